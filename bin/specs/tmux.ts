@@ -1,0 +1,3 @@
+import type { Command } from '../spec.ts';
+
+export const tmuxCommands: readonly Command[] = [];

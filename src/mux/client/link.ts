@@ -1,0 +1,21 @@
+import type { CockpitApi } from '../protocol/api/index.ts';
+import type { Event, Params, Remote, StreamName, Subscription } from '../protocol/method.ts';
+
+/**
+ * A connection to a server that comes back by itself. While it is away, `call` rejects as disconnected and `notify`
+ * is dropped, so keys typed meanwhile are never replayed.
+ */
+export interface Link extends Pick<Remote<CockpitApi>, 'call' | 'notify'> {
+  /** Null while connected; otherwise why not, for a person. */
+  readonly trouble: string | null;
+  /** Returns a function that stops listening. */
+  onChange(listener: () => void): () => void;
+  /** Repeats a call after each reconnection until it is answered. Only for calls that take effect once when repeated. */
+  readonly callUntilAnswered: Remote<CockpitApi>['call'];
+  /** Subscribes again after each reconnection, with the `params` of that moment: a cursor, say. */
+  follow<N extends StreamName<CockpitApi>>(
+    name: N,
+    params: () => Params<CockpitApi[N]>,
+    onEvent: (event: Event<CockpitApi[N]>) => void,
+  ): Subscription;
+}

@@ -1,0 +1,30 @@
+import type { Config } from '../config/schema.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Link } from './link.ts';
+import type { Overlay, ViewHandle } from './views/view.ts';
+
+/** What views, overlays and actions can see of the client, and ask of it. */
+export interface Workspace {
+  readonly link: Link;
+  readonly config: Config;
+  readonly readOnly: boolean;
+  /** The background that text must read well on. */
+  readonly appearance: 'dark' | 'light';
+  /** By id, closed ones too. */
+  readonly sessions: ReadonlyMap<string, SessionInfo>;
+  /** Returns a function that stops listening. `before` is undefined for a session that was not known. */
+  onSessionChange(listener: (session: SessionInfo, before: SessionInfo | undefined) => void): () => void;
+  isOnScreen(sessionId: string): boolean;
+  /** Brings a session forward, with the focus in the given part of it. */
+  showSession(sessionId: string, part?: 'terminal' | 'chat'): void;
+  showRun(runId: string): void;
+  openOverlay(create: (handle: ViewHandle) => Overlay): void;
+  /** A passing message in the status line. */
+  flash(message: string): void;
+  /** To the paste buffer, and to the person's clipboard. */
+  copy(text: string): void;
+  /** Writes a sequence of cockpit's own making to the person's terminal. */
+  signalTerminal(sequence: string): void;
+  /** The keys that run an action, such as `C-b o`, for hints. */
+  keysFor(action: string): string | undefined;
+}

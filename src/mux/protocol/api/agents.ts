@@ -1,0 +1,104 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { ChatChange } from '../../../transcript/items.ts';
+import type { Api } from '../method.ts';
+import { Nothing, Nullable } from './common.ts';
+import { SessionRef, Status } from './sessions.ts';
+
+export const Question = Type.Object({
+  question: Type.String(),
+  header: Type.String(),
+  multiSelect: Type.Boolean(),
+  options: Type.Array(Type.Object({ label: Type.String(), description: Type.String() })),
+});
+export type Question = Static<typeof Question>;
+
+/** Where the terminal's own dialog stands. */
+export const LiveTab = Type.Object({
+  /** A question's index, or their number for the review. */
+  tab: Type.Integer(),
+  /** An option's index; one past the last is the row for free text. */
+  cursor: Nullable(Type.Integer()),
+  ticked: Type.Array(Type.Integer()),
+  typed: Type.String(),
+  /** The tabs that the terminal marks as answered. */
+  answered: Type.Array(Type.Integer()),
+});
+export type LiveTab = Static<typeof LiveTab>;
+
+/** `id` names this one request, so that a late answer never lands on the next. */
+export const Dialog = Type.Union([
+  Type.Object({
+    kind: Type.Literal('question'),
+    id: Type.String(),
+    questions: Type.Array(Question),
+    live: Nullable(LiveTab),
+  }),
+  Type.Object({ kind: Type.Literal('permission'), id: Type.String(), tool: Type.String(), input: Type.Unknown() }),
+  Type.Object({ kind: Type.Literal('plan'), id: Type.String(), plan: Type.String() }),
+  /** One that cockpit does not know, and that needs the person in the terminal. */
+  Type.Object({ kind: Type.Literal('terminal'), id: Type.String() }),
+]);
+export type Dialog = Static<typeof Dialog>;
+
+export const Answer = Type.Union([
+  Type.Object({ kind: Type.Literal('allow'), acceptEdits: Type.Optional(Type.Boolean()) }),
+  Type.Object({ kind: Type.Literal('deny'), message: Type.Optional(Type.String()) }),
+  Type.Object({
+    kind: Type.Literal('choices'),
+    /** One for each question: the indexes of the chosen options, and any free text. */
+    choices: Type.Array(Type.Object({ options: Type.Array(Type.Integer()), text: Type.String() })),
+  }),
+]);
+export type Answer = Static<typeof Answer>;
+
+/** What is true of an agent now, as against what its transcript records. */
+export const AgentState = Type.Object({
+  status: Status,
+  background: Type.Integer(),
+  dialog: Nullable(Dialog),
+  /** Messages that Claude Code has taken and the chat does not show yet. */
+  outbox: Type.Array(Type.Object({ id: Type.String(), text: Type.String(), queued: Type.Boolean() })),
+});
+export type AgentState = Static<typeof AgentState>;
+
+/** `current` marks the batch that brings the reader up to date, and each one after it. */
+export const ChatBatch = Type.Object({ changes: Type.Array(ChatChange), current: Type.Boolean() });
+export type ChatBatch = Static<typeof ChatBatch>;
+
+/** Records as they stand in the file. `reset` drops those before. */
+export const RawBatch = Type.Object({ reset: Type.Boolean(), lines: Type.Array(Type.String()) });
+export type RawBatch = Static<typeof RawBatch>;
+
+const session = SessionRef;
+
+export const agentsApi = {
+  /** Without `follow`, it ends at the first current batch. */
+  'agent.chat': {
+    access: 'reads',
+    params: Type.Object({ session, after: Type.Optional(Type.String()), follow: Type.Boolean() }),
+    event: ChatBatch,
+  },
+  'agent.raw': { access: 'reads', params: Type.Object({ session, follow: Type.Boolean() }), event: RawBatch },
+  'agent.state': { access: 'reads', params: Type.Object({ session }), event: AgentState },
+  /**
+   * Repeating an `id` delivers nothing more. `seen` comes from a person's client that shows the session as parked or
+   * closed, and reopens it. `menu` says that the text opened something in the terminal.
+   */
+  'agent.send': {
+    access: 'writes',
+    params: Type.Object({
+      session,
+      id: Type.String({ maxLength: 255 }),
+      text: Type.String(),
+      seen: Type.Optional(Type.Array(Type.String())),
+    }),
+    result: Type.Object({ menu: Type.Boolean() }),
+  },
+  /** Repeating the answer that won succeeds; any other fails. */
+  'agent.answer': {
+    access: 'writes',
+    params: Type.Object({ session, dialog: Type.String(), answer: Answer }),
+    result: Nothing,
+  },
+  'agent.interrupt': { access: 'writes', params: Type.Object({ session }), result: Nothing },
+} as const satisfies Api;

@@ -1,0 +1,16 @@
+import { type TNull, type TSchema, type TUnion, Type } from '@sinclair/typebox';
+
+export const Nothing = Type.Null();
+export const NoParams = Type.Object({});
+export const Environment = Type.Record(Type.String(), Type.String());
+
+/** Larger than any display, and small enough that a screen fits in a frame. */
+const MAX_SIDE = 1000;
+export const SizeSchema = Type.Object({
+  cols: Type.Integer({ minimum: 1, maximum: MAX_SIDE }),
+  rows: Type.Integer({ minimum: 1, maximum: MAX_SIDE }),
+});
+
+export function Nullable<T extends TSchema>(schema: T): TUnion<[T, TNull]> {
+  return Type.Union([schema, Type.Null()]);
+}

@@ -1,0 +1,21 @@
+import { agentsApi } from './agents.ts';
+import { hostsApi } from './hosts.ts';
+import { intentApi } from './intent.ts';
+import { panesApi } from './panes.ts';
+import { runsApi } from './runs.ts';
+import { serverApi } from './server.ts';
+import { sessionsApi } from './sessions.ts';
+import { tmuxApi } from './tmux.ts';
+
+/** Everything that a client can ask of a server. Clients import only its type, which keeps them quick to start. */
+export const cockpitApi = {
+  ...serverApi,
+  ...sessionsApi,
+  ...intentApi,
+  ...panesApi,
+  ...agentsApi,
+  ...runsApi,
+  ...hostsApi,
+  ...tmuxApi,
+} as const;
+export type CockpitApi = typeof cockpitApi;

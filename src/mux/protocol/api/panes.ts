@@ -1,0 +1,34 @@
+import { Type } from '@sinclair/typebox';
+import type { Api } from '../method.ts';
+import { NoParams, Nothing, SizeSchema } from './common.ts';
+import { History, Palette, ScreenDiffSchema, Signal } from './screens.ts';
+import { SessionRef } from './sessions.ts';
+
+/** A session's id, or a shell's. */
+const pane = Type.String({ maxLength: 255 });
+const OfPane = Type.Object({ pane });
+
+export const panesApi = {
+  /** Differences, starting from an empty screen. A slow reader skips screens. */
+  'panes.watch': { access: 'reads', params: OfPane, event: ScreenDiffSchema },
+  'panes.signals': { access: 'reads', params: NoParams, event: Type.Object({ pane, signal: Signal }) },
+  'panes.history': { access: 'reads', params: OfPane, result: History },
+  'panes.capture': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Type.String() },
+  /** Typing makes the caller the pane's owner, unless it is `passive`, as a focus report or a moving mouse is. */
+  'panes.input': {
+    access: 'writes',
+    params: Type.Object({ pane, input: Type.String(), passive: Type.Optional(Type.Boolean()) }),
+    result: Nothing,
+  },
+  /** The room that the caller has for a pane. A pane has its owner's size; `claim` takes one that has no owner. */
+  'panes.fit': {
+    access: 'writes',
+    params: Type.Object({ pane, size: SizeSchema, claim: Type.Boolean() }),
+    result: Nothing,
+  },
+  'panes.palette': { access: 'writes', params: Palette, result: Nothing },
+  'shells.open': { access: 'writes', params: Type.Object({ cwd: Type.String(), size: SizeSchema }), result: pane },
+  'shells.close': { access: 'writes', params: OfPane, result: Nothing },
+  /** Each event lists the shells that are running. */
+  'shells.watch': { access: 'reads', params: NoParams, event: Type.Array(pane) },
+} as const satisfies Api;

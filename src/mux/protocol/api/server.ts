@@ -1,0 +1,38 @@
+import { type Static, Type } from '@sinclair/typebox';
+import type { Api } from '../method.ts';
+import { Environment, NoParams, Nothing, Nullable } from './common.ts';
+
+/** What a client says of itself, first on every connection. A later one can add restrictions but never lift them. */
+export const Hello = Type.Object({
+  protocol: Type.Integer(),
+  /** Where the person is, for `why`. */
+  device: Type.String({ maxLength: 255 }),
+  readOnly: Type.Boolean(),
+  /** Whether it runs on a terminal. */
+  interactive: Type.Boolean(),
+  /** The name of a variable that marks it as a program's doing (`CI`, `CLAUDECODE`). */
+  automatedBy: Nullable(Type.String({ maxLength: 255 })),
+  /** The id of the cockpit pane that it runs in. */
+  insidePane: Nullable(Type.String({ maxLength: 255 })),
+  /** Only from a process on the server's own host. */
+  pid: Type.Optional(Type.Integer()),
+  env: Type.Optional(Environment),
+});
+export type Hello = Static<typeof Hello>;
+
+export const serverApi = {
+  hello: {
+    access: 'reads',
+    params: Hello,
+    result: Type.Object({ protocol: Type.Integer(), version: Type.String(), host: Type.String() }),
+  },
+  ping: { access: 'reads', params: NoParams, result: Nothing },
+  'server.status': {
+    access: 'reads',
+    params: NoParams,
+    result: Type.Object({ pid: Type.Integer(), keeperPid: Nullable(Type.Integer()), version: Type.String() }),
+  },
+  /** With `agents`, ends the keeper and every pane too. */
+  'server.stop': { access: 'writes', params: Type.Object({ agents: Type.Boolean() }), result: Nothing },
+  'server.reload': { access: 'writes', params: NoParams, result: Nothing },
+} as const satisfies Api;

@@ -1,0 +1,84 @@
+import { type Static, Type } from '@sinclair/typebox';
+import type { Api } from '../method.ts';
+import { NoParams, Nothing, Nullable, SizeSchema } from './common.ts';
+
+export const Desired = Type.Union([Type.Literal('warm'), Type.Literal('parked'), Type.Literal('closed')]);
+export type Desired = Static<typeof Desired>;
+
+export const Status = Type.Union([
+  Type.Literal('starting'),
+  Type.Literal('idle'),
+  Type.Literal('working'),
+  Type.Literal('waiting'),
+  Type.Literal('asleep'),
+  Type.Literal('exited'),
+]);
+export type Status = Static<typeof Status>;
+
+export const SessionInfo = Type.Object({
+  id: Type.String(),
+  name: Type.String(),
+  host: Type.String(),
+  cwd: Type.String(),
+  desired: Desired,
+  status: Status,
+  pid: Nullable(Type.Integer()),
+  transcript: Nullable(Type.String()),
+  /** Claude Code has a chat; any other command is a plain pane. */
+  kind: Type.Union([Type.Literal('claude'), Type.Literal('plain')]),
+  disposable: Type.Boolean(),
+  /** False for a session that runs on another host. */
+  local: Type.Boolean(),
+  createdAt: Type.Number(),
+  statusSince: Type.Number(),
+  /** The latest entries of its log. A decision made while showing this state names them as seen. */
+  seen: Type.Array(Type.String()),
+  exitCode: Nullable(Type.Integer()),
+  /** What it is waiting for, or why it is not running, as a phrase for a person. */
+  note: Nullable(Type.String()),
+  /** Subagents running in the background. */
+  background: Type.Integer(),
+  title: Nullable(Type.String()),
+  branch: Nullable(Type.String()),
+  tokens: Type.Integer(),
+  lastMessage: Nullable(Type.String()),
+  /** Its host cannot be reached, so this is what was last known. */
+  away: Type.Optional(Type.Boolean()),
+  /** A decision made here has not reached its host. */
+  undelivered: Type.Optional(Type.Boolean()),
+});
+export type SessionInfo = Static<typeof SessionInfo>;
+
+/** A name, `HOST:NAME` or an id. */
+export const SessionRef = Type.String({ minLength: 1, maxLength: 1024 });
+
+export const sessionsApi = {
+  /** Starts it with the environment of the caller's hello. */
+  'sessions.create': {
+    access: 'writes',
+    params: Type.Object({
+      name: Type.Optional(Type.String()),
+      cwd: Type.String(),
+      command: Type.Array(Type.String(), { minItems: 1 }),
+      disposable: Type.Boolean(),
+      worktree: Type.Optional(Type.Boolean()),
+      size: Type.Optional(SizeSchema),
+    }),
+    result: SessionInfo,
+  },
+  'sessions.list': { access: 'reads', params: Type.Object({ all: Type.Boolean() }), result: Type.Array(SessionInfo) },
+  'sessions.get': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionInfo },
+  /** The first event has every session, closed ones too; later events have those that changed. */
+  'sessions.watch': { access: 'reads', params: NoParams, event: Type.Array(SessionInfo) },
+  'sessions.rename': {
+    access: 'writes',
+    params: Type.Object({ session: SessionRef, name: Type.String() }),
+    result: Nothing,
+  },
+  /** Starts a warm session that is asleep, because it is being shown; with `restart`, also one that has exited. */
+  'sessions.wake': {
+    access: 'writes',
+    params: Type.Object({ session: SessionRef, restart: Type.Boolean(), size: Type.Optional(SizeSchema) }),
+    result: Nothing,
+  },
+} as const satisfies Api;

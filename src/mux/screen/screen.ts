@@ -1,0 +1,100 @@
+/** A colour is the terminal's default, a palette index, or `RGB` plus 0xrrggbb. */
+export const DEFAULT_COLOR = -1;
+export const RGB = 0x1000000;
+
+export const Attribute = {
+  bold: 1 << 0,
+  dim: 1 << 1,
+  italic: 1 << 2,
+  blink: 1 << 3,
+  inverse: 1 << 4,
+  invisible: 1 << 5,
+  strike: 1 << 6,
+  overline: 1 << 7,
+  /** The lowest of three bits that hold the style of SGR 4, from 1 (single) to 5 (dashed). */
+  underline: 1 << 8,
+} as const;
+export const UNDERLINE_SHIFT = 8;
+
+/**
+ * Cells in one style. Either each code unit is a cell (`text.length === cells`, and the text is narrow),
+ * or the text is a single grapheme. So a run can be cut without measuring it again.
+ */
+export type Run = readonly [
+  text: string,
+  cells: number,
+  fg: number,
+  bg: number,
+  attributes: number,
+  link?: string,
+  underlineColor?: number,
+];
+
+/** Blank cells at the end are left out. Rows are never mutated: the same object means the same cells. */
+export type Row = readonly Run[];
+
+export interface Size {
+  readonly cols: number;
+  readonly rows: number;
+}
+
+export interface Cursor {
+  readonly x: number;
+  readonly y: number;
+  /** As in DECSCUSR; 0 is the terminal's own. */
+  readonly shape: number;
+}
+
+/** What a program has asked of its terminal's input. */
+export interface Modes {
+  readonly applicationCursor: boolean;
+  readonly bracketedPaste: boolean;
+  readonly focusEvents: boolean;
+  readonly alternateScreen: boolean;
+  readonly mouse: 'none' | 'x10' | 'vt200' | 'drag' | 'any';
+  readonly sgrMouse: boolean;
+  readonly kittyFlags: number;
+  readonly modifyOtherKeys: number;
+}
+
+export interface Screen {
+  readonly size: Size;
+  readonly rows: readonly Row[];
+  /** Null while hidden. */
+  readonly cursor: Cursor | null;
+  readonly modes: Modes;
+  readonly title: string;
+}
+
+export const DEFAULT_MODES: Modes = {
+  applicationCursor: false,
+  bracketedPaste: false,
+  focusEvents: false,
+  alternateScreen: false,
+  mouse: 'none',
+  sgrMouse: false,
+  kittyFlags: 0,
+  modifyOtherKeys: 0,
+};
+
+export const EMPTY_ROW: Row = [];
+export const EMPTY_SCREEN: Screen = {
+  size: { cols: 0, rows: 0 },
+  rows: [],
+  cursor: null,
+  modes: DEFAULT_MODES,
+  title: '',
+};
+
+export function rowText(row: Row): string {
+  let text = '';
+  for (const run of row) text += run[0];
+  return text;
+}
+
+export function screenText(screen: Screen): string {
+  return screen.rows
+    .map((row) => rowText(row).trimEnd())
+    .join('\n')
+    .trimEnd();
+}

@@ -1,0 +1,48 @@
+import type { Config } from '../config/schema.ts';
+import type { Log } from '../host/log.ts';
+import type { Paths } from '../host/paths.ts';
+import type { PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
+import type { Hello } from '../protocol/api/server.ts';
+import type { Handlers } from '../protocol/method.ts';
+import type { Terminal } from '../screen/terminal.ts';
+
+/** One connection. The object stays the same for as long as it lasts. */
+export interface Caller {
+  readonly hello: Hello;
+  /** Aborted when it disconnects. */
+  readonly signal: AbortSignal;
+}
+
+/** The keeper's panes, as the rest of the server uses them. A session's pane has the session's id. */
+export interface Panes {
+  readonly keeperPid: number | null;
+  readonly states: ReadonlyMap<string, PaneState>;
+  /** `state` is undefined once a pane is removed, or is lost with the keeper. */
+  onChange(listener: (pane: string, state: PaneState | undefined) => void): () => void;
+  /** Starts the keeper if need be. A missing program or folder is a usage error that names it. */
+  spawn(request: Omit<SpawnRequest, 'scrollback'>): Promise<PaneState>;
+  /** The environment of the pane's last start, while the keeper still has it. */
+  environment(pane: string): Promise<Record<string, string> | null>;
+  /** Ends the whole process tree, gently first. The pane keeps its last screen and its environment. */
+  end(pane: string): Promise<void>;
+  remove(pane: string): Promise<void>;
+  /** It stays good across restarts of the pane. */
+  terminal(pane: string): Terminal;
+  /** Whether any client has it on screen. */
+  isWatched(pane: string): boolean;
+}
+
+export interface Services {
+  readonly paths: Paths;
+  readonly log: Log;
+  /** The last good configuration. */
+  readonly config: () => Config;
+  readonly panes: Panes;
+}
+
+/** A part of the server, which serves a part of the API. */
+export interface Area<A> {
+  readonly handlers: Handlers<A, Caller>;
+  /** With `agents`, the server is stopping for good and the keeper is about to end every pane. */
+  close(stopping: { readonly agents: boolean }): Promise<void>;
+}

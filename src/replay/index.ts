@@ -1,0 +1,1 @@
+export type { ChatChange, ChatItem } from '../transcript/items.ts';
