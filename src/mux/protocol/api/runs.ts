@@ -1,3 +1,46 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { RunInfo } from '../../../replay/runs/run.ts';
+import { ChatChange } from '../../../transcript/items.ts';
 import type { Api } from '../method.ts';
+import { NoParams, Nothing } from './common.ts';
 
-export const runsApi = {} as const satisfies Api;
+export { RunInfo };
+
+/** An id, or enough of its start to name one run. */
+const run = Type.String({ minLength: 1, maxLength: 255 });
+
+/** `current` marks each batch that brings the reader up to date. */
+export const TimelineBatch = Type.Object({ run: RunInfo, changes: Type.Array(ChatChange), current: Type.Boolean() });
+export type TimelineBatch = Static<typeof TimelineBatch>;
+
+/** Every method acts on the store that COCKPIT_RUN_STORE names in the caller's hello. */
+export const runsApi = {
+  /** Starts or queues it with the environment of the caller's hello. */
+  'runs.start': {
+    access: 'writes',
+    params: Type.Object({
+      prompt: Type.String({ minLength: 1 }),
+      cwd: Type.String(),
+      args: Type.Array(Type.String()),
+      timeoutMs: Type.Optional(Type.Number({ exclusiveMinimum: 0 })),
+    }),
+    result: RunInfo,
+  },
+  /** Newest first. */
+  'runs.list': {
+    access: 'reads',
+    params: Type.Object({ limit: Type.Optional(Type.Integer({ minimum: 1 })) }),
+    result: Type.Array(RunInfo),
+  },
+  'runs.get': { access: 'reads', params: Type.Object({ run }), result: RunInfo },
+  /** Each event is the whole list of recent runs, newest first. It fails if the store cannot be reached at first. */
+  'runs.watch': { access: 'reads', params: NoParams, event: Type.Array(RunInfo) },
+  /** With `follow` it ends when the run has, and without it at the first current batch. */
+  'runs.timeline': {
+    access: 'reads',
+    params: Type.Object({ run, after: Type.Optional(Type.String()), follow: Type.Boolean() }),
+    event: TimelineBatch,
+  },
+  /** Answers once the run has ended. */
+  'runs.cancel': { access: 'writes', params: Type.Object({ run }), result: Nothing },
+} as const satisfies Api;

@@ -1,0 +1,29 @@
+import { type Static, type TNull, type TSchema, type TUnion, Type } from '@sinclair/typebox';
+
+const OrNull = <T extends TSchema>(schema: T): TUnion<[T, TNull]> => Type.Union([schema, Type.Null()]);
+
+const STATES = ['queued', 'running', 'succeeded', 'failed', 'incomplete', 'cancelled', 'timed-out', 'lost'] as const;
+export type RunState = (typeof STATES)[number];
+
+/** Times are milliseconds since 1970. */
+export const RunInfo = Type.Object({
+  id: Type.String(),
+  state: Type.Unsafe<RunState>({ type: 'string', enum: STATES }),
+  /** The start of the prompt, or the name of an imported log. */
+  title: Type.String(),
+  imported: Type.Boolean(),
+  host: Type.String(),
+  cwd: OrNull(Type.String()),
+  /** Claude Code's own session id. */
+  conversation: OrNull(Type.String()),
+  createdAt: Type.Number(),
+  startedAt: OrNull(Type.Number()),
+  /** Null until it has ended. */
+  durationMs: OrNull(Type.Number()),
+  events: Type.Integer(),
+  turns: Type.Number(),
+  tokens: Type.Number(),
+  costUsd: OrNull(Type.Number()),
+  exitCode: OrNull(Type.Integer()),
+});
+export type RunInfo = Static<typeof RunInfo>;
