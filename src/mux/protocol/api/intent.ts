@@ -1,3 +1,108 @@
+import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
+import { NoParams, Nullable } from './common.ts';
+import { SessionInfo, SessionRef } from './sessions.ts';
 
-export const intentApi = {} as const satisfies Api;
+export const Action = Type.Union([
+  Type.Literal('close'),
+  Type.Literal('done'),
+  Type.Literal('park'),
+  Type.Literal('reopen'),
+]);
+export type Action = Static<typeof Action>;
+
+/** Far more than anyone selects at once. */
+export const MAX_AT_ONCE = 1000;
+const SessionRefs = Type.Array(SessionRef, { minItems: 1, maxItems: MAX_AT_ONCE });
+
+export const Challenge = Type.Object({
+  /** Null when every session is disposable, and nobody need be asked. */
+  token: Nullable(Type.String()),
+  sessions: Type.Array(SessionInfo),
+  /** With the brake on, what the person must type in place of `y`. */
+  mustType: Nullable(Type.String()),
+});
+export type Challenge = Static<typeof Challenge>;
+
+export const Outcome = Type.Object({
+  session: SessionInfo,
+  /** False when it already was as asked. */
+  changed: Type.Boolean(),
+  /** The decision stands, but this kept the session from starting. */
+  problem: Nullable(Type.String()),
+});
+export type Outcome = Static<typeof Outcome>;
+
+export const StoryEvent = Type.Object({
+  at: Type.Number(),
+  action: Type.String(),
+  device: Type.String(),
+  actor: Nullable(Type.String()),
+  proof: Nullable(Type.String()),
+  /** Why it was refused; null for an entry of the log. */
+  refused: Nullable(Type.String()),
+  /** The new name, or why the decision had no effect. */
+  detail: Nullable(Type.String()),
+});
+export type StoryEvent = Static<typeof StoryEvent>;
+
+export const Story = Type.Object({ session: SessionInfo, events: Type.Array(StoryEvent), now: Type.String() });
+export type Story = Static<typeof Story>;
+
+const Hex = Type.String({ pattern: '^[0-9a-f]{0,32}$' });
+const Hexes = Type.Array(Hex, { maxItems: 4096 });
+/** Entries travel as the bytes that their ids are the hash of. The log checks them. */
+const EncodedEntries = Type.Array(Type.Unsafe<Uint8Array>(Type.Unknown()), { maxItems: 4096 });
+
+export const intentApi = {
+  /** Refuses, and logs the refusal, unless the caller is a person or every session is disposable. */
+  'intent.challenge': {
+    access: 'writes',
+    params: Type.Object({
+      action: Action,
+      sessions: SessionRefs,
+      /** Each `seen` of the sessions as the person is being shown them. By default, as the reply shows them. */
+      seen: Type.Optional(Type.Array(Type.String())),
+    }),
+    result: Challenge,
+  },
+  'intent.decide': {
+    access: 'writes',
+    params: Type.Object({
+      action: Action,
+      sessions: SessionRefs,
+      token: Nullable(Type.String()),
+      /** What the person answered; null when the action's own key was the whole gesture. */
+      answer: Nullable(Type.String({ maxLength: 1024 })),
+    }),
+    result: Type.Array(Outcome),
+  },
+  'intent.closedWithin': {
+    access: 'reads',
+    params: Type.Object({ milliseconds: Type.Number({ minimum: 0 }) }),
+    result: Type.Array(SessionInfo),
+  },
+  'intent.why': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Story },
+  /** What keeps the store from being used, if anything does. */
+  'intent.trouble': { access: 'reads', params: NoParams, result: Nullable(Type.String()) },
+
+  /** One event at once, and another whenever the log has grown. */
+  'intent.watch': { access: 'reads', params: NoParams, event: Type.Object({ hostId: Type.String() }) },
+  'intent.head': { access: 'reads', params: NoParams, result: Type.Object({ hostId: Hex, digest: Hex }) },
+  'intent.branches': {
+    access: 'reads',
+    params: Type.Object({ prefixes: Hexes }),
+    result: Type.Array(Type.Array(Type.Tuple([Type.Integer({ minimum: 0 }), Hex]))),
+  },
+  'intent.ids': { access: 'reads', params: Type.Object({ prefixes: Hexes }), result: Type.Array(Hex) },
+  'intent.entries': { access: 'reads', params: Type.Object({ ids: Hexes }), result: EncodedEntries },
+  /** Adds entries and can remove none. The result tells of each decision that a close it had not seen outranks. */
+  'intent.merge': {
+    access: 'writes',
+    params: Type.Object({ entries: EncodedEntries }),
+    result: Type.Array(Type.String()),
+  },
+  /** Says that a host holds exactly the entries with this digest. */
+  'intent.settle': { access: 'writes', params: Type.Object({ hostId: Hex, digest: Hex }), result: Type.Null() },
+} as const satisfies Api;
+export type IntentApi = typeof intentApi;

@@ -19,6 +19,8 @@ export const SessionInfo = Type.Object({
   id: Type.String(),
   name: Type.String(),
   host: Type.String(),
+  /** Tells apart two hosts of one name. */
+  hostId: Type.Optional(Type.String()),
   cwd: Type.String(),
   desired: Desired,
   status: Status,
@@ -68,7 +70,7 @@ export const sessionsApi = {
   },
   'sessions.list': { access: 'reads', params: Type.Object({ all: Type.Boolean() }), result: Type.Array(SessionInfo) },
   'sessions.get': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionInfo },
-  /** The first event has every session, closed ones too; later events have those that changed. */
+  /** The first event has every open session and the latest closed ones; later events have those that changed. */
   'sessions.watch': { access: 'reads', params: NoParams, event: Type.Array(SessionInfo) },
   'sessions.rename': {
     access: 'writes',
@@ -82,3 +84,4 @@ export const sessionsApi = {
     result: Nothing,
   },
 } as const satisfies Api;
+export type SessionsApi = typeof sessionsApi;
