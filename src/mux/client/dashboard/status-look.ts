@@ -1,0 +1,43 @@
+import type { Style } from '../../../transcript/text/line.ts';
+import type { SessionInfo, Status } from '../../protocol/api/sessions.ts';
+import { type Appearance, COLORS, type Colors } from '../overlays/colors.ts';
+
+/** Each state has a glyph of its own, one cell wide, so that colour is never needed to tell them apart. */
+export interface Look {
+  readonly glyph: string;
+  readonly label: string;
+  readonly style: Style;
+}
+
+export type Shown = Status | 'finished' | 'failed' | 'parked' | 'closed' | 'away';
+
+const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Colors]>> = {
+  waiting: ['◆', 'attention'],
+  finished: ['✓', 'good'],
+  working: ['●', 'busy'],
+  starting: ['◌', 'busy'],
+  idle: ['○', 'good'],
+  failed: ['✗', 'bad'],
+  exited: ['■', 'quiet'],
+  asleep: ['☾', 'quiet'],
+  parked: ['‖', 'quiet'],
+  away: ['?', 'quiet'],
+  closed: ['×', 'quiet'],
+};
+
+export function lookFor(shown: Shown, appearance: Appearance): Look {
+  const [glyph, color] = LOOKS[shown];
+  return { glyph, label: shown, style: COLORS[appearance][color] };
+}
+
+/** `unseen` says that it changed out of sight, and has not been looked at since. */
+export function shownAs(session: SessionInfo, unseen = false): Shown {
+  if (session.desired !== 'warm') return session.desired;
+  if (session.away) return 'away';
+  if (session.status === 'exited' && session.exitCode) return 'failed';
+  return session.status === 'idle' && unseen ? 'finished' : session.status;
+}
+
+export function lookOf(session: SessionInfo, appearance: Appearance, unseen = false): Look {
+  return lookFor(shownAs(session, unseen), appearance);
+}

@@ -1,0 +1,43 @@
+import type { Size } from '../../screen/screen.ts';
+import type { InputEvent } from '../input/events.ts';
+import type { Overlay, Picture } from '../views/view.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Box, type Composition, compose, isTap } from './boxes.ts';
+import { COLORS, type Colors } from './colors.ts';
+import { isCancel } from './controls.ts';
+
+/** All that a dialog needs of the client. */
+export type OverlayHost = Pick<Workspace, 'openOverlay' | 'appearance'>;
+
+/** The columns that a dialog's border and margins take. */
+export const FRAME_COLS = 4;
+export const WHOLE = { top: 0, left: 0, right: 0, bottom: 0 } as const;
+
+/** An overlay made of boxes. Esc or a tap outside cancels it. */
+export abstract class Dialog implements Overlay {
+  private drawn: Composition | undefined;
+
+  constructor(private readonly host: Pick<Workspace, 'appearance'>) {}
+
+  protected get colors(): Colors {
+    return COLORS[this.host.appearance];
+  }
+
+  abstract sizeWithin(room: Size): Size;
+  abstract dispose(): void;
+  protected abstract boxes(size: Size, focused: boolean): Box[];
+  protected abstract cancel(): void;
+  /** Keys and pastes. The mouse goes to the box under it. */
+  protected abstract handle(event: InputEvent): void;
+
+  draw(size: Size, focused: boolean): Picture {
+    this.drawn = compose(size, this.boxes(size, focused), this.colors.border);
+    return this.drawn;
+  }
+
+  input(event: InputEvent): void {
+    if (isCancel(event)) this.cancel();
+    else if (event.type !== 'mouse') this.handle(event);
+    else if (this.drawn?.mouse(event) === false && isTap(event)) this.cancel();
+  }
+}

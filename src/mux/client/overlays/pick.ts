@@ -1,0 +1,123 @@
+import type { Line } from '../../../transcript/text/line.ts';
+import type { Size } from '../../screen/screen.ts';
+import type { InputEvent } from '../input/events.ts';
+import type { Picture, ViewHandle } from '../views/view.ts';
+import { type Box, isTap } from './boxes.ts';
+import { field, listRow, matcherFor, plain, typedInto } from './controls.ts';
+import { Dialog, type OverlayHost, WHOLE } from './dialog.ts';
+import { clamp, firstShown, movementOf } from './scrolling.ts';
+import { lineWidth, pad, truncate } from './text.ts';
+
+export interface Choice<T> {
+  readonly value: T;
+  readonly label: string;
+  readonly detail?: string;
+  /** Drawn before the label: a status, say. */
+  readonly mark?: Line;
+}
+
+const DEFAULT_LIMIT: Size = { cols: 76, rows: 20 };
+/** Two borders, the filter and the rule under it. */
+const FRAME_ROWS = 4;
+
+/** Resolves to the chosen value, or to null. Typing narrows the list. With `fill`, it takes all the room there is. */
+export function pick<T>(
+  host: OverlayHost,
+  title: string,
+  choices: readonly Choice<T>[],
+  { fill = false } = {},
+): Promise<T | null> {
+  return new Promise((resolve) =>
+    host.openOverlay((handle) => new Picker(host, handle, { title, choices, fill }, resolve)),
+  );
+}
+
+class Picker<T> extends Dialog {
+  private filter = '';
+  private matching: readonly Choice<T>[];
+  private chosen = 0;
+  private first = 0;
+  private page = 1;
+
+  constructor(
+    host: OverlayHost,
+    private readonly view: ViewHandle,
+    private readonly asked: { title: string; choices: readonly Choice<T>[]; fill: boolean },
+    private readonly resolve: (value: T | null) => void,
+  ) {
+    super(host);
+    this.matching = asked.choices;
+  }
+
+  sizeWithin(room: Size): Size {
+    if (this.asked.fill) return room;
+    const rows = Math.max(1, this.asked.choices.length) + FRAME_ROWS;
+    return { cols: Math.min(room.cols, DEFAULT_LIMIT.cols), rows: Math.min(room.rows, DEFAULT_LIMIT.rows, rows) };
+  }
+
+  protected boxes(): Box[] {
+    const { colors } = this;
+    return [
+      {
+        place: { top: 0, left: 0, right: 0, height: 3 },
+        border: true,
+        margin: 1,
+        title: plain(this.asked.title, { bold: true }),
+        corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, colors.quiet),
+        draw: ({ cols }) => field(plain('› ', colors.accent), this.filter, cols),
+      },
+      {
+        place: { ...WHOLE, top: 2 },
+        border: true,
+        draw: (size) => this.list(size),
+        mouse: (event) => (isTap(event) ? this.choose(this.first + event.y) : this.handle(event)),
+      },
+    ];
+  }
+
+  private list({ cols, rows }: Size): Picture {
+    const { colors } = this;
+    if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', colors.quiet)] };
+    this.page = rows;
+    this.first = firstShown(this.first, this.chosen, rows, this.matching.length);
+    const shown = this.matching.slice(this.first, this.first + rows);
+    const heads = shown.map(({ mark, label }) => [...(mark ? [...mark, { text: ' ' }] : []), ...plain(label)]);
+    const headWidth = Math.min(Math.max(...heads.map(lineWidth)), Math.ceil(cols * 0.6));
+    const lines = shown.map(({ detail }, y) => {
+      const head = heads[y] ?? [];
+      const row = detail ? [...pad(truncate(head, headWidth), headWidth + 2), ...plain(detail, colors.quiet)] : head;
+      return listRow(row, cols, this.first + y === this.chosen, colors);
+    });
+    return { lines };
+  }
+
+  protected handle(event: InputEvent): void {
+    const movement = movementOf(event, this.page, { letters: false });
+    const filter = typedInto(this.filter, event);
+    if (movement !== null) this.chosen = clamp(this.chosen + movement, 0, this.matching.length - 1);
+    else if (event.type === 'key' && event.name === 'Enter') this.choose(this.chosen);
+    else if (filter !== null) {
+      const matches = matcherFor(filter);
+      this.filter = filter;
+      this.matching = this.asked.choices.filter(({ mark = [], label, detail = '' }) =>
+        matches([...mark.map((span) => span.text), label, detail].join(' ')),
+      );
+      this.chosen = 0;
+    }
+  }
+
+  private choose(index: number): void {
+    const choice = this.matching[index];
+    if (!choice) return;
+    this.resolve(choice.value);
+    this.view.close();
+  }
+
+  protected cancel(): void {
+    this.view.close();
+  }
+
+  dispose(): void {
+    this.resolve(null);
+  }
+}
