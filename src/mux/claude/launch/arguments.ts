@@ -1,0 +1,72 @@
+/** A flag with its values, or (with a null `flag`) words that belong to none: a prompt. */
+export interface Argument {
+  readonly flag: string | null;
+  readonly value: string | undefined;
+  readonly words: readonly string[];
+}
+
+const SHORT_FLAGS: Readonly<Record<string, string>> = {
+  '-c': '--continue',
+  '-p': '--print',
+  '-r': '--resume',
+  '-w': '--worktree',
+};
+
+/** Flags that take no value. Any other, known or not, owns the word after it. */
+const SWITCHES = new Set(
+  `allow-account-switch allow-dangerously-skip-permissions ax-screen-reader background bare bg brief chrome continue
+  dangerously-skip-permissions desktop disable-slash-commands exclude-dynamic-system-prompt-sections fork-session ide
+  no-chrome no-session-persistence print restricted safe-mode strict-mcp-config tmux verbose`
+    .split(/\s+/)
+    .map((name) => `--${name}`),
+);
+
+/** Flags that own every word up to the next flag. */
+const LISTS = new Set(
+  'add-dir allowedTools allowed-tools betas disallowedTools disallowed-tools file mcp-config tools'
+    .split(' ')
+    .map((name) => `--${name}`),
+);
+
+/** Flags by which the user picks a conversation, whose id cockpit learns only once Claude Code has started. */
+const PICKS_CONVERSATION = new Set(['--resume', '--continue', '--from-pr', '--teleport']);
+const ONE_SHOT = new Set([...PICKS_CONVERSATION, '--fork-session', '--session-id', '--worktree', '--tmux']);
+
+const FLAG = /^(--?[A-Za-z][\w-]*)(?:=(.*))?$/s;
+
+export function parseArguments(words: readonly string[]): Argument[] {
+  const parsed: Argument[] = [];
+  for (let at = 0; at < words.length; ) {
+    const [, name, joined] = FLAG.exec(words[at] ?? '') ?? [];
+    const flag = name === undefined ? null : (SHORT_FLAGS[name] ?? name);
+    let end = words[at] === '--' ? words.length : at + 1;
+    if (flag !== null && joined === undefined && !SWITCHES.has(flag)) {
+      const limit = LISTS.has(flag) ? words.length : at + 2;
+      while (end < limit && isValue(words[end])) end++;
+    }
+    parsed.push({ flag, value: joined ?? (end > at + 1 ? words[at + 1] : undefined), words: words.slice(at, end) });
+    at = end;
+  }
+  return parsed;
+}
+
+function isValue(word: string | undefined): boolean {
+  return word !== undefined && word !== '--' && !FLAG.test(word);
+}
+
+/** As in Claude Code, the last of a repeated flag counts. */
+export function findFlag(parsed: readonly Argument[], flag: string): Argument | undefined {
+  return parsed.findLast((argument) => argument.flag === flag);
+}
+
+export function picksConversation(parsed: readonly Argument[]): boolean {
+  return parsed.some(({ flag }) => flag !== null && PICKS_CONVERSATION.has(flag));
+}
+
+export function withoutOneShots(parsed: readonly Argument[]): Argument[] {
+  return parsed.filter(({ flag }) => flag !== null && !ONE_SHOT.has(flag));
+}
+
+export function wordsBesides(parsed: readonly Argument[], flag: string): string[] {
+  return parsed.filter((argument) => argument.flag !== flag).flatMap(({ words }) => words);
+}

@@ -1,0 +1,17 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Environment = Readonly<Record<string, string>>;
+
+/** What a Claude Code sets for its tools. One that inherits them takes itself for a child, and writes no transcript. */
+const PARENT_MARKS =
+  /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|ENV_FILE|CODE_(CHILD_SESSION|SESSION_\w+|ENTRYPOINT|EXECPATH|SSE_PORT|MESSAGING_\w+)))$/;
+
+/** For every pane, a plain one too: a person may start Claude Code in it. */
+export function paneEnvironment(env: Environment): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !PARENT_MARKS.test(name)));
+}
+
+export function configDirOf(env: Readonly<NodeJS.ProcessEnv>, cwd: string): string {
+  return env.CLAUDE_CONFIG_DIR ? resolve(cwd, env.CLAUDE_CONFIG_DIR) : join(env.HOME || homedir(), '.claude');
+}

@@ -1,0 +1,44 @@
+import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+
+const NAME = 'claude';
+
+/** A command named `claude` gets a chat. */
+export function isClaude(command: readonly string[]): boolean {
+  return basename(command[0] ?? '') === NAME;
+}
+
+/** The development dependency, which only a checkout has. */
+export function pinnedClaude(): string | null {
+  try {
+    const manifest = createRequire(import.meta.url).resolve('@anthropic-ai/claude-code/package.json');
+    const program = join(dirname(manifest), '../../.bin', NAME);
+    return isProgram(program) ? program : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The first on PATH that is not the pinned one, which `npm start` puts ahead of the user's own. */
+export function ownClaude(env: Readonly<NodeJS.ProcessEnv>): string | null {
+  const pinned = pinnedClaude();
+  const pinnedFolder = pinned && realpathSync(dirname(pinned));
+  const folder = (env.PATH ?? '')
+    .split(delimiter)
+    .find((each) => isAbsolute(each) && isProgram(join(each, NAME)) && realpathSync(each) !== pinnedFolder);
+  return folder === undefined ? null : join(folder, NAME);
+}
+
+export function findClaude(env: Readonly<NodeJS.ProcessEnv>): string | null {
+  return ownClaude(env) ?? pinnedClaude();
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

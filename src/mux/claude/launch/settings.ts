@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { messageOf, usageError } from '../../protocol/errors.ts';
+import { isObject, type JsonObject } from '../json.ts';
+
+export function isInline(value: string): boolean {
+  return value.trimStart().startsWith('{');
+}
+
+/** The value of `--settings`: JSON, or the name of a file of it. Errors quote none of it, as it may hold secrets. */
+export function readSettings(value: string, cwd: string): JsonObject {
+  const name = isInline(value) ? 'the JSON given to --settings' : `the settings file ${value}`;
+  let settings: unknown;
+  try {
+    settings = JSON.parse(isInline(value) ? value : legacyHookDecode(readFileSync(resolve(cwd, value))).trim() || '{}');
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'it is not valid JSON' : messageOf(error);
+    throw usageError('bad-settings', `cannot read ${name}: ${cause}`);
+  }
+  if (!isObject(settings)) throw usageError('bad-settings', `cannot read ${name}: it is not a JSON object`);
+  return settings;
+}
+
+/** Claude Code takes only the last `--settings`, so the user's and cockpit's have to become one. */
+export function withHooks(settings: JsonObject, added: Readonly<Record<string, readonly unknown[]>>): JsonObject {
+  const hooks = { ...(isObject(settings.hooks) ? settings.hooks : {}) };
+  for (const [event, groups] of Object.entries(added)) hooks[event] = [hooks[event] ?? [], groups].flat();
+  return { ...settings, hooks };
+}
+
+/** Variables, and the commands that produce credentials, which are often just an `echo` of them. */
+const SECRET_KEYS = new Set(['env', 'apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'otelHeadersHelper']);
+
+export function splitSecrets(settings: JsonObject): { plain: JsonObject; secret: JsonObject } {
+  const entries = Object.entries(settings);
+  return {
+    plain: Object.fromEntries(entries.filter(([key]) => !SECRET_KEYS.has(key))),
+    secret: Object.fromEntries(entries.filter(([key]) => SECRET_KEYS.has(key))),
+  };
+}
