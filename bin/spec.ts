@@ -52,3 +52,11 @@ export function command<S extends CommandSpec>(spec: S, load: () => Promise<{ ru
 export const SESSION = { describe: 'A name, HOST:NAME or id', required: true, completes: 'session' } as const;
 export const HOST = { describe: 'Act on this SSH destination' } as const;
 export const JSON_OUTPUT = { describe: 'Print JSON', type: 'boolean' } as const;
+
+/** What runs when no command is named. */
+export const DEFAULT_COMMAND = 'attach';
+
+export interface Invocation {
+  readonly command: Command;
+  readonly args: Record<string, unknown>;
+}

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { chmodSync, lstatSync, mkdirSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
@@ -21,10 +20,17 @@ export function pathsFor(env: NodeJS.ProcessEnv = process.env): Paths {
   return { state, sockets: socketFolder(state), configFile: join(config, 'config.json') };
 }
 
+/** The same environment, fit for a process that starts in another folder. */
+export function absoluteHome<Env extends NodeJS.ProcessEnv>(env: Env): Env {
+  return env.COCKPIT_HOME ? { ...env, COCKPIT_HOME: resolve(env.COCKPIT_HOME) } : env;
+}
+
 // Not XDG_RUNTIME_DIR or TMPDIR: cron and SSH logins differ in them, and the first is removed at logout.
 function socketFolder(state: string): string {
   const beside = join(state, 'run');
   if (Buffer.byteLength(beside) <= MAX_SOCKET_FOLDER_BYTES) return beside;
+  // Loaded here, because loading it is a noticeable part of a quick command's time.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   return `/tmp/cockpit-${process.getuid?.()}-${createHash('sha256').update(state).digest('hex').slice(0, 16)}`;
 }
 
@@ -35,7 +41,9 @@ export function makePrivateFolder(path: string): void {
   } catch (error) {
     throw usageError('bad-folder', `cannot make the folder ${path}: ${messageOf(error)}`);
   }
-  const found = lstatSync(path);
-  if (found.uid !== process.getuid?.()) throw new CockpitError('foreign-folder', `${path} belongs to another user`);
+  const found = statSync(path);
+  if ([found, lstatSync(path)].some(({ uid }) => uid !== process.getuid?.())) {
+    throw new CockpitError('foreign-folder', `${path} belongs to another user`);
+  }
   if (found.mode & 0o077) chmodSync(path, 0o700);
 }

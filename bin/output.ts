@@ -1,0 +1,47 @@
+import { CockpitError, ExitCode, hasCode, messageOf } from '../src/mux/protocol/errors.ts';
+import { printableLine } from '../src/transcript/text/printable.ts';
+
+/** The text must be printable already. */
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+/** One line of JSON. JSON leaves C1 controls as they are, and a terminal would act on them. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value).replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`));
+}
+
+/** A line on standard error, in cockpit's name. */
+export function warn(message: string): void {
+  process.stderr.write(`cockpit: ${printableLine(message)}\n`);
+}
+
+export function fail(error: unknown): void {
+  warn(messageOf(error));
+  process.exitCode = error instanceof CockpitError ? error.exitCode : ExitCode.failed;
+}
+
+export function quietOnClosedPipe(): void {
+  process.stdout.on('error', (error) => {
+    if (!hasCode(error, 'EPIPE')) fail(error);
+    process.exit();
+  });
+}
+
+export function useColor(): boolean {
+  return process.stdout.isTTY === true && !process.env.NO_COLOR;
+}
+
+/** Prints aligned columns. Cells may hold anything. */
+export async function table(rows: readonly (readonly string[])[]): Promise<void> {
+  const cells = rows.map((row) => row.map(printableLine));
+  // The width model takes longer to load than a listing takes, so plain text goes without it.
+  const plain = cells.every((row) => /^[ -~]*$/.test(row.join('')));
+  const widthOf = plain
+    ? (text: string): number => text.length
+    : (await import('../src/transcript/text/width.ts')).widthOf;
+  const widths: number[] = [];
+  for (const row of cells) for (const [x, cell] of row.entries()) widths[x] = Math.max(widths[x] ?? 0, widthOf(cell));
+  const pad = (cell: string, x: number): string => cell + ' '.repeat((widths[x] ?? 0) - widthOf(cell));
+  print(cells.map((row) => row.map(pad).join('  ').trimEnd()).join('\n'));
+}

@@ -1,0 +1,89 @@
+import yargs, { type Argv } from 'yargs';
+import { messageOf, usageError } from '../src/mux/protocol/errors.ts';
+import { VERSION } from '../src/mux/protocol/version.ts';
+import { bind, findCommand } from './quick-parse.ts';
+import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from './spec.ts';
+
+const GROUPS: Readonly<Record<string, string>> = {
+  replay: 'Check, print or play transcripts and logs',
+  host: 'Keep a list of other machines',
+  server: 'Look at, restart or stop the server',
+  tmux: 'What the tmux plugin runs',
+};
+const MAX_HELP_WIDTH = 100;
+
+/** Handles what the quick parser would not: help, the version, and saying what is wrong with a command line. */
+export async function parse(commands: readonly Command[], words: readonly string[]): Promise<Invocation | undefined> {
+  const own = words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
+  if (words[0] === 'help' || own.some((word) => ['--help', '-h', '--version'].includes(word))) {
+    await grammar(commands).parseAsync(words[0] === 'help' ? [...own.slice(1), '--help'] : own);
+    return undefined;
+  }
+  const found = findCommand(commands, words[0]?.startsWith('-') ? [DEFAULT_COMMAND, ...words] : words);
+  if (!found) {
+    await grammar(commands).parseAsync(own);
+    throw usageError('usage', `there is no command '${words[0]}' (see cockpit --help)`);
+  }
+  try {
+    // yargs would read a prompt or a name as a number, a flag or a dotted path, so it never binds the words.
+    return bind(...found);
+  } catch (error) {
+    const [cause] = messageOf(error).split(/\.\s/);
+    throw usageError('usage', `${cause} (see cockpit ${found[0].spec.name} --help)`);
+  }
+}
+
+/** The table of commands, as yargs knows it. */
+export function grammar(commands: readonly Command[]): Argv {
+  const specs = commands.map(({ spec }) => spec);
+  const cli = yargs()
+    .scriptName('cockpit')
+    .usage('A multiplexer for Claude Code, with a clean chat beside every session.\n\nUsage: cockpit [command]')
+    .locale('en')
+    .version(VERSION)
+    .alias('help', 'h')
+    .wrap(Math.min(MAX_HELP_WIDTH, process.stdout.columns || MAX_HELP_WIDTH))
+    .epilogue('Exit codes: 0 success, 1 failure, 2 wrong usage or unreadable input, 3 refused for want of a person.')
+    .recommendCommands()
+    .strictCommands()
+    .exitProcess(false)
+    .fail((message, error) => {
+      throw error ?? usageError('usage', `${message} (see cockpit --help)`);
+    });
+  for (const word of new Set(specs.map(({ name }) => name.split(' ')[0] ?? name))) {
+    const alone = specs.find(({ name }) => name === word);
+    const members = specs.filter(({ name }) => name.startsWith(`${word} `));
+    if (alone) declare(cli, alone, members);
+    else declareGroup(cli, word, members);
+  }
+  return cli;
+}
+
+function declareGroup(cli: Argv, word: string, members: readonly CommandSpec[]): void {
+  cli.command(word, GROUPS[word] ?? '', (group) => {
+    for (const member of members) declare(group, member);
+    for (const member of members) if (!member.hidden) group.example(member.examples.slice(0, 1));
+    const names = members.filter(({ hidden }) => !hidden).map(({ name }) => name.split(' ')[1]);
+    return group.demandCommand(1, `${word} needs one of: ${names.join(', ')}`);
+  });
+}
+
+function declare(cli: Argv, spec: CommandSpec, members: readonly CommandSpec[] = []): void {
+  const positionals = Object.entries(spec.positionals ?? {});
+  const signature = [spec.name.split(' ').at(-1), ...positionals.map(placeholder)].join(' ');
+  const build = (command: Argv): Argv => {
+    for (const member of members) declare(command, member);
+    for (const [name, { describe, choices }] of positionals) command.positional(name, { describe, choices });
+    for (const [name, { describe, choices, type = 'string', required }] of Object.entries(spec.options ?? {})) {
+      command.option(name, { describe, choices, type, demandOption: required });
+    }
+    return command.example(spec.examples).epilogue(spec.rest ? `After --: ${spec.rest}` : '');
+  };
+  if (spec.hidden) cli.command(signature, false, build);
+  else cli.command(signature, spec.describe, build);
+}
+
+function placeholder([name, { required, many }]: [string, ArgumentSpec]): string {
+  const inner = many ? `${name}..` : name;
+  return required ? `<${inner}>` : `[${inner}]`;
+}

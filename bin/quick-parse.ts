@@ -1,0 +1,66 @@
+import { parseArgs } from 'node:util';
+import { usageError } from '../src/mux/protocol/errors.ts';
+import { type ArgumentSpec, type Command, DEFAULT_COMMAND, type Invocation } from './spec.ts';
+
+/** The command that the words name, and the words after its name. */
+export function findCommand(commands: readonly Command[], words: readonly string[]): [Command, string[]] | undefined {
+  for (const length of [2, 1]) {
+    const command = commands.find(({ spec }) => spec.name === words.slice(0, length).join(' '));
+    if (command) return [command, words.slice(length)];
+  }
+  return undefined;
+}
+
+/** Reads a well-formed command line without yargs, which takes as long to load as a whole `ls` may. */
+export function parseQuickly(commands: readonly Command[], words: readonly string[]): Invocation | undefined {
+  const found = findCommand(commands, words.length === 0 ? [DEFAULT_COMMAND] : words);
+  if (!found) return undefined;
+  try {
+    return bind(...found);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Gives each word its name in the command's grammar, or throws the reason why that cannot be done. */
+export function bind(command: Command, words: readonly string[]): Invocation {
+  const { positionals = {}, options = {}, rest: takesRest } = command.spec;
+  const end = takesRest && words.includes('--') ? words.indexOf('--') : words.length;
+  const parsed = parseArgs({
+    args: words.slice(0, end),
+    allowPositionals: true,
+    options: Object.fromEntries(
+      Object.entries(options).map(([name, { type, many = false }]) => [
+        name,
+        { type: type === 'boolean' ? 'boolean' : 'string', multiple: many },
+      ]),
+    ),
+  });
+  const args: Record<string, unknown> = { rest: words.slice(end + 1) };
+  const left = [...parsed.positionals];
+  for (const [name, spec] of Object.entries(positionals)) {
+    args[name] = valueFor(name.toUpperCase(), spec, spec.many ? left.splice(0) : left.shift());
+  }
+  if (left.length > 0) throw usageError('usage', `Unexpected argument '${left[0]}'`);
+  for (const [name, spec] of Object.entries(options)) args[name] = valueFor(`--${name}`, spec, parsed.values[name]);
+  return { command, args };
+}
+
+function valueFor(label: string, spec: ArgumentSpec, given: unknown): unknown {
+  if (spec.type === 'boolean') return given === true;
+  const values = [given ?? []].flat() as string[];
+  if (spec.required && values.length === 0) throw usageError('usage', `${label} is missing`);
+  const checked = values.map((value) => {
+    if (spec.choices) return choiceFor(label, spec.choices, value);
+    if (spec.type !== 'number') return value;
+    if (value.trim() !== '' && Number.isFinite(Number(value))) return Number(value);
+    throw usageError('usage', `${label} takes a number, not '${value}'`);
+  });
+  return spec.many ? checked : checked[0];
+}
+
+function choiceFor(label: string, choices: readonly string[], value: string): string {
+  const choice = choices.find((candidate) => candidate.toLowerCase() === value.toLowerCase());
+  if (choice === undefined) throw usageError('usage', `${label} is one of ${choices.join(', ')}, not '${value}'`);
+  return choice;
+}

@@ -1,0 +1,68 @@
+import { type Command, command, HOST, JSON_OUTPUT, SESSION } from '../spec.ts';
+
+export const attachSpec = {
+  name: 'attach',
+  describe: 'Show your sessions (the default)',
+  positionals: { name: { ...SESSION, required: false } },
+  options: {
+    chat: { describe: 'Show the chat alone', type: 'boolean' },
+    'read-only': { describe: 'Watch, and change nothing', type: 'boolean' },
+    host: HOST,
+  },
+  examples: [
+    ['cockpit', 'Attach; with no session yet, start Claude Code here'],
+    ['cockpit attach api --chat', "Show one session's chat alone"],
+    ['cockpit attach --host desk', 'Attach to another machine over SSH'],
+  ],
+} as const;
+
+export const captureSpec = {
+  name: 'capture',
+  describe: "Print a session's screen as text",
+  positionals: { name: SESSION },
+  options: { host: HOST },
+  examples: [['cockpit capture api', 'Print what its terminal shows']],
+} as const;
+
+export const serverStatusSpec = {
+  name: 'server status',
+  describe: 'Say whether the server and the keeper run',
+  options: { json: JSON_OUTPUT, host: HOST },
+  examples: [['cockpit server status --json', 'Print their process ids and the version']],
+} as const;
+
+const serverRestartSpec = {
+  name: 'server restart',
+  describe: 'Replace the server; agents keep running',
+  examples: [['cockpit server restart', 'Take up a new version of cockpit']],
+} as const;
+
+const serverStopSpec = {
+  name: 'server stop',
+  describe: 'End every agent, the keeper and the server',
+  examples: [['cockpit server stop', 'Sessions sleep, and wake when next shown']],
+} as const;
+
+const doctorSpec = {
+  name: 'doctor',
+  describe: 'Check the set-up, with a remedy for each fault',
+  examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],
+} as const;
+
+export const completionSpec = {
+  name: 'completion',
+  describe: 'Print a completion script for bash or zsh',
+  positionals: { shell: { describe: 'By default, the one in SHELL', choices: ['bash', 'zsh'] } },
+  examples: [['cockpit completion bash >> ~/.bashrc', 'Complete commands, flags and session names']],
+} as const;
+
+export const coreCommands: readonly Command[] = [
+  command(attachSpec, () => import('../commands/attach.ts')),
+  command(captureSpec, () => import('../commands/capture.ts')),
+];
+
+export const upkeepCommands: readonly Command[] = [
+  command(serverStatusSpec, () => import('../commands/server-status.ts')),
+  command(serverRestartSpec, () => import('../commands/server-restart.ts')),
+  command(serverStopSpec, () => import('../commands/server-stop.ts')),
+];

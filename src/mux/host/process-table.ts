@@ -1,0 +1,89 @@
+// All that differs between Linux and macOS. The macOS half is untested.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+
+export interface ProcessEntry {
+  readonly pid: number;
+  readonly parent: number;
+  /** The leader of its terminal session; on macOS, of its process group. */
+  readonly leader: number;
+  /** With the pid, this tells a process from a later one that reuses the number. */
+  readonly started: string;
+  readonly name: string;
+}
+
+interface System {
+  table(): ProcessEntry[];
+  entry(pid: number): ProcessEntry | undefined;
+  environment(pid: number): string[];
+  folder(pid: number): string;
+}
+
+const linux: System = {
+  table: () => readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && processEntry(Number(name))) || []),
+  entry(pid) {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const nameEnd = stat.lastIndexOf(')');
+    const fields = stat.slice(nameEnd + 2).split(' ');
+    if (fields[0] === 'Z') return undefined;
+    const name = stat.slice(stat.indexOf('(') + 1, nameEnd);
+    return { pid, parent: Number(fields[1]), leader: Number(fields[3]), started: fields[19] ?? '', name };
+  },
+  environment: (pid) => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0'),
+  folder: (pid) => readlinkSync(`/proc/${pid}/cwd`),
+};
+
+const macOS: System = {
+  table: () => listWithPs(['-ax']),
+  entry: (pid) => listWithPs(['-p', String(pid)])[0],
+  environment: (pid) => output('ps', ['-wwE', '-o', 'command=', '-p', String(pid)]).split(/ (?=[A-Za-z_]\w*=)/),
+  folder: (pid) => output('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', String(pid)]).split('\nn')[1] ?? '',
+};
+
+function listWithPs(selection: string[]): ProcessEntry[] {
+  const lines = output('ps', [...selection, '-c', '-o', 'pid=,ppid=,pgid=,state=,lstart=,comm=']);
+  return [...lines.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(.*)$/gm)].map(
+    ([, pid, parent, leader, started = '', name = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      leader: Number(leader),
+      started,
+      name,
+    }),
+  );
+}
+
+function output(program: string, args: string[]): string {
+  const env = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C' };
+  return execFileSync(program, args, { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'ignore'] }).trimEnd();
+}
+
+const system = process.platform === 'darwin' ? macOS : linux;
+
+/** A process can end, or be another user's, at any moment of being looked at. */
+function unlessGone<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every living process. */
+export function processTable(): ProcessEntry[] {
+  return system.table();
+}
+
+export function processEntry(pid: number): ProcessEntry | undefined {
+  return unlessGone(() => system.entry(pid));
+}
+
+/** The environment that a process started with; empty if it cannot be read. */
+export function environmentOf(pid: number): Record<string, string> {
+  const pairs = unlessGone(() => system.environment(pid)) ?? [];
+  return Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2)).filter((pair) => pair.length === 2));
+}
+
+export function folderOf(pid: number): string | undefined {
+  return unlessGone(() => system.folder(pid));
+}

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ProcessEntry, processEntry, processTable } from './process-table.ts';
+import { signalProcess } from './processes.ts';
+
+/** Claude Code needs about 30 ms to write out its turn and end its tools; a loaded machine needs more. */
+const GRACE_MS = 3000;
+const POLL_MS = 15;
+
+/** A process, its descendants, and the orphans that are still in its terminal session; the process first. */
+export function processTree(root: number, table: readonly ProcessEntry[] = processTable()): ProcessEntry[] {
+  const tree = new Set(table.filter(({ pid }) => pid === root));
+  for (const entry of table) if (entry.leader === root) tree.add(entry);
+  for (const member of tree) for (const entry of table) if (entry.parent === member.pid) tree.add(entry);
+  return [...tree];
+}
+
+/** A process's id, then its parent's, and so on up. */
+export function ancestryOf(pid: number): number[] {
+  const line: number[] = [];
+  for (let entry = processEntry(pid); entry && !line.includes(entry.pid); entry = processEntry(entry.parent)) {
+    line.push(entry.pid);
+  }
+  return line;
+}
+
+/**
+ * Asks the root alone first, so that it can save its work and end its own children; then all that are left; then kills.
+ * The tree is noted beforehand, because a child in a session of its own cannot be traced once its parent has gone.
+ */
+export async function endProcessTree(root: number, first: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+  let tree = processTree(root);
+  await signalAndWait(
+    tree.filter(({ pid }) => pid === root),
+    first,
+  );
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    const table = processTable();
+    const roots = [root, ...tree.filter(isRunning).map(({ pid }) => pid)];
+    tree = [...new Set(roots.flatMap((pid) => processTree(pid, table)))];
+    if (tree.length === 0) return;
+    await signalAndWait(tree, signal);
+  }
+}
+
+async function signalAndWait(entries: readonly ProcessEntry[], signal: NodeJS.Signals): Promise<void> {
+  for (const { pid } of entries) if (signalProcess(pid, signal)) signalProcess(pid, 'SIGCONT');
+  const deadline = performance.now() + GRACE_MS;
+  while (entries.some(isRunning) && performance.now() < deadline) await sleep(POLL_MS);
+}
+
+function isRunning({ pid, started }: ProcessEntry): boolean {
+  return processEntry(pid)?.started === started;
+}

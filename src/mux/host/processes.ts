@@ -1,0 +1,36 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+/** Names the pane that a process runs in. */
+export const PANE_VARIABLE = 'COCKPIT_PANE';
+
+/** The built file of one of cockpit's own programs: `cockpit` itself, or one from bin/processes. */
+export function processPath(name: string): string {
+  const fromSource = import.meta.url.endsWith('.ts');
+  return fileURLToPath(new URL(fromSource ? `../../../dist/${name}.js` : `./${name}.js`, import.meta.url));
+}
+
+/** Starts a process that belongs to no terminal, pane or folder, and outlives this one. */
+export function startDetached(name: string, env: NodeJS.ProcessEnv, nodeOptions: readonly string[] = []): ChildProcess {
+  const child = spawn(process.execPath, [...nodeOptions, processPath(name)], {
+    cwd: '/',
+    detached: true,
+    stdio: 'ignore',
+    env: { ...env, [PANE_VARIABLE]: undefined },
+  });
+  child.unref();
+  return child;
+}
+
+export function isAlive(pid: number): boolean {
+  return signalProcess(pid, 0);
+}
+
+/** Returns whether the process was there. */
+export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import { isatty } from 'node:tty';
+import { dial, dialOrStart } from '../host/dial.ts';
+import { absoluteHome, makePrivateFolder, type Paths } from '../host/paths.ts';
+import { PANE_VARIABLE, startDetached } from '../host/processes.ts';
+import type { CockpitApi } from './api/index.ts';
+import type { Hello } from './api/server.ts';
+import { CockpitError, DISCONNECTED, hasCode } from './errors.ts';
+import type { Remote, Result } from './method.ts';
+import { Peer } from './peer.ts';
+import { PROTOCOL, VERSION } from './version.ts';
+
+export interface Connection extends Remote<CockpitApi> {
+  readonly welcome: Result<CockpitApi['hello']>;
+  readonly closed: Promise<void>;
+  /** When anything last arrived, by `performance.now()`. */
+  readonly lastHeard: number;
+  close(): void;
+}
+
+export interface ConnectOptions {
+  readonly readOnly?: boolean;
+  /** The caller's environment, which a server that has to be started gets too. It must name the same `paths`. */
+  readonly env?: NodeJS.ProcessEnv;
+  /** A client that lost its server starts another, unless a person stopped it. */
+  readonly reconnecting?: boolean;
+}
+
+const AUTOMATION_VARIABLES = ['CLAUDECODE', 'CI'];
+/** A server that is stopping or dying can still accept a connection. */
+const GREETING_ATTEMPTS = 5;
+
+/** With `local` off it leaves out the pid and the environment, which never go to another host. */
+export function helloFrom(env: NodeJS.ProcessEnv, { readOnly = false, local = true } = {}): Hello {
+  const variables = Object.entries(env).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  return {
+    protocol: PROTOCOL,
+    device: hostname(),
+    readOnly,
+    interactive: isOnTerminal(),
+    automatedBy: AUTOMATION_VARIABLES.find((name) => env[name]) ?? null,
+    insidePane: env[PANE_VARIABLE] || null,
+    ...(local && { pid: process.pid, env: Object.fromEntries(variables) }),
+  };
+}
+
+function isOnTerminal(): boolean {
+  return isatty(0) && (isatty(1) || isatty(2));
+}
+
+export async function greet(input: Readable, output: Writable, hello: Hello): Promise<Connection> {
+  const peer = new Peer<CockpitApi>(input, output);
+  const welcome = await peer.call('hello', hello);
+  if (welcome?.protocol === PROTOCOL) return Object.assign(peer, { welcome });
+  peer.close();
+  throw new CockpitError(
+    'incompatible',
+    `the server is cockpit ${welcome?.version}, which ${VERSION} cannot talk to; ` +
+      'install the same version and run "cockpit server restart" there',
+  );
+}
+
+/** Left by `server stop`, and removed by the next server. */
+export function stoppedMarker(paths: Paths): string {
+  return join(paths.sockets, 'stopped');
+}
+
+/** A socket to this host's server, which is started if need be. */
+export async function dialServer(paths: Paths, options: ConnectOptions = {}): Promise<Socket> {
+  const socket = await dial(paths, 'server');
+  if (socket) return socket;
+  makePrivateFolder(paths.state);
+  return dialOrStart(paths, 'server', () => {
+    if (options.reconnecting && existsSync(stoppedMarker(paths))) {
+      throw new CockpitError('stopped', 'the server was stopped');
+    }
+    return startDetached('server', absoluteHome(options.env ?? process.env));
+  });
+}
+
+export async function connectToServer(paths: Paths, options: ConnectOptions = {}): Promise<Connection> {
+  const hello = helloFrom(options.env ?? process.env, options);
+  for (let attempt = 1; ; attempt++) {
+    const socket = await dialServer(paths, options);
+    try {
+      return await greet(socket, socket, hello);
+    } catch (error) {
+      if (!hasCode(error, DISCONNECTED) || attempt === GREETING_ATTEMPTS) throw error;
+    }
+  }
+}

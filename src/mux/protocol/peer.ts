@@ -1,0 +1,191 @@
+import type { Readable, Writable } from 'node:stream';
+import { CockpitError, DISCONNECTED, ExitCode, messageOf } from './errors.ts';
+import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './frames.ts';
+import type { CallName, Event, Outlet, Params, Remote, Result, StreamName, Subscription } from './method.ts';
+import { ACKNOWLEDGE_BYTES, StreamOutlet } from './outlet.ts';
+
+/** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for hanging up. */
+export const Kind = { call: 0, notify: 1, subscribe: 2, result: 3, failure: 4, event: 5, cancel: 6, acknowledge: 7 };
+
+/** The other side has stopped reading if this much waits for it, and is dropped. */
+const MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES;
+
+/** Answers the other side's requests. `outlet` is given for a stream. */
+export type Dispatch = (method: string, params: unknown, outlet: Outlet<unknown> | undefined) => unknown;
+
+export interface PeerOptions {
+  readonly dispatch?: Dispatch;
+  /** Hears of a failure that is a fault in cockpit rather than in the request. */
+  readonly onFault?: (error: unknown) => void;
+}
+
+interface Pending {
+  resolve(value: never): void;
+  reject(error: Error): void;
+  onEvent?(event: never): void;
+  unacknowledged: number;
+}
+
+/** One end of a connection. `A` is the API of the other end. */
+export class Peer<A> implements Remote<A> {
+  private readonly controller = new AbortController();
+  /** Aborted, with the reason, when the connection ends. */
+  readonly signal = this.controller.signal;
+  readonly closed: Promise<void>;
+  /** When anything last arrived, by `performance.now()`. */
+  lastHeard = performance.now();
+  private readonly pending = new Map<number, Pending>();
+  private readonly outlets = new Map<number, StreamOutlet>();
+  private lastId = 0;
+
+  constructor(
+    private readonly input: Readable,
+    private readonly output: Writable,
+    private readonly options: PeerOptions = {},
+  ) {
+    this.closed = new Promise((resolve) => this.signal.addEventListener('abort', () => resolve()));
+    const decoder = new FrameDecoder((message, bytes) => this.receive(message, bytes));
+    input.on('data', (chunk: Buffer) => {
+      this.lastHeard = performance.now();
+      try {
+        if (!this.signal.aborted) decoder.push(chunk);
+      } catch (error) {
+        this.fail(0, error);
+        this.close(error instanceof CockpitError ? error : undefined);
+      }
+    });
+    for (const stream of [input, output]) stream.on('error', () => this.close()).on('close', () => this.close());
+    input.on('end', () => this.close()).resume();
+  }
+
+  call<N extends CallName<A>>(name: N, params: Params<A[N]>): Promise<Result<A[N]>> {
+    return this.request(Kind.call, ++this.lastId, name, params);
+  }
+
+  notify<N extends CallName<A>>(name: N, params: Params<A[N]>): void {
+    this.send([Kind.notify, 0, params, name]);
+  }
+
+  subscribe<N extends StreamName<A>>(
+    name: N,
+    params: Params<A[N]>,
+    onEvent: (event: Event<A[N]>) => void,
+  ): Subscription {
+    const id = ++this.lastId;
+    const done = this.request<undefined>(Kind.subscribe, id, name, params, onEvent);
+    done.catch(() => {});
+    const cancel = (): void => {
+      const pending = this.take(id);
+      if (pending) this.send([Kind.cancel, id]);
+      pending?.resolve(undefined as never);
+    };
+    return { done, cancel };
+  }
+
+  close(reason: CockpitError = new CockpitError(DISCONNECTED, 'the connection was lost')): void {
+    if (this.signal.aborted) return;
+    this.controller.abort(reason);
+    for (const id of this.pending.keys()) this.take(id)?.reject(reason);
+    for (const outlet of this.outlets.values()) outlet.abort();
+    this.output.end();
+    this.input.destroy();
+  }
+
+  private request<T>(
+    kind: number,
+    id: number,
+    name: string,
+    params: unknown,
+    onEvent?: Pending['onEvent'],
+  ): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.signal.throwIfAborted();
+      const frame = encodeFrame([kind, id, params, name]);
+      this.pending.set(id, { resolve, reject, onEvent, unacknowledged: 0 });
+      this.write(frame);
+    });
+  }
+
+  private take(id: number): Pending | undefined {
+    const pending = this.pending.get(id);
+    this.pending.delete(id);
+    return pending;
+  }
+
+  private send(message: unknown[]): number {
+    return this.write(encodeFrame(message));
+  }
+
+  private write(frame: Buffer): number {
+    if (this.output.writableLength > MAX_UNSENT_BYTES) this.close();
+    if (!this.signal.aborted) this.output.write(frame);
+    return frame.length;
+  }
+
+  private receive(message: unknown, bytes: number): void {
+    if (!Array.isArray(message) || !Number.isInteger(message[1])) throw malformedFrame();
+    const [kind, id, value, method] = message as [unknown, number, never, unknown];
+    if (kind === Kind.event) this.deliver(id, value, bytes);
+    else if (kind === Kind.result) this.take(id)?.resolve(value);
+    else if (kind === Kind.failure && id === 0) this.close(errorFrom(value));
+    else if (kind === Kind.failure) this.take(id)?.reject(errorFrom(value));
+    else if (kind === Kind.cancel) this.outlets.get(id)?.abort();
+    else if (kind === Kind.acknowledge) this.outlets.get(id)?.acknowledge(Number(value) || 0);
+    else if (typeof method !== 'string' || this.outlets.has(id)) throw malformedFrame();
+    else if (kind === Kind.notify) void this.serve(0, method, value, undefined);
+    else if (kind === Kind.call) void this.serve(id, method, value, undefined);
+    else if (kind === Kind.subscribe) void this.serve(id, method, value, this.openOutlet(id));
+    else throw malformedFrame();
+  }
+
+  private deliver(id: number, event: never, bytes: number): void {
+    const pending = this.pending.get(id);
+    if (!pending?.onEvent) return;
+    try {
+      pending.onEvent(event);
+    } catch (error) {
+      this.options.onFault?.(error);
+      this.send([Kind.cancel, id]);
+      this.take(id)?.reject(error as Error);
+    }
+    pending.unacknowledged += bytes;
+    if (pending.unacknowledged < ACKNOWLEDGE_BYTES) return;
+    this.send([Kind.acknowledge, id, pending.unacknowledged]);
+    pending.unacknowledged = 0;
+  }
+
+  private openOutlet(id: number): StreamOutlet {
+    const outlet = new StreamOutlet((event) => this.send([Kind.event, id, event]));
+    this.outlets.set(id, outlet);
+    return outlet;
+  }
+
+  private async serve(id: number, method: string, params: unknown, outlet: StreamOutlet | undefined): Promise<void> {
+    try {
+      if (!this.options.dispatch) throw unknownMethod(method);
+      const result = await this.options.dispatch(method, params, outlet);
+      if (id !== 0) this.send([Kind.result, id, result ?? null]);
+    } catch (error) {
+      if (id !== 0 || !(error instanceof CockpitError)) this.fail(id || undefined, error);
+    } finally {
+      outlet?.abort();
+      this.outlets.delete(id);
+    }
+  }
+
+  private fail(id: number | undefined, error: unknown): void {
+    if (!(error instanceof CockpitError)) this.options.onFault?.(error);
+    const { code, exitCode } = error instanceof CockpitError ? error : { code: 'fault', exitCode: ExitCode.failed };
+    if (id !== undefined) this.send([Kind.failure, id, { code, exitCode, message: messageOf(error) }]);
+  }
+}
+
+export function unknownMethod(method: string): CockpitError {
+  return new CockpitError('unknown-method', `the other side is an older cockpit, without "${method.slice(0, 80)}"`);
+}
+
+function errorFrom(failure: { code?: unknown; message?: unknown; exitCode?: unknown } | null): CockpitError {
+  const { exitCode } = failure ?? {};
+  const known = exitCode === ExitCode.usage || exitCode === ExitCode.refused;
+  return new CockpitError(String(failure?.code), String(failure?.message), known ? exitCode : ExitCode.failed);
+}
