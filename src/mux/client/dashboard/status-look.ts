@@ -1,6 +1,6 @@
+import { type Appearance, type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Style } from '../../../transcript/text/line.ts';
 import type { SessionInfo, Status } from '../../protocol/api/sessions.ts';
-import { type Appearance, COLORS, type Colors } from '../overlays/colors.ts';
 
 /** Each state has a glyph of its own, one cell wide, so that colour is never needed to tell them apart. */
 export interface Look {
@@ -11,23 +11,23 @@ export interface Look {
 
 export type Shown = Status | 'finished' | 'failed' | 'parked' | 'closed' | 'away';
 
-const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Colors]>> = {
-  waiting: ['◆', 'attention'],
+const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Theme]>> = {
+  waiting: ['◆', 'warning'],
   finished: ['✓', 'good'],
-  working: ['●', 'busy'],
-  starting: ['◌', 'busy'],
+  working: ['●', 'code'],
+  starting: ['◌', 'code'],
   idle: ['○', 'good'],
   failed: ['✗', 'bad'],
-  exited: ['■', 'quiet'],
-  asleep: ['☾', 'quiet'],
-  parked: ['‖', 'quiet'],
-  away: ['?', 'quiet'],
-  closed: ['×', 'quiet'],
+  exited: ['■', 'muted'],
+  asleep: ['☾', 'muted'],
+  parked: ['‖', 'muted'],
+  away: ['?', 'muted'],
+  closed: ['×', 'muted'],
 };
 
 export function lookFor(shown: Shown, appearance: Appearance): Look {
   const [glyph, color] = LOOKS[shown];
-  return { glyph, label: shown, style: COLORS[appearance][color] };
+  return { glyph, label: shown, style: { ...themeFor(appearance)[color], bold: shown === 'waiting' } };
 }
 
 /** `unseen` says that it changed out of sight, and has not been looked at since. */

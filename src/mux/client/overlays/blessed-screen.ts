@@ -25,11 +25,12 @@ function load(): NonNullable<typeof loaded> {
   const before = new Set(PROCESS_EVENTS.flatMap((event) => emitter.listeners(event)));
   const output = new Writable({ write: (_chunk, _encoding, done) => done() });
   // Extended capabilities are where blessed meets terminfo that it cannot compile, and prints the error.
-  const options = { input: new PassThrough(), output, terminal: 'xterm', extended: false };
+  const options: object = { input: new PassThrough(), output, terminal: 'xterm', extended: false };
   const screen = blessed.screen({ program: blessed.program(options), dockBorders: true });
   screen.draw = () => {};
   for (const event of PROCESS_EVENTS) {
-    for (const listener of emitter.listeners(event)) if (!before.has(listener)) emitter.off(event, listener as () => void);
+    for (const listener of emitter.listeners(event))
+      if (!before.has(listener)) emitter.off(event, listener as () => void);
   }
   return { blessed, screen };
 }
@@ -47,7 +48,8 @@ export function hiddenScreen(size: Size): HiddenScreen {
     add: (options) => blessed.box({ ...options, parent: screen, tags: false, wrap: false }),
     render() {
       screen.render();
-      return (screen.lines as unknown as Cell[][]).map((row) => row.reduce((text, cell) => text + cell[1], ''));
+      const { lines } = screen as unknown as { lines: Cell[][] };
+      return lines.map((row) => row.reduce((text, cell) => text + cell[1], ''));
     },
   };
 }

@@ -1,10 +1,10 @@
 import type { Line, Span, Style } from '../../../transcript/text/line.ts';
+import { lineWidth, truncateLine } from '../../../transcript/text/spans.ts';
 import { widthOf } from '../../../transcript/text/width.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { MouseEvent } from '../input/events.ts';
 import type { Picture } from '../views/view.ts';
 import { hiddenScreen } from './blessed-screen.ts';
-import { lineWidth, truncate } from './text.ts';
 
 /** Cells, or a share of the whole as blessed writes it, such as `50%-1`. */
 type Length = number | string;
@@ -57,7 +57,7 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
   let cursor: Picture['cursor'] = null;
 
   function standIn(line: Line, room: number): string {
-    const fitted = truncate(line, Math.max(0, room));
+    const fitted = truncateLine(line, Math.max(0, room));
     return String.fromCharCode(FIRST_STAND_IN + texts.push(fitted) - 1).repeat(lineWidth(fitted));
   }
 
@@ -75,12 +75,14 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
     areas.set(box, area);
     const picture = box.draw?.({ cols, rows: area.rows }) ?? { lines: [] };
     const visible = picture.lines.slice(0, area.rows);
-    element.setContent(visible.map((line) => standIn(line, cols)).join('\n'), true);
+    element.setContent(visible.map((line) => standIn(line, cols)).join('\n'));
     if (picture.cursor) cursor = { ...picture.cursor, x: area.x + picture.cursor.x, y: area.y + picture.cursor.y };
 
     const room = width - 2 * TITLE_INSET;
     const corner = box.corner ? standIn(spaced(box.corner), room) : '';
-    const title = box.title ? standIn(spaced(truncate(box.title, room - corner.length - 3)), room - corner.length) : '';
+    const title = box.title
+      ? standIn(spaced(truncateLine(box.title, room - corner.length - 3)), room - corner.length)
+      : '';
     titles.push({ left: left + TITLE_INSET, top, content: title });
     titles.push({ left: left + width - TITLE_INSET - corner.length, top, content: corner });
   }

@@ -1,11 +1,11 @@
 import type { Line } from '../../../transcript/text/line.ts';
+import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { ViewHandle } from '../views/view.ts';
 import type { Box } from './boxes.ts';
 import { type Button, buttonRows, field, plain, typedInto } from './controls.ts';
 import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
-import { wrap } from './text.ts';
 
 export interface Confirmation {
   readonly title: string;
@@ -47,28 +47,28 @@ class Confirm extends Dialog {
   }
 
   private body(width: number): Line[] {
-    return this.asked.lines.flatMap((line) => wrap(plain(line), Math.max(1, width)));
+    return this.asked.lines.flatMap((line) => wrapLine(plain(line), width));
   }
 
   private demand(width: number): Line[] {
     if (!this.asked.mustType) return [];
-    const opening = this.mistyped ? plain('That is not it. Type ', this.colors.bad) : plain('Type ');
+    const opening = this.mistyped ? plain('That is not it. Type ', this.theme.bad) : plain('Type ');
     const sentence = [...opening, ...plain(this.asked.mustType, { bold: true }), ...plain(' to go on.')];
-    return [[], ...wrap(sentence, Math.max(1, width))];
+    return [[], ...wrapLine(sentence, width)];
   }
 
   protected boxes(): Box[] {
-    const { colors } = this;
+    const { theme } = this;
     const row = { left: 2, right: 2, height: 1 };
     const text: Box = {
       place: WHOLE,
       border: true,
       margin: 1,
-      title: plain(this.asked.title, colors.attention),
+      title: plain(this.asked.title, { ...theme.warning, bold: true }),
       draw: ({ cols, rows }) => {
         const [body, demand] = [this.body(cols), this.demand(cols)];
         const room = Math.max(0, rows - demand.length - this.answerRows);
-        const more = plain(`… and ${body.length - room + 1} more lines`, colors.quiet);
+        const more = plain(`… and ${body.length - room + 1} more lines`, theme.muted);
         const shown = body.length > room ? [...body.slice(0, Math.max(0, room - 1)), more].slice(0, room) : body;
         return { lines: [...shown, ...demand] };
       },
@@ -76,11 +76,11 @@ class Confirm extends Dialog {
     const buttons: Box = {
       place: { ...row, bottom: 1 },
       align: 'right',
-      draw: ({ cols }) => ({ lines: buttonRows(this.buttons(), cols, colors) }),
+      draw: ({ cols }) => ({ lines: buttonRows(this.buttons(), cols, theme) }),
     };
     const entry: Box = {
       place: { ...row, bottom: 3 },
-      draw: ({ cols }) => field(plain('› ', colors.accent), this.typed, cols),
+      draw: ({ cols }) => field(plain('› ', theme.accent), this.typed, cols),
     };
     return this.asked.mustType ? [text, entry, buttons] : [text, buttons];
   }

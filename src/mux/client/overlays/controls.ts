@@ -1,11 +1,11 @@
+import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line, Style } from '../../../transcript/text/line.ts';
 import { printableLine } from '../../../transcript/text/printable.ts';
+import { lineWidth, padLine, span, underlay } from '../../../transcript/text/spans.ts';
 import { graphemesOf, widthOf } from '../../../transcript/text/width.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture } from '../views/view.ts';
 import type { Tappable } from './boxes.ts';
-import type { Colors } from './colors.ts';
-import { lineWidth, pad, truncate } from './text.ts';
 
 export interface Button {
   readonly key: string;
@@ -19,18 +19,18 @@ const BUTTON_GAP = '   ';
 
 /** Users' text as one line, whatever it holds. */
 export function plain(text: string, style?: Style): Line {
-  return [{ text: printableLine(text), style }];
+  return [span(text, style)];
 }
 
 export function tappable(line: Line, onTap: () => void): Tappable[] {
-  return line.map((span) => ({ ...span, onTap }));
+  return line.map((part) => ({ ...part, onTap }));
 }
 
 /** Keys with their meanings, which can be tapped too, on as many rows as they need. */
-export function buttonRows(buttons: readonly Button[], width: number, colors: Colors): Line[] {
+export function buttonRows(buttons: readonly Button[], width: number, theme: Theme): Line[] {
   const rows: Line[] = [];
   for (const { key, label, press } of buttons) {
-    const button = tappable([{ text: key, style: { ...colors.accent, bold: true } }, { text: ` ${label}` }], press);
+    const button = tappable([{ text: key, style: { ...theme.accent, bold: true } }, { text: ` ${label}` }], press);
     const joined = [...(rows.at(-1) ?? []), { text: BUTTON_GAP }, ...button];
     if (rows.length > 0 && lineWidth(joined) <= width) rows[rows.length - 1] = joined;
     else rows.push(button);
@@ -39,9 +39,9 @@ export function buttonRows(buttons: readonly Button[], width: number, colors: Co
 }
 
 /** A row of a list. The bar marks the chosen one where there is no colour. */
-export function listRow(line: Line, width: number, chosen: boolean, colors: Colors): Line {
-  const row = pad([{ text: chosen ? '▌' : ' ', style: colors.accent }, ...truncate(line, width - 1)], width);
-  return chosen ? row.map((span) => ({ ...span, style: { ...span.style, ...colors.selected } })) : row;
+export function listRow(line: Line, width: number, chosen: boolean, theme: Theme): Line {
+  const row = padLine([{ text: chosen ? '▌' : ' ', style: theme.accent }, ...line], width);
+  return chosen ? underlay(row, theme.prompt) : row;
 }
 
 /** A one-line field after an event, or null if the event is not typing. */

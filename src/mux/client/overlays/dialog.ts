@@ -1,9 +1,9 @@
+import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Overlay, Picture } from '../views/view.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Box, type Composition, compose, isTap } from './boxes.ts';
-import { COLORS, type Colors } from './colors.ts';
 import { isCancel } from './controls.ts';
 
 /** All that a dialog needs of the client. */
@@ -19,8 +19,8 @@ export abstract class Dialog implements Overlay {
 
   constructor(private readonly host: Pick<Workspace, 'appearance'>) {}
 
-  protected get colors(): Colors {
-    return COLORS[this.host.appearance];
+  protected get theme(): Theme {
+    return themeFor(this.host.appearance);
   }
 
   abstract sizeWithin(room: Size): Size;
@@ -31,7 +31,7 @@ export abstract class Dialog implements Overlay {
   protected abstract handle(event: InputEvent): void;
 
   draw(size: Size, focused: boolean): Picture {
-    this.drawn = compose(size, this.boxes(size, focused), this.colors.border);
+    this.drawn = compose(size, this.boxes(size, focused), this.theme.faint);
     return this.drawn;
   }
 

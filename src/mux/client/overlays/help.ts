@@ -1,13 +1,14 @@
+import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
+import { lineWidth, padLine } from '../../../transcript/text/spans.ts';
+import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { ViewHandle } from '../views/view.ts';
 import type { Box } from './boxes.ts';
-import type { Colors } from './colors.ts';
 import { plain, tappable } from './controls.ts';
 import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
 import { clamp, movementOf } from './scrolling.ts';
-import { lineWidth, pad, wrap } from './text.ts';
 
 export interface HelpSection {
   readonly title: string;
@@ -24,14 +25,14 @@ export function showHelp(host: OverlayHost, sections: readonly HelpSection[]): v
   host.openOverlay((handle) => new Help(host, handle, sections));
 }
 
-function sectionLines({ title, rows }: HelpSection, width: number, colors: Colors): Line[] {
+function sectionLines({ title, rows }: HelpSection, width: number, theme: Theme): Line[] {
   const longest = Math.max(1, ...rows.map(([keys]) => lineWidth(plain(keys))));
   const keysWidth = clamp(longest, 1, Math.min(MAX_KEYS_WIDTH, Math.floor(width / 3)));
   const lines = rows.flatMap(([keys, meaning]) => {
-    const left = wrap(plain(keys, { ...colors.accent, bold: true }), keysWidth);
-    const right = wrap(plain(meaning), Math.max(1, width - keysWidth - GAP));
+    const left = wrapLine(plain(keys, { ...theme.accent, bold: true }), keysWidth);
+    const right = wrapLine(plain(meaning), width - keysWidth - GAP);
     return (left.length > right.length ? left : right).map((_, y) => [
-      ...pad(left[y] ?? [], keysWidth + GAP),
+      ...padLine(left[y] ?? [], keysWidth + GAP),
       ...(right[y] ?? []),
     ]);
   });
@@ -39,17 +40,17 @@ function sectionLines({ title, rows }: HelpSection, width: number, colors: Color
 }
 
 /** Each section goes, whole, under the column that is shortest so far. */
-function page(sections: readonly HelpSection[], width: number, colors: Colors): Line[] {
+function page(sections: readonly HelpSection[], width: number, theme: Theme): Line[] {
   const count = clamp(Math.floor((width + GAP) / (COLUMN_WIDTH + GAP)), 1, sections.length);
   const columnWidth = count > 1 ? COLUMN_WIDTH : width;
   const columns = Array.from({ length: count }, (): Line[] => []);
   for (const section of sections) {
     const shortest = columns.reduce((best, column) => (column.length < best.length ? column : best));
     if (shortest.length > 0) shortest.push([]);
-    shortest.push(...sectionLines(section, columnWidth, colors));
+    shortest.push(...sectionLines(section, columnWidth, theme));
   }
   return Array.from({ length: Math.max(...columns.map((column) => column.length)) }, (_, y) =>
-    columns.flatMap((column, x) => (x < count - 1 ? pad(column[y] ?? [], columnWidth + GAP) : (column[y] ?? []))),
+    columns.flatMap((column, x) => (x < count - 1 ? padLine(column[y] ?? [], columnWidth + GAP) : (column[y] ?? []))),
   );
 }
 
@@ -69,12 +70,12 @@ class Help extends Dialog {
     const fitting = Math.floor((room.cols - FRAME_COLS + GAP) / (COLUMN_WIDTH + GAP));
     const count = clamp(fitting, 1, Math.min(MAX_COLUMNS, this.sections.length));
     const cols = Math.min(room.cols, count * (COLUMN_WIDTH + GAP) - GAP + FRAME_COLS);
-    return { cols, rows: Math.min(room.rows, page(this.sections, cols - FRAME_COLS, this.colors).length + 2) };
+    return { cols, rows: Math.min(room.rows, page(this.sections, cols - FRAME_COLS, this.theme).length + 2) };
   }
 
   protected boxes(size: Size): Box[] {
-    const { colors } = this;
-    const lines = page(this.sections, size.cols - FRAME_COLS, colors);
+    const { theme } = this;
+    const lines = page(this.sections, size.cols - FRAME_COLS, theme);
     this.shown = Math.max(1, size.rows - 2);
     this.first = clamp(this.first, 0, lines.length - this.shown);
     const more = `${this.first > 0 ? '↑' : ''}${this.first + this.shown < lines.length ? '↓' : ''}`;
@@ -85,8 +86,8 @@ class Help extends Dialog {
         margin: 1,
         title: plain('Keys', { bold: true }),
         corner: [
-          ...tappable(plain(more && `${more} more · `, colors.quiet), () => this.turnPage(lines.length)),
-          ...tappable(plain('q close', colors.quiet), () => this.cancel()),
+          ...tappable(plain(more && `${more} more · `, theme.muted), () => this.turnPage(lines.length)),
+          ...tappable(plain('q close', theme.muted), () => this.cancel()),
         ],
         draw: () => ({ lines: lines.slice(this.first) }),
         mouse: (event) => this.handle(event),

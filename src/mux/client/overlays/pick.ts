@@ -1,4 +1,5 @@
 import type { Line } from '../../../transcript/text/line.ts';
+import { lineWidth, padLine, truncateLine } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture, ViewHandle } from '../views/view.ts';
@@ -6,7 +7,6 @@ import { type Box, isTap } from './boxes.ts';
 import { field, listRow, matcherFor, plain, typedInto } from './controls.ts';
 import { Dialog, type OverlayHost, WHOLE } from './dialog.ts';
 import { clamp, firstShown, movementOf } from './scrolling.ts';
-import { lineWidth, pad, truncate } from './text.ts';
 
 export interface Choice<T> {
   readonly value: T;
@@ -56,15 +56,15 @@ class Picker<T> extends Dialog {
   }
 
   protected boxes(): Box[] {
-    const { colors } = this;
+    const { theme } = this;
     return [
       {
         place: { top: 0, left: 0, right: 0, height: 3 },
         border: true,
         margin: 1,
         title: plain(this.asked.title, { bold: true }),
-        corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, colors.quiet),
-        draw: ({ cols }) => field(plain('› ', colors.accent), this.filter, cols),
+        corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, theme.muted),
+        draw: ({ cols }) => field(plain('› ', theme.accent), this.filter, cols),
       },
       {
         place: { ...WHOLE, top: 2 },
@@ -76,8 +76,8 @@ class Picker<T> extends Dialog {
   }
 
   private list({ cols, rows }: Size): Picture {
-    const { colors } = this;
-    if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', colors.quiet)] };
+    const { theme } = this;
+    if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', theme.muted)] };
     this.page = rows;
     this.first = firstShown(this.first, this.chosen, rows, this.matching.length);
     const shown = this.matching.slice(this.first, this.first + rows);
@@ -85,8 +85,10 @@ class Picker<T> extends Dialog {
     const headWidth = Math.min(Math.max(...heads.map(lineWidth)), Math.ceil(cols * 0.6));
     const lines = shown.map(({ detail }, y) => {
       const head = heads[y] ?? [];
-      const row = detail ? [...pad(truncate(head, headWidth), headWidth + 2), ...plain(detail, colors.quiet)] : head;
-      return listRow(row, cols, this.first + y === this.chosen, colors);
+      const row = detail
+        ? [...padLine(truncateLine(head, headWidth), headWidth + 2), ...plain(detail, theme.muted)]
+        : head;
+      return listRow(row, cols, this.first + y === this.chosen, theme);
     });
     return { lines };
   }
