@@ -14,7 +14,7 @@ import {
   wordsBesides,
 } from './arguments.ts';
 import { configDirOf, type Environment, paneEnvironment } from './environment.ts';
-import { findClaude, isProgram } from './program.ts';
+import { isProgram, locateClaude } from './program.ts';
 import { isInline, readSettings, splitSecrets, withHooks } from './settings.ts';
 
 /** What is kept of a first start in order to resume. It holds no prompt and no secret, so it can be stored. */
@@ -128,9 +128,7 @@ function settingsFlag(settings: JsonObject, folder: string): string[] {
 }
 
 function locate(program: string | undefined, env: Environment): string {
-  const found = program?.includes('/') ? program : findClaude(env);
-  if (found) return found;
-  throw usageError('no-program', 'cannot find claude on PATH; install Claude Code, or give its path after --');
+  return program?.includes('/') ? program : locateClaude(env);
 }
 
 /** A new Node version or another installer moves the program between one start and the next. */

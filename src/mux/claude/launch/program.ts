@@ -1,6 +1,7 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { usageError } from '../../protocol/errors.ts';
 
 const NAME = 'claude';
 
@@ -32,6 +33,12 @@ export function ownClaude(env: Readonly<NodeJS.ProcessEnv>): string | null {
 
 export function findClaude(env: Readonly<NodeJS.ProcessEnv>): string | null {
   return ownClaude(env) ?? pinnedClaude();
+}
+
+export function locateClaude(env: Readonly<NodeJS.ProcessEnv>): string {
+  const found = findClaude(env);
+  if (found) return found;
+  throw usageError('no-program', 'cannot find claude on PATH; install Claude Code first');
 }
 
 export function isProgram(path: string): boolean {

@@ -1,0 +1,62 @@
+import { type Script, type Step, text } from './blocks.ts';
+
+interface Part {
+  readonly type: string;
+  readonly text?: string;
+  readonly content?: Content;
+}
+type Content = string | readonly Part[] | undefined;
+
+export interface MessagesRequest {
+  readonly model?: string;
+  readonly stream?: boolean;
+  readonly system?: Content;
+  readonly tools?: readonly { readonly name: string }[];
+  readonly messages?: readonly { readonly role: string; readonly content: Content }[];
+}
+
+const SUMMARY =
+  '<analysis>Short session.</analysis>\n<summary>\n1. Primary Request: how the cart total works.\n2. Pending: nothing.\n</summary>';
+const REMINDER = /<system-reminder>.*?<\/system-reminder>/gs;
+
+function textOf(content: Content): string {
+  if (typeof content === 'string') return content;
+  return (content ?? []).flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
+}
+
+/** Picks each reply: the last keyword in the newest user text that has one names the script. */
+export class Director {
+  private readonly runs = new Map<string, number>();
+
+  constructor(
+    private readonly scripts: ReadonlyMap<string, Script>,
+    private readonly cwd: string,
+    private readonly fallback: string,
+  ) {}
+
+  choose({ messages = [], tools = [], system }: MessagesRequest): Step {
+    const last = messages.findLast(({ role }) => role === 'user')?.content;
+    if (/create a detailed summary of the conversation/i.test(textOf(last))) return [text(SUMMARY)];
+    if (tools.length === 0) {
+      return [text(/title/i.test(textOf(system) + textOf(last)) ? '{"title":"Cart total review"}' : 'Done.')];
+    }
+    const result = textOf(Array.isArray(last) ? last.findLast(({ type }) => type === 'tool_result')?.content : '');
+    let step = 0;
+    for (const { role, content } of messages.toReversed()) {
+      if (role === 'assistant') step++;
+      if (role !== 'user') continue;
+      const said = textOf(content);
+      const name = [...said.matchAll(/\[(\w+)\]/g)].findLast(([, word]) => this.scripts.has(word ?? ''))?.[1];
+      const prompt = said.replace(REMINDER, '').trim();
+      // A prompt of its own, without a keyword, does not pick up where an interrupted script left off.
+      if (name === undefined && step === 0 && prompt !== '' && !result) break;
+      if (name === undefined) continue;
+      const run = (this.runs.get(name) ?? 0) + (step === 0 ? 1 : 0);
+      this.runs.set(name, run);
+      const history = (): string => JSON.stringify(messages);
+      const turn = { prompt, step, run, cwd: this.cwd, tools: tools.map((each) => each.name), result, history };
+      return this.scripts.get(name)?.(turn)[step] ?? [text('Done.')];
+    }
+    return [text(this.fallback)];
+  }
+}

@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import { type Block, bash, type Script, type Turn, text, thinking, tool } from './blocks.ts';
+import { QUESTIONS, WIDE_QUESTIONS } from './questions.ts';
+
+const OVERVIEW = `## Checkout overview
+
+The cart total is computed in **three steps**, all in \`cart.js\`:
+
+1. Sum the line items
+2. Apply the *discount*
+3. Add tax (café 日本語 ✅)
+
+\`\`\`js
+const total = items.reduce((sum, i) => sum + i.price, 0);
+\`\`\`
+
+| Step | Cost |
+| --- | --- |
+| Sum | O(n) |
+
+> See [the guide](https://example.com/guide) for more.`;
+
+const PLAN = '# Fix the total\n\n1. Multiply by quantity\n2. Add a test\n';
+const TAX = 'export const RATE = 0.19;\nexport const tax = (net) => net * RATE;\n';
+const SLOW_LINES = Array.from({ length: 20 }, (_, line) => `Line ${line + 1} of a slow answer.`);
+
+function read({ cwd }: Turn, file: string): Block {
+  return tool('Read', { file_path: join(cwd, file) });
+}
+
+function delegate(keyword: string, extra: object = {}): Block {
+  const prompt = `Read cart.js and report. [${keyword}]`;
+  return tool('Agent', { description: 'Survey the cart code', prompt, subagent_type: 'general-purpose', ...extra });
+}
+
+function ask(questions: readonly object[]): Block {
+  return tool('AskUserQuestion', { questions });
+}
+
+/** In plan mode, Claude Code names the one file that may be written. */
+function planFile({ history, cwd }: Turn): string {
+  return /(?<=[ "`])\/[^"`\\\s]*\/plans\/[\w-]+\.md/.exec(history())?.[0] ?? join(cwd, 'PLAN.md');
+}
+
+/** A prompt picks a script by holding its name in brackets. */
+export const SCRIPTS: Readonly<Record<string, Script>> = {
+  ping: ({ run }) => [[text(`PONG-${run}`)]],
+  echo: ({ prompt }) => [[text(`You said: ${prompt.replace('[echo]', '').trim().slice(-200)}`)]],
+  plain: () => [[text(OVERVIEW)]],
+  think: () => [
+    [
+      thinking('The user asks about rounding. Cents as integers avoid float error.'),
+      text('Store prices as integer cents.'),
+    ],
+  ],
+  slow: () => [[text(SLOW_LINES.join('\n'), 200)]],
+
+  bash: () => [
+    [
+      text('I will create the build folder.'),
+      bash('mkdir -p build && touch build/stamp && echo created', 'Create the build folder'),
+    ],
+    [text('The build folder is ready.')],
+  ],
+  fail: () => [[bash('ls no-such-file', 'List a missing file')], [text('That file does not exist.')]],
+  sleep: () => [[text('Waiting for the server.'), bash('sleep 4', 'Wait four seconds')], [text('Finished waiting.')]],
+  big: () => [[bash('seq 1 60000', 'Print many lines')], [text('That was a lot of lines.')]],
+  edit: (turn) => [
+    [text('First a new file.'), tool('Write', { file_path: join(turn.cwd, 'tax.js'), content: TAX })],
+    [read(turn, 'cart.js')],
+    [
+      tool('Edit', {
+        file_path: join(turn.cwd, 'cart.js'),
+        old_string: 'sum + item.price',
+        new_string: 'sum + item.price * item.quantity',
+      }),
+    ],
+    [text('Added `tax.js` and fixed the total.')],
+  ],
+  parallel: (turn) => [
+    [text('Reading three things at once.'), read(turn, 'cart.js'), read(turn, 'README.md'), bash('ls', 'List files')],
+    [text('All three are read.')],
+  ],
+  loop: (turn) => Array.from({ length: turn.step + 1 }, () => [read(turn, 'cart.js')]),
+  todo: () => [
+    [
+      tool('TaskCreate', { subject: 'Fix the total', description: 'Multiply by quantity' }),
+      tool('TaskCreate', { subject: 'Add tests', description: 'Cover total()' }),
+    ],
+    [tool('TaskUpdate', { taskId: '1', status: 'in_progress' })],
+    [tool('TaskUpdate', { taskId: '1', status: 'completed' })],
+    [text('The list is made.')],
+  ],
+
+  agent: () => [
+    [text('Delegating.'), delegate('subtask', { run_in_background: false })],
+    [text('The subagent has reported.')],
+  ],
+  bgagent: () => [[text('Delegating.'), delegate('subtask')], [text('The subagent is on it.')]],
+  subtask: (turn) => [
+    [text('Looking at the file.'), read(turn, 'cart.js')],
+    [text('cart.js exports one function, total().', 200)],
+  ],
+
+  ask: () => [[text('A few decisions first.'), ask(QUESTIONS)], [text('Thanks, going ahead with those.')]],
+  ask1: () => [[ask(QUESTIONS.slice(0, 1))], [text('Noted.')]],
+  askwide: () => [[ask(WIDE_QUESTIONS)], [text('Noted.')]],
+  plan: (turn) => [
+    ...(turn.history().includes('"EnterPlanMode","input"') || !planFile(turn).includes('/plans/')
+      ? [[tool('EnterPlanMode', {})]]
+      : []),
+    [tool('Write', { file_path: planFile(turn), content: PLAN })],
+    [text('The plan is ready.'), tool('ExitPlanMode', {})],
+    [text('Starting on the plan.')],
+  ],
+
+  err400: () => [400],
+  err500: () => [500],
+  err529: () => [529],
+  flaky: ({ run }) => [run % 3 ? 529 : [text('Third time lucky.')]],
+  cut: ({ run }) => [
+    run % 2
+      ? [thinking('First attempt.'), text('This answer breaks off.'), { type: 'cut' }]
+      : [text('The second attempt is whole.')],
+  ],
+};
