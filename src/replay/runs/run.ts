@@ -27,3 +27,6 @@ export const RunInfo = Type.Object({
   exitCode: OrNull(Type.Integer()),
 });
 export type RunInfo = Static<typeof RunInfo>;
+
+/** A run as it is stored. `ending` says how it ended, when its own events do not. */
+export type Run = RunInfo & { readonly ending: string | null };

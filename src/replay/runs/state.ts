@@ -1,5 +1,10 @@
-import type { RunState } from './run.ts';
+import type { Run, RunState } from './run.ts';
 
 export function isLive({ state }: { readonly state: RunState }): boolean {
   return state === 'queued' || state === 'running';
+}
+
+/** How a run reads once its worker has fallen silent. */
+export function abandoned(run: Run): Run {
+  return isLive(run) ? { ...run, state: 'lost', ending: `Its worker on ${run.host} has gone.` } : run;
 }

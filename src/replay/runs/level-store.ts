@@ -1,0 +1,174 @@
+import { EventEmitter } from 'node:events';
+import { Level } from 'level';
+import { pack, unpack } from 'msgpackr';
+import { RunError } from './errors.ts';
+import { joinLines, splitLines } from './lines.ts';
+import type { Run } from './run.ts';
+import { abandoned, isLive } from './state.ts';
+import { gapError, LOST_AFTER_MS, newerFormatError, READ_BYTES, type RunStore, type StoreOptions } from './store.ts';
+
+const FORMAT = '1';
+/** Events are packed into values of about this size: far fewer keys to write, and little to read for any one event. */
+const PACK_BYTES = 32 * 1024;
+/** LevelDB maps each open table into memory. This is the least that it accepts. */
+const MAX_OPEN_FILES = 74;
+
+type Put = { type: 'put'; key: string; value: Buffer };
+
+const digits = (value: number): string => String(value).padStart(16, '0');
+const under = (prefix: string): { gte: string; lt: string } => ({ gte: prefix, lt: `${prefix}~` });
+const runKey = (id: string): string => `run!${id}`;
+const ageKey = (run: Run): string => `age!${digits(run.createdAt)}!${run.id}`;
+const packsOf = (id: string): string => `events!${id}!`;
+/** A pack is filed under its last event, so the first key at or after a number holds that event. */
+const packKey = (id: string, last: number): string => packsOf(id) + digits(last);
+
+export async function openLevelStore(folder: string, options: StoreOptions = {}): Promise<RunStore> {
+  const db = new Level<string, Buffer>(folder, { valueEncoding: 'buffer', maxOpenFiles: MAX_OPEN_FILES });
+  try {
+    await db.open();
+  } catch (error) {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    throw new RunError('run-store-unavailable', `cannot open the run store at ${folder}: ${message}`);
+  }
+  const format = (await db.get('format'))?.toString();
+  if (format === undefined) await db.put('format', Buffer.from(FORMAT), { sync: true });
+  else if (format !== FORMAT) {
+    await db.close();
+    throw newerFormatError(folder, format);
+  }
+  return new LevelStore(db, options.lostAfterMs ?? LOST_AFTER_MS);
+}
+
+class LevelStore implements RunStore {
+  private readonly changes = new EventEmitter<{ change: [string] }>().setMaxListeners(0);
+  // One process holds the database, so what only concerns live workers need not be on disk.
+  private readonly openedAt = performance.now();
+  private readonly seenAt = new Map<string, number>();
+  private readonly cancelling = new Set<string>();
+  private lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly db: Level<string, Buffer>,
+    private readonly lostAfterMs: number,
+  ) {}
+
+  create(run: Run): Promise<boolean> {
+    return this.inTurn(async () => {
+      if (await this.stored(run.id)) return false;
+      await this.commit(run, [{ type: 'put', key: ageKey(run), value: Buffer.from(run.id) }]);
+      return true;
+    });
+  }
+
+  write(run: Run, events: readonly Buffer[]): Promise<void> {
+    return this.inTurn(async () => {
+      const stored = await this.stored(run.id);
+      const before = run.events - events.length;
+      if (!stored || stored.events < before) throw gapError(run);
+      if (stored.events > run.events) return;
+      const packs = packed(run.id, stored.events, events.slice(stored.events - before));
+      await this.commit({ ...run, createdAt: stored.createdAt }, packs);
+    });
+  }
+
+  async find(prefix: string): Promise<Run[]> {
+    const values = await this.db.values({ ...under(runKey(prefix)), limit: 2 }).all();
+    return values.map((value) => this.judged(value));
+  }
+
+  async list(limit = Number.POSITIVE_INFINITY): Promise<Run[]> {
+    const ids = await this.db.values({ ...under('age!'), reverse: true, limit }).all();
+    const values = await this.db.getMany(ids.map((id) => runKey(id.toString())));
+    return values.flatMap((value) => (value ? [this.judged(value)] : []));
+  }
+
+  async read(id: string, first: number, last: number): Promise<Buffer[]> {
+    const events: Buffer[] = [];
+    let bytes = 0;
+    for await (const [key, value] of this.db.iterator({ ...under(packsOf(id)), gte: packKey(id, first) })) {
+      const lines = splitLines(value);
+      const packEnd = Number(key.slice(packsOf(id).length));
+      const packStart = packEnd - lines.length + 1;
+      events.push(...lines.slice(Math.max(0, first - packStart), last - packStart + 1));
+      bytes += value.length;
+      if (packEnd >= last || bytes >= READ_BYTES) break;
+    }
+    return events;
+  }
+
+  remove(id: string): Promise<void> {
+    return this.inTurn(async () => {
+      const stored = await this.stored(id);
+      if (!stored) return;
+      const range = under(packsOf(id));
+      const keys = [runKey(id), ageKey(stored), ...(await this.db.keys(range).all())];
+      await this.db.batch(
+        keys.map((key) => ({ type: 'del', key })),
+        { sync: true },
+      );
+      this.changes.emit('change', id);
+    });
+  }
+
+  async keepAlive(ids: readonly string[]): Promise<string[]> {
+    for (const id of ids) this.seenAt.set(id, performance.now());
+    return ids.filter((id) => this.cancelling.has(id));
+  }
+
+  async requestCancel(id: string): Promise<void> {
+    this.cancelling.add(id);
+  }
+
+  onChange(listener: (id: string) => void): () => void {
+    this.changes.on('change', listener);
+    return () => void this.changes.off('change', listener);
+  }
+
+  close(): Promise<void> {
+    return this.inTurn(() => this.db.close());
+  }
+
+  /** Each write reads before it writes, so they go one at a time. */
+  private inTurn<T>(write: () => Promise<T>): Promise<T> {
+    const result = this.lastWrite.then(write);
+    this.lastWrite = result.catch(() => {});
+    return result;
+  }
+
+  private async stored(id: string): Promise<Run | undefined> {
+    const value = await this.db.get(runKey(id));
+    return value && unpack(value);
+  }
+
+  private judged(value: Buffer): Run {
+    const run: Run = unpack(value);
+    const silentMs = performance.now() - (this.seenAt.get(run.id) ?? this.openedAt);
+    return silentMs > this.lostAfterMs ? abandoned(run) : run;
+  }
+
+  private async commit(run: Run, puts: readonly Put[]): Promise<void> {
+    this.seenAt.set(run.id, performance.now());
+    await this.db.batch([...puts, { type: 'put', key: runKey(run.id), value: pack(run) }], { sync: true });
+    if (!isLive(run)) {
+      this.seenAt.delete(run.id);
+      this.cancelling.delete(run.id);
+    }
+    this.changes.emit('change', run.id);
+  }
+}
+
+function packed(id: string, before: number, events: readonly Buffer[]): Put[] {
+  const puts: Put[] = [];
+  let start = 0;
+  let bytes = 0;
+  events.forEach((event, index) => {
+    bytes += event.length + 1;
+    const end = index + 1;
+    if (bytes < PACK_BYTES && end < events.length) return;
+    puts.push({ type: 'put', key: packKey(id, before + end), value: joinLines(events.slice(start, end)) });
+    start = end;
+    bytes = 0;
+  });
+  return puts;
+}

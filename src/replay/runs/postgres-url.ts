@@ -1,0 +1,17 @@
+import { RunError } from './errors.ts';
+
+const SCHEME = /^postgres(?:ql)?:\/\//i;
+/** Greedy, as a password may hold an `@`. */
+const PASSWORD = /^([^/]*\/\/[^:/?#]*):(.*)@/s;
+
+/** The URL without its passwords: the only form that is ever printed or stored. */
+export function addressOf(url: string): string {
+  if (!SCHEME.test(url)) throw new RunError('bad-run-store', 'COCKPIT_RUN_STORE must be a postgres:// URL');
+  // Otherwise part of the password would be read as a port or a database, and turn up in a message.
+  if (/[/?#]/.test(PASSWORD.exec(url)?.[2] ?? '')) {
+    throw new RunError('bad-run-store', 'COCKPIT_RUN_STORE is ambiguous: percent-encode each / ? # and @ in its values');
+  }
+  const [place = '', ...query] = url.replace(PASSWORD, '$1@').split('?');
+  const kept = [...new URLSearchParams(query.join('?'))].filter(([name]) => !/password/i.test(name));
+  return kept.length === 0 ? place : `${place}?${kept.map((pair) => pair.join('=')).join('&')}`;
+}

@@ -1,0 +1,67 @@
+import { RunError } from './errors.ts';
+import type { Run } from './run.ts';
+
+/** A worker vouches for its runs this often, and followers look this often without being told to. */
+export const PULSE_MS = 2000;
+/** Several missed pulses, so that a busy machine is not taken for a dead one. */
+export const LOST_AFTER_MS = 15_000;
+/** One read stops at the first event past this, which bounds a reader's memory. */
+export const READ_BYTES = 512 * 1024;
+
+export interface StoreOptions {
+  readonly lostAfterMs?: number;
+}
+
+/**
+ * Runs and their events. An event is the bytes of one line, less its line feed, and is numbered from 1.
+ * A live run that nobody has written to or vouched for lately reads as lost.
+ */
+export interface RunStore {
+  /** False, and nothing changes, if the id is taken. */
+  create(run: Run): Promise<boolean>;
+  /**
+   * Stores the summary and the events that lead up to number `run.events`, together or not at all. Repeating a write
+   * changes nothing. It fails if the run is gone, or if it would leave a gap.
+   */
+  write(run: Run, events: readonly Buffer[]): Promise<void>;
+  /** The runs whose id starts so, two at most. */
+  find(prefix: string): Promise<Run[]>;
+  /** Newest first. */
+  list(limit?: number): Promise<Run[]>;
+  /** The events from `first`, up to `last` or to about `READ_BYTES`. */
+  read(id: string, first: number, last: number): Promise<Buffer[]>;
+  remove(id: string): Promise<void>;
+  /** Vouches for these runs, and returns those among them that someone has asked to cancel. */
+  keepAlive(ids: readonly string[]): Promise<string[]>;
+  requestCancel(id: string): Promise<void>;
+  /** A hint, which may be missed. Returns a function that stops listening. */
+  onChange(listener: (id: string) => void): () => void;
+  close(): Promise<void>;
+}
+
+/** The one run that an id, or the start of one, names. */
+export async function resolveRun(store: RunStore, ref: string): Promise<Run> {
+  const id = ref.trim().toLowerCase();
+  const [run, other] = /^[0-9a-f]+$/.test(id) ? await store.find(id) : [];
+  if (!run) throw new RunError('unknown-run', `there is no run ${JSON.stringify(ref)}`);
+  if (other) throw new RunError('ambiguous-run', `more than one run starts with ${id}: ${run.id}, ${other.id}`);
+  return run;
+}
+
+/** Events `first` to `last`, a read at a time. */
+export async function* eventsOf(store: RunStore, id: string, first: number, last: number): AsyncGenerator<Buffer[]> {
+  for (let next = first; next <= last; ) {
+    const events = await store.read(id, next, last);
+    if (events.length === 0) throw new RunError('unknown-run', `run ${id} has been removed`);
+    next += events.length;
+    yield events;
+  }
+}
+
+export function gapError(run: Run): RunError {
+  return new RunError('unknown-run', `the store no longer has the earlier events of run ${run.id}`);
+}
+
+export function newerFormatError(where: string, found: unknown): RunError {
+  return new RunError('bad-run-store', `the run store at ${where} has format ${found}, which needs a newer cockpit`);
+}
