@@ -1,5 +1,5 @@
-/** The number of ids under a prefix, and their digest. */
-export type Branch = [count: number, digest: string];
+import { type Entry, readEntry } from './entry.ts';
+import { type Branch, HEX_DIGITS } from './id-tree.ts';
 
 export interface Head {
   readonly hostId: string;
@@ -28,13 +28,14 @@ export interface Exchanged {
   readonly overruled: string[];
 }
 
-export const HEX_DIGITS = [...'0123456789abcdef'];
 /** Listing this many ids costs about as much as describing their branches. */
 const FEW_IDS = 24;
 /** Hashes share no longer a prefix than this in any real log, so it bounds what a faulty peer can make us ask. */
 const MAX_DEPTH = 4;
 /** Keeps each message well under a frame, even with entries of the largest size. */
 const BATCH = 256;
+/** This many entries are fetched and grouped by session before any is merged, so that few sessions are folded twice. */
+const HELD_AT_ONCE = 32_768;
 /** Entries written during a pass need another; a side that never stops writing is left for the next sync. */
 const MAX_PASSES = 3;
 
@@ -53,13 +54,22 @@ export async function exchange(near: Replica, far: Replica): Promise<Exchanged> 
     const [held, offered] = await Promise.all([idsUnder(near, prefixes), idsUnder(far, prefixes)]);
     const wanted = [...offered].filter((id) => !held.has(id));
     const lacking = [...held].filter((id) => !offered.has(id));
-    for (const ids of batches(wanted)) {
-      for (const sentence of await near.merge(await far.entries(ids))) overruled.add(sentence);
-    }
-    for (const ids of batches(lacking)) await far.merge(await near.entries(ids));
+    for (const sentence of await carry(wanted, far, near)) overruled.add(sentence);
+    await carry(lacking, near, far);
     received += wanted.length;
     sent += lacking.length;
   }
+}
+
+async function carry(ids: string[], from: Replica, to: Replica): Promise<string[]> {
+  const overruled: string[] = [];
+  for (const part of batches(ids, HELD_AT_ONCE)) {
+    const entries: Entry[] = [];
+    for (const batch of batches(part)) entries.push(...(await from.entries(batch)).map(readEntry));
+    entries.sort((a, b) => (a.session === b.session ? a.at - b.at : a.session < b.session ? -1 : 1));
+    for (const batch of batches(entries)) overruled.push(...(await to.merge(batch.map(({ bytes }) => bytes))));
+  }
+  return overruled;
 }
 
 /** Walks down the two trees of digests, a level for each round trip, and only where they differ. */
@@ -90,6 +100,6 @@ async function idsUnder(replica: Replica, prefixes: string[]): Promise<Set<strin
   return ids;
 }
 
-function* batches<T>(items: T[]): Generator<T[]> {
-  for (let start = 0; start < items.length; start += BATCH) yield items.slice(start, start + BATCH);
+function* batches<T>(items: T[], size = BATCH): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

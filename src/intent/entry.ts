@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import { type Static, type TObject, type TUnsafe, Type } from '@sinclair/typebox';
+import { type TypeCheck, TypeCompiler } from '@sinclair/typebox/compiler';
+import { decode, encode, hashOf } from './encoding.ts';
+import { IntentError } from './errors.ts';
+
+export const FORMAT = 1;
+
+/** The only actors that write desired state: a person using a pane control, and one confirming that a task is done. */
+export const WRITERS = ['pane-control', 'task-done'] as const;
+export type Writer = (typeof WRITERS)[number];
+
+/** How a person was shown to be there. A disposable session needs nobody. */
+export const PROOFS = ['key', 'confirmation', 'typed-name', 'submitted-text', 'disposable'] as const;
+export type ProofKind = (typeof PROOFS)[number];
+
+export const MAX_NAME_LENGTH = 64;
+/** Room for the longest path and the longest `seen`, twice over. */
+const MAX_ENTRY_BYTES = 32 * 1024;
+/** An entry names only those that nothing has outranked: about one for each device that decided offline. */
+export const MAX_SEEN = 256;
+/** The last moment that a `Date` can hold. */
+const MAX_TIME = 8.64e15;
+
+const OneOf = <T extends string>(values: readonly T[]): TUnsafe<T> =>
+  Type.Unsafe<T>(Type.Union(values.map((value) => Type.Literal(value))));
+const Id = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const Name = Type.String({ minLength: 1, maxLength: MAX_NAME_LENGTH, pattern: '^[^\\x00-\\x1f\\x7f-\\x9f]*$' });
+const Label = Type.String({ maxLength: 255 });
+
+const common = {
+  format: Type.Literal(FORMAT),
+  /** Makes two acts two entries, even with a stopped clock and a restored store. */
+  nonce: Type.String({ maxLength: 64 }),
+  /** For display only. */
+  at: Type.Number({ minimum: 0, maximum: MAX_TIME }),
+  device: Label,
+  /** The host whose log it was first written to. For a creation, that is where the session runs. */
+  origin: Id,
+};
+const ofSession = { ...common, session: Id, seen: Type.Array(Id, { maxItems: MAX_SEEN }) };
+
+const Creation = Type.Object({
+  ...common,
+  kind: Type.Literal('create'),
+  name: Name,
+  host: Label,
+  cwd: Type.String({ maxLength: 4096 }),
+  program: OneOf(['claude', 'plain']),
+  disposable: Type.Boolean(),
+});
+const Rename = Type.Object({ ...ofSession, kind: Type.Literal('rename'), name: Name });
+const Decision = Type.Object({
+  ...ofSession,
+  kind: OneOf(['close', 'park', 'reopen']),
+  actor: Type.Unsafe<Writer>(Label),
+  proof: OneOf(PROOFS),
+});
+
+/** An id is the hash of the entry's bytes, and a session's id is that of its creation. */
+interface Sealed {
+  readonly id: string;
+  readonly session: string;
+  readonly bytes: Uint8Array;
+}
+export type Creation = Readonly<Static<typeof Creation>> & Sealed;
+export type Rename = Readonly<Static<typeof Rename>> & Sealed;
+export type Decision = Readonly<Static<typeof Decision>> & Sealed;
+export type Entry = Creation | Rename | Decision;
+
+type Unsealed<T> = T extends unknown ? Omit<T, 'format' | 'nonce'> : never;
+export type Draft = Unsealed<Static<typeof Creation> | Static<typeof Rename> | Static<typeof Decision>>;
+
+const SCHEMAS = new Map<unknown, TObject>([
+  ['create', Creation],
+  ['rename', Rename],
+  ['close', Decision],
+  ['park', Decision],
+  ['reopen', Decision],
+]);
+const checkers = new Map<TObject, TypeCheck<TObject>>();
+
+export function isDecision(entry: Entry): entry is Decision {
+  return entry.kind !== 'create' && entry.kind !== 'rename';
+}
+
+export function seal(draft: Draft): Entry {
+  return readEntry(encode({ format: FORMAT, nonce: randomBytes(9).toString('base64'), ...draft }));
+}
+
+/** Every entry passes through here, whether it is new, stored or from a peer. */
+export function readEntry(bytes: unknown): Entry {
+  if (!(bytes instanceof Uint8Array)) throw badEntry('is not bytes');
+  if (bytes.length > MAX_ENTRY_BYTES) throw badEntry(`is larger than ${MAX_ENTRY_BYTES} bytes`);
+  const fields = fieldsOf(bytes);
+  const id = hashOf(bytes);
+  const entry = { ...fields, id, bytes, session: fields.kind === 'create' ? id : fields.session } as Entry;
+  if (isDecision(entry)) checkWriter(entry);
+  return entry;
+}
+
+function checkWriter({ actor, kind }: Decision): void {
+  if (WRITERS.includes(actor) && (actor !== 'task-done' || kind === 'close')) return;
+  throw new IntentError('forbidden-writer', `${JSON.stringify(actor)} may not ${kind} a session`);
+}
+
+function fieldsOf(bytes: Uint8Array): Record<string, unknown> {
+  let fields: Record<string, unknown>;
+  try {
+    fields = Object(decode(bytes));
+  } catch {
+    throw badEntry('is not MessagePack');
+  }
+  if (typeof fields.format === 'number' && fields.format > FORMAT) {
+    throw badEntry(`has format ${fields.format}, from a newer cockpit; upgrade this one`);
+  }
+  const schema = SCHEMAS.get(fields.kind);
+  if (!schema) throw badEntry('is of no known kind');
+  const checker = checkers.get(schema) ?? TypeCompiler.Compile(schema);
+  checkers.set(schema, checker);
+  if (checker.Check(fields)) return fields;
+  throw badEntry(`has a bad ${checker.Errors(fields).First()?.path.split('/')[1]}`);
+}
+
+function badEntry(problem: string): IntentError {
+  return new IntentError('bad-entry', `an entry ${problem}`);
+}

@@ -1,0 +1,17 @@
+export type IntentErrorCode =
+  'forbidden-writer' | 'bad-entry' | 'store-damaged' | 'store-newer' | 'store-unavailable' | 'write-failed';
+
+export class IntentError extends Error {
+  constructor(
+    readonly code: IntentErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Level wraps the error that says what happened in one that says only what it was doing. */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.cause === undefined ? error.message : causeOf(error.cause);
+}

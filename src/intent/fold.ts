@@ -1,0 +1,62 @@
+import { type Creation, type Decision, type Entry, isDecision, type Rename } from './entry.ts';
+
+export type Desired = 'warm' | 'parked' | 'closed';
+
+/** What a session's entries add up to. */
+export interface SessionState {
+  readonly id: string;
+  readonly creation: Creation;
+  readonly name: string;
+  readonly desired: Desired;
+  /** The decisions that nothing has outranked, by id. The next decision names them as seen. */
+  readonly decisions: readonly Decision[];
+  readonly renames: readonly Rename[];
+}
+
+/**
+ * A pure function of the set of one session's entries: order, repeats and clocks make no difference. It is undefined
+ * until the creation has arrived.
+ */
+export function fold(entries: Iterable<Entry>): SessionState | undefined {
+  const all = [...new Map(Array.from(entries, (entry) => [entry.id, entry])).values()];
+  const creation = all.find((entry) => entry.kind === 'create');
+  if (!creation) return undefined;
+  const decisions = standing(all.filter(isDecision).filter((decision) => isProven(decision, creation)));
+  const renames = standing(all.filter((entry) => entry.kind === 'rename'));
+  const name = (renames.at(-1) ?? creation).name;
+  return { id: creation.id, creation, name, desired: desiredBy(decisions), decisions, renames };
+}
+
+/** Folding these with a newly written entry gives the same state as folding the whole history with it. */
+export function essentialEntries({ creation, decisions, renames }: SessionState): Entry[] {
+  return [creation, ...decisions, ...renames];
+}
+
+/** Only a session that was created disposable can be decided on without a person. */
+export function isProven(decision: Decision, creation: Creation): boolean {
+  return decision.proof !== 'disposable' || creation.disposable;
+}
+
+export function closesOf(state: SessionState): Decision[] {
+  return state.decisions.filter(({ kind }) => kind === 'close');
+}
+
+/** When it was last closed, for display; 0 while it is open. */
+export function closedAt(state: SessionState): number {
+  return Math.max(0, ...closesOf(state).map(({ at }) => at));
+}
+
+/** An entry gives way to any that has seen it, but a close only to a reopen that names that very close. */
+function standing<E extends Decision | Rename>(entries: E[]): E[] {
+  const seen = new Set(entries.flatMap((entry) => entry.seen));
+  const reopened = new Set(entries.flatMap((entry) => (entry.kind === 'reopen' ? entry.seen : [])));
+  return entries
+    .filter(({ id, kind }) => !(kind === 'close' ? reopened : seen).has(id))
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+function desiredBy(decisions: readonly Decision[]): Desired {
+  const kinds = new Set(decisions.map(({ kind }) => kind));
+  if (kinds.has('close')) return 'closed';
+  return kinds.has('park') && !kinds.has('reopen') ? 'parked' : 'warm';
+}

@@ -1,0 +1,164 @@
+import { decode, encode } from './encoding.ts';
+import { type Draft, type Entry, isDecision, readEntry, seal } from './entry.ts';
+import { IntentError } from './errors.ts';
+import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
+import { IdTree } from './id-tree.ts';
+import { Queue } from './queue.ts';
+import { type Change, Store } from './store.ts';
+
+/** `entry/SESSION/ID` is the log itself, and is never deleted from. */
+const ENTRY = 'entry/';
+/** Each session's essential entries, so that starting reads no history and nothing of closed sessions. */
+const OPEN = 'open/';
+const CLOSED = 'closed/';
+
+/** Immutable entries, and the state of each session that they fold to. */
+export class IntentLog {
+  private readonly queue = new Queue();
+  private readonly states = new Map<string, SessionState>();
+  private hasClosed = false;
+  private tree: IdTree | undefined;
+  /** Called once entries are on disk, with the sessions that they concern. */
+  onGrow: (changed: readonly SessionState[]) => void = () => undefined;
+
+  private constructor(readonly store: Store) {}
+
+  static async open(path: string): Promise<IntentLog> {
+    let open: SessionState[] = [];
+    const store = await Store.open(path, async (copy) => {
+      open = await copy.scan(OPEN, readState);
+    });
+    const log = new IntentLog(store);
+    for (const state of open) log.states.set(state.id, state);
+    return log;
+  }
+
+  /** Every open session, and the closed ones that have been loaded. */
+  get sessions(): ReadonlyMap<string, SessionState> {
+    return this.states;
+  }
+
+  loadClosed(): Promise<void> {
+    return this.queue.run(async () => {
+      if (this.hasClosed) return;
+      for (const state of await this.store.scan(CLOSED, readState)) this.states.set(state.id, state);
+      this.hasClosed = true;
+    });
+  }
+
+  history(session: string): Promise<Entry[]> {
+    return this.store.scan(`${ENTRY}${session}/`, readStored);
+  }
+
+  /**
+   * The one way to write an entry. It throws for any actor but the two `WRITERS`. What `alongside` returns is stored
+   * in the same atomic write.
+   */
+  append(drafts: readonly Draft[], alongside?: (entry: Entry) => Change[]): Promise<Entry[]> {
+    return this.queue.run(async () => {
+      const entries = drafts.map(seal);
+      const states = [...bySession(entries)].map(([session, added]) => {
+        const before = this.states.get(session);
+        const state = foldChecked(before ? essentialEntries(before) : [], added);
+        if (!state) throw new IntentError('bad-entry', `the log has no session ${session}`);
+        return state;
+      });
+      await this.commit(entries, states, alongside ? entries.flatMap(alongside) : []);
+      return entries;
+    });
+  }
+
+  /** Set union with a peer's entries, in any order. One bad entry refuses them all. */
+  merge(encoded: readonly unknown[]): Promise<SessionState[]> {
+    return this.queue.run(async () => {
+      const tree = await this.loadTree();
+      const fresh = encoded.map(readEntry).filter(({ id }) => !tree.sessionOf(id));
+      const states: SessionState[] = [];
+      for (const [session, added] of bySession(fresh)) {
+        // The whole history, because an entry that is already here may outrank one that comes late.
+        const state = foldChecked(await this.history(session), added);
+        if (state) states.push(state);
+      }
+      if (fresh.length > 0) await this.commit(fresh, states, []);
+      return states;
+    });
+  }
+
+  /** Read on first use, since only a sync needs it. */
+  ids(): Promise<IdTree> {
+    return this.queue.run(() => this.loadTree());
+  }
+
+  async encoded(ids: readonly string[]): Promise<Uint8Array[]> {
+    const tree = await this.ids();
+    const found = await this.store.get(
+      ids.map((id) => `${ENTRY}${tree.sessionOf(id)}/${id}`),
+      (bytes) => bytes,
+    );
+    return found.filter((bytes) => bytes !== undefined);
+  }
+
+  close(): Promise<void> {
+    return this.queue.run(() => this.store.close());
+  }
+
+  private async loadTree(): Promise<IdTree> {
+    if (this.tree) return this.tree;
+    const tree = new IdTree();
+    for (const key of await this.store.keys(ENTRY)) {
+      const [session = '', id = ''] = key.split('/');
+      tree.add(id, session);
+    }
+    this.tree = tree;
+    return tree;
+  }
+
+  private async commit(entries: Entry[], states: SessionState[], others: Change[]): Promise<void> {
+    await this.store.write([
+      ...entries.map(({ session, id, bytes }): Change => [`${ENTRY}${session}/${id}`, bytes]),
+      ...states.flatMap(stateChanges),
+      ...others,
+    ]);
+    for (const { id, session } of entries) this.tree?.add(id, session);
+    for (const state of states) this.states.set(state.id, state);
+    this.onGrow(states);
+  }
+}
+
+function bySession(entries: readonly Entry[]): Map<string, Entry[]> {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const group = groups.get(entry.session) ?? [];
+    group.push(entry);
+    groups.set(entry.session, group);
+  }
+  return groups;
+}
+
+function foldChecked(held: readonly Entry[], added: readonly Entry[]): SessionState | undefined {
+  const state = fold([...held, ...added]);
+  if (state && added.some((entry) => isDecision(entry) && !isProven(entry, state.creation))) {
+    throw new IntentError('forbidden-writer', 'a decision on a session that is not disposable has no proof');
+  }
+  return state;
+}
+
+function stateChanges(state: SessionState): Change[] {
+  const [into, outOf] = state.desired === 'closed' ? [CLOSED, OPEN] : [OPEN, CLOSED];
+  return [
+    [into + state.id, encode(essentialEntries(state).map(({ bytes }) => bytes))],
+    [outOf + state.id, null],
+  ];
+}
+
+function readState(value: Uint8Array, session: string): SessionState {
+  const state = fold((decode(value) as unknown[]).map(readEntry));
+  if (state?.id !== session) throw new Error(`the record of session ${session} does not match its id`);
+  return state;
+}
+
+function readStored(bytes: Uint8Array, id: string): Entry {
+  const entry = readEntry(bytes);
+  if (entry.id !== id) throw new Error(`entry ${id} does not match its id`);
+  return entry;
+}

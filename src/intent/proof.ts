@@ -1,0 +1,51 @@
+import { randomBytes } from 'node:crypto';
+
+/** Long enough to read a list of sessions and think; a dialog left open overnight decides nothing. */
+export const CHALLENGE_LIFETIME_MS = 120_000;
+/** Nobody has this many dialogs open, so beyond it the oldest is forgotten. */
+const MAX_CHALLENGES = 256;
+
+export type Redeemed<T> = { readonly detail: T } | { readonly refused: string };
+
+/** Single-use, short-lived tokens, each for exactly one subject. */
+export class Challenges<T> {
+  private readonly open = new Map<string, { subject: string; issuedAt: number; detail: T }>();
+
+  constructor(private readonly now: () => number = Date.now) {}
+
+  issue(subject: string, detail: T): string {
+    const token = randomBytes(16).toString('hex');
+    this.open.set(token, { subject, issuedAt: this.now(), detail });
+    const [oldest = ''] = this.open.keys();
+    if (this.open.size > MAX_CHALLENGES) this.open.delete(oldest);
+    return token;
+  }
+
+  /** Spends the token, whatever the result. */
+  redeem(subject: string, token: string | null): Redeemed<T> {
+    if (token === null) return { refused: 'nobody was asked to confirm it' };
+    const challenge = this.open.get(token);
+    this.open.delete(token);
+    if (!challenge) return { refused: 'its confirmation was already used, or is from before the server restarted' };
+    if (challenge.subject !== subject) return { refused: 'its confirmation was for another request' };
+    if (Math.abs(this.now() - challenge.issuedAt) > CHALLENGE_LIFETIME_MS)
+      return { refused: 'its confirmation expired' };
+    return { detail: challenge.detail };
+  }
+}
+
+/** A person tidying up closes a few sessions in a row; a script that has found the `y` key goes on. */
+export const FREE_CLOSES = 3;
+export const BRAKE_WINDOW_MS = 60_000;
+
+/** What must be typed in place of `y` to close these sessions now, given the times of recent closes. */
+export function brake(recent: readonly number[], now: number, names: readonly string[]): string | null {
+  const inWindow = recent.filter((at) => Math.abs(now - at) < BRAKE_WINDOW_MS).length;
+  if (inWindow + names.length <= FREE_CLOSES) return null;
+  return names.length === 1 ? (names[0] ?? null) : String(names.length);
+}
+
+/** The times that the brake needs to remember, after `count` more closes. */
+export function withCloses(recent: readonly number[], now: number, count: number): number[] {
+  return [...recent, ...Array<number>(Math.min(count, FREE_CLOSES)).fill(now)].slice(-FREE_CLOSES);
+}

@@ -1,0 +1,97 @@
+import {
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { FORMAT } from './entry.ts';
+import { IntentError } from './errors.ts';
+
+/** The files around the database, which let it be judged without being opened: opening LevelDB rewrites it. */
+export class StoreFolder {
+  readonly database: string;
+  readonly countFile: string;
+  private readonly formatFile: string;
+
+  constructor(readonly path: string) {
+    this.database = join(path, 'db');
+    this.countFile = join(path, 'acknowledged');
+    this.formatFile = join(path, 'format');
+  }
+
+  damaged(cause: string): IntentError {
+    return new IntentError(
+      'store-damaged',
+      `the session store ${this.path} is damaged, and is left as it is: ${cause}`,
+    );
+  }
+
+  get isNew(): boolean {
+    return !existsSync(this.database) && this.acknowledged === 0;
+  }
+
+  checkFormat(): void {
+    const format = numberIn(this.formatFile);
+    if (format > FORMAT) {
+      const cause = `has format ${format}, from a newer cockpit, and is left as it is; upgrade cockpit`;
+      throw new IntentError('store-newer', `the session store ${this.path} ${cause}`);
+    }
+    if (format !== FORMAT && !this.isNew) throw this.damaged('its format file is missing or unreadable');
+  }
+
+  /** The database takes its place only once it is whole, so a crash here leaves a folder that is still new. */
+  async create(makeDatabase: (path: string) => Promise<void>): Promise<void> {
+    await this.withScratch(async (scratch) => {
+      writeFileSync(this.formatFile, `${FORMAT}\n`, { flush: true });
+      await makeDatabase(scratch);
+      renameSync(scratch, this.database);
+    });
+  }
+
+  /** LevelDB never writes into a file that it finds, so hard links make a copy that it can do no harm through. */
+  async withCopy(examine: (path: string) => Promise<void>): Promise<void> {
+    if (!existsSync(this.database)) throw this.damaged('its db folder is missing');
+    await this.withScratch(async (scratch) => {
+      for (const name of readdirSync(this.database).filter((file) => file !== 'LOCK')) {
+        try {
+          linkSync(join(this.database, name), join(scratch, name));
+        } catch {
+          copyFileSync(join(this.database, name), join(scratch, name));
+        }
+      }
+      await examine(scratch);
+    });
+  }
+
+  /** At least this many writes were acknowledged. LevelDB drops a damaged tail of its journal in silence. */
+  get acknowledged(): number {
+    return numberIn(this.countFile) || 0;
+  }
+
+  set acknowledged(count: number) {
+    try {
+      // In place: truncating first would make the file system flush it. The number only ever gets longer.
+      writeFileSync(this.countFile, `${count}\n`, { flag: existsSync(this.countFile) ? 'r+' : 'w' });
+    } catch {
+      // The write itself is safe, and a count that lags is still true.
+    }
+  }
+
+  private async withScratch(use: (path: string) => Promise<void>): Promise<void> {
+    const scratch = join(this.path, 'scratch');
+    const clear = (): void => rmSync(scratch, { recursive: true, force: true });
+    clear();
+    mkdirSync(scratch, { recursive: true, mode: 0o700 });
+    await use(scratch).finally(clear);
+  }
+}
+
+function numberIn(file: string): number {
+  return existsSync(file) ? Number(readFileSync(file, 'utf8')) : Number.NaN;
+}

@@ -1,0 +1,161 @@
+import { Level } from 'level';
+import { causeOf, IntentError } from './errors.ts';
+import { Queue } from './queue.ts';
+import { StoreFolder } from './store-folder.ts';
+
+/** A null value deletes the key. */
+export type Change = readonly [key: string, value: Uint8Array | null];
+type Database = Level<string, Uint8Array>;
+
+export const NO_VALUE = new Uint8Array();
+/** Each write replaces the key `write/N` with the next, so a lost write leaves too low a number, or two. */
+const WRITE = 'write/';
+/** Opening replays up to this much journal, so it bounds the time to start. */
+const JOURNAL_BYTES = 512 * 1024;
+/** Failures that say nothing against the store itself. */
+const PASSING =
+  /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i;
+
+/** LevelDB with every write synced, which refuses to open a store that has lost one. */
+export class Store {
+  private readonly queue = new Queue();
+  /** What takes back a write that failed, in case it reached the disk all the same. */
+  private undo: Change[] | undefined;
+
+  private constructor(
+    private readonly folder: StoreFolder,
+    private readonly db: Database,
+    private writes: number,
+  ) {}
+
+  /** `examine` reads from a copy first. If it throws, or the copy is unsound, the store itself is never opened. */
+  static async open(path: string, examine: (copy: Store) => Promise<unknown>): Promise<Store> {
+    const folder = new StoreFolder(path);
+    try {
+      folder.checkFormat();
+      if (folder.isNew) await folder.create(createDatabase);
+      else {
+        await folder.withCopy(async (location) => {
+          const copy = await Store.at(folder, location);
+          await examine(copy).finally(() => copy.close());
+        });
+      }
+      return await Store.at(folder, folder.database);
+    } catch (error) {
+      throw explained(error, folder);
+    }
+  }
+
+  private static async at(folder: StoreFolder, location: string): Promise<Store> {
+    const db = database(location, false);
+    await db.open();
+    try {
+      const marks = await db.keys(under(WRITE)).all();
+      const writes = Number(marks[0]?.slice(WRITE.length) ?? 0);
+      if (marks.length > 1) throw folder.damaged('a write is missing from the middle of its journal');
+      if (writes < folder.acknowledged) {
+        const remedy = `to go on without the rest, delete ${folder.countFile}`;
+        throw folder.damaged(`it holds ${writes} of ${folder.acknowledged} acknowledged writes; ${remedy}`);
+      }
+      return new Store(folder, db, writes);
+    } catch (error) {
+      await db.close();
+      throw error;
+    }
+  }
+
+  /** Reads and parses, and names the store in whatever goes wrong with either. */
+  private read<T>(task: () => Promise<T>): Promise<T> {
+    return this.queue.run(async () => {
+      try {
+        if (this.db.status === 'closed' && this.undo) await this.db.open();
+        return await task();
+      } catch (error) {
+        throw explained(error, this.folder);
+      }
+    });
+  }
+
+  get<T>(keys: string[], parse: (value: Uint8Array) => T): Promise<(T | undefined)[]> {
+    return this.read(async () => (await this.db.getMany(keys)).map((value) => value && parse(value)));
+  }
+
+  /** Everything under a prefix that ends in a slash. `parse` gets the rest of each key. */
+  scan<T>(prefix: string, parse: (value: Uint8Array, key: string) => T): Promise<T[]> {
+    return this.read(async () => {
+      const pairs = await this.db.iterator(under(prefix)).all();
+      return pairs.map(([key, value]) => parse(value, key.slice(prefix.length)));
+    });
+  }
+
+  keys(prefix: string): Promise<string[]> {
+    return this.read(async () => (await this.db.keys(under(prefix)).all()).map((key) => key.slice(prefix.length)));
+  }
+
+  /** All of the changes or none, and on disk before it resolves. */
+  write(changes: readonly Change[]): Promise<void> {
+    return this.queue.run(async () => {
+      const batch: Change[] = [...changes, [WRITE + this.writes, null], [WRITE + (this.writes + 1), NO_VALUE]];
+      try {
+        await this.recover();
+        await this.commit(batch);
+      } catch (error) {
+        this.undo ??= await this.undoing(batch);
+        const cause = causeOf(error).replace(/^IO error: .*: /, '');
+        throw new IntentError('write-failed', `cannot write to ${this.folder.path} (${cause}); nothing was changed`);
+      }
+      this.folder.acknowledged = ++this.writes;
+    });
+  }
+
+  close(): Promise<void> {
+    return this.queue.run(async () => {
+      await this.recover().catch(() => undefined);
+      this.undo = undefined;
+      await this.db.close();
+    });
+  }
+
+  private commit(changes: readonly Change[]): Promise<void> {
+    const operations = changes.map(([key, value]) =>
+      value ? ({ type: 'put', key, value } as const) : ({ type: 'del', key } as const),
+    );
+    return this.db.batch(operations, { sync: true });
+  }
+
+  private async undoing(batch: readonly Change[]): Promise<Change[] | undefined> {
+    if (this.db.status !== 'open') return undefined;
+    const before = await this.db.getMany(batch.map(([key]) => key));
+    return batch.map(([key], index) => [key, before[index] ?? null]);
+  }
+
+  /** A failed write leaves half a record, after which LevelDB would lose the next ones. Reopening starts a new journal. */
+  private async recover(): Promise<void> {
+    if (!this.undo) return;
+    await this.db.close();
+    await this.db.open();
+    await this.commit(this.undo);
+    this.undo = undefined;
+  }
+}
+
+function database(location: string, createIfMissing: boolean): Database {
+  return new Level(location, { valueEncoding: 'view', createIfMissing, writeBufferSize: JOURNAL_BYTES });
+}
+
+async function createDatabase(location: string): Promise<void> {
+  const db = database(location, true);
+  await db.open();
+  await db.close();
+}
+
+function under(prefix: string): { gt: string; lt: string } {
+  return { gt: prefix, lt: `${prefix}\uffff` };
+}
+
+function explained(error: unknown, folder: StoreFolder): IntentError {
+  if (error instanceof IntentError && error.code.startsWith('store-')) return error;
+  const cause = causeOf(error).replaceAll(`${folder.path}/scratch`, 'db');
+  if (!PASSING.test(cause)) return folder.damaged(cause);
+  return new IntentError('store-unavailable', `cannot use the session store ${folder.path}: ${cause}`);
+}
