@@ -22,7 +22,7 @@ export const MAX_SEEN = 256;
 /** The last moment that a `Date` can hold. */
 const MAX_TIME = 8.64e15;
 
-const OneOf = <T extends string>(values: readonly T[]): TUnsafe<T> =>
+const OneOf = <const T extends string>(values: readonly T[]): TUnsafe<T> =>
   Type.Unsafe<T>(Type.Union(values.map((value) => Type.Literal(value))));
 const Id = Type.String({ pattern: '^[0-9a-f]{32}$' });
 const Name = Type.String({ minLength: 1, maxLength: MAX_NAME_LENGTH, pattern: '^[^\\x00-\\x1f\\x7f-\\x9f]*$' });
