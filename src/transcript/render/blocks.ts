@@ -1,0 +1,49 @@
+import { expandTabs } from '../text/cells.ts';
+import type { Line, Style } from '../text/line.ts';
+import { printable } from '../text/printable.ts';
+import { hang, padLine, underlay } from '../text/spans.ts';
+import { breakLine, textLines, wrapText } from '../text/wrap.ts';
+import { type Context, type Row, rowsOf } from './context.ts';
+import { withinLimits } from './limits.ts';
+
+/** One line for each of the code's own. */
+export function colouredLines(code: string, language: string, { highlight, theme }: Context): Line[] {
+  const coloured = language ? highlight?.(expandTabs(printable(code)), language.toLowerCase(), theme) : undefined;
+  return coloured ?? textLines(code);
+}
+
+/** A ground that reaches the right edge. */
+export function onGround(line: Line, width: number, ground: Style): Line {
+  return underlay(ground.bg === undefined ? line : padLine(line, width), ground);
+}
+
+/** Code beside a bar, which is dotted where a long line goes on. */
+export function codeBlock(source: string, language: string, width: number, context: Context): Row[] {
+  const { faint, block } = context.theme;
+  const code = { source };
+  return withinLimits(source, width, context, (shown) =>
+    colouredLines(shown, language, context)
+      .flatMap((line) => hang(breakLine(line, width - 2), { text: '│ ', style: faint }, { text: '┆ ', style: faint }))
+      .map((line) => ({ line: onGround(line, width, block), code })),
+  );
+}
+
+/** What a program printed, with its spacing kept. */
+export function output(text: string, width: number, context: Context, style: Style = context.theme.muted): Row[] {
+  const source = text.trimEnd();
+  if (!source) return [];
+  const code = { source };
+  return withinLimits(source, width, context, (shown) =>
+    rowsOf(textLines(shown, style).flatMap((line) => breakLine(line, width))).map((row) => ({ ...row, code })),
+  );
+}
+
+export function languageOfPath(path: string): string {
+  return /[^./\\]{0,20}$/.exec(path.slice(-20))?.[0] ?? '';
+}
+
+/** Text that is not Markdown, wrapped between words. */
+export function prose(text: string, width: number, context: Context, style?: Style): Row[] {
+  const source = text.trimEnd();
+  return source ? withinLimits(source, width, context, (shown) => rowsOf(wrapText(shown, width, style))) : [];
+}

@@ -1,0 +1,57 @@
+import type { ChatItem } from '../items.ts';
+import type { Line, Span } from '../text/line.ts';
+import { hang } from '../text/spans.ts';
+import { type Appearance, type Theme, themeFor } from './theme.ts';
+
+/** The lines of some printable code, in colour; undefined leaves it plain. `language` may be a file's extension. */
+export type Highlighter = (code: string, language: string, theme: Theme) => Line[] | undefined;
+
+export interface RenderOptions {
+  /** Left out, only the terminal's own colours are used, which suit any background. */
+  readonly appearance?: Appearance;
+  /** Paths inside this folder are shown relative to it. */
+  readonly cwd?: string;
+  readonly highlight?: Highlighter;
+  /** Whether an item is unfolded. Left out, tool calls and thinking are folded. */
+  readonly isOpen?: (item: ChatItem) => boolean;
+}
+
+export interface Context extends RenderOptions {
+  readonly theme: Theme;
+  /** How many subagents the item is inside. */
+  readonly depth: number;
+}
+
+/** A line, and what it is a part of. */
+export interface Row {
+  readonly line: Line;
+  /** The subagent's item that it shows, if not the outer item itself. */
+  readonly nested?: ChatItem;
+  /** The block of code that it is in. One object for all of the block's rows. */
+  readonly code?: { readonly source: string };
+}
+
+export const BLANK: Row = { line: [] };
+
+export function contextOf(options: RenderOptions): Context {
+  return { ...options, theme: themeFor(options.appearance), depth: 0 };
+}
+
+export function rowsOf(lines: readonly Line[]): Row[] {
+  return lines.map((line) => ({ line }));
+}
+
+export function linesOf(rows: readonly Row[]): Line[] {
+  return rows.map((row) => row.line);
+}
+
+/** Puts `first` ahead of the first row and `others` ahead of the rest; by default, as many spaces. */
+export function hangRows(rows: readonly Row[], first: Span, others?: Span): Row[] {
+  const lines = hang(linesOf(rows), first, others);
+  return rows.map((row, index) => ({ ...row, line: lines[index] ?? [] }));
+}
+
+/** The groups that have any rows, with a blank row between them. */
+export function separated(groups: readonly (readonly Row[])[]): Row[] {
+  return groups.filter((group) => group.length > 0).flatMap((group, index) => (index > 0 ? [BLANK, ...group] : group));
+}

@@ -1,0 +1,50 @@
+import { common, createLowlight } from 'lowlight';
+import type { Line, Span, Style } from '../text/line.ts';
+import type { Theme } from './theme.ts';
+
+/** Some grammars take time quadratic in the length of a line or a block, so longer code stays plain. */
+const MAX_CODE = 20_000;
+const MAX_LINE = 500;
+
+const lowlight = createLowlight(common);
+type Node = ReturnType<typeof lowlight.highlight>['children'][number];
+
+const SCOPES: Partial<Record<keyof Theme, string>> = {
+  keyword: 'keyword doctag template-tag selector-tag',
+  good: 'string regexp addition char',
+  warning: 'number literal symbol bullet variable template-variable',
+  accent: 'title section name selector-id selector-class',
+  code: 'built_in type attr attribute meta link',
+  muted: 'comment quote',
+  bad: 'deletion',
+};
+const ROLES = new Map<string, keyof Theme>(
+  Object.entries(SCOPES).flatMap(([role, scopes]) =>
+    scopes.split(' ').map((scope) => [`hljs-${scope}`, role as keyof Theme] as const),
+  ),
+);
+
+export function highlight(code: string, language: string, theme: Theme): Line[] | undefined {
+  if (code.length > MAX_CODE || !lowlight.registered(language)) return undefined;
+  if (code.split('\n').some((line) => line.length > MAX_LINE)) return undefined;
+  const lines: Span[][] = [[]];
+  // Grammars nest as deeply as the code does, so the tree is walked without recursion.
+  const pending: [Node, Style | undefined][] = [];
+  const visit = (nodes: readonly Node[], style?: Style): void => {
+    for (const node of nodes.toReversed()) pending.push([node, style]);
+  };
+  visit(lowlight.highlight(language, code).children);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [node, style] = next;
+    if (node.type === 'element') {
+      const role = ROLES.get(String(node.properties.className).split(',')[0] ?? '');
+      visit(node.children, role ? theme[role] : style);
+    } else if (node.type === 'text') {
+      for (const [index, text] of node.value.split('\n').entries()) {
+        if (index > 0) lines.push([]);
+        if (text) lines.at(-1)?.push({ text, style });
+      }
+    }
+  }
+  return lines;
+}

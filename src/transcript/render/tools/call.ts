@@ -1,0 +1,55 @@
+import type { ToolItem } from '../../items.ts';
+import type { Line } from '../../text/line.ts';
+import type { Context, Row } from '../context.ts';
+
+/** How one tool's calls are drawn. Its input comes from a model, so any field may be missing or of another type. */
+export interface ToolLook {
+  readonly label?: string;
+  /** What the call is about, for its one line. */
+  readonly subject?: (call: ToolItem, context: Context) => string;
+  /** The subject is a path, whose end matters most. */
+  readonly isPath?: boolean;
+  /** What came of a call that succeeded. */
+  readonly outcome?: (call: ToolItem, context: Context) => Line;
+  /** What was asked, in full. */
+  readonly request?: (call: ToolItem, width: number, context: Context) => Row[];
+  /** What a call that succeeded gave back. */
+  readonly response?: (call: ToolItem, width: number, context: Context) => Row[];
+}
+
+export function fieldOf(value: unknown, name: string): unknown {
+  return typeof value === 'object' && value !== null ? Reflect.get(value, name) : undefined;
+}
+
+/** The first of these fields that holds any text. */
+export function textIn(value: unknown, ...names: string[]): string {
+  for (const name of names) {
+    const field = fieldOf(value, name);
+    if (typeof field === 'number' || (typeof field === 'string' && field)) return String(field);
+  }
+  return '';
+}
+
+export function listIn(value: unknown, name: string): readonly unknown[] {
+  const field = fieldOf(value, name);
+  return Array.isArray(field) ? field : [];
+}
+
+export function resultText(call: ToolItem): string {
+  return call.result?.text ?? '';
+}
+
+export function note(text: string, { theme }: Context): Line {
+  return text ? [{ text, style: theme.muted }] : [];
+}
+
+export function nothing(): [] {
+  return [];
+}
+
+/** Shows control characters in place of dropping them, so that nothing in what is to be run can hide. */
+export function revealed(text: string): string {
+  return text
+    .replace(/[\x00-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, '\ufffd');
+}

@@ -1,0 +1,73 @@
+import type { ToolItem } from '../../items.ts';
+import type { Line } from '../../text/line.ts';
+import { codeBlock, languageOfPath } from '../blocks.ts';
+import type { Context, Row } from '../context.ts';
+import { countChanges, diff, type Hunk, hunkBetween, hunkOfNewFile } from '../diff.ts';
+import { counted, countLines } from '../words.ts';
+import { listIn, note, nothing, resultText, type ToolLook, textIn } from './call.ts';
+
+/** More edits than this in one call are counted by the tool's own patch, once it has run. */
+const MAX_EDITS = 100;
+
+export function relativePath(path: string, { cwd }: Context): string {
+  return cwd && path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
+}
+
+function pathOf({ input }: ToolItem, context: Context): string {
+  return relativePath(textIn(input, 'file_path', 'notebook_path', 'path'), context);
+}
+
+/** The change as it was made, or else as it was asked for. */
+function hunksOf({ input, result }: ToolItem): readonly Hunk[] {
+  if (result?.patch?.length) return result.patch;
+  const content = textIn(input, 'content', 'new_source');
+  if (content) return [hunkOfNewFile(content)];
+  const edits = listIn(input, 'edits');
+  return (edits.length > 0 ? edits.slice(0, MAX_EDITS) : [input]).map((edit) =>
+    hunkBetween(textIn(edit, 'old_string'), textIn(edit, 'new_string')),
+  );
+}
+
+function changes(call: ToolItem, { theme }: Context): Line {
+  const hunks = hunksOf(call);
+  const [added, removed] = [countChanges(hunks, '+'), countChanges(hunks, '-')];
+  return [
+    ...(added > 0 ? [{ text: `+${added}`, style: theme.good }] : []),
+    ...(removed > 0 ? [{ text: `${added > 0 ? ' ' : ''}-${removed}`, style: theme.bad }] : []),
+  ];
+}
+
+function changeRows(call: ToolItem, width: number, context: Context): Row[] {
+  return diff(hunksOf(call), languageOfPath(pathOf(call, context)), width, context);
+}
+
+/** The file's own text, without the line numbers that the tool adds. */
+function contentRows(call: ToolItem, width: number, context: Context): Row[] {
+  const content = resultText(call)
+    .replace(/^ {0,8}\d{1,9}[\t→]/gm, '')
+    .trimEnd();
+  return content ? codeBlock(content, languageOfPath(pathOf(call, context)), width, context) : [];
+}
+
+function search(noun: string, plural?: string): ToolLook {
+  return {
+    subject: (call, context) => [textIn(call.input, 'pattern'), pathOf(call, context)].filter(Boolean).join(' in '),
+    outcome: (call, context) => {
+      const found = resultText(call).replace(/^(Found \d+ \w+|No (files|matches) found)\n?/, '');
+      return note(counted(countLines(found), noun, plural), context);
+    },
+  };
+}
+
+const EDIT: ToolLook = { subject: pathOf, isPath: true, outcome: changes, request: changeRows, response: nothing };
+
+export const FILE_TOOLS: Readonly<Record<string, ToolLook>> = {
+  Read: { subject: pathOf, isPath: true, request: nothing, response: contentRows },
+  Write: EDIT,
+  Edit: EDIT,
+  MultiEdit: { ...EDIT, label: 'Edit' },
+  NotebookEdit: { ...EDIT, label: 'Edit' },
+  Glob: search('file'),
+  Grep: search('match', 'matches'),
+  LS: { subject: pathOf, isPath: true, request: nothing },
+};

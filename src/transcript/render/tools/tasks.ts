@@ -1,0 +1,58 @@
+import type { ToolItem } from '../../items.ts';
+import type { Line, Style } from '../../text/line.ts';
+import { hang } from '../../text/spans.ts';
+import { wrapText } from '../../text/wrap.ts';
+import { type Context, type Row, rowsOf } from '../context.ts';
+import { MAX_NESTED_ITEMS, omitted } from '../limits.ts';
+import { BOLD } from '../theme.ts';
+import { counted, gist } from '../words.ts';
+import { listIn, note, nothing, type ToolLook, textIn } from './call.ts';
+
+interface Task {
+  readonly text: string;
+  readonly status: string;
+}
+
+/** The whole list as the call left it. */
+function tasksOf(call: ToolItem): Task[] {
+  const tasks = call.name === 'TodoWrite' ? listIn(call.input, 'todos') : listIn(call, 'tasks');
+  return tasks.map((task) => ({ text: textIn(task, 'text', 'content'), status: textIn(task, 'status') }));
+}
+
+function subject(call: ToolItem): string {
+  const tasks = tasksOf(call);
+  const current = tasks.find((task) => task.status === 'in_progress');
+  const update = `#${textIn(call.input, 'taskId')} ${textIn(call.input, 'status').replace('_', ' ')}`;
+  if (call.name === 'TodoWrite') return current?.text ?? counted(tasks.length, 'task');
+  return textIn(call.input, 'subject') || update;
+}
+
+function progress(call: ToolItem, context: Context): Line {
+  const tasks = tasksOf(call);
+  const done = tasks.filter((task) => task.status === 'completed').length;
+  return note(tasks.length > 0 ? `${done}/${tasks.length} done` : '', context);
+}
+
+function checklist(call: ToolItem, width: number, context: Context): Row[] {
+  const { theme } = context;
+  const looks: Record<string, readonly [box: string, boxStyle: Style, style: Style]> = {
+    completed: ['☑', theme.good, theme.muted],
+    in_progress: ['◐', theme.accent, BOLD],
+  };
+  const known = tasksOf(call);
+  const tasks = known.length > 0 ? known : [{ text: subject(call), status: textIn(call.input, 'status') }];
+  const lines = tasks.slice(0, MAX_NESTED_ITEMS).flatMap(({ text, status }) => {
+    const [box, boxStyle, style] = (Object.hasOwn(looks, status) && looks[status]) || ['☐', theme.muted, {}];
+    return hang(wrapText(gist(text), width - 2, style), { text: `${box} `, style: boxStyle });
+  });
+  const left = tasks.length - MAX_NESTED_ITEMS;
+  return rowsOf(left > 0 ? [...lines, ...omitted(counted(left, 'task'), width, context)] : lines);
+}
+
+const TASKS: ToolLook = { label: 'Tasks', subject, outcome: progress, request: checklist, response: nothing };
+
+export const TASK_TOOLS: Readonly<Record<string, ToolLook>> = {
+  TodoWrite: TASKS,
+  TaskCreate: { ...TASKS, label: 'Task' },
+  TaskUpdate: { ...TASKS, label: 'Task' },
+};
