@@ -1,3 +1,4 @@
+import type { RunState } from '../../../replay/runs/run.ts';
 import { type Appearance, type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Style } from '../../../transcript/text/line.ts';
 import type { SessionInfo, Status } from '../../protocol/api/sessions.ts';
@@ -37,6 +38,18 @@ export function shownAs(session: SessionInfo, unseen = false): Shown {
   if (session.status === 'exited' && session.exitCode) return 'failed';
   return session.status === 'idle' && unseen ? 'finished' : session.status;
 }
+
+/** A headless run borrows the glyph of the session state that is most like its own. */
+export const RUN_SHOWN_AS: Readonly<Record<RunState, Shown>> = {
+  queued: 'starting',
+  running: 'working',
+  succeeded: 'finished',
+  failed: 'failed',
+  incomplete: 'failed',
+  'timed-out': 'failed',
+  cancelled: 'exited',
+  lost: 'away',
+};
 
 export function lookOf(session: SessionInfo, appearance: Appearance, unseen = false): Look {
   return lookFor(shownAs(session, unseen), appearance);

@@ -1,0 +1,98 @@
+import { isLive } from '../../../replay/runs/state.ts';
+import type { RunInfo } from '../../protocol/api/runs.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { nameOf } from '../notifications/news.ts';
+import { RUN_SHOWN_AS, type Shown, shownAs } from './status-look.ts';
+
+/** A session or a headless run, as the dashboard lists it. */
+export interface Entry {
+  readonly id: string;
+  readonly session?: SessionInfo;
+  readonly run?: RunInfo;
+  readonly name: string;
+  readonly shown: Shown;
+  readonly status: string;
+  readonly since: number;
+  /** What must not be overlooked about it. */
+  readonly tags: readonly string[];
+  readonly title: string;
+  readonly folder: string;
+  readonly branch: string;
+  readonly tokens: number;
+  readonly message: string;
+  /** Lower comes first. */
+  readonly rank: number;
+}
+
+const ORDER = [
+  'waiting',
+  'finished',
+  'failed',
+  'working',
+  'starting',
+  'idle',
+  'exited',
+  'asleep',
+  'parked',
+  'away',
+  'ended run',
+  'closed',
+] as const;
+
+/** More than a row can show, so that a long message costs no more than a short one. */
+const MAX_MESSAGE = 400;
+
+export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
+  const shown = shownAs(session, unseen);
+  const tags = [
+    session.disposable && 'disposable',
+    session.undelivered && 'not delivered',
+    session.away && shown !== 'away' && 'away',
+    session.background > 0 && `${session.background} in background`,
+  ];
+  const known = shown === 'away' ? `Last known: ${session.status}. ` : '';
+  return {
+    id: session.id,
+    session,
+    name: nameOf(session),
+    shown,
+    status: shown,
+    since: session.statusSince,
+    tags: tags.filter((tag) => typeof tag === 'string'),
+    title: session.title ?? '',
+    folder: session.cwd,
+    branch: session.branch ?? '',
+    tokens: session.tokens,
+    message: known + (session.note ?? session.lastMessage ?? '').slice(0, MAX_MESSAGE),
+    rank: ORDER.indexOf(shown),
+  };
+}
+
+export function runEntry(run: RunInfo): Entry {
+  const shown = RUN_SHOWN_AS[run.state];
+  const cost = run.costUsd === null ? '' : `, $${run.costUsd.toFixed(2)}`;
+  return {
+    id: run.id,
+    run,
+    name: `run ${run.id}`,
+    shown,
+    status: run.state,
+    since: (run.startedAt ?? run.createdAt) + (run.durationMs ?? 0),
+    tags: [],
+    title: run.title,
+    folder: run.cwd ?? '',
+    branch: '',
+    tokens: run.tokens,
+    message: `Headless on ${run.host}: ${run.turns} ${run.turns === 1 ? 'turn' : 'turns'}${cost}`,
+    rank: ORDER.indexOf(isLive(run) ? shown : 'ended run'),
+  };
+}
+
+/** Whoever has waited longest comes first. Among the rest, the latest to change does. */
+export function inOrder(a: Entry, b: Entry): number {
+  return a.rank - b.rank || (a.shown === 'waiting' ? a.since - b.since : b.since - a.since) || (a.id < b.id ? -1 : 1);
+}
+
+export function searchText({ name, status, tags, title, folder, branch, message }: Entry): string {
+  return [name, status, ...tags, title, folder, branch, message].join(' ');
+}
