@@ -43,7 +43,7 @@ const serverStopSpec = {
   examples: [['cockpit server stop', 'Sessions sleep, and wake when next shown']],
 } as const;
 
-const doctorSpec = {
+export const doctorSpec = {
   name: 'doctor',
   describe: 'Check the set-up, with a remedy for each fault',
   examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],

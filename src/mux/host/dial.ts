@@ -7,7 +7,7 @@ import { CockpitError } from '../protocol/errors.ts';
 import { logFile } from './log.ts';
 import { makePrivateFolder, type Paths } from './paths.ts';
 
-export type Daemon = 'server' | 'keeper';
+export type Daemon = 'server' | 'keeper' | 'runner';
 
 /** Long enough for a busy machine, and for a predecessor to finish stopping. */
 export const START_TIMEOUT_MS = 30_000;

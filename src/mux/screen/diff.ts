@@ -27,6 +27,11 @@ export function diffScreens(before: Screen, after: Screen): ScreenDiff | null {
   return unchanged ? null : diff;
 }
 
+/** The difference that makes this screen out of any other. */
+export function wholeScreen({ size, rows, cursor, modes, title }: Screen): ScreenDiff {
+  return { size, rows: [...rows.entries()], cursor, modes, title };
+}
+
 export function applyDiff(before: Screen, diff: ScreenDiff): Screen {
   const size = diff.size ?? before.size;
   const scroll = diff.scroll ?? 0;

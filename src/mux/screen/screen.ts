@@ -1,5 +1,7 @@
 /** A colour is the terminal's default, a palette index, or `RGB` plus 0xrrggbb. */
 export const DEFAULT_COLOR = -1;
+/** Added to one of the first 16 indexes when it was chosen by number (SGR 38;5), which bold does not brighten. */
+export const BY_NUMBER = 0x100;
 export const RGB = 0x1000000;
 
 export const Attribute = {
@@ -79,8 +81,8 @@ export const DEFAULT_MODES: Modes = {
 
 export const EMPTY_ROW: Row = [];
 export const EMPTY_SCREEN: Screen = {
-  size: { cols: 0, rows: 0 },
-  rows: [],
+  size: { cols: 1, rows: 1 },
+  rows: [EMPTY_ROW],
   cursor: null,
   modes: DEFAULT_MODES,
   title: '',

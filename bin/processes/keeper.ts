@@ -1,0 +1,8 @@
+import { runDaemon } from '../../src/mux/host/daemon.ts';
+import { Keeper } from '../../src/mux/keeper/keeper.ts';
+
+await runDaemon('keeper', async (context) => {
+  const keeper = new Keeper(context);
+  process.on('SIGTERM', () => void keeper.stop());
+  return (socket) => keeper.accept(socket);
+});

@@ -1,0 +1,111 @@
+import { readSync, writeSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { type IPty, spawn } from 'node-pty';
+import { CockpitError, hasCode } from '../protocol/errors.ts';
+import type { Size } from '../screen/screen.ts';
+
+export interface PtyEvents {
+  output(bytes: Buffer): void;
+  exit(code: number, signal: number): void;
+}
+
+interface Unwritten {
+  bytes: Buffer;
+  readonly done?: (error?: Error) => void;
+}
+
+/** Input that a program has not read yet. Past this, more is refused whole. */
+const MAX_UNWRITTEN_BYTES = 16 * 1024 * 1024;
+/** Retries of a full terminal start at once and slow down to this. */
+const MAX_RETRY_MS = 50;
+const EAGER_RETRIES = 200;
+/** More than a kernel holds for a terminal, and an end to draining one that an orphan still writes to. */
+const MAX_DRAIN_BYTES = 1024 * 1024;
+
+/** A program on a pseudo-terminal, with the two things that node-pty lacks: no lost output, and bounded input. */
+export class Pty {
+  readonly pid: number;
+  private readonly pty: IPty & { fd: number; _socket: Socket };
+  private readonly unwritten: Unwritten[] = [];
+  private unwrittenBytes = 0;
+  private retries = 0;
+  private isOpen = true;
+
+  constructor(
+    [program = '', ...args]: readonly string[],
+    options: Size & { cwd: string; env: Record<string, string> },
+    private readonly events: PtyEvents,
+  ) {
+    this.pty = spawn(program, args, options) as Pty['pty'];
+    this.pid = this.pty.pid;
+    const reader = this.pty._socket;
+    // Only a PTY opened for UTF-8 erases whole characters; but the emulator decodes, so take the bytes as they are.
+    reader.setEncoding('latin1');
+    this.pty.onData((data) => events.output(Buffer.from(data, 'latin1')));
+    this.pty.onExit(({ exitCode, signal = 0 }) => events.exit(exitCode, signal));
+    reader.on('error', () => {});
+    // The reader takes a hang-up for the end, while the kernel still holds the program's last output.
+    const destroy = reader.destroy.bind(reader);
+    reader.destroy = (error) => {
+      this.close();
+      return destroy(error);
+    };
+  }
+
+  /** node-pty's own write goes through a thread, spins while the terminal is full, and queues without limit. */
+  write(input: string, done?: (error?: Error) => void): void {
+    const bytes = Buffer.from(input);
+    if (!this.isOpen) done?.(notRunning());
+    else if (this.unwrittenBytes + bytes.length > MAX_UNWRITTEN_BYTES) {
+      done?.(new CockpitError('input-refused', 'the program in the pane is not reading its input'));
+    } else {
+      this.unwrittenBytes += bytes.length;
+      if (this.unwritten.push({ bytes, done }) === 1) this.flush();
+    }
+  }
+
+  resize({ cols, rows }: Size): void {
+    if (this.isOpen) this.pty.resize(cols, rows);
+  }
+
+  private flush(): void {
+    for (let next = this.unwritten[0]; next; next = this.unwritten[0]) {
+      try {
+        const written = writeSync(this.pty.fd, next.bytes);
+        this.retries = 0;
+        this.unwrittenBytes -= written;
+        next.bytes = next.bytes.subarray(written);
+        if (next.bytes.length === 0) this.unwritten.shift()?.done?.();
+      } catch (error) {
+        if (!hasCode(error, 'EAGAIN')) this.dropInput();
+        else if (++this.retries < EAGER_RETRIES) setImmediate(() => this.flush());
+        else setTimeout(() => this.flush(), Math.min(MAX_RETRY_MS, this.retries - EAGER_RETRIES));
+        return;
+      }
+    }
+  }
+
+  private dropInput(): void {
+    this.unwrittenBytes = 0;
+    for (const { done } of this.unwritten.splice(0)) done?.(notRunning());
+  }
+
+  private close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.dropInput();
+    const buffer = Buffer.allocUnsafe(64 * 1024);
+    try {
+      for (let drained = 0, read = 1; read > 0 && drained < MAX_DRAIN_BYTES; drained += read) {
+        read = readSync(this.pty.fd, buffer);
+        this.events.output(buffer.subarray(0, read));
+      }
+    } catch {
+      // EIO or EAGAIN: there is no more.
+    }
+  }
+}
+
+export function notRunning(): CockpitError {
+  return new CockpitError('not-running', 'the program in the pane has ended');
+}

@@ -1,0 +1,189 @@
+import xterm, { type Terminal } from '@xterm/headless';
+import type { History, Palette, Signal } from '../../protocol/api/screens.ts';
+import { DEFAULT_MODES, type Modes, type Screen, type Size } from '../screen.ts';
+import { type Core, coreOf } from './internals.ts';
+import { answerQueries } from './queries.ts';
+import { Requests } from './requests.ts';
+import { RowReader, readRow } from './rows.ts';
+import { widths } from './widths.ts';
+
+/** What an emulator needs from, and tells, whatever holds its program. */
+export interface EmulatorHost {
+  reply(text: string): void;
+  signal(signal: Signal): void;
+  /** The body of an OSC 7501 report. */
+  programStatus(report: string): void;
+  /** The screen has changed without new output. */
+  changed(): void;
+  palette(): Palette;
+}
+
+export const DEFAULT_PALETTE: Palette = { foreground: 0xe5e5e5, background: 0x000000 };
+const NO_HOST: EmulatorHost = {
+  reply() {},
+  signal() {},
+  programStatus() {},
+  changed() {},
+  palette: () => DEFAULT_PALETTE,
+};
+
+const SYNCHRONIZED_OUTPUT = 2026;
+/** A program that begins a synchronised update and never ends it is shown anyway after this long. */
+const MAX_HOLD_MS = 1000;
+const MAX_TITLE_LENGTH = 512;
+/** About 750 KB of text. */
+const MAX_CLIPBOARD_LENGTH = 1024 * 1024;
+
+/** Turns a program's output into screens. */
+export class Emulator {
+  private readonly terminal: Terminal;
+  private readonly core: Core;
+  private readonly rows: RowReader;
+  private readonly requests: Requests;
+  private modes = DEFAULT_MODES;
+  private title = '';
+  private held: { screen: Screen; timer: NodeJS.Timeout } | undefined;
+
+  constructor(
+    size: Size,
+    scrollback: number,
+    private readonly host: EmulatorHost = NO_HOST,
+  ) {
+    const terminal = new xterm.Terminal({
+      ...size,
+      scrollback,
+      allowProposedApi: true,
+      logLevel: 'off',
+      windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
+    });
+    this.terminal = terminal;
+    this.core = coreOf(terminal);
+    this.rows = new RowReader(this.core);
+    terminal.unicode.register(widths);
+    terminal.unicode.activeVersion = widths.version;
+    terminal.onData(host.reply);
+    this.listenForSignals();
+    this.honourSynchronizedOutput();
+    this.requests = new Requests(terminal, host.reply);
+    answerQueries(terminal, host.reply, host.palette);
+  }
+
+  get size(): Size {
+    return { cols: this.terminal.cols, rows: this.terminal.rows };
+  }
+
+  write(output: Uint8Array | string): void {
+    this.core.writeSync(output);
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.terminal.resize(cols, rows);
+    this.rows.forget();
+    this.release();
+  }
+
+  /** In the middle of a synchronised update, the screen from before it. */
+  screen(): Screen {
+    if (this.held) return this.held.screen;
+    const { size } = this;
+    const { x, y } = this.core.buffer;
+    const cursor = { x: Math.min(x, size.cols - 1), y, shape: this.requests.cursorShape };
+    return {
+      size,
+      rows: this.rows.read(size.cols, size.rows),
+      cursor: this.core.coreService.isCursorHidden ? null : cursor,
+      modes: this.currentModes(),
+      title: this.title,
+    };
+  }
+
+  /** The last rows of the scrollback and the screen: as many as have `maxRuns` runs between them. */
+  history(maxRuns: number): History {
+    const { lines, ybase } = this.core.buffer;
+    const rows = [];
+    const wrapped = [];
+    for (let y = ybase + this.terminal.rows - 1, runs = 0; y >= 0 && runs < maxRuns; y--) {
+      const row = readRow(this.core, lines.get(y), this.terminal.cols);
+      rows.push(row);
+      wrapped.push(lines.get(y).isWrapped);
+      runs += row.length + 1;
+    }
+    return { rows: rows.reverse(), wrapped: wrapped.reverse().flatMap((is, y) => (is ? y : [])) };
+  }
+
+  /** Ends a synchronised update, whether or not the program has. */
+  release(): void {
+    clearTimeout(this.held?.timer);
+    this.held = undefined;
+  }
+
+  dispose(): void {
+    this.release();
+    this.terminal.dispose();
+  }
+
+  /** The same object for as long as they stay the same. */
+  private currentModes(): Modes {
+    const { modes, buffer } = this.terminal;
+    const now: Modes = {
+      applicationCursor: modes.applicationCursorKeysMode,
+      bracketedPaste: modes.bracketedPasteMode,
+      focusEvents: modes.sendFocusMode,
+      alternateScreen: buffer.active.type === 'alternate',
+      mouse: modes.mouseTrackingMode,
+      sgrMouse: this.core.coreMouseService.activeEncoding !== 'DEFAULT',
+      kittyFlags: this.requests.kittyFlags,
+      modifyOtherKeys: this.requests.modifyOtherKeys,
+    };
+    for (const mode in now) if (now[mode as keyof Modes] !== this.modes[mode as keyof Modes]) this.modes = now;
+    return this.modes;
+  }
+
+  private listenForSignals(): void {
+    const { terminal, host } = this;
+    terminal.onBell(() => host.signal({ kind: 'bell' }));
+    terminal.onTitleChange((title) => {
+      this.title = title.slice(0, MAX_TITLE_LENGTH).toWellFormed();
+    });
+    // Writes only: a program never gets to read the person's clipboard.
+    terminal.parser.registerOscHandler(52, (data) => {
+      const base64 = data.slice(data.indexOf(';') + 1);
+      if (base64.length <= MAX_CLIPBOARD_LENGTH && /^[A-Za-z0-9+/=]+$/.test(base64)) {
+        host.signal({ kind: 'clipboard', base64 });
+      }
+      return true;
+    });
+    terminal.parser.registerOscHandler(7501, (report) => {
+      host.programStatus(report);
+      return true;
+    });
+  }
+
+  private honourSynchronizedOutput(): void {
+    const { parser } = this.terminal;
+    const giveUp = (): void => {
+      this.release();
+      this.host.changed();
+    };
+    parser.registerCsiHandler({ prefix: '?', final: 'h' }, (modes) => {
+      if (modes.includes(SYNCHRONIZED_OUTPUT)) {
+        this.held ??= { screen: this.screen(), timer: setTimeout(giveUp, MAX_HOLD_MS).unref() };
+      }
+      return false;
+    });
+    parser.registerCsiHandler({ prefix: '?', final: 'l' }, (modes) => {
+      if (modes.includes(SYNCHRONIZED_OUTPUT)) this.release();
+      return false;
+    });
+  }
+}
+
+/** The screen that lines of text with SGR sequences make, such as those of `tmux capture-pane -e`. */
+export function screenFromAnsi(text: string, size: Size): Screen {
+  const emulator = new Emulator(size, 0);
+  const lines = text.split(/\r?\n/).slice(0, size.rows);
+  emulator.write(`\x1b[?7l\x1b[?25l${lines.join('\r\n')}`);
+  const screen = emulator.screen();
+  emulator.dispose();
+  return screen;
+}

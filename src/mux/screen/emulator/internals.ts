@@ -1,0 +1,56 @@
+// All that cockpit uses of xterm beyond its public API, and the reason that its version is pinned.
+import type { Terminal } from '@xterm/headless';
+
+/** `_data` has three words for each cell: content, foreground and background. */
+export interface RawLine {
+  readonly _data: Uint32Array;
+  readonly _combined: Readonly<Record<number, string>>;
+  readonly _extendedAttrs: Readonly<Record<number, { readonly _ext: number; readonly urlId: number }>>;
+  readonly length: number;
+  readonly isWrapped: boolean;
+}
+
+export interface Core {
+  /** Parses at once. The public `write` waits for a timer, and then holds the event loop for 12 ms at a time. */
+  writeSync(data: Uint8Array | string): void;
+  readonly buffer: {
+    readonly ybase: number;
+    readonly x: number;
+    readonly y: number;
+    readonly lines: { readonly length: number; get(index: number): RawLine };
+  };
+  readonly coreService: { readonly isCursorHidden: boolean };
+  readonly coreMouseService: { readonly activeEncoding: string };
+  readonly _oscLinkService: { getLinkData(id: number): { uri: string } | undefined };
+}
+
+export function coreOf(terminal: Terminal): Core {
+  return (terminal as unknown as { _core: Core })._core;
+}
+
+export const WORDS_PER_CELL = 3;
+export const Content = { codePoint: 0x1fffff, combined: 0x200000, widthShift: 22 } as const;
+export const ColorMode = { mask: 0x3000000, basic: 0x1000000, palette: 0x2000000, rgb: 0x3000000 } as const;
+export const Foreground = {
+  inverse: 0x4000000,
+  bold: 0x8000000,
+  underline: 0x10000000,
+  blink: 0x20000000,
+  invisible: 0x40000000,
+  strike: 0x80000000,
+} as const;
+export const Background = { italic: 0x4000000, dim: 0x8000000, extended: 0x10000000, overline: 0x40000000 } as const;
+export const Extended = { underlineShift: 26, underlineMask: 7 } as const;
+
+/** What a Unicode provider returns for a code point, and gets back as the one before. */
+export function packCharacter(kind: number, width: number, joins: boolean): number {
+  return (kind << 3) | (width << 1) | Number(joins);
+}
+
+export function kindOf(character: number): number {
+  return character >> 3;
+}
+
+export function cellsOf(character: number): number {
+  return (character >> 1) & 3;
+}

@@ -1,0 +1,156 @@
+import { Attribute, BY_NUMBER, DEFAULT_COLOR, EMPTY_ROW, RGB, type Row, type Run, UNDERLINE_SHIFT } from '../screen.ts';
+import {
+  Background,
+  ColorMode,
+  Content,
+  type Core,
+  Extended,
+  Foreground,
+  type RawLine,
+  WORDS_PER_CELL,
+} from './internals.ts';
+
+/** Limits on what a program can attach to a cell, so that a screen has a bounded size. */
+const MAX_GRAPHEME_LENGTH = 32;
+const MAX_LINK_LENGTH = 2048;
+const SPACE = 0x20;
+
+export function readRow(core: Core, line: RawLine, cols: number): Row {
+  const data = line._data;
+  let end = Math.min(cols, line.length);
+  while (end > 0 && isBlank(data, (end - 1) * WORDS_PER_CELL)) end--;
+
+  const runs: Run[] = [];
+  for (let x = 0; x < end; ) {
+    const start = x;
+    const content = data[x * WORDS_PER_CELL] as number;
+    let text = '';
+    if (isSimple(content)) {
+      do text += String.fromCharCode((data[x * WORDS_PER_CELL] as number) & Content.codePoint || SPACE);
+      while (++x < end && isSimple(data[x * WORDS_PER_CELL] as number) && sameStyle(line, start, x));
+    } else {
+      const cells = content >>> Content.widthShift;
+      x = Math.min(cols, x + Math.max(1, cells));
+      // Half a wide character, or a mark with nothing to sit on, shows as a blank.
+      text = x - start === cells ? graphemeAt(line, start, content) : ' ';
+    }
+    runs.push(styledRun(core, line, start, text, x - start));
+  }
+  return runs.length > 0 ? runs : EMPTY_ROW;
+}
+
+function isBlank(data: Uint32Array, at: number): boolean {
+  return ((data[at] as number) & (Content.codePoint | Content.combined)) === 0 && !data[at + 1] && !data[at + 2];
+}
+
+/** One narrow cell, in one code unit. */
+function isSimple(content: number): boolean {
+  return content >>> 16 === 1 << (Content.widthShift - 16);
+}
+
+function graphemeAt(line: RawLine, x: number, content: number): string {
+  if (content & Content.combined) return (line._combined[x] ?? ' ').slice(0, MAX_GRAPHEME_LENGTH).toWellFormed();
+  return String.fromCodePoint(content & Content.codePoint || SPACE);
+}
+
+function sameStyle(line: RawLine, a: number, b: number): boolean {
+  const data = line._data;
+  const bg = data[a * WORDS_PER_CELL + 2] as number;
+  if (data[a * WORDS_PER_CELL + 1] !== data[b * WORDS_PER_CELL + 1] || bg !== data[b * WORDS_PER_CELL + 2])
+    return false;
+  return !(bg & Background.extended) || line._extendedAttrs[a] === line._extendedAttrs[b];
+}
+
+function styledRun(core: Core, line: RawLine, x: number, text: string, cells: number): Run {
+  const fg = line._data[x * WORDS_PER_CELL + 1] as number;
+  const bg = line._data[x * WORDS_PER_CELL + 2] as number;
+  const extended = bg & Background.extended ? line._extendedAttrs[x] : undefined;
+  const underline = ((extended?._ext ?? 0) >> Extended.underlineShift) & Extended.underlineMask || 1;
+  const attributes =
+    (fg & Foreground.bold && Attribute.bold) |
+    (fg & Foreground.inverse && Attribute.inverse) |
+    (fg & Foreground.blink && Attribute.blink) |
+    (fg & Foreground.invisible && Attribute.invisible) |
+    (fg & Foreground.strike && Attribute.strike) |
+    (fg & Foreground.underline && underline << UNDERLINE_SHIFT) |
+    (bg & Background.italic && Attribute.italic) |
+    (bg & Background.dim && Attribute.dim) |
+    (bg & Background.overline && Attribute.overline);
+  if (!extended) return [text, cells, colorOf(fg), colorOf(bg), attributes];
+
+  const uri = core._oscLinkService.getLinkData(extended.urlId)?.uri ?? '';
+  const link = uri.length > MAX_LINK_LENGTH ? '' : uri;
+  return [text, cells, colorOf(fg), colorOf(bg), attributes, link, colorOf(extended._ext)];
+}
+
+function colorOf(word: number): number {
+  const mode = word & ColorMode.mask;
+  if (mode === ColorMode.rgb) return RGB | (word & 0xffffff);
+  if (mode === 0) return DEFAULT_COLOR;
+  const index = word & 0xff;
+  return mode === ColorMode.palette && index < 16 ? BY_NUMBER + index : index;
+}
+
+interface Reading {
+  readonly data: Uint32Array;
+  /** The line's own memory, and a copy of it from when `row` was read. */
+  readonly live: Buffer;
+  readonly copy: Buffer;
+  row: Row;
+  /** Graphemes and links are kept outside that memory, so a row with any is compared by value. */
+  isRich: boolean;
+  pass: number;
+}
+
+/** Reads the visible rows, and gives the same object for a row that has not changed, even if it has scrolled. */
+export class RowReader {
+  private readonly readings = new Map<RawLine, Reading>();
+  private pass = 0;
+
+  constructor(private readonly core: Core) {}
+
+  read(cols: number, count: number): Row[] {
+    const { lines, ybase } = this.core.buffer;
+    const rows: Row[] = [];
+    this.pass++;
+    for (let y = 0; y < count; y++) rows.push(this.rowOf(lines.get(ybase + y), cols));
+    if (this.readings.size > count) {
+      for (const [line, { pass }] of this.readings) if (pass !== this.pass) this.readings.delete(line);
+    }
+    return rows;
+  }
+
+  forget(): void {
+    this.readings.clear();
+  }
+
+  private rowOf(line: RawLine, cols: number): Row {
+    let reading = this.readings.get(line);
+    if (reading?.data !== line._data) {
+      const live = Buffer.from(line._data.buffer, line._data.byteOffset, line._data.byteLength);
+      reading = {
+        data: line._data,
+        live,
+        copy: Buffer.allocUnsafeSlow(live.length),
+        row: EMPTY_ROW,
+        isRich: true,
+        pass: 0,
+      };
+      this.readings.set(line, reading);
+    }
+    reading.pass = this.pass;
+    if (!reading.isRich && reading.live.equals(reading.copy)) return reading.row;
+
+    const row = readRow(this.core, line, cols);
+    reading.copy.set(reading.live);
+    reading.isRich = row.some((run) => run.length > 5 || run[0].length > run[1]);
+    if (!sameRow(row, reading.row)) reading.row = row;
+    return reading.row;
+  }
+}
+
+function sameRow(a: Row, b: Row): boolean {
+  return (
+    a.length === b.length && a.every((run, i) => run.length === b[i]?.length && run.every((v, j) => v === b[i]?.[j]))
+  );
+}

@@ -1,0 +1,49 @@
+import type { IUnicodeVersionProvider } from '@xterm/headless';
+import { widthOf } from '../../../transcript/text/width.ts';
+import { cellsOf, kindOf, packCharacter } from './internals.ts';
+
+/** What a cell ends in, which decides whether the next code point joins it. */
+const Ending = { other: 0, emoji: 1, joiner: 2, halfFlag: 3 } as const;
+const ZERO_WIDTH_JOINER = 0x200d;
+const EMOJI_PRESENTATION = 0xfe0f;
+const NARROW = packCharacter(Ending.other, 1, false);
+const KEYCAP_BASE = packCharacter(Ending.emoji, 1, false);
+
+const known = new Map<number, number>();
+
+function alone(codePoint: number): number {
+  let character = known.get(codePoint);
+  if (character === undefined) {
+    const text = String.fromCodePoint(codePoint);
+    const flag = /\p{Regional_Indicator}/u.test(text);
+    const ending = flag ? Ending.halfFlag : /\p{Emoji}/u.test(text) ? Ending.emoji : Ending.other;
+    character = packCharacter(ending, flag ? 1 : Math.min(2, widthOf(text)), false);
+    known.set(codePoint, character);
+  }
+  return character;
+}
+
+function isSkinTone(codePoint: number): boolean {
+  return codePoint >= 0x1f3fb && codePoint <= 0x1f3ff;
+}
+
+/** Gives the emulator the same widths as the chat and the painter, one code point at a time. */
+export const widths: IUnicodeVersionProvider = {
+  version: 'cockpit',
+  wcwidth: (codePoint) => cellsOf(alone(codePoint)) as 0 | 1 | 2,
+  charProperties(codePoint, preceding) {
+    if (codePoint < 0x7f) return codePoint >= 0x23 && codePoint <= 0x39 ? KEYCAP_BASE : NARROW;
+    const character = alone(codePoint);
+    const cells = cellsOf(preceding);
+    if (cells === 0) return character;
+
+    const ending = kindOf(preceding);
+    if (ending === Ending.emoji) {
+      if (codePoint === ZERO_WIDTH_JOINER) return packCharacter(Ending.joiner, cells, true);
+      if (codePoint === EMOJI_PRESENTATION || isSkinTone(codePoint)) return packCharacter(Ending.emoji, 2, true);
+    }
+    if (ending === Ending.joiner && kindOf(character) === Ending.emoji) return packCharacter(Ending.emoji, 2, true);
+    if (ending === Ending.halfFlag && kindOf(character) === ending) return packCharacter(Ending.other, 2, true);
+    return cellsOf(character) === 0 ? packCharacter(Ending.other, cells, true) : character;
+  },
+};
