@@ -63,13 +63,10 @@ export class Listing {
 
   /** A filter searches closed sessions too. Clearing it keeps the choice. */
   set filter(text: string) {
+    if (text === this.text) return;
     this.text = text;
     this.refresh();
     if (text) this.choose(0);
-  }
-
-  get showsClosed(): boolean {
-    return this.withClosed;
   }
 
   toggleClosed(): void {
@@ -82,18 +79,26 @@ export class Listing {
     return this.tagged.has(entry.id);
   }
 
-  toggleTag(entry: Entry): void {
-    if (!this.tagged.delete(entry.id)) this.tagged.add(entry.id);
+  toggleTag(): void {
+    const { chosen } = this;
+    if (chosen && !this.tagged.delete(chosen.id)) this.tagged.add(chosen.id);
   }
 
   clearTags(): void {
     this.tagged.clear();
   }
 
-  /** What a decision is about: the tagged sessions that are listed, or else the chosen one. */
-  get targets(): SessionInfo[] {
+  /** What a decision is about: the tagged entries that are listed, or else the chosen one. */
+  get targets(): Entry[] {
     const tagged = this.tagged.size > 0 ? this.entries.filter((entry) => this.isTagged(entry)) : [];
-    return (tagged.length > 0 ? tagged : [this.chosen]).flatMap((entry) => entry?.session ?? []);
+    return tagged.length > 0 ? tagged : this.entries.slice(this.index, this.index + 1);
+  }
+
+  /** False if it is not listed. */
+  chooseId(id: string | undefined): boolean {
+    const index = this.entries.findIndex((entry) => entry.id === id);
+    if (index >= 0) this.choose(index);
+    return index >= 0;
   }
 
   private current(): Listed {

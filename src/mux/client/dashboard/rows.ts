@@ -48,7 +48,10 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
   // Tags must be read whole, so where they do not fit beside the name they go ahead of the message.
   const tagsFit = lineWidth([...head, ...tags, ...status]) <= inner + 1;
   const first = spread([...head, ...(tagsFit ? tags : []), span(entry.title)], status, inner);
-  const message = [...(tagsFit ? [] : tags), span(entry.message, entry.shown === 'waiting' ? theme.warning : theme.muted)];
+  const message = [
+    ...(tagsFit ? [] : tags),
+    span(entry.message, entry.shown === 'waiting' ? theme.warning : theme.muted),
+  ];
   const others = roomy
     ? [spread(message, [spaces(2), ...whereabouts(entry, Math.floor(inner / 2), appearance)], inner)]
     : [whereabouts(entry, inner, appearance), message];

@@ -9,7 +9,8 @@ export interface Notice {
 export function isNews(before: SessionInfo | undefined, now: SessionInfo): boolean {
   if (!before || !mayNeedPerson(now)) return false;
   // A slow or broken link skips states. The time alone does not prove that one was skipped, since a server restart resets it.
-  const movedOn = now.statusSince !== before.statusSince && (now.tokens !== before.tokens || now.lastMessage !== before.lastMessage);
+  const movedOn =
+    now.statusSince !== before.statusSince && (now.tokens !== before.tokens || now.lastMessage !== before.lastMessage);
   switch (now.status) {
     case 'waiting':
       return before.status !== 'waiting' || movedOn;

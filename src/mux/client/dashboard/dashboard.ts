@@ -1,0 +1,220 @@
+import type { Action } from '../../protocol/api/intent.ts';
+import type { RunInfo } from '../../protocol/api/runs.ts';
+import { messageOf } from '../../protocol/errors.ts';
+import type { Size } from '../../screen/screen.ts';
+import { decide } from '../decisions.ts';
+import type { InputEvent, MouseEvent } from '../input/events.ts';
+import type { Notifications } from '../notifications/notifications.ts';
+import { type Box, isTap } from '../overlays/boxes.ts';
+import { confirm } from '../overlays/confirm.ts';
+import { type Button, typedInto } from '../overlays/controls.ts';
+import { Dialog } from '../overlays/dialog.ts';
+import { showHelp } from '../overlays/help.ts';
+import { movementOf } from '../overlays/scrolling.ts';
+import type { ViewHandle } from '../views/view.ts';
+import type { Workspace } from '../workspace.ts';
+import { applies, COMMANDS, type CommandName, type DashboardCommand, HELP } from './commands.ts';
+import type { Entry } from './entries.ts';
+import { dashboardBoxes, isWide } from './layout.ts';
+import { ListView } from './list-view.ts';
+import { Listing } from './listing.ts';
+import { hasChat, Preview } from './preview.ts';
+
+/** The smallest unit in which a status's age is shown. */
+const TICK_MS = 1000;
+
+export function openDashboard(workspace: Workspace, notifications?: Notifications): void {
+  workspace.openOverlay((handle) => new Dashboard(workspace, handle, notifications));
+}
+
+class Dashboard extends Dialog {
+  private readonly listing: Listing;
+  private readonly list: ListView;
+  private readonly preview: Preview;
+  private readonly stops: (() => void)[];
+  private runs: readonly RunInfo[] = [];
+  private focus: 'list' | 'filter' | 'chat' = 'list';
+  private wide = false;
+  /** The preview starts shown where it fits beside the list, and hidden elsewhere. */
+  private previewToggled = false;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly view: ViewHandle,
+    private readonly notifications: Notifications | undefined,
+  ) {
+    super(workspace);
+    this.listing = new Listing({
+      sessions: () => workspace.sessions.values(),
+      runs: () => this.runs,
+      unseen: () => notifications?.unseen ?? new Set(),
+    });
+    this.list = new ListView(this.listing);
+    this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() });
+    const refresh = (): void => {
+      this.listing.refresh();
+      view.redraw();
+    };
+    const runs = workspace.link.follow(
+      'runs.watch',
+      () => ({}),
+      (latest) => {
+        this.runs = latest;
+        refresh();
+      },
+    );
+    const ticker = setInterval(() => view.redraw(), TICK_MS);
+    this.stops = [workspace.onSessionChange(refresh), () => runs.cancel(), () => clearInterval(ticker)];
+  }
+
+  sizeWithin(room: Size): Size {
+    return room;
+  }
+
+  private get previewing(): boolean {
+    return this.focus === 'chat' || (this.wide ? !this.previewToggled : this.previewToggled && this.focus === 'list');
+  }
+
+  protected boxes(size: Size, focused: boolean): Box[] {
+    const { listing, preview, focus } = this;
+    const { appearance } = this.workspace;
+    this.wide = isWide(size);
+    // A chat that is being typed in stays, even if its session leaves the list.
+    if (focus !== 'chat' || listing.chosen?.id === preview.entry?.id) {
+      preview.show(this.previewing ? listing.chosen : undefined);
+    }
+    const scene = {
+      appearance,
+      listing,
+      buttons: this.buttons(),
+      typingFilter: focus === 'filter',
+      list: {
+        draw: (room: Size) => this.list.draw(room, appearance),
+        mouse: (event: MouseEvent) => this.onList(event),
+      },
+      preview: preview.entry
+        ? {
+            entry: preview.entry,
+            draw: (room: Size) => preview.draw(room, focused && focus === 'chat'),
+            mouse: (event: MouseEvent) => this.onPreview(event),
+          }
+        : null,
+    };
+    return dashboardBoxes(scene, size);
+  }
+
+  private buttons(): Button[] {
+    const back = (label: string): Button => ({ key: 'Esc', label, press: () => this.cancel() });
+    if (this.focus === 'chat') return [back('back to the list')];
+    if (this.focus === 'filter')
+      return [{ key: 'Enter', label: 'keep', press: () => this.leaveFocus() }, back('clear')];
+    return COMMANDS.filter((command) => !command.minor && !(command.writes && this.workspace.readOnly))
+      .filter((command) => applies(command, this.subjectsOf(command)))
+      .map((command) => ({ key: command.key, label: command.name, press: () => this.run(command) }));
+  }
+
+  private subjectsOf({ name }: DashboardCommand): Entry[] {
+    const { chosen, targets } = this.listing;
+    return ['park', 'reopen', 'close', 'done'].includes(name) ? targets : chosen ? [chosen] : [];
+  }
+
+  protected handle(event: InputEvent): void {
+    const { listing, focus } = this;
+    const key = event.type === 'key' ? event.name : '';
+    const movement = movementOf(event, this.list.page, { letters: focus === 'list' });
+    if (focus === 'chat') this.preview.input(event);
+    else if (movement !== null) listing.choose(listing.index + movement);
+    else if (focus === 'filter' && key === 'Enter') this.leaveFocus();
+    else if (focus === 'filter') listing.filter = typedInto(listing.filter, event) ?? listing.filter;
+    else {
+      const command = COMMANDS.find((each) => each.key === key && applies(each, this.subjectsOf(each)));
+      if (command) this.run(command);
+    }
+  }
+
+  private onList(event: MouseEvent): void {
+    if (isTap(event)) {
+      const id = this.list.idAt(event.y);
+      const again = this.focus !== 'chat' && id === this.listing.chosen?.id;
+      this.leaveFocus();
+      if (this.listing.chooseId(id) && again) this.commands.open();
+    } else if (this.focus !== 'chat') this.handle(event);
+  }
+
+  /** The first tap only gives the chat the focus, so that looking at a card cannot answer it. */
+  private onPreview(event: MouseEvent): void {
+    const { entry } = this.preview;
+    if (this.focus === 'chat' || !entry || !hasChat(entry) || event.action.startsWith('wheel'))
+      this.preview.input(event);
+    else if (isTap(event)) this.commands.answer();
+  }
+
+  private run(command: DashboardCommand): void {
+    if (command.writes && this.workspace.readOnly) this.workspace.flash('This client is read-only.');
+    else this.commands[command.name]();
+  }
+
+  private readonly commands: Readonly<Record<CommandName, () => void>> = {
+    open: () => {
+      const { chosen } = this.listing;
+      this.view.close();
+      if (chosen?.run) this.workspace.showRun(chosen.id);
+      else if (chosen) this.workspace.showSession(chosen.id, chosen.shown === 'waiting' ? 'chat' : undefined);
+    },
+    answer: () => {
+      this.focus = 'chat';
+      this.preview.show(this.listing.chosen);
+      this.preview.load();
+    },
+    preview: () => {
+      this.previewToggled = !this.previewToggled;
+    },
+    filter: () => {
+      this.focus = 'filter';
+    },
+    next: () => void this.listing.chooseId(this.notifications?.nextNeedingPerson()),
+    park: () => this.decide('park'),
+    reopen: () => this.decide('reopen'),
+    close: () => this.decide('close'),
+    done: () => this.decide('done'),
+    cancel: () => void this.cancelRun().catch((error) => this.workspace.flash(messageOf(error))),
+    tag: () => {
+      this.listing.toggleTag();
+      this.listing.choose(this.listing.index + 1);
+    },
+    closed: () => this.listing.toggleClosed(),
+    help: () => showHelp(this.workspace, HELP),
+    quit: () => this.view.close(),
+  };
+
+  private decide(action: Action): void {
+    const ids = this.listing.targets.map(({ id }) => id);
+    this.listing.clearTags();
+    void decide(this.workspace, action, ids);
+  }
+
+  private async cancelRun(): Promise<void> {
+    const { id, name, title } = this.listing.chosen as Entry;
+    const agreed = await confirm(this.workspace, { title: `Cancel ${name}?`, lines: [title] });
+    if (agreed) await this.workspace.link.call('runs.cancel', { run: id });
+  }
+
+  private leaveFocus(): void {
+    this.focus = 'list';
+  }
+
+  /** Goes back one step. */
+  protected cancel(): void {
+    if (this.focus === 'chat') this.leaveFocus();
+    else if (!this.wide && this.previewing) this.previewToggled = false;
+    else if (this.focus === 'filter' || this.listing.filter) {
+      this.listing.filter = '';
+      this.leaveFocus();
+    } else this.view.close();
+  }
+
+  dispose(): void {
+    for (const stop of this.stops) stop();
+    this.preview.dispose();
+  }
+}

@@ -1,0 +1,82 @@
+import { type Appearance, BOLD, themeFor } from '../../../transcript/render/theme.ts';
+import type { Line } from '../../../transcript/text/line.ts';
+import { lineWidth, span } from '../../../transcript/text/spans.ts';
+import type { Size } from '../../screen/screen.ts';
+import type { Box } from '../overlays/boxes.ts';
+import { type Button, buttonRows, field } from '../overlays/controls.ts';
+import { FRAME_COLS } from '../overlays/dialog.ts';
+import type { Entry } from './entries.ts';
+import type { Listing } from './listing.ts';
+import { tally } from './rows.ts';
+import { lookFor } from './status-look.ts';
+
+type Content = Pick<Box, 'draw' | 'mouse'>;
+
+export interface Scene {
+  readonly appearance: Appearance;
+  readonly listing: Listing;
+  readonly list: Content;
+  readonly preview: (Content & { readonly entry: Entry }) | null;
+  readonly buttons: readonly Button[];
+  readonly typingFilter: boolean;
+}
+
+/** From this width the preview goes beside the list, and below it in place of the list. */
+const SIDE_BY_SIDE = 110;
+const LIST_PERCENT = 55;
+/** The corners and gaps around the two texts in a top border. */
+const BORDER_COLS = 10;
+
+export function isWide({ cols }: Size): boolean {
+  return cols >= SIDE_BY_SIDE;
+}
+
+function listTitle({ listing, appearance }: Scene): Line {
+  const { muted, accent } = themeFor(appearance);
+  const place = listing.entries.length > 0 ? [span(` ${listing.index + 1}/${listing.entries.length}`, muted)] : [];
+  return [span('Sessions', BOLD), ...place, ...(listing.filter ? [span(` /${listing.filter}`, accent)] : [])];
+}
+
+export function dashboardBoxes(scene: Scene, size: Size): Box[] {
+  const { appearance, listing, preview } = scene;
+  const theme = themeFor(appearance);
+  const buttons = buttonRows(scene.buttons, size.cols - FRAME_COLS, theme);
+  const footerRows = buttons.length + (scene.typingFilter ? 1 : 0);
+  const above = { top: 0, left: 0, right: 0, bottom: footerRows + 1 };
+  const beside = preview !== null && isWide(size);
+  const boxes: Box[] = [];
+  if (beside || !preview) {
+    const width = beside ? Math.floor((size.cols * LIST_PERCENT) / 100) : size.cols;
+    const title = listTitle(scene);
+    const corner = tally(listing.counts, width - lineWidth(title) - BORDER_COLS, appearance);
+    boxes.push({
+      ...scene.list,
+      place: { ...above, width },
+      border: true,
+      title,
+      ...(corner.length ? { corner } : {}),
+    });
+  }
+  if (preview) {
+    const { name, shown, status } = preview.entry;
+    const { glyph, style } = lookFor(shown, appearance);
+    const place = { ...above, left: beside ? `${LIST_PERCENT}%-1` : 0 };
+    boxes.push({
+      ...preview,
+      place,
+      border: true,
+      title: [span(name, BOLD)],
+      corner: [span(`${glyph} ${status}`, style)],
+    });
+  }
+  boxes.push({
+    place: { left: 0, right: 0, bottom: 0, height: footerRows + 2 },
+    border: true,
+    margin: 1,
+    draw: ({ cols }) => {
+      const filter = scene.typingFilter ? field([span('/ ', theme.accent)], listing.filter, cols) : { lines: [] };
+      return { ...filter, lines: [...filter.lines, ...buttons] };
+    },
+  });
+  return boxes;
+}
