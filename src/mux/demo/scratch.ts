@@ -34,6 +34,7 @@ export async function startScratch({ project, configDir, settings, fallback }: S
   const cwd = realpathSync(project);
   const state = {
     hasCompletedOnboarding: true,
+    hasSeenAutoDefaultNudge: true,
     customApiKeyResponses: { approved: [KEY.slice(-KEY_TAIL)], rejected: [] },
     projects: { [cwd]: { hasTrustDialogAccepted: true, allowedTools: [] } },
   };
@@ -48,6 +49,7 @@ export async function startScratch({ project, configDir, settings, fallback }: S
     ANTHROPIC_BASE_URL: api.url,
     ANTHROPIC_API_KEY: KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
     DISABLE_AUTOUPDATER: '1',
   };
   return { api, env };
