@@ -1,4 +1,5 @@
 import { isLive } from '../../../replay/runs/state.ts';
+import { counted, formatCost, gist } from '../../../transcript/render/words.ts';
 import type { RunInfo } from '../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { nameOf } from '../notifications/news.ts';
@@ -39,9 +40,6 @@ const ORDER = [
   'closed',
 ] as const;
 
-/** More than a row can show, so that a long message costs no more than a short one. */
-const MAX_MESSAGE = 400;
-
 export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
   const shown = shownAs(session, unseen);
   const tags = [
@@ -63,14 +61,14 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
     folder: session.cwd,
     branch: session.branch ?? '',
     tokens: session.tokens,
-    message: known + (session.note ?? session.lastMessage ?? '').slice(0, MAX_MESSAGE),
+    message: known + gist(session.note ?? session.lastMessage ?? ''),
     rank: ORDER.indexOf(shown),
   };
 }
 
 export function runEntry(run: RunInfo): Entry {
   const shown = RUN_SHOWN_AS[run.state];
-  const cost = run.costUsd === null ? '' : `, $${run.costUsd.toFixed(2)}`;
+  const cost = run.costUsd === null ? '' : `, ${formatCost(run.costUsd)}`;
   return {
     id: run.id,
     run,
@@ -83,7 +81,7 @@ export function runEntry(run: RunInfo): Entry {
     folder: run.cwd ?? '',
     branch: '',
     tokens: run.tokens,
-    message: `Headless on ${run.host}: ${run.turns} ${run.turns === 1 ? 'turn' : 'turns'}${cost}`,
+    message: `Headless on ${run.host}: ${counted(run.turns, 'turn')}${cost}`,
     rank: ORDER.indexOf(isLive(run) ? shown : 'ended run'),
   };
 }

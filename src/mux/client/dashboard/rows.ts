@@ -63,11 +63,10 @@ const COUNTED: readonly Shown[] = ['waiting', 'finished', 'failed', 'working', '
 
 /** How many sessions are in each state, with words if there is room for them. */
 export function tally(counts: ReadonlyMap<Shown, number>, width: number, appearance: Appearance): Line {
-  const [worded, bare] = [true, false].map((withWords) =>
+  const parts = (withWords: boolean): Line =>
     COUNTED.filter((shown) => counts.has(shown)).flatMap((shown, index) => {
       const { glyph, label, style } = lookFor(shown, appearance);
       return [spaces(index > 0 ? 2 : 0), span(`${glyph} ${counts.get(shown)}${withWords ? ` ${label}` : ''}`, style)];
-    }),
-  ) as [Line, Line];
-  return truncateLine(lineWidth(worded) <= width ? worded : bare, width);
+    });
+  return truncateLine(parts(lineWidth(parts(true)) <= width), width);
 }

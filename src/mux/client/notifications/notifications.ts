@@ -57,7 +57,7 @@ export function watchForNotifications(workspace: Workspace): Notifications {
       .filter((session) => mayNeedPerson(session) && (waits(session) || still.has(session.id)))
       .sort((a, b) => Number(waits(b)) - Number(waits(a)) || a.statusSince - b.statusSince)
       .map(({ id }) => id);
-    const after = needing.findIndex((id) => id === visited) + 1;
+    const after = needing.indexOf(visited ?? '') + 1;
     const round = [...needing.slice(after), ...needing.slice(0, after)];
     visited = round.find((id) => !workspace.isOnScreen(id)) ?? round[0];
     return visited;

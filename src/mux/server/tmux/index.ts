@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Agent } from '../../claude/agent.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { tmuxApi } from '../../protocol/api/tmux.ts';
+import { usageError } from '../../protocol/errors.ts';
+import { aborted } from '../../protocol/method.ts';
+import { addressOf } from '../../tmux/address.ts';
+import type { Area, Services } from '../area.ts';
+import { Observed } from './observed.ts';
+
+export interface TmuxArea extends Area<typeof tmuxApi> {
+  /** Undefined if this is not the id of a Claude Code that tmux hosts. Throws if that one has ended. */
+  observed(ref: string): Agent | undefined;
+}
+
+interface Held {
+  readonly observed: Observed;
+  watchers: number;
+  usedAt: number;
+}
+
+/** Nothing tells a process of the end of another that is not its child, so it has to look. */
+const CHECK_MS = 500;
+/** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
+const LINGER_MS = 3000;
+
+export async function startTmux({ log }: Services): Promise<TmuxArea> {
+  const held = new Map<string, Held>();
+  let timer: NodeJS.Timeout | undefined;
+
+  function hold(id: string): Held {
+    const address = addressOf(id);
+    if (!address) throw usageError('unknown-session', `${id} is not a Claude Code in tmux`);
+    const entry = held.get(id) ?? { observed: new Observed(address, log), watchers: 0, usedAt: 0 };
+    entry.usedAt = performance.now();
+    held.set(id, entry);
+    timer ??= setInterval(sweep, CHECK_MS);
+    return entry;
+  }
+
+  function sweep(): void {
+    for (const [id, entry] of held) {
+      if (entry.watchers > 0) entry.usedAt = performance.now();
+      if (entry.observed.isRunning && performance.now() - entry.usedAt < LINGER_MS) continue;
+      held.delete(id);
+      entry.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
+    }
+    if (held.size > 0) return;
+    clearInterval(timer);
+    timer = undefined;
+  }
+
+  return {
+    observed: (ref) => addressOf(ref) && hold(ref).observed.agent,
+    handlers: {
+      'tmux.get': ({ session }) => hold(session).observed.info,
+      async 'tmux.watch'({ session }, _caller, outlet) {
+        const entry = hold(session);
+        const { observed } = entry;
+        let told: SessionInfo | undefined;
+        const tell = async (): Promise<void> => {
+          await outlet.ready();
+          const { info } = observed;
+          if (!isDeepStrictEqual(info, told)) outlet.emit([info]);
+          told = info;
+        };
+        const stop = observed.agent.onChange(tell);
+        entry.watchers++;
+        await tell();
+        await Promise.race([aborted(outlet.signal), aborted(observed.closed)]);
+        entry.watchers--;
+        stop();
+      },
+    },
+    async close() {
+      clearInterval(timer);
+      await Promise.all([...held.values()].map(({ observed }) => observed.close()));
+    },
+  };
+}

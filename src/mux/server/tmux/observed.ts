@@ -1,0 +1,77 @@
+import { hostname } from 'node:os';
+import { basename } from 'node:path';
+import { Agent } from '../../claude/agent.ts';
+import type { Log } from '../../host/log.ts';
+import { environmentOf, type ProcessEntry, processEntry } from '../../host/process-table.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { usageError } from '../../protocol/errors.ts';
+import { type Address, idOf } from '../../tmux/address.ts';
+import { claudeAt, type RunningClaude } from '../../tmux/find-claude.ts';
+import { TmuxTerminal } from '../../tmux/terminal.ts';
+import { Tmux } from '../../tmux/tmux.ts';
+
+/** A Claude Code that tmux hosts. It has no hooks and no desired state, and is never started or ended from here. */
+export class Observed {
+  readonly agent: Agent;
+  private readonly process: ProcessEntry;
+  private readonly claude: RunningClaude;
+  private readonly terminal: TmuxTerminal;
+  private readonly closing = new AbortController();
+  readonly closed = this.closing.signal;
+
+  constructor(
+    private readonly address: Address,
+    log: Log,
+  ) {
+    const { socket, pane, pid } = address;
+    const [process, claude] = [processEntry(pid), claudeAt(pid)];
+    if (!process || !claude) throw usageError('not-running', `the Claude Code in tmux pane ${pane} has ended`);
+    this.process = process;
+    this.claude = claude;
+    this.terminal = new TmuxTerminal(new Tmux(socket, environmentOf(pid)), pane, () => this.obstacle());
+    this.agent = new Agent({ terminal: this.terminal, configDir: claude.configDir, folder: null, log });
+    this.agent.setProcess({ pid });
+  }
+
+  get isRunning(): boolean {
+    return processEntry(this.process.pid)?.started === this.process.started;
+  }
+
+  private obstacle(): string | null {
+    return this.isRunning ? null : 'Claude Code has ended';
+  }
+
+  get info(): SessionInfo {
+    const { activity, conversation } = this.agent;
+    const { file, pid } = this.claude;
+    return {
+      id: idOf(this.address),
+      name: basename(file.cwd) || 'claude',
+      host: hostname(),
+      cwd: conversation?.cwd ?? file.cwd,
+      desired: 'warm',
+      status: activity?.status ?? 'exited',
+      pid,
+      transcript: conversation?.transcript ?? null,
+      kind: 'claude',
+      disposable: false,
+      local: true,
+      createdAt: file.startedAt || 0,
+      statusSince: 0,
+      seen: [],
+      exitCode: null,
+      note: activity?.note ?? null,
+      background: activity?.background ?? 0,
+      title: null,
+      branch: null,
+      tokens: 0,
+      lastMessage: null,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    this.terminal.close();
+    await this.agent.close();
+  }
+}

@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { Listeners } from '../host/listeners.ts';
+import { CockpitError } from '../protocol/errors.ts';
+import { screenFromAnsi } from '../screen/emulator/emulator.ts';
+import type { Screen } from '../screen/screen.ts';
+import type { Terminal } from '../screen/terminal.ts';
+import { Doorbell } from './doorbell.ts';
+import type { Tmux } from './tmux.ts';
+
+const STATE = '#{pane_width} #{pane_height} #{cursor_flag} #{cursor_x} #{cursor_y} #{alternate_on} #{pane_title}';
+/** Pasting into a dead pane brings down tmux 3.3, and a pane whose input is off drops it without a word. */
+const TAKES_NO_INPUT = '#{||:#{pane_dead},#{pane_input_off}}';
+
+/** A tmux pane, which it never resizes or selects. */
+export class TmuxTerminal implements Terminal {
+  private readonly rings = new Listeners();
+  private readonly doorbell: Doorbell;
+  private sending: Promise<unknown> = Promise.resolve();
+  private pasteFlags: string | undefined;
+  readonly onRing = this.rings.add;
+
+  /** `obstacle` says why input would now reach some other program, such as the shell behind it, if it would. */
+  constructor(
+    private readonly tmux: Tmux,
+    private readonly pane: string,
+    private readonly obstacle: () => string | null = () => null,
+  ) {
+    this.doorbell = new Doorbell(tmux, pane, () => this.rings.emit());
+  }
+
+  async read(): Promise<Screen> {
+    const output = await this.tmux.run(
+      ['display-message', '-p', '-t', this.pane, STATE],
+      ['capture-pane', '-p', '-e', '-N', '-t', this.pane],
+    );
+    const [state = '', ...lines] = output.replace(/\n$/, '').split('\n');
+    const words = state.split(' ');
+    const [cols = 1, rows = 1, cursorShown, x = 0, y = 0, alternate] = words.map(Number);
+    const screen = await screenFromAnsi(lines.join('\n'), { cols, rows });
+    return {
+      ...screen,
+      cursor: cursorShown ? { x, y, shape: 0 } : null,
+      modes: { ...screen.modes, alternateScreen: alternate === 1 },
+      title: words.slice(6).join(' '),
+    };
+  }
+
+  send(input: string): Promise<void> {
+    const sent = this.sending.then(() => this.paste(input));
+    this.sending = sent.catch(() => {});
+    return sent;
+  }
+
+  close(): void {
+    this.doorbell.close();
+  }
+
+  /** Through a buffer of its own: `send-keys` would feed copy mode, and every pane under `synchronize-panes`. */
+  private async paste(input: string): Promise<void> {
+    const { tmux, pane } = this;
+    this.pasteFlags ??= rawPasteFlags(await tmux.run(['list-commands', 'paste-buffer']));
+    const obstacle = this.obstacle();
+    if (obstacle) throw new CockpitError('not-running', obstacle);
+    if (input === '') return;
+    const buffer = `cockpit-${randomUUID()}`;
+    const paste = `paste-buffer ${this.pasteFlags} -b ${buffer} -t ${pane} ; display-message -p pasted`;
+    let output = '';
+    try {
+      output = await tmux.feed(
+        input,
+        ['load-buffer', '-b', buffer, '-'],
+        ['if-shell', '-F', '-t', pane, TAKES_NO_INPUT, '', paste],
+      );
+    } finally {
+      if (!output) await tmux.run(['delete-buffer', '-b', buffer]).catch(() => {});
+    }
+    if (!output) throw new CockpitError('not-running', `tmux pane ${pane} takes no input`);
+  }
+}
+
+/** A tmux that has `-S` escapes control characters without it. */
+function rawPasteFlags(usage: string): string {
+  return /\[-\w*S/.test(usage) ? '-drS' : '-dr';
+}

@@ -1,0 +1,57 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { findProgram } from '../host/programs.ts';
+import { CockpitError, usageError } from '../protocol/errors.ts';
+
+/** A command and its arguments, which no shell and no parser of tmux's ever reads. */
+export type TmuxCommand = readonly string[];
+
+/** One tmux server, reached through its own client program. */
+export class Tmux {
+  private readonly program: string;
+
+  /** `env` gives the PATH, since a client must be of its server's version. */
+  constructor(
+    readonly socket: string,
+    env: NodeJS.ProcessEnv,
+  ) {
+    const program = findProgram('tmux', env) ?? findProgram('tmux', process.env);
+    if (!program) throw usageError('no-tmux', 'tmux is not on the PATH');
+    this.program = program;
+  }
+
+  /** The server that this process runs under. */
+  static around(env: NodeJS.ProcessEnv): Tmux {
+    if (!env.TMUX) throw usageError('outside-tmux', 'this command works only inside tmux');
+    return new Tmux(resolve(env.TMUX.replace(/,\d+,-?\d+$/, '')), env);
+  }
+
+  /** Runs the commands in one go, and resolves to what they print. */
+  run(...commands: TmuxCommand[]): Promise<string> {
+    return this.feed('', ...commands);
+  }
+
+  async feed(input: string, ...commands: TmuxCommand[]): Promise<string> {
+    const child = this.start([], commands);
+    child.stdin.end(input);
+    const exited = new Promise((settle, reject) => child.on('close', settle).on('error', reject));
+    const [output, complaint, code] = await Promise.all([text(child.stdout), text(child.stderr), exited]);
+    if (code !== 0) throw new CockpitError('tmux', `tmux: ${complaint.trim() || `exit code ${code}`}`);
+    return output;
+  }
+
+  /** `-N` never starts a server, and `-u` keeps text whole in any locale. */
+  start(flags: readonly string[], commands: readonly TmuxCommand[]): ChildProcessWithoutNullStreams {
+    // Even on a command line, tmux takes a `;` at the end of a word for the end of the command.
+    const words = commands.flatMap((command) => [';', ...command.map((word) => word.replace(/;$/, '\\;'))]).slice(1);
+    const child = spawn(this.program, ['-N', '-u', '-S', this.socket, ...flags, ...words], { env: {} });
+    child.stdin.on('error', () => {});
+    return child;
+  }
+
+  /** Shows a message in a client's status line. */
+  async say(client: string, message: string): Promise<void> {
+    await this.run(['display-message', '-c', client, '--', message.replace(/[#%]/g, '$&$&')]);
+  }
+}
