@@ -12,10 +12,20 @@ export interface Link extends Pick<Remote<CockpitApi>, 'call' | 'notify'> {
   onChange(listener: () => void): () => void;
   /** Repeats a call after each reconnection until it is answered. Only for calls that take effect once when repeated. */
   readonly callUntilAnswered: Remote<CockpitApi>['call'];
-  /** Subscribes again after each reconnection, with the `params` of that moment: a cursor, say. */
+  /**
+   * Subscribes again after each reconnection, and while the session's own host is away, with the `params` of that
+   * moment: a cursor, say. The next event after a call of `params` is the first of a new stream.
+   */
   follow<N extends StreamName<CockpitApi>>(
     name: N,
     params: () => Params<CockpitApi[N]>,
     onEvent: (event: Event<CockpitApi[N]>) => void,
   ): Subscription;
+}
+
+/** A link as its opener holds it. */
+export interface OwnedLink extends Link {
+  /** Resolves, with the reason, once it will not come back: it was closed, or a person stopped the server. */
+  readonly ended: Promise<Error>;
+  close(): void;
 }

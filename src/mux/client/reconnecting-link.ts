@@ -1,0 +1,112 @@
+import type { Connection } from '../protocol/connect.ts';
+import { CockpitError, DISCONNECTED, hasCode } from '../protocol/errors.ts';
+import type { Subscription } from '../protocol/method.ts';
+import { HOST_AWAY, STOPPED } from '../ssh/codes.ts';
+import { Redial } from '../ssh/redial.ts';
+import type { Link, OwnedLink } from './link.ts';
+
+/** How often a request is put again to a server that is up, for a session on a host that is not. */
+const AWAY_RETRY_MS = 500;
+
+/** To be passed on to `connectToServer` or `connectOverSsh`. */
+export interface Attempt {
+  readonly reconnecting: boolean;
+  readonly resumable: true;
+}
+
+/**
+ * Rejects if the first connection fails. A later `connect` that rejects as `stopped` ends the link.
+ * There is no heartbeat here: a local socket cannot go silent, and an SSH connection closes itself when it does.
+ */
+export async function openLink(connect: (attempt: Attempt) => Promise<Connection>): Promise<OwnedLink> {
+  const redial = new Redial(() => connect({ reconnecting: true, resumable: true }), STOPPED);
+  redial.start(await connect({ reconnecting: false, resumable: true }));
+  return new ReconnectingLink(redial);
+}
+
+function isPassing(error: unknown): boolean {
+  return hasCode(error, DISCONNECTED) || hasCode(error, HOST_AWAY);
+}
+
+class ReconnectingLink implements OwnedLink {
+  readonly ended: Promise<Error>;
+  /** Shared, so that requests which wait for it go out again in their first order. */
+  private chance: Promise<void> | null = null;
+
+  constructor(private readonly redial: Redial) {
+    this.ended = new Promise((resolve) => redial.onChange(() => redial.ended && resolve(redial.ended)));
+  }
+
+  get trouble(): string | null {
+    return this.redial.trouble;
+  }
+
+  onChange(listener: () => void): () => void {
+    return this.redial.onChange(listener);
+  }
+
+  close(): void {
+    this.redial.close(new CockpitError('closed', 'the connection is closed'));
+  }
+
+  readonly notify: Link['notify'] = (name, params) => this.redial.connection?.notify(name, params);
+
+  readonly call: Link['call'] = (name, params) =>
+    this.redial.connection?.call(name, params) ??
+    Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.trouble}`));
+
+  readonly callUntilAnswered: Link['call'] = async (name, params) => {
+    for (;;) {
+      if (this.redial.ended) throw this.redial.ended;
+      try {
+        return await this.call(name, params);
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+      }
+      await this.nextChance();
+    }
+  };
+
+  readonly follow: Link['follow'] = (name, params, onEvent) => {
+    let current: Subscription | undefined;
+    let cancel = (): void => {};
+    let isCancelled = false;
+    const keepFollowing = async (): Promise<void> => {
+      while (!isCancelled && !this.redial.ended) {
+        current = this.redial.connection?.subscribe(name, params(), onEvent);
+        try {
+          if (current) return await current.done;
+        } catch (error) {
+          if (!isPassing(error)) throw error;
+        }
+        await this.nextChance();
+      }
+    };
+    const done = new Promise<void>((resolve, reject) => {
+      keepFollowing().then(resolve, reject);
+      cancel = () => {
+        isCancelled = true;
+        current?.cancel();
+        resolve();
+      };
+    });
+    done.catch(() => {});
+    return { done, cancel };
+  };
+
+  /** Resolves at the next reconnection; or, if the fault lies beyond a server that stays up, after a pause. */
+  private nextChance(): Promise<void> {
+    this.chance ??= new Promise((resolve) => {
+      const check = (): void => {
+        if (!this.redial.connection && !this.redial.ended) return;
+        clearTimeout(timer);
+        stopListening();
+        this.chance = null;
+        resolve();
+      };
+      const timer = setTimeout(check, this.redial.ended ? 0 : AWAY_RETRY_MS);
+      const stopListening = this.redial.onChange(check);
+    });
+    return this.chance;
+  }
+}
