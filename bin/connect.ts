@@ -5,10 +5,14 @@ export interface Destination extends ConnectOptions {
   /** An SSH destination; without it, this host. */
   readonly host?: string | undefined;
   readonly paths?: Paths;
+  /** The caller reconnects by itself. */
+  readonly resumable?: boolean;
 }
 
 export async function connect({ host, paths, ...options }: Destination): Promise<Connection> {
-  return connectToServer(paths ?? pathsFor(), options);
+  if (host === undefined) return connectToServer(paths ?? pathsFor(), options);
+  const { connectOverSsh } = await import('../src/mux/ssh/connect.ts');
+  return connectOverSsh(host, { ...options, paths });
 }
 
 export async function withServer<T>(destination: Destination, use: (server: Connection) => Promise<T>): Promise<T> {

@@ -1,3 +1,52 @@
+import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
+import { NoParams, Nothing, Nullable } from './common.ts';
+import { SessionInfo } from './sessions.ts';
 
-export const hostsApi = {} as const satisfies Api;
+export const HostInfo = Type.Object({
+  /** The SSH destination, which its sessions show as their `host`. */
+  host: Type.String(),
+  path: Nullable(Type.String()),
+  connected: Type.Boolean(),
+  /** Why it is away, or why the last sync failed. */
+  trouble: Nullable(Type.String()),
+  /** When a host that is away was last connected. */
+  lastSeen: Nullable(Type.Number()),
+});
+export type HostInfo = Static<typeof HostInfo>;
+
+/** What only a session's own host knows of it. The rest comes from the intent log. */
+export const Presence = Type.Pick(SessionInfo, [
+  'id',
+  'status',
+  'statusSince',
+  'pid',
+  'transcript',
+  'exitCode',
+  'note',
+  'background',
+  'title',
+  'branch',
+  'tokens',
+  'lastMessage',
+]);
+export type Presence = Static<typeof Presence>;
+
+const host = Type.String();
+const path = Type.Optional(Type.String());
+
+export const hostsApi = {
+  /** Adds a host whether or not it can be reached, and replies once that is known or a few seconds have passed. */
+  'hosts.add': { access: 'writes', params: Type.Object({ host, path }), result: HostInfo },
+  'hosts.remove': { access: 'writes', params: Type.Object({ host }), result: Nothing },
+  /** Says which host a destination led to in a sync, so that its sessions go by that name. */
+  'hosts.met': { access: 'writes', params: Type.Object({ host, path, id: Type.String() }), result: Nothing },
+  'hosts.list': { access: 'reads', params: NoParams, result: Type.Array(HostInfo) },
+  /** Each event lists the added hosts. */
+  'hosts.watch': { access: 'reads', params: NoParams, event: Type.Array(HostInfo) },
+  /** What a background sync has to tell the person. One that nobody was there to hear waits for the next reader. */
+  'hosts.notices': { access: 'reads', params: NoParams, event: Type.String() },
+  /** This host's own sessions: first every open one, then those that changed. */
+  'hosts.presence': { access: 'reads', params: NoParams, event: Type.Array(Presence) },
+} as const satisfies Api;
+export type HostsApi = typeof hostsApi;

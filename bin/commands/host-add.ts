@@ -1,0 +1,10 @@
+import { withServer } from '../connect.ts';
+import { print, warn } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { hostAddSpec } from '../specs/hosts.ts';
+
+export async function run({ host, path }: Args<typeof hostAddSpec>): Promise<void> {
+  const { connected, trouble } = await withServer({}, (server) => server.call('hosts.add', { host, path }));
+  print(connected ? `Added ${host}.` : `Added ${host}, which is away for now.`);
+  if (trouble) warn(trouble);
+}

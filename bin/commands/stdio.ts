@@ -1,0 +1,10 @@
+import { pathsFor } from '../../src/mux/host/paths.ts';
+import { usageError } from '../../src/mux/protocol/errors.ts';
+import { serveStdio } from '../../src/mux/ssh/stdio.ts';
+
+export async function run(): Promise<void> {
+  if (process.stdin.isTTY) {
+    throw usageError('on-a-terminal', 'stdio is what --host runs through ssh; on a terminal, use "cockpit attach"');
+  }
+  await serveStdio(pathsFor(), process.stdin, process.stdout);
+}

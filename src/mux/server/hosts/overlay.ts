@@ -1,0 +1,30 @@
+import { Presence } from '../../protocol/api/hosts.ts';
+import type { Story } from '../../protocol/api/intent.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+
+const PRESENCE_FIELDS = Object.keys(Presence.properties) as (keyof Presence)[];
+
+/** Only these fields, whatever else the value holds. */
+export function presenceOf(session: Presence): Presence {
+  return Object.fromEntries(PRESENCE_FIELDS.map((field) => [field, session[field]])) as Presence;
+}
+
+interface HostView {
+  readonly host: string;
+  readonly isUp: boolean;
+  readonly presence: Presence | undefined;
+}
+
+/** Another host's session: what is wanted of it comes from this side's log, and what it is doing from its host. */
+export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
+  return { ...logged, ...(presence && presenceOf(presence)), host, away: !isUp };
+}
+
+/** Refused requests are never synced, and only a session's own host knows why it is or is not running. */
+export function mergeStories(here: Story, there: Story): Story {
+  const events = [...here.events];
+  for (const refusal of there.events.filter(({ refused }) => refused !== null)) {
+    events.splice(events.findLastIndex(({ at }) => at <= refusal.at) + 1, 0, refusal);
+  }
+  return { ...here, events, now: there.now };
+}

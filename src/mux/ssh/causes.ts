@@ -1,0 +1,92 @@
+import { printableLine } from '../../transcript/text/printable.ts';
+import { CockpitError, hasCode } from '../protocol/errors.ts';
+import { SshFailure } from './codes.ts';
+import type { Destination } from './destination.ts';
+import { MAX_NOISE_BYTES } from './greeting.ts';
+
+/** ssh's own failures; any other code is the far command's. */
+const SSH_FAILED = 255;
+const NOT_FOUND = 127;
+const NOT_EXECUTABLE = 126;
+const MAX_QUOTED_LENGTH = 200;
+
+const UNREACHABLE =
+  /(Connection (?:refused|timed out|reset|closed)|Operation timed out|No route to host|Network is unreachable|Host is down|Could not resolve hostname)/i;
+
+/** Why ssh ended before cockpit spoke, and what to do about it. */
+export function explainExit({ host, path }: Destination, exitCode: number | null, stderr: string): CockpitError {
+  const lines = stderr.split(/[\r\n]+/).map((line) => printableLine(line).trim());
+  const lastLine = lines.findLast(Boolean)?.slice(0, MAX_QUOTED_LENGTH);
+  const said = lastLine ?? (exitCode === null ? 'it was killed' : `it exited with code ${exitCode}`);
+  const givePath = `cockpit host add ${host} --path /path/to/cockpit`;
+  const fail = (code: string, message: string): CockpitError => new CockpitError(code, message);
+
+  if (exitCode === SSH_FAILED) {
+    if (/REMOTE HOST IDENTIFICATION HAS CHANGED/.test(stderr)) {
+      return fail(
+        SshFailure.hostKey,
+        `the host key of ${host} has changed; run "ssh ${host}" to see why and settle it`,
+      );
+    }
+    if (/Host key verification failed/.test(stderr)) {
+      return fail(
+        SshFailure.hostKey,
+        `the host key of ${host} is not known; run "ssh ${host}" once to check and accept it`,
+      );
+    }
+    if (/Permission denied \(|Too many authentication failures/.test(stderr)) {
+      return fail(
+        SshFailure.keyRefused,
+        `${host} refused your key; load it with "ssh-add", or install it with "ssh-copy-id ${host}"`,
+      );
+    }
+    return unreachable(host, UNREACHABLE.exec(lastLine ?? '')?.[1]?.toLowerCase() ?? said);
+  }
+  if (exitCode === NOT_FOUND && /\bnode\b/.test(said) && /\benv\b/.test(said)) {
+    return fail(
+      SshFailure.noCockpit,
+      `node was not found on the PATH that ${host} gives SSH commands; add it there, or name a script that does: ${givePath}`,
+    );
+  }
+  // csh reports a missing command with the code 1.
+  if (exitCode === NOT_FOUND || exitCode === NOT_EXECUTABLE || /command not found/i.test(said)) {
+    const cause = path
+      ? `cockpit was not found, or cannot be run, at ${printableLine(path)} on ${host}`
+      : `cockpit was not found on the PATH of ${host}`;
+    return fail(SshFailure.noCockpit, `${cause}; install it there, or say where it is: ${givePath}`);
+  }
+  return fail(
+    SshFailure.other,
+    `cockpit did not start on ${host} (${said}); run "ssh ${host} cockpit doctor" to see why`,
+  );
+}
+
+export function unreachable(host: string, cause: string): CockpitError {
+  return new CockpitError(
+    SshFailure.unreachable,
+    `cannot reach ${host} (${cause}); check the name and the network with "ssh ${host}"`,
+  );
+}
+
+export function incompatible(host: string, theirs: string): CockpitError {
+  const shown = printableLine(theirs).slice(0, MAX_QUOTED_LENGTH);
+  return new CockpitError(
+    SshFailure.incompatible,
+    `${host} runs an incompatible version of cockpit (${shown}); install the same version on both, then run "cockpit server restart" on each`,
+  );
+}
+
+export function cannotRunSsh(program: string, error: Error): CockpitError {
+  const cause = hasCode(error, 'ENOENT') ? 'it was not found' : error.message;
+  return new CockpitError(
+    SshFailure.noSsh,
+    `cannot run ${program} (${cause}); install OpenSSH's client, or name one in COCKPIT_SSH`,
+  );
+}
+
+export function tooNoisy(host: string): CockpitError {
+  return new CockpitError(
+    SshFailure.other,
+    `a login on ${host} prints over ${MAX_NOISE_BYTES} bytes before cockpit starts; quieten its shell's start-up files`,
+  );
+}

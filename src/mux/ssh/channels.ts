@@ -1,0 +1,115 @@
+import { Duplex, type Readable, type Writable } from 'node:stream';
+import { encodeFrame, FrameDecoder, malformedFrame } from '../protocol/frames.ts';
+
+/** Each end sends something at least this often. */
+const PULSE_MS = 1500;
+/**
+ * Pulses that may pass with nothing heard. They are counted rather than timed, so that a process which was suspended
+ * reads what has arrived before it judges.
+ */
+const MAX_QUIET_PULSES = 4;
+/** Keeps a piece of any inner frame far below the limit on a frame. */
+const PIECE_BYTES = 64 * 1024;
+
+/** What the near side says as it opens a channel. */
+export interface Opening {
+  /** A server that a person stopped is to stay stopped. */
+  readonly reconnecting: boolean;
+  /** The near side will come back if cut off, so the far side should not wait through a silence. */
+  readonly resumable: boolean;
+}
+
+/**
+ * Several connections over one SSH session, so that each client whose requests a server passes on is a caller of its
+ * own. A frame is `[channel, bytes]`, `[channel, opening]`, `[channel, null]` to close one, or `[]` as a pulse.
+ */
+export class Channels {
+  readonly closed: Promise<void>;
+  /** Whether to close when the other end has gone silent. */
+  isWatchful = false;
+  private readonly streams = new Map<number, Duplex>();
+  private readonly timer = setInterval(() => this.pulse(), PULSE_MS).unref();
+  private onClosed: (() => void) | null = null;
+  private quietPulses = 0;
+  private lastChannel = 0;
+
+  /** Only the far end accepts. */
+  constructor(
+    input: Readable,
+    private readonly output: Writable,
+    private readonly accept?: (channel: Duplex, opening: Opening) => void,
+  ) {
+    this.closed = new Promise((resolve) => {
+      this.onClosed = resolve;
+    });
+    const decoder = new FrameDecoder((message) => this.receive(message));
+    input.on('data', (chunk: Buffer) => {
+      this.quietPulses = 0;
+      try {
+        if (this.onClosed) decoder.push(chunk);
+      } catch {
+        this.close();
+      }
+    });
+    for (const stream of [input, output]) stream.on('error', () => this.close()).on('close', () => this.close());
+    input.on('end', () => this.close()).resume();
+  }
+
+  open(opening: Opening): Duplex {
+    this.send([++this.lastChannel, opening]);
+    const stream = this.add(this.lastChannel);
+    return this.onClosed ? stream : stream.destroy();
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.onClosed?.();
+    this.onClosed = null;
+    for (const stream of this.streams.values()) stream.push(null);
+    this.streams.clear();
+  }
+
+  private add(channel: number): Duplex {
+    const stream = new Duplex({
+      allowHalfOpen: false,
+      read: () => {},
+      write: (chunk: Buffer, _encoding, done) => {
+        for (let at = 0; at < chunk.length; at += PIECE_BYTES)
+          this.send([channel, chunk.subarray(at, at + PIECE_BYTES)]);
+        done();
+      },
+      destroy: (_error, done) => {
+        if (this.streams.delete(channel)) this.send([channel, null]);
+        done(null);
+      },
+    });
+    this.streams.set(channel, stream);
+    return stream;
+  }
+
+  private send(message: unknown[]): void {
+    if (this.onClosed) this.output.write(encodeFrame(message));
+  }
+
+  private receive(message: unknown): void {
+    if (!Array.isArray(message)) throw malformedFrame();
+    if (message.length === 0) return;
+    const [channel, body] = message;
+    const stream = this.streams.get(channel);
+    if (body instanceof Uint8Array) {
+      stream?.push(body);
+    } else if (body === null) {
+      this.streams.delete(channel);
+      stream?.push(null);
+    } else if (this.accept && !stream) {
+      this.accept(this.add(channel), { reconnecting: body.reconnecting === true, resumable: body.resumable === true });
+    } else {
+      throw malformedFrame();
+    }
+  }
+
+  private pulse(): void {
+    if (this.isWatchful && ++this.quietPulses > MAX_QUIET_PULSES) this.close();
+    else this.send([]);
+  }
+}

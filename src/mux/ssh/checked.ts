@@ -1,0 +1,50 @@
+import type { TSchema } from '@sinclair/typebox';
+import { Ajv, type ValidateFunction } from 'ajv';
+import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
+import type { Connection } from '../protocol/connect.ts';
+import { CockpitError } from '../protocol/errors.ts';
+import type { CallMethod, StreamMethod } from '../protocol/method.ts';
+import { SshFailure } from './codes.ts';
+import { harmlessDiff, harmlessHistory } from './harmless-screens.ts';
+
+const validators = new Map<TSchema, ValidateFunction>();
+
+/** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
+const CLEANERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
+  'panes.watch': harmlessDiff,
+  'panes.history': harmlessHistory,
+};
+
+function validatorOf(schema: TSchema): ValidateFunction {
+  // An instance each, since several schemas embed one with the same $id.
+  const validate =
+    validators.get(schema) ?? new Ajv({ strict: false, meta: false, validateSchema: false }).compile(schema);
+  validators.set(schema, validate);
+  return validate;
+}
+
+/** The same connection, which fails a call or a stream when what comes back is not what the API describes. */
+export function checked(connection: Connection, host: string): Connection {
+  function check<T>(name: keyof CockpitApi, value: T): T {
+    const method: CallMethod | StreamMethod = cockpitApi[name];
+    const validate = validatorOf('event' in method ? method.event : method.result);
+    if (validate(value)) return (CLEANERS[name]?.(value as never) ?? value) as T;
+    const problem = validate.errors?.[0];
+    throw new CockpitError(
+      SshFailure.badReply,
+      `${host} sent a bad "${name}" (${problem?.instancePath.slice(0, 80) || 'it'} ${problem?.message}); install the same version of cockpit on both`,
+    );
+  }
+
+  return {
+    welcome: check('hello', connection.welcome),
+    closed: connection.closed,
+    get lastHeard() {
+      return connection.lastHeard;
+    },
+    close: () => connection.close(),
+    notify: (name, params) => connection.notify(name, params),
+    call: async (name, params) => check(name, await connection.call(name, params)),
+    subscribe: (name, params, onEvent) => connection.subscribe(name, params, (event) => onEvent(check(name, event))),
+  };
+}

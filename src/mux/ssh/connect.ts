@@ -1,0 +1,26 @@
+import { isatty } from 'node:tty';
+import { type Paths, pathsFor } from '../host/paths.ts';
+import { type Connection, type ConnectOptions, helloFrom } from '../protocol/connect.ts';
+import { checkDestination } from './destination.ts';
+import { readHostList } from './host-list.ts';
+import { Tunnel } from './tunnel.ts';
+
+export interface SshOptions extends ConnectOptions {
+  /** Where cockpit is on the host. By default, what `host add` was told, or else on its PATH. */
+  readonly path?: string | undefined;
+  /** This side's folders, which hold the list of hosts. */
+  readonly paths?: Paths | undefined;
+  /** The caller reconnects by itself. */
+  readonly resumable?: boolean;
+}
+
+/** A connection to another host's server, through the system's ssh. It needs no server here. */
+export async function connectOverSsh(host: string, options: SshOptions = {}): Promise<Connection> {
+  const { env = process.env, readOnly = false, reconnecting = false, resumable = false } = options;
+  checkDestination({ host });
+  const path = options.path ?? readHostList(options.paths ?? pathsFor(env)).find((known) => known.host === host)?.path;
+  // By the time of a reconnection, the terminal belongs to the full-screen client.
+  const mayPrompt = !reconnecting && (isatty(0) || isatty(2));
+  const tunnel = await Tunnel.open({ host, path }, { env, mayPrompt });
+  return tunnel.connectMain(helloFrom(env, { readOnly, local: false }), { reconnecting, resumable });
+}

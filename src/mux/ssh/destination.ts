@@ -1,0 +1,55 @@
+import { printableLine } from '../../transcript/text/printable.ts';
+import { usageError } from '../protocol/errors.ts';
+
+/** An SSH destination, and where cockpit is on it. */
+export interface Destination {
+  readonly host: string;
+  readonly path?: string | undefined;
+}
+
+const MAX_HOST_LENGTH = 255;
+/** As in Linux's PATH_MAX. */
+const MAX_PATH_LENGTH = 4096;
+/** An alias, `user@host`, an address or an ssh:// URL. A ProxyCommand hands the name to a shell, so no more. */
+const HOST_NAME = /^[\p{L}\p{N}_.@:%+=/,[\]-]+$/u;
+/** A leading dash would be an option to ssh, in the user's place or the host's. */
+const OPTION_LIKE = /(^|@|\/\/)-/;
+
+export function checkDestination({ host, path }: Destination): void {
+  const shown = printableLine(host).slice(0, MAX_HOST_LENGTH);
+  if (OPTION_LIKE.test(host)) throw usageError('bad-host', `a host name cannot start with "-": ${shown}`);
+  if (!HOST_NAME.test(host) || host.length > MAX_HOST_LENGTH) {
+    throw usageError('bad-host', `"${shown}" is not an SSH destination; give an alias, HOST or USER@HOST`);
+  }
+  if (path === undefined) return;
+  // Login shells disagree about these even inside single quotes.
+  if (path === '' || path.length > MAX_PATH_LENGTH || /^-|['\\!\p{Cc}]/u.test(path)) {
+    throw usageError(
+      'bad-path',
+      `the path of cockpit cannot be empty, start with "-", or hold ' \\ ! or a control character`,
+    );
+  }
+}
+
+/** All that the far shell is ever given. */
+export function remoteCommand(path = 'cockpit'): string {
+  const [, home = '', rest = ''] = /^(~\/)?(.*)$/su.exec(path) ?? [];
+  return `${home}${/^[\w./-]*$/.test(rest) ? rest : `'${rest}'`} stdio`;
+}
+
+/** As for scp, settings meant for a login are turned off; the rest of the person's configuration holds. */
+const OPTIONS = [
+  '-T',
+  '-oRemoteCommand=none',
+  '-oClearAllForwardings=yes',
+  '-oPermitLocalCommand=no',
+  '-oCompression=yes',
+  '-oConnectTimeout=10',
+  // A shared master that this ssh starts would otherwise outlive a dead link, and hang every reconnection.
+  '-oServerAliveInterval=10',
+];
+
+export function sshArguments(destination: Destination, mayPrompt: boolean): string[] {
+  checkDestination(destination);
+  return [...OPTIONS, ...(mayPrompt ? [] : ['-oBatchMode=yes']), destination.host, remoteCommand(destination.path)];
+}

@@ -1,0 +1,35 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
+import type { Paths } from '../host/paths.ts';
+import { dialServer, helloFrom } from '../protocol/connect.ts';
+import { CockpitError, messageOf } from '../protocol/errors.ts';
+import { encodeFrame } from '../protocol/frames.ts';
+import { Kind } from '../protocol/peer.ts';
+import { Channels, type Opening } from './channels.ts';
+import { SshFailure } from './codes.ts';
+import { GREETING } from './greeting.ts';
+
+/** The far end of SSH: joins each channel to this host's server, until the near side has gone. */
+export async function serveStdio(paths: Paths, input: Readable, output: Writable): Promise<void> {
+  output.write(GREETING);
+  const channels: Channels = new Channels(input, output, (channel, opening) => {
+    // Keys that were stuck in a dead link must not arrive once the person has been told that it is down.
+    channels.isWatchful ||= opening.resumable;
+    void join(channel, paths, opening);
+  });
+  await channels.closed;
+  input.destroy();
+}
+
+async function join(channel: Duplex, paths: Paths, { reconnecting }: Opening): Promise<void> {
+  try {
+    const socket = await dialServer(paths, { reconnecting });
+    // Sessions get this login's environment. Whether a person is there is for the near side's own hello to say.
+    socket.write(encodeFrame([Kind.notify, 0, { ...helloFrom(process.env), interactive: true }, 'hello']));
+    socket.on('error', () => {}).on('close', () => channel.destroy());
+    channel.pipe(socket).pipe(channel);
+  } catch (error) {
+    const code = error instanceof CockpitError ? error.code : SshFailure.other;
+    channel.write(encodeFrame([Kind.failure, 0, { code, message: messageOf(error) }]));
+    channel.destroy();
+  }
+}

@@ -1,0 +1,123 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Hello } from '../protocol/api/server.ts';
+import { type Connection, greet } from '../protocol/connect.ts';
+import { CockpitError, hasCode } from '../protocol/errors.ts';
+import { PROTOCOL } from '../protocol/version.ts';
+import { cannotRunSsh, explainExit, incompatible, tooNoisy, unreachable } from './causes.ts';
+import { Channels, type Opening } from './channels.ts';
+import { SshFailure } from './codes.ts';
+import { type Destination, sshArguments } from './destination.ts';
+import { readGreeting } from './greeting.ts';
+
+/** Time for a login through jump hosts on a bad link. */
+const LOGIN_TIMEOUT_MS = 20_000;
+/** As long as sshd itself waits for a password. */
+const PROMPTED_LOGIN_TIMEOUT_MS = 120_000;
+/** How long to wait for the last words of an ssh that has ended. */
+const GRACE_MS = 500;
+/** The cause of a failure is at the end of what ssh says. */
+const KEPT_STDERR_LENGTH = 8192;
+
+export interface TunnelOptions {
+  /** ssh's own environment. None of it is sent. */
+  readonly env: NodeJS.ProcessEnv;
+  /** Whether ssh may ask for a password or about a host key, on this process's terminal. */
+  readonly mayPrompt: boolean;
+}
+
+/** One run of `ssh HOST cockpit stdio`. */
+export class Tunnel {
+  private constructor(
+    private readonly host: string,
+    private readonly channels: Channels,
+  ) {}
+
+  /** Aborting `signal` gives up a login that is under way. */
+  static async open(destination: Destination, options: TunnelOptions, signal?: AbortSignal): Promise<Tunnel> {
+    const { host } = destination;
+    const program = options.env.COCKPIT_SSH || 'ssh';
+    // With no controlling terminal, not even a jump host's ssh can prompt or write on the person's screen.
+    const ssh = spawn(program, sshArguments(destination, options.mayPrompt), {
+      env: options.mayPrompt ? options.env : { ...options.env, SSH_ASKPASS_REQUIRE: 'never' },
+      detached: !options.mayPrompt,
+    });
+    const end = (): void => endSsh(ssh, !options.mayPrompt);
+    const failed = failureOf(ssh, program, destination);
+    // Loaded while ssh logs in.
+    void import('./checked.ts');
+
+    const limit = options.mayPrompt ? PROMPTED_LOGIN_TIMEOUT_MS : LOGIN_TIMEOUT_MS;
+    const gaveUp = sleep(limit, undefined, { ref: false, signal })
+      .catch(() => {})
+      .then(() => unreachable(host, `no answer in ${limit / 1000} s`));
+    const greeted = readGreeting(ssh.stdout).then(async (outcome) => (outcome === 'ended' ? await failed : outcome));
+    const outcome = await Promise.race([greeted, failed, gaveUp]);
+    if (outcome instanceof Error || outcome === 'too-noisy' || outcome.protocol !== PROTOCOL) {
+      end();
+      if (outcome instanceof Error) throw outcome;
+      throw outcome === 'too-noisy' ? tooNoisy(host) : incompatible(host, outcome.version);
+    }
+
+    const channels = new Channels(ssh.stdout, ssh.stdin);
+    channels.isWatchful = true;
+    void channels.closed.then(end);
+    return new Tunnel(host, channels);
+  }
+
+  /** A connection of its own to the far server. All that comes back over it is checked. */
+  async connect({ pid: _pid, env: _env, ...hello }: Hello, opening: Opening): Promise<Connection> {
+    const channel = this.channels.open(opening);
+    try {
+      const [connection, { checked }] = await Promise.all([greet(channel, channel, hello), import('./checked.ts')]);
+      return checked(connection, this.host);
+    } catch (error) {
+      channel.destroy();
+      if (!(error instanceof CockpitError)) throw error;
+      if (hasCode(error, SshFailure.incompatible)) throw incompatible(this.host, 'in its running server');
+      throw new CockpitError(error.code, `${this.host}: ${error.message}`);
+    }
+  }
+
+  /** A connection that the tunnel lasts exactly as long as. */
+  async connectMain(hello: Hello, opening: Opening): Promise<Connection> {
+    try {
+      const connection = await this.connect(hello, opening);
+      void connection.closed.then(() => this.channels.close());
+      return connection;
+    } catch (error) {
+      this.channels.close();
+      throw error;
+    }
+  }
+}
+
+/** Resolves, once ssh has ended or failed to start, to what that would mean for a login. */
+function failureOf(ssh: ChildProcessWithoutNullStreams, program: string, to: Destination): Promise<CockpitError> {
+  let stderr = '';
+  ssh.stdin.on('error', () => {});
+  ssh.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH);
+  });
+  return new Promise((resolve) => {
+    ssh.on('error', (error) => resolve(cannotRunSsh(program, error)));
+    ssh.once('exit', async (exitCode) => {
+      // A shared master that ssh has left running keeps standard error open.
+      await Promise.race([finished(ssh.stderr).catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
+      resolve(explainExit(to, exitCode, stderr));
+      ssh.stdout.destroy();
+    });
+  });
+}
+
+function endSsh(ssh: ChildProcessWithoutNullStreams, isGroup: boolean): void {
+  for (const stream of [ssh.stdin, ssh.stdout, ssh.stderr]) stream.destroy();
+  ssh.unref();
+  if (!ssh.pid || ssh.exitCode !== null || ssh.signalCode !== null) return;
+  try {
+    process.kill(isGroup ? -ssh.pid : ssh.pid, 'SIGTERM');
+  } catch {
+    // It has just left by itself.
+  }
+}
