@@ -1,0 +1,42 @@
+import { type Row, type Run, rowText, type Screen } from '../../screen/screen.ts';
+
+export interface ScreenLine {
+  /** As long as the row's text, less blanks at the end, so that an index finds its run. */
+  readonly text: string;
+  readonly row: Row;
+}
+
+/** Version 1 draws its dialogs in a box. */
+const BOXED = /^│(.*)│$/;
+/** A rule may carry a title, such as the session's name. */
+const RULE = /^\s*╭?[─▔]{4}|^─.*─$/;
+
+export function linesOf(screen: Screen): ScreenLine[] {
+  return screen.rows.map((row) => ({
+    row,
+    text: rowText(row).replaceAll('\u00a0', ' ').trimEnd().replace(BOXED, ' $1').trimEnd(),
+  }));
+}
+
+export function isRule({ text }: ScreenLine): boolean {
+  return RULE.test(text);
+}
+
+/** -1 for a blank line. */
+export function indentOf({ text }: ScreenLine): number {
+  return text.search(/\S/);
+}
+
+export function runAt({ row }: ScreenLine, index: number): Run | undefined {
+  let end = 0;
+  for (const run of row) {
+    end += run[0].length;
+    if (index < end) return run;
+  }
+  return undefined;
+}
+
+/** Text in a form that wrapping cannot change. */
+export function squash(text: string): string {
+  return text.replace(/[\s│]+/g, '');
+}

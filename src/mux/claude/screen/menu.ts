@@ -1,0 +1,92 @@
+import { DEFAULT_COLOR } from '../../screen/screen.ts';
+import { indentOf, runAt, type ScreenLine } from './lines.ts';
+
+export interface MenuRow {
+  /** From 0, whatever is scrolled out of view. */
+  readonly index: number;
+  readonly label: string;
+  readonly description: string;
+  /** Whether it has a box to tick, as a multiple choice does. */
+  readonly boxed: boolean;
+  readonly ticked: boolean;
+}
+
+/** The numbered rows of a dialog. */
+export interface Menu {
+  readonly rows: readonly MenuRow[];
+  /** A row's index. `next` is the button under a multiple choice. */
+  readonly cursor: number | 'next' | null;
+  /** The line of the first row. */
+  readonly top: number;
+  /** More rows may lie below. */
+  readonly cut: boolean;
+}
+
+const NUMBERED = /^( {0,4}[❯↑↓]? {0,3})(\d)\.(?: +(?:\[([ ✔✓×x])\] ?)?|$)/;
+const CURSOR = /^ {0,4}❯/;
+const BUTTON = /^[ ❯]+(Next|Submit)$/;
+const CHOSEN = / [✔✓]$/;
+const MORE_BELOW = /^ {0,4}↓|↓ \d+ more/;
+
+function numberColumn(line: ScreenLine): number | undefined {
+  return NUMBERED.exec(line.text)?.[1]?.length;
+}
+
+/** The lowest menu on the screen. */
+export function findMenu(lines: readonly ScreenLine[]): Menu | null {
+  const last = lines.findLastIndex((line) => numberColumn(line) !== undefined);
+  const pointed = lines.findLastIndex((line) => CURSOR.test(line.text) && numberColumn(line) !== undefined);
+  // Free text and descriptions can hold numbered lines of their own, further in than the rows.
+  const block = blockAround(lines, pointed);
+  const { start, end, column } = block.end > last ? block : blockAround(lines, last);
+  if (start < 0) return null;
+
+  const groups: ScreenLine[][] = [];
+  let cursor: Menu['cursor'] = null;
+  for (const [at, line] of lines.slice(start, end).entries()) {
+    if (numberColumn(line) === column) groups.push([line]);
+    else if (start + at < end - 1 || !BUTTON.test(line.text) || !/\[.\]/.test(groups[0]?.[0]?.text ?? '')) {
+      groups.at(-1)?.push(line);
+    }
+    if (CURSOR.test(line.text)) cursor = BUTTON.test(line.text) ? 'next' : rowOf([line]).index;
+  }
+  const cut = lines.slice(start).some(({ text }) => MORE_BELOW.test(text));
+  return { rows: groups.map(rowOf), cursor, top: start, cut };
+}
+
+/** The rows that line up with the one at `anchor`, and what hangs under them. */
+function blockAround(lines: readonly ScreenLine[], anchor: number): { start: number; end: number; column: number } {
+  const column = lines[anchor] && numberColumn(lines[anchor]);
+  if (column === undefined) return { start: -1, end: -1, column: 0 };
+  const isRow = (at: number): boolean => lines[at] !== undefined && numberColumn(lines[at]) === column;
+  const hangs = (at: number): boolean => {
+    const line = lines[at];
+    return line !== undefined && (indentOf(line) > column || BUTTON.test(line.text));
+  };
+  // Free text can hold a blank line.
+  const belongs = (at: number): boolean => isRow(at) || hangs(at) || (lines[at]?.text === '' && hangs(at + 1));
+  const isFirst = (at: number): boolean => NUMBERED.exec(lines[at]?.text ?? '')?.[2] === '1';
+  let start = anchor;
+  for (let at = anchor - 1; !isFirst(start) && belongs(at); at--) if (isRow(at)) start = at;
+  let end = anchor + 1;
+  while (belongs(end)) end++;
+  return { start, end, column };
+}
+
+/** A wrapped label and a description have the same indent; only the description has the grey of the row's number. */
+function rowOf([first, ...rest]: readonly ScreenLine[]): MenuRow {
+  const [prefix = '', margin = '', number = '1', box] = NUMBERED.exec(first?.text ?? '') ?? [];
+  const grey = (first && runAt(first, margin.length)?.[2]) ?? DEFAULT_COLOR;
+  const described = rest.findIndex((line) => grey === DEFAULT_COLOR || runAt(line, indentOf(line))?.[2] === grey);
+  const texts = rest.map(({ text }) => text.trim());
+  const wrapped = described < 0 ? texts : texts.slice(0, described);
+  const head = first?.text.slice(prefix.length) ?? '';
+  const label = [head, ...wrapped];
+  return {
+    index: Number(number) - 1,
+    label: label.map((part) => part.replace(CHOSEN, '')).join(' '),
+    description: texts.slice(wrapped.length).join(' '),
+    boxed: box !== undefined,
+    ticked: box === undefined ? label.some((part) => CHOSEN.test(part)) : box !== ' ',
+  };
+}
