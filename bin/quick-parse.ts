@@ -26,8 +26,9 @@ export function parseQuickly(commands: readonly Command[], words: readonly strin
 export function bind(command: Command, words: readonly string[]): Invocation {
   const { positionals = {}, options = {}, rest: takesRest } = command.spec;
   const end = takesRest && words.includes('--') ? words.indexOf('--') : words.length;
+  const own = words.slice(0, end);
   const parsed = parseArgs({
-    args: words.slice(0, end),
+    args: Object.values(positionals).some(({ verbatim }) => verbatim) ? optionsFirst(own, options) : own,
     allowPositionals: true,
     options: Object.fromEntries(
       Object.entries(options).map(([name, { type, many = false }]) => [
@@ -44,6 +45,20 @@ export function bind(command: Command, words: readonly string[]): Invocation {
   if (left.length > 0) throw usageError('usage', `Unexpected argument '${left[0]}'`);
   for (const [name, spec] of Object.entries(options)) args[name] = valueFor(`--${name}`, spec, parsed.values[name]);
   return { command, args };
+}
+
+/** Moves all that is not a known option behind a `--`, where nothing is read as one. */
+function optionsFirst(words: readonly string[], options: Readonly<Record<string, ArgumentSpec>>): string[] {
+  const flags: string[] = [];
+  const others: string[] = [];
+  for (const left = [...words]; left.length > 0; ) {
+    const word = left.shift() as string;
+    const [, name = '', value] = /^--([a-z][a-z-]*)(=.*)?$/s.exec(word) ?? [];
+    if (word === '--') others.push(...left.splice(0));
+    else if (!name && word !== '-h') others.push(word);
+    else flags.push(word, ...left.splice(0, value || (options[name]?.type ?? 'string') === 'boolean' ? 0 : 1));
+  }
+  return [...flags, '--', ...others];
 }
 
 function valueFor(label: string, spec: ArgumentSpec, given: unknown): unknown {

@@ -5,6 +5,8 @@ export interface ArgumentSpec {
   readonly required?: boolean;
   /** The last positional may take every word that is left. */
   readonly many?: boolean;
+  /** For a person's text: a word that starts with a dash, and is none of the command's options, is this positional. */
+  readonly verbatim?: boolean;
   /** What shell completion offers for it. */
   readonly completes?: 'session';
 }

@@ -17,7 +17,9 @@ export async function stopServer(
   { agents, env = process.env }: { agents: boolean; env?: NodeJS.ProcessEnv },
 ): Promise<boolean> {
   let socket = await dial(paths, 'server');
-  if (!socket && agents && (await dial(paths, 'keeper'))?.destroy()) socket = await dialServer(paths, { env });
+  for (const orphan of agents ? (['keeper', 'runner'] as const) : []) {
+    if (!socket && (await dial(paths, orphan))?.destroy()) socket = await dialServer(paths, { env });
+  }
   if (!socket) return false;
 
   const server = new Peer<CockpitApi>(socket, socket);

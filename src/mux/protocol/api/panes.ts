@@ -32,3 +32,4 @@ export const panesApi = {
   /** Each event lists the shells that are running. */
   'shells.watch': { access: 'reads', params: NoParams, event: Type.Array(pane) },
 } as const satisfies Api;
+export type PanesApi = typeof panesApi;

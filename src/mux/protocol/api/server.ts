@@ -36,3 +36,4 @@ export const serverApi = {
   'server.stop': { access: 'writes', params: Type.Object({ agents: Type.Boolean() }), result: Nothing },
   'server.reload': { access: 'writes', params: NoParams, result: Nothing },
 } as const satisfies Api;
+export type ServerApi = typeof serverApi;

@@ -1,0 +1,68 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import type { TSchema } from '@sinclair/typebox';
+import { Ajv, type ErrorObject } from 'ajv';
+import { DEFAULT_CONFIG } from './defaults.ts';
+import { Config } from './schema.ts';
+
+const MAX_CONFIG_BYTES = 1024 * 1024;
+
+const validate = new Ajv({ verbose: true, meta: false, validateSchema: false }).compile<Config>(Config);
+
+export function parseConfig(bytes: Uint8Array): Config {
+  if (bytes.length > MAX_CONFIG_BYTES) throw new Error(`it is over the limit of ${MAX_CONFIG_BYTES} bytes`);
+  const given = parseJson(legacyHookDecode(bytes).trimEnd() || '{}');
+  if (!isObject(given)) throw new Error('it must hold a JSON object, such as {"prefix": "C-a"}');
+
+  const { $schema: _forEditors, ...settings } = given;
+  const config: Record<string, unknown> = { ...DEFAULT_CONFIG, ...settings };
+  for (const [key, defaults] of Object.entries(DEFAULT_CONFIG)) {
+    const section = settings[key];
+    if (isObject(defaults) && isObject(section)) config[key] = { ...defaults, ...section };
+  }
+  if (!validate(config)) throw new Error(explain(validate.errors?.at(-1) as ErrorObject));
+  return config;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    const position = /at position (\d+)/.exec(message)?.[1];
+    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new Error(
+      `it is not JSON${where} (JSON has no comments or trailing commas): ${message.split(' in JSON')[0]}`,
+    );
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function explain({ keyword, instancePath, params, parentSchema, data }: ErrorObject): string {
+  const path = instancePath.split('/').slice(1);
+  const schema = parentSchema as TSchema;
+  if (keyword === 'additionalProperties') {
+    const key = [...path, params.additionalProperty].join('.');
+    return `"${key}" is not a setting; the settings there are ${Object.keys(schema.properties).join(', ')}`;
+  }
+  const given = typeof data === 'object' && data !== null ? '' : `, not ${JSON.stringify(data).slice(0, 80)}`;
+  return `"${path.join('.')}" must be ${allowedBy(schema)}${given}`;
+}
+
+function allowedBy(schema: TSchema): string {
+  if (schema.enum) return `one of ${schema.enum.join(', ')}`;
+  if (schema.anyOf) return schema.anyOf.map(allowedBy).join(' or ');
+  const range =
+    schema.maximum === undefined ? `of ${schema.minimum} or more` : `from ${schema.minimum} to ${schema.maximum}`;
+  const names: Record<string, string> = {
+    integer: `a whole number ${range}`,
+    number: `a number ${range}`,
+    boolean: 'true or false',
+    string: 'a string',
+    array: 'a list',
+    object: 'an object',
+  };
+  return names[schema.type] ?? schema.type;
+}

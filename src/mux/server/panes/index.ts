@@ -1,0 +1,43 @@
+import type { Log } from '../../host/log.ts';
+import type { PanesApi } from '../../protocol/api/panes.ts';
+import { usageError } from '../../protocol/errors.ts';
+import { aborted, type Handlers } from '../../protocol/method.ts';
+import { screenText } from '../../screen/screen.ts';
+import type { Caller } from '../area.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import type { KeeperPanes } from './keeper-panes.ts';
+import { serveShells } from './shells.ts';
+
+export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Handlers<PanesApi, Caller> {
+  const { keeper, mirrors, sizes } = panes;
+  return {
+    ...serveShells(panes, log),
+    'panes.watch'({ pane }, { hello }, outlet) {
+      if (pane === hello.insidePane) throw usageError('own-pane', 'a pane cannot be shown inside itself');
+      return mirrors.feed(pane, outlet);
+    },
+    async 'panes.signals'(_, __, outlet) {
+      const stop = keeper.signals.add((pane, signal) => outlet.isReady && outlet.emit({ pane, signal }));
+      await aborted(outlet.signal);
+      stop();
+    },
+    'panes.history': async ({ pane }) => (await keeper.peer?.call('history', { pane })) ?? { rows: [], wrapped: [] },
+    async 'panes.capture'({ session }) {
+      const { id } = await sessions.resolve(session);
+      return screenText(await panes.terminal(id).read());
+    },
+    'panes.input'({ pane, input, passive }, caller) {
+      if (!passive) sizes.typedIn(caller, pane);
+      keeper.peer?.notify('write', { pane, input });
+      return null;
+    },
+    'panes.fit'({ pane, size, claim }, caller) {
+      sizes.offer(caller, pane, { size, claim });
+      return null;
+    },
+    'panes.palette'(palette) {
+      panes.setPalette(palette);
+      return null;
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import type { Socket } from 'node:net';
+import { dial, dialOrStart } from '../../host/dial.ts';
+import { Listeners } from '../../host/listeners.ts';
+import type { Log } from '../../host/log.ts';
+import type { Paths } from '../../host/paths.ts';
+import { startDetached } from '../../host/processes.ts';
+import type { KeeperApi, KeeperEvent, PaneState } from '../../protocol/api/keeper.ts';
+import type { Signal } from '../../protocol/api/screens.ts';
+import { Peer } from '../../protocol/peer.ts';
+
+export type KeeperPeer = Peer<KeeperApi>;
+
+/** The keeper allocates little that lives long, and a small young generation keeps its resting size down. */
+const KEEPER_NODE_OPTIONS = ['--max-semi-space-size=4'];
+
+/** The server's connection to the keeper, and what it has heard of the panes. */
+export class KeeperLink {
+  readonly states = new Map<string, PaneState>();
+  readonly changes = new Listeners<[pane: string, state: PaneState | undefined]>();
+  readonly rings = new Listeners<[pane: string]>();
+  readonly signals = new Listeners<[pane: string, signal: Signal]>();
+  readonly connections = new Listeners<[KeeperPeer]>();
+  /** Undefined while no keeper runs. */
+  peer: KeeperPeer | undefined;
+  pid: number | null = null;
+  private starting: Promise<KeeperPeer> | undefined;
+
+  constructor(
+    private readonly paths: Paths,
+    private readonly log: Log,
+  ) {}
+
+  /** Joins a keeper that is already running, if there is one; otherwise its panes are gone. */
+  async join(): Promise<void> {
+    const socket = await dial(this.paths, 'keeper');
+    const joined = socket && (await this.adopt(socket).catch(() => null));
+    if (!joined && !this.peer) this.replaceStates([]);
+  }
+
+  async started(): Promise<KeeperPeer> {
+    if (this.peer) return this.peer;
+    this.starting ??= dialOrStart(this.paths, 'keeper', () => startDetached('keeper', process.env, KEEPER_NODE_OPTIONS))
+      .then((socket) => this.adopt(socket))
+      .finally(() => {
+        this.starting = undefined;
+      });
+    return this.starting;
+  }
+
+  /** Ends every pane, and resolves once the keeper has gone. */
+  async stop(): Promise<void> {
+    this.peer?.notify('stop', {});
+    await this.peer?.closed;
+  }
+
+  private adopt(socket: Socket): Promise<KeeperPeer> {
+    const peer: KeeperPeer = new Peer(socket, socket);
+    return new Promise((resolve, reject) => {
+      const onEvent = (event: KeeperEvent): void => {
+        if (event.kind === 'panes') {
+          this.take(peer, event.keeperPid);
+          resolve(peer);
+        }
+        try {
+          this.hear(event);
+        } catch (error) {
+          this.log('a listener failed', error);
+        }
+      };
+      peer.subscribe('events', {}, onEvent).done.catch(reject);
+    });
+  }
+
+  private take(peer: KeeperPeer, pid: number): void {
+    const previous = this.peer;
+    this.peer = peer;
+    this.pid = pid;
+    previous?.close();
+    this.connections.emit(peer);
+    void peer.closed.then(() => {
+      if (this.peer !== peer) return;
+      this.log('the keeper has gone');
+      this.peer = undefined;
+      this.pid = null;
+      return this.join();
+    });
+  }
+
+  private hear(event: KeeperEvent): void {
+    if (event.kind === 'ring') this.rings.emit(event.pane);
+    else if (event.kind === 'signal') this.signals.emit(event.pane, event.signal);
+    else if (event.kind === 'state') this.setState(event.state.pane, event.state);
+    else if (event.kind === 'removed') this.setState(event.pane, undefined);
+    else if (event.kind === 'panes') this.replaceStates(event.panes);
+  }
+
+  private replaceStates(states: readonly PaneState[]): void {
+    const present = new Set(states.map(({ pane }) => pane));
+    for (const pane of this.states.keys()) if (!present.has(pane)) this.setState(pane, undefined);
+    for (const state of states) this.setState(state.pane, state);
+  }
+
+  private setState(pane: string, state: PaneState | undefined): void {
+    if (state) this.states.set(pane, state);
+    else this.states.delete(pane);
+    this.changes.emit(pane, state);
+  }
+}

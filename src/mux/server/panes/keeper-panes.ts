@@ -1,0 +1,79 @@
+import type { Config } from '../../config/schema.ts';
+import type { PaneState, SpawnRequest } from '../../protocol/api/keeper.ts';
+import type { Palette } from '../../protocol/api/screens.ts';
+import { CockpitError } from '../../protocol/errors.ts';
+import { applyDiff } from '../../screen/diff.ts';
+import { EMPTY_SCREEN } from '../../screen/screen.ts';
+import type { Terminal } from '../../screen/terminal.ts';
+import type { Panes } from '../area.ts';
+import type { KeeperLink } from './keeper-link.ts';
+import { Mirrors } from './mirrors.ts';
+import { Sizes } from './sizes.ts';
+
+export class KeeperPanes implements Panes {
+  readonly mirrors: Mirrors;
+  readonly sizes: Sizes;
+  readonly states: Panes['states'];
+  readonly onChange: Panes['onChange'];
+  private palette: Palette | undefined;
+
+  constructor(
+    readonly keeper: KeeperLink,
+    private readonly config: () => Config,
+  ) {
+    this.mirrors = new Mirrors(keeper);
+    this.sizes = new Sizes((pane, size) => keeper.peer?.notify('resize', { pane, size }));
+    this.states = keeper.states;
+    this.onChange = keeper.changes.add;
+    keeper.connections.add((peer) => this.palette && peer.notify('palette', this.palette));
+  }
+
+  get keeperPid(): number | null {
+    return this.keeper.pid;
+  }
+
+  async spawn(request: Omit<SpawnRequest, 'scrollback'>): Promise<PaneState> {
+    const keeper = await this.keeper.started();
+    const size = this.sizes.sizeOf(request.pane) ?? request.size;
+    const state = await keeper.call('spawn', { ...request, size, scrollback: this.config().scrollback });
+    // A client may have asked for another size meanwhile, of a pane that was not there yet.
+    const wanted = this.sizes.sizeOf(request.pane);
+    if (wanted && wanted !== size) keeper.notify('resize', { pane: request.pane, size: wanted });
+    return this.states.get(request.pane) ?? state;
+  }
+
+  async environment(pane: string): Promise<Record<string, string> | null> {
+    return (await this.keeper.peer?.call('environment', { pane })) ?? null;
+  }
+
+  async end(pane: string): Promise<void> {
+    await this.keeper.peer?.call('end', { pane });
+  }
+
+  async remove(pane: string): Promise<void> {
+    await this.keeper.peer?.call('remove', { pane });
+  }
+
+  terminal(pane: string): Terminal {
+    return {
+      read: async () => {
+        const whole = await this.keeper.peer?.call('read', { pane });
+        return whole ? applyDiff(EMPTY_SCREEN, whole) : EMPTY_SCREEN;
+      },
+      send: async (input) => {
+        if (!this.keeper.peer) throw new CockpitError('not-running', 'the program in the pane has ended');
+        await this.keeper.peer.call('write', { pane, input });
+      },
+      onRing: (listener) => this.keeper.rings.add((rung) => rung === pane && listener()),
+    };
+  }
+
+  isWatched(pane: string): boolean {
+    return this.mirrors.has(pane);
+  }
+
+  setPalette(palette: Palette): void {
+    this.palette = palette;
+    this.keeper.peer?.notify('palette', palette);
+  }
+}

@@ -1,0 +1,49 @@
+import { Listeners } from '../../host/listeners.ts';
+import type { Outlet, Subscription } from '../../protocol/method.ts';
+import { applyDiff, type ScreenDiff } from '../../screen/diff.ts';
+import { feedScreens } from '../../screen/feed.ts';
+import { EMPTY_SCREEN, type Screen } from '../../screen/screen.ts';
+import type { KeeperLink } from './keeper-link.ts';
+
+interface Mirror {
+  screen: Screen;
+  readonly changes: Listeners;
+  subscription?: Subscription | undefined;
+}
+
+/** A copy of each screen that some client shows. The keeper sends a change once, and each client gets it at its own pace. */
+export class Mirrors {
+  private readonly mirrors = new Map<string, Mirror>();
+
+  constructor(private readonly keeper: KeeperLink) {
+    keeper.connections.add(() => {
+      for (const [pane, mirror] of this.mirrors) this.subscribe(pane, mirror);
+    });
+  }
+
+  has(pane: string): boolean {
+    return this.mirrors.has(pane);
+  }
+
+  async feed(pane: string, outlet: Outlet<ScreenDiff>): Promise<void> {
+    const mirror = this.mirrors.get(pane) ?? this.open(pane);
+    await feedScreens({ screen: () => mirror.screen, onChange: mirror.changes.add }, outlet);
+    if (mirror.changes.size > 0 || this.mirrors.get(pane) !== mirror) return;
+    mirror.subscription?.cancel();
+    this.mirrors.delete(pane);
+  }
+
+  private open(pane: string): Mirror {
+    const mirror: Mirror = { screen: EMPTY_SCREEN, changes: new Listeners() };
+    this.mirrors.set(pane, mirror);
+    this.subscribe(pane, mirror);
+    return mirror;
+  }
+
+  private subscribe(pane: string, mirror: Mirror): void {
+    mirror.subscription = this.keeper.peer?.subscribe('watch', { pane }, (diff) => {
+      mirror.screen = applyDiff(mirror.screen, diff);
+      mirror.changes.emit();
+    });
+  }
+}

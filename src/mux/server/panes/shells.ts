@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto';
+import { paneEnvironment } from '../../claude/launch/environment.ts';
+import type { Log } from '../../host/log.ts';
+import type { PanesApi } from '../../protocol/api/panes.ts';
+import { usageError } from '../../protocol/errors.ts';
+import { aborted, type Handlers } from '../../protocol/method.ts';
+import type { Caller, Panes } from '../area.ts';
+
+const SHELL_PREFIX = 'shell-';
+
+type ShellsApi = Pick<PanesApi, 'shells.open' | 'shells.close' | 'shells.watch'>;
+
+/** A shell in a split is no session: nothing records it, and it goes when it exits. */
+export function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
+  const isShell = (pane: string): boolean => pane.startsWith(SHELL_PREFIX);
+  const running = (): string[] => [...panes.states.keys()].filter(isShell);
+  const removeIfExited = (pane: string): void => {
+    if (isShell(pane) && panes.states.get(pane)?.exit)
+      panes.remove(pane).catch((error) => log('a shell stayed', error));
+  };
+  panes.onChange(removeIfExited);
+  running().forEach(removeIfExited);
+
+  return {
+    async 'shells.open'({ cwd, size }, { hello }) {
+      const env = paneEnvironment(hello.env ?? (process.env as Record<string, string>));
+      const pane = SHELL_PREFIX + randomUUID();
+      await panes.spawn({ pane, command: [env.SHELL || '/bin/sh'], cwd, env, size });
+      return pane;
+    },
+    async 'shells.close'({ pane }) {
+      if (!isShell(pane)) throw usageError('not-a-shell', 'only a person can close a session');
+      await panes.remove(pane);
+      return null;
+    },
+    async 'shells.watch'(_, __, outlet) {
+      outlet.emit(running());
+      const stop = panes.onChange((pane) => isShell(pane) && outlet.emit(running()));
+      await aborted(outlet.signal);
+      stop();
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { DEFAULT_CONFIG } from '../config/defaults.ts';
+import { loadConfig } from '../config/load.ts';
+import type { DaemonContext } from '../host/daemon.ts';
+import type { ServerApi } from '../protocol/api/server.ts';
+import { stoppedMarker } from '../protocol/connect.ts';
+import { messageOf } from '../protocol/errors.ts';
+import type { Handlers } from '../protocol/method.ts';
+import { PROTOCOL, VERSION } from '../protocol/version.ts';
+import { startAgents } from './agents/index.ts';
+import type { Caller, Services } from './area.ts';
+import { serveClient } from './dispatch.ts';
+import { startHosts } from './hosts/index.ts';
+import { servePanes } from './panes/index.ts';
+import { KeeperLink } from './panes/keeper-link.ts';
+import { KeeperPanes } from './panes/keeper-panes.ts';
+import { startRuns } from './runs/index.ts';
+import { startSessions } from './sessions/index.ts';
+import { startTmux } from './tmux/index.ts';
+
+/** Puts the server's areas together, and returns what takes a client's connection. */
+export async function startServer({ paths, log, stopListening }: DaemonContext): Promise<(socket: Socket) => void> {
+  rmSync(stoppedMarker(paths), { force: true });
+  let config = await loadConfig(paths.configFile).catch((error) => {
+    log(`using the default configuration: ${messageOf(error)}`);
+    return DEFAULT_CONFIG;
+  });
+  const keeper = new KeeperLink(paths, log);
+  await keeper.join();
+  const panes = new KeeperPanes(keeper, () => config);
+  const services: Services = { paths, log, config: () => config, panes };
+
+  const sessions = await startSessions(services);
+  const tmux = await startTmux(services);
+  const agents = await startAgents(services, sessions, tmux);
+  const runs = await startRuns(services, sessions);
+  const hosts = await startHosts(services, sessions);
+
+  let stopping: Promise<void> | undefined;
+  const stop = async (how: { agents: boolean }): Promise<void> => {
+    stopListening();
+    const steps = [
+      async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
+      ...[hosts, runs, agents, tmux, sessions].map((area) => () => area.close(how)),
+      async () => how.agents && (await keeper.stop()),
+    ];
+    for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
+    log('stopped');
+    // After the reply has gone out.
+    setImmediate(() => process.exit(0));
+  };
+  process.on('SIGTERM', () => {
+    stopping ??= stop({ agents: false });
+  });
+
+  const own: Handlers<ServerApi, Caller> = {
+    hello: () => ({ protocol: PROTOCOL, version: VERSION, host: sessions.host.name }),
+    ping: () => null,
+    'server.status': () => ({ pid: process.pid, keeperPid: panes.keeperPid, version: VERSION }),
+    async 'server.stop'(how) {
+      stopping ??= stop(how);
+      await stopping;
+      return null;
+    },
+    async 'server.reload'() {
+      config = await loadConfig(paths.configFile);
+      return null;
+    },
+  };
+  const handlers = hosts.route({
+    ...own,
+    ...servePanes(panes, sessions, log),
+    ...sessions.handlers,
+    ...tmux.handlers,
+    ...agents.handlers,
+    ...runs.handlers,
+    ...hosts.handlers,
+  });
+  return (socket) => serveClient(socket, handlers, log);
+}

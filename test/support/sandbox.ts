@@ -1,0 +1,139 @@
+import { spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { type Paths, pathsFor } from '../../src/mux/host/paths.ts';
+import { processPath } from '../../src/mux/host/processes.ts';
+import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
+import { type Connection, type ConnectOptions, connectToServer } from '../../src/mux/protocol/connect.ts';
+import { stopServer } from '../../src/mux/protocol/stop.ts';
+import { type TerminalOptions, TestTerminal } from './terminal.ts';
+
+export const COCKPIT = [process.execPath, processPath('cockpit')];
+
+export interface Outcome {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  env?: Record<string, string>;
+  cwd?: string;
+  input?: string | Buffer;
+}
+
+/** Scratch folders and an environment built from nothing, so that no test can reach a live session. */
+export class Sandbox {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'cockpit-')));
+  readonly home = join(this.root, 'home');
+  readonly project = join(this.home, 'shop');
+  /** First on the PATH. It holds `cockpit`. */
+  readonly bin = join(this.root, 'bin');
+  readonly env: Record<string, string> = {
+    HOME: this.home,
+    COCKPIT_HOME: join(this.root, 'cockpit'),
+    CLAUDE_CONFIG_DIR: join(this.home, '.claude'),
+    PATH: `${this.bin}:/usr/bin:/bin`,
+    SHELL: '/bin/sh',
+    TERM: 'xterm-256color',
+    COLORTERM: 'truecolor',
+    LANG: 'C.UTF-8',
+  };
+  private readonly cleanUps: (() => unknown)[] = [];
+
+  constructor() {
+    for (const folder of [this.project, this.bin]) mkdirSync(folder, { recursive: true });
+    symlinkSync(process.execPath, join(this.bin, 'node'));
+    symlinkSync(processPath('cockpit'), join(this.bin, 'cockpit'));
+  }
+
+  get paths(): Paths {
+    return pathsFor(this.env);
+  }
+
+  /** Runs before the server is stopped, last added first. */
+  onClose(cleanUp: () => unknown): void {
+    this.cleanUps.unshift(cleanUp);
+  }
+
+  async exec([program = '', ...args]: string[], { env, cwd = this.project, input }: RunOptions = {}): Promise<Outcome> {
+    const child = spawn(program, args, { cwd, env: { ...this.env, ...env } });
+    this.onClose(() => child.kill('SIGKILL'));
+    child.stdin.on('error', () => {}).end(input);
+    const exited = new Promise<number>((resolve, reject) => {
+      child.on('error', reject).on('close', (code) => resolve(code ?? -1));
+    });
+    const [code, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]);
+    return { code, stdout, stderr };
+  }
+
+  cockpit(...args: string[]): Promise<Outcome> {
+    return this.exec([...COCKPIT, ...args]);
+  }
+
+  /** The output of a command that must succeed. */
+  async ok(...args: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.cockpit(...args);
+    if (code !== 0) throw new Error(`cockpit ${args.join(' ')} exited ${code}: ${stderr}`);
+    return stdout;
+  }
+
+  /** Starts a disposable plain session that runs a shell script. */
+  async script(name: string, script: string): Promise<void> {
+    await this.ok('new', name, '--detach', '--disposable', '--', 'sh', '-c', script);
+  }
+
+  async sessions(): Promise<SessionInfo[]> {
+    return JSON.parse(await this.ok('ls', '--all', '--json'));
+  }
+
+  async session(name: string): Promise<SessionInfo> {
+    const session = (await this.sessions()).find((candidate) => candidate.name === name);
+    if (!session) throw new Error(`there is no session ${name}`);
+    return session;
+  }
+
+  async status(): Promise<{ pid: number; keeperPid: number | null; version: string }> {
+    return JSON.parse(await this.ok('server', 'status', '--json'));
+  }
+
+  configure(config: unknown): void {
+    mkdirSync(dirname(this.paths.configFile), { recursive: true });
+    writeFileSync(this.paths.configFile, JSON.stringify(config));
+  }
+
+  /** Speaks the protocol directly. */
+  async connect(options: ConnectOptions = {}): Promise<Connection> {
+    const connection = await connectToServer(this.paths, { env: this.env, ...options });
+    this.onClose(() => connection.close());
+    return connection;
+  }
+
+  /** Any program on a terminal. */
+  terminal(command: string[], options: Partial<TerminalOptions> = {}): TestTerminal {
+    const terminal = new TestTerminal(command, { cwd: this.project, ...options, env: { ...this.env, ...options.env } });
+    this.onClose(() => terminal.kill());
+    return terminal;
+  }
+
+  /** `cockpit` with these arguments, on a terminal. */
+  open(args: string[] = [], options: Partial<TerminalOptions> = {}): TestTerminal {
+    return this.terminal([...COCKPIT, ...args], options);
+  }
+
+  async close(): Promise<void> {
+    for (const cleanUp of this.cleanUps.splice(0)) await cleanUp();
+    await stopServer(this.paths, { agents: true, env: this.env });
+    for (const folder of [this.paths.sockets, this.root])
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** A sandbox that goes when the test ends. */
+export function sandbox(t: { teardown(cleanUp: () => Promise<void>): void }): Sandbox {
+  const box = new Sandbox();
+  t.teardown(() => box.close());
+  return box;
+}
