@@ -10,6 +10,8 @@ export interface ProcessEntry {
   /** With the pid, this tells a process from a later one that reuses the number. */
   readonly started: string;
   readonly name: string;
+  /** Suspended, as by Ctrl-Z. */
+  readonly stopped: boolean;
 }
 
 interface System {
@@ -27,7 +29,8 @@ const linux: System = {
     const fields = stat.slice(nameEnd + 2).split(' ');
     if (fields[0] === 'Z') return undefined;
     const name = stat.slice(stat.indexOf('(') + 1, nameEnd);
-    return { pid, parent: Number(fields[1]), leader: Number(fields[3]), started: fields[19] ?? '', name };
+    const stopped = fields[0] === 'T';
+    return { pid, parent: Number(fields[1]), leader: Number(fields[3]), started: fields[19] ?? '', name, stopped };
   },
   environment: (pid) => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0'),
   folder: (pid) => readlinkSync(`/proc/${pid}/cwd`),
@@ -42,13 +45,14 @@ const macOS: System = {
 
 function listWithPs(selection: string[]): ProcessEntry[] {
   const lines = output('ps', [...selection, '-c', '-o', 'pid=,ppid=,pgid=,state=,lstart=,comm=']);
-  return [...lines.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(.*)$/gm)].map(
-    ([, pid, parent, leader, started = '', name = '']) => ({
+  return [...lines.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s])\S* +(.{24}) +(.*)$/gm)].map(
+    ([, pid, parent, leader, state, started = '', name = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
       leader: Number(leader),
       started,
       name,
+      stopped: state === 'T',
     }),
   );
 }
