@@ -1,13 +1,14 @@
 import type { Action } from '../../protocol/api/intent.ts';
-import type { RunInfo } from '../../protocol/api/runs.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Size } from '../../screen/screen.ts';
+import { isClick } from '../chat/buttons.ts';
+import { TextField } from '../chat/composer/text-field.ts';
 import { decide } from '../decisions.ts';
 import type { InputEvent, MouseEvent } from '../input/events.ts';
 import type { Notifications } from '../notifications/notifications.ts';
-import { type Box, isTap } from '../overlays/boxes.ts';
+import type { Box } from '../overlays/boxes.ts';
 import { confirm } from '../overlays/confirm.ts';
-import { type Button, typedInto } from '../overlays/controls.ts';
+import type { Button } from '../overlays/controls.ts';
 import { Dialog } from '../overlays/dialog.ts';
 import { showHelp } from '../overlays/help.ts';
 import { movementOf } from '../overlays/scrolling.ts';
@@ -15,13 +16,11 @@ import type { ViewHandle } from '../views/view.ts';
 import type { Workspace } from '../workspace.ts';
 import { applies, COMMANDS, type CommandName, type DashboardCommand, HELP } from './commands.ts';
 import type { Entry } from './entries.ts';
+import { Feed } from './feed.ts';
 import { dashboardBoxes, isWide } from './layout.ts';
 import { ListView } from './list-view.ts';
 import { Listing } from './listing.ts';
 import { hasChat, Preview } from './preview.ts';
-
-/** The smallest unit in which a status's age is shown. */
-const TICK_MS = 1000;
 
 export function openDashboard(workspace: Workspace, notifications?: Notifications): void {
   workspace.openOverlay((handle) => new Dashboard(workspace, handle, notifications));
@@ -31,8 +30,8 @@ class Dashboard extends Dialog {
   private readonly listing: Listing;
   private readonly list: ListView;
   private readonly preview: Preview;
-  private readonly stops: (() => void)[];
-  private runs: readonly RunInfo[] = [];
+  private readonly feed: Feed;
+  private readonly filter = new TextField({ singleLine: true });
   private focus: 'list' | 'filter' | 'chat' = 'list';
   private wide = false;
   /** The preview starts shown where it fits beside the list, and hidden elsewhere. */
@@ -44,27 +43,13 @@ class Dashboard extends Dialog {
     private readonly notifications: Notifications | undefined,
   ) {
     super(workspace);
-    this.listing = new Listing({
-      sessions: () => workspace.sessions.values(),
-      runs: () => this.runs,
-      unseen: () => notifications?.unseen ?? new Set(),
-    });
-    this.list = new ListView(this.listing);
-    this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() });
-    const refresh = (): void => {
+    this.feed = new Feed(workspace, notifications, () => {
       this.listing.refresh();
       view.redraw();
-    };
-    const runs = workspace.link.follow(
-      'runs.watch',
-      () => ({}),
-      (latest) => {
-        this.runs = latest;
-        refresh();
-      },
-    );
-    const ticker = setInterval(() => view.redraw(), TICK_MS);
-    this.stops = [workspace.onSessionChange(refresh), () => runs.cancel(), () => clearInterval(ticker)];
+    });
+    this.listing = new Listing(this.feed);
+    this.list = new ListView(this.listing);
+    this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() });
   }
 
   sizeWithin(room: Size): Size {
@@ -87,7 +72,8 @@ class Dashboard extends Dialog {
       appearance,
       listing,
       buttons: this.buttons(),
-      typingFilter: focus === 'filter',
+      filter: focus === 'filter' ? this.filter : null,
+      troubles: this.feed.troubles(),
       list: {
         draw: (room: Size) => this.list.draw(room, appearance),
         mouse: (event: MouseEvent) => this.onList(event),
@@ -125,15 +111,17 @@ class Dashboard extends Dialog {
     if (focus === 'chat') this.preview.input(event);
     else if (movement !== null) listing.choose(listing.index + movement);
     else if (focus === 'filter' && key === 'Enter') this.leaveFocus();
-    else if (focus === 'filter') listing.filter = typedInto(listing.filter, event) ?? listing.filter;
-    else {
+    else if (focus === 'filter') {
+      this.filter.input(event);
+      listing.filter = this.filter.text;
+    } else {
       const command = COMMANDS.find((each) => each.key === key && applies(each, this.subjectsOf(each)));
       if (command) this.run(command);
     }
   }
 
   private onList(event: MouseEvent): void {
-    if (isTap(event)) {
+    if (isClick(event)) {
       const id = this.list.idAt(event.y);
       const again = this.focus !== 'chat' && id === this.listing.chosen?.id;
       this.leaveFocus();
@@ -146,7 +134,7 @@ class Dashboard extends Dialog {
     const { entry } = this.preview;
     if (this.focus === 'chat' || !entry || !hasChat(entry) || event.action.startsWith('wheel'))
       this.preview.input(event);
-    else if (isTap(event)) this.commands.answer();
+    else if (isClick(event)) this.commands.answer();
   }
 
   private run(command: DashboardCommand): void {
@@ -171,6 +159,7 @@ class Dashboard extends Dialog {
     },
     filter: () => {
       this.focus = 'filter';
+      this.filter.set(this.listing.filter);
     },
     next: () => void this.listing.chooseId(this.notifications?.nextNeedingPerson()),
     park: () => this.decide('park'),
@@ -214,7 +203,7 @@ class Dashboard extends Dialog {
   }
 
   dispose(): void {
-    for (const stop of this.stops) stop();
+    this.feed.dispose();
     this.preview.dispose();
   }
 }

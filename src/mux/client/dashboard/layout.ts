@@ -2,8 +2,9 @@ import { type Appearance, BOLD, themeFor } from '../../../transcript/render/them
 import type { Line } from '../../../transcript/text/line.ts';
 import { lineWidth, span } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
+import type { TextField } from '../chat/composer/text-field.ts';
 import type { Box } from '../overlays/boxes.ts';
-import { type Button, buttonRows, field } from '../overlays/controls.ts';
+import { type Button, buttonRows, fieldPicture } from '../overlays/controls.ts';
 import { FRAME_COLS } from '../overlays/dialog.ts';
 import type { Entry } from './entries.ts';
 import type { Listing } from './listing.ts';
@@ -18,7 +19,10 @@ export interface Scene {
   readonly list: Content;
   readonly preview: (Content & { readonly entry: Entry }) | null;
   readonly buttons: readonly Button[];
-  readonly typingFilter: boolean;
+  /** While it is being typed in. */
+  readonly filter: TextField | null;
+  /** Why some of what is listed may be out of date. */
+  readonly troubles: readonly string[];
 }
 
 /** From this width the preview goes beside the list, and below it in place of the list. */
@@ -26,6 +30,7 @@ const SIDE_BY_SIDE = 110;
 const LIST_PERCENT = 55;
 /** The corners and gaps around the two texts in a top border. */
 const BORDER_COLS = 10;
+const MAX_TROUBLES = 3;
 
 export function isWide({ cols }: Size): boolean {
   return cols >= SIDE_BY_SIDE;
@@ -37,11 +42,20 @@ function listTitle({ listing, appearance }: Scene): Line {
   return [span('Sessions', BOLD), ...place, ...(listing.filter ? [span(` /${listing.filter}`, accent)] : [])];
 }
 
+function troubleLines(troubles: readonly string[]): readonly string[] {
+  if (troubles.length <= MAX_TROUBLES) return troubles;
+  return [
+    ...troubles.slice(0, MAX_TROUBLES - 1),
+    `… and ${troubles.length - MAX_TROUBLES + 1} more: see cockpit host ls`,
+  ];
+}
+
 export function dashboardBoxes(scene: Scene, size: Size): Box[] {
   const { appearance, listing, preview } = scene;
   const theme = themeFor(appearance);
   const buttons = buttonRows(scene.buttons, size.cols - FRAME_COLS, theme);
-  const footerRows = buttons.length + (scene.typingFilter ? 1 : 0);
+  const notes = troubleLines(scene.troubles).map((text) => [span(text, theme.warning)]);
+  const footerRows = notes.length + buttons.length + (scene.filter ? 1 : 0);
   const above = { top: 0, left: 0, right: 0, bottom: footerRows + 1 };
   const beside = preview !== null && isWide(size);
   const boxes: Box[] = [];
@@ -74,8 +88,8 @@ export function dashboardBoxes(scene: Scene, size: Size): Box[] {
     border: true,
     margin: 1,
     draw: ({ cols }) => {
-      const filter = scene.typingFilter ? field([span('/ ', theme.accent)], listing.filter, cols) : { lines: [] };
-      return { ...filter, lines: [...filter.lines, ...buttons] };
+      const filter = scene.filter ? fieldPicture([span('/ ', theme.accent)], scene.filter, cols) : { lines: [] };
+      return { ...filter, lines: [...filter.lines, ...notes, ...buttons] };
     },
   });
   return boxes;

@@ -7,7 +7,7 @@ import type { Shown } from './status-look.ts';
 
 export interface Sources {
   sessions(): Iterable<SessionInfo>;
-  runs(): readonly RunInfo[];
+  readonly runs: readonly RunInfo[];
   unseen(): ReadonlySet<string>;
 }
 
@@ -113,7 +113,7 @@ export class Listing {
   private list(): Listed {
     const unseen = this.sources.unseen();
     const counts = new Map<Shown, number>();
-    const all = this.sources.runs().map(runEntry);
+    const all = this.sources.runs.map(runEntry);
     for (const session of this.sources.sessions()) {
       const entry = sessionEntry(session, unseen.has(session.id));
       counts.set(entry.shown, (counts.get(entry.shown) ?? 0) + 1);

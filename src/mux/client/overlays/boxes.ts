@@ -1,7 +1,7 @@
-import type { Line, Span, Style } from '../../../transcript/text/line.ts';
+import type { Line, Style } from '../../../transcript/text/line.ts';
 import { lineWidth, truncateLine } from '../../../transcript/text/spans.ts';
-import { widthOf } from '../../../transcript/text/width.ts';
 import type { Size } from '../../screen/screen.ts';
+import { isClick, pressAt } from '../chat/buttons.ts';
 import type { MouseEvent } from '../input/events.ts';
 import type { Picture } from '../views/view.ts';
 import { hiddenScreen } from './blessed-screen.ts';
@@ -20,12 +20,8 @@ export interface Box {
   readonly corner?: Line;
   readonly align?: 'center' | 'right';
   draw?(size: Size): Picture;
+  /** Without this, a click goes to the button under it. */
   mouse?(event: MouseEvent): void;
-}
-
-/** Text that does something when it is clicked or tapped. */
-export interface Tappable extends Span {
-  readonly onTap: () => void;
 }
 
 export interface Composition extends Picture {
@@ -108,21 +104,8 @@ function route(event: MouseEvent, lines: readonly Line[], areas: ReadonlyMap<Box
   const holds = ({ x, y, cols, rows }: Area): boolean =>
     event.x >= x && event.x < x + cols && event.y >= y && event.y < y + rows;
   if (!holds({ x: 0, y: 0, ...size })) return false;
-  const span = isTap(event) ? spanAt(lines[event.y] ?? [], event.x) : undefined;
   const [box, area] = [...areas].findLast(([, area]) => holds(area)) ?? [];
-  if (span && 'onTap' in span) (span as Tappable).onTap();
-  else if (area) box?.mouse?.({ ...event, x: event.x - area.x, y: event.y - area.y });
+  if (area && box?.mouse) box.mouse({ ...event, x: event.x - area.x, y: event.y - area.y });
+  else if (isClick(event)) pressAt(lines, event);
   return true;
-}
-
-function spanAt(line: Line, x: number): Span | undefined {
-  let end = 0;
-  return line.find((span) => {
-    end += widthOf(span.text);
-    return x < end;
-  });
-}
-
-export function isTap(event: MouseEvent): boolean {
-  return event.action === 'press' && event.button === 0;
 }

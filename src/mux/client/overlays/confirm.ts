@@ -1,10 +1,11 @@
 import type { Line } from '../../../transcript/text/line.ts';
 import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
+import { TextField } from '../chat/composer/text-field.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { ViewHandle } from '../views/view.ts';
 import type { Box } from './boxes.ts';
-import { type Button, buttonRows, field, plain, typedInto } from './controls.ts';
+import { type Button, buttonRows, fieldPicture, plain } from './controls.ts';
 import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
 
 export interface Confirmation {
@@ -22,7 +23,7 @@ export function confirm(host: OverlayHost, confirmation: Confirmation): Promise<
 }
 
 class Confirm extends Dialog {
-  private typed = '';
+  private readonly typed = new TextField({ singleLine: true });
   private mistyped = false;
 
   constructor(
@@ -80,7 +81,7 @@ class Confirm extends Dialog {
     };
     const entry: Box = {
       place: { ...row, bottom: 3 },
-      draw: ({ cols }) => field(plain('› ', theme.accent), this.typed, cols),
+      draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.typed, cols),
     };
     return this.asked.mustType ? [text, entry, buttons] : [text, buttons];
   }
@@ -103,15 +104,15 @@ class Confirm extends Dialog {
     if (event.type !== 'key') return;
     if (this.asked.mustType) {
       if (event.name === 'Enter') this.submit();
-      else this.typed = typedInto(this.typed, event) ?? this.typed;
+      else this.typed.input(event);
     } else if (event.name === 'y' || event.name === 'Y') this.finish('y');
     else if (['n', 'N', 'q', 'Enter'].includes(event.name)) this.cancel();
   }
 
   private submit(): void {
-    const typed = this.typed.trim();
+    const typed = this.typed.text.trim();
     this.mistyped = typed.normalize() !== this.asked.mustType?.normalize();
-    this.typed = '';
+    this.typed.set('');
     if (!this.mistyped) this.finish(this.asked.mustType ?? null);
   }
 

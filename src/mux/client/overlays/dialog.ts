@@ -1,9 +1,10 @@
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Size } from '../../screen/screen.ts';
+import { isClick } from '../chat/buttons.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Overlay, Picture } from '../views/view.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Box, type Composition, compose, isTap } from './boxes.ts';
+import { type Box, type Composition, compose } from './boxes.ts';
 import { isCancel } from './controls.ts';
 
 /** All that a dialog needs of the client. */
@@ -38,6 +39,6 @@ export abstract class Dialog implements Overlay {
   input(event: InputEvent): void {
     if (isCancel(event)) this.cancel();
     else if (event.type !== 'mouse') this.handle(event);
-    else if (this.drawn?.mouse(event) === false && isTap(event)) this.cancel();
+    else if (this.drawn?.mouse(event) === false && isClick(event)) this.cancel();
   }
 }

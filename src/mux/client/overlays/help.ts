@@ -3,10 +3,11 @@ import type { Line } from '../../../transcript/text/line.ts';
 import { lineWidth, padLine } from '../../../transcript/text/spans.ts';
 import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
+import { button } from '../chat/buttons.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { ViewHandle } from '../views/view.ts';
 import type { Box } from './boxes.ts';
-import { plain, tappable } from './controls.ts';
+import { plain } from './controls.ts';
 import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
 import { clamp, movementOf } from './scrolling.ts';
 
@@ -86,8 +87,8 @@ class Help extends Dialog {
         margin: 1,
         title: plain('Keys', { bold: true }),
         corner: [
-          ...tappable(plain(more && `${more} more · `, theme.muted), () => this.turnPage(lines.length)),
-          ...tappable(plain('q close', theme.muted), () => this.cancel()),
+          ...button(plain(more && `${more} more · `, theme.muted), () => this.turnPage(lines.length)),
+          ...button(plain('q close', theme.muted), () => this.cancel()),
         ],
         draw: () => ({ lines: lines.slice(this.first) }),
         mouse: (event) => this.handle(event),

@@ -1,10 +1,12 @@
 import type { Line } from '../../../transcript/text/line.ts';
 import { lineWidth, padLine, truncateLine } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
+import { isClick } from '../chat/buttons.ts';
+import { TextField } from '../chat/composer/text-field.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture, ViewHandle } from '../views/view.ts';
-import { type Box, isTap } from './boxes.ts';
-import { field, listRow, matcherFor, plain, typedInto } from './controls.ts';
+import type { Box } from './boxes.ts';
+import { fieldPicture, listRow, matcherFor, plain } from './controls.ts';
 import { Dialog, type OverlayHost, WHOLE } from './dialog.ts';
 import { clamp, firstShown, movementOf } from './scrolling.ts';
 
@@ -33,7 +35,7 @@ export function pick<T>(
 }
 
 class Picker<T> extends Dialog {
-  private filter = '';
+  private readonly filter = new TextField({ singleLine: true });
   private matching: readonly Choice<T>[];
   private chosen = 0;
   private first = 0;
@@ -64,13 +66,13 @@ class Picker<T> extends Dialog {
         margin: 1,
         title: plain(this.asked.title, { bold: true }),
         corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, theme.muted),
-        draw: ({ cols }) => field(plain('› ', theme.accent), this.filter, cols),
+        draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.filter, cols),
       },
       {
         place: { ...WHOLE, top: 2 },
         border: true,
         draw: (size) => this.list(size),
-        mouse: (event) => (isTap(event) ? this.choose(this.first + event.y) : this.handle(event)),
+        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.handle(event)),
       },
     ];
   }
@@ -95,12 +97,10 @@ class Picker<T> extends Dialog {
 
   protected handle(event: InputEvent): void {
     const movement = movementOf(event, this.page, { letters: false });
-    const filter = typedInto(this.filter, event);
     if (movement !== null) this.chosen = clamp(this.chosen + movement, 0, this.matching.length - 1);
     else if (event.type === 'key' && event.name === 'Enter') this.choose(this.chosen);
-    else if (filter !== null) {
-      const matches = matcherFor(filter);
-      this.filter = filter;
+    else if (this.filter.input(event)) {
+      const matches = matcherFor(this.filter.text);
       this.matching = this.asked.choices.filter(({ mark = [], label, detail = '' }) =>
         matches([...mark.map((span) => span.text), label, detail].join(' ')),
       );
