@@ -36,7 +36,7 @@ export class TmuxTerminal implements Terminal {
     const [state = '', ...lines] = output.replace(/\n$/, '').split('\n');
     const words = state.split(' ');
     const [cols = 1, rows = 1, cursorShown, x = 0, y = 0, alternate] = words.map(Number);
-    const screen = await screenFromAnsi(lines.join('\n'), { cols, rows });
+    const screen = screenFromAnsi(lines.join('\n'), { cols, rows });
     return {
       ...screen,
       cursor: cursorShown ? { x, y, shape: 0 } : null,

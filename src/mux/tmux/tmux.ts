@@ -50,8 +50,8 @@ export class Tmux {
     return child;
   }
 
-  /** Shows a message in a client's status line. */
-  async say(client: string, message: string): Promise<void> {
-    await this.run(['display-message', '-c', client, '--', message.replace(/[#%]/g, '$&$&')]);
+  /** Shows a message in a client's status line; by default, of the one last used. */
+  async say(message: string, client?: string): Promise<void> {
+    await this.run(['display-message', ...(client ? ['-c', client] : []), '--', message.replace(/[#%]/g, '$&$&')]);
   }
 }

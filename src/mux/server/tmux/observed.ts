@@ -38,7 +38,8 @@ export class Observed {
   }
 
   private obstacle(): string | null {
-    return this.isRunning ? null : 'Claude Code has ended';
+    if (!this.isRunning) return 'Claude Code has ended';
+    return processEntry(this.process.pid)?.stopped ? 'Claude Code is suspended: run fg in its pane' : null;
   }
 
   get info(): SessionInfo {

@@ -1,0 +1,9 @@
+import { loadConfig } from '../../src/mux/config/load.ts';
+import { pathsFor } from '../../src/mux/host/paths.ts';
+import { actFor, toggleChat } from '../../src/mux/tmux/plugin.ts';
+import type { Args } from '../spec.ts';
+import type { tmuxChatSpec } from '../specs/tmux.ts';
+
+export function run({ pane = process.env.TMUX_PANE, client }: Args<typeof tmuxChatSpec>): Promise<void> {
+  return actFor(client, async (tmux) => toggleChat(tmux, pane, (await loadConfig(pathsFor().configFile)).chat));
+}

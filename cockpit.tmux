@@ -1,0 +1,35 @@
+#!/bin/sh
+# The tmux plugin's entry. A plugin manager clones the repository unbuilt, so this builds it when it has to.
+cd -- "$(dirname -- "$0")" || exit
+
+say() { tmux display-message "cockpit: $1" 2>/dev/null; }
+
+load() {
+  problem=$(node dist/cockpit.js tmux load 2>&1) && return
+  echo "$problem"
+  return 1
+}
+
+is_built() {
+  [ -f dist/cockpit.js ] || return
+  [ ! -d src ] || [ -z "$(find bin src package-lock.json -type f -newer dist/cockpit.js)" ]
+}
+
+if ! command -v node >/dev/null; then
+  echo "cockpit: the plugin needs Node.js on tmux's PATH"
+  exit 1
+elif is_built; then
+  load
+else
+  # In the background, so that tmux starts at once. The option keeps a second load from starting a second build.
+  tmux set-option -go @cockpit-building 1 2>/dev/null || exit 0
+  say 'building the plugin; its keys will work in a minute'
+  (
+    if npm run setup && npm run build && load; then
+      say 'the plugin is ready'
+    else
+      say 'the plugin could not be built: see build.log in its folder'
+    fi
+    tmux set-option -gu @cockpit-building
+  ) >build.log 2>&1 </dev/null &
+fi
