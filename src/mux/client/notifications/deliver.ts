@@ -35,7 +35,10 @@ export function deliver(workspace: Workspace, notices: readonly Notice[]): void 
     for (const way of new Set(via)) if (way !== 'bell') workspace.signalTerminal(throughTmux(sequenceFor(way, notice)));
     if (!program) continue;
     const failed = (cause: string): void => workspace.flash(`The notification command failed: ${cause}`);
-    spawn(program, [...args, notice.title, notice.body], { stdio: 'ignore', timeout: COMMAND_TIMEOUT_MS })
+    spawn(program, [...args, notice.title, notice.body], {
+      stdio: 'ignore',
+      signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS),
+    })
       .on('error', (error) => failed(error.message))
       .on('exit', (code) => code && failed(`${program} exited with ${code}`))
       .unref();
