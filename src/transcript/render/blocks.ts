@@ -2,7 +2,7 @@ import { expandTabs } from '../text/cells.ts';
 import type { Line, Style } from '../text/line.ts';
 import { printable } from '../text/printable.ts';
 import { hang, padLine, underlay } from '../text/spans.ts';
-import { breakLine, textLines, wrapText } from '../text/wrap.ts';
+import { breakCode, textLines, wrapText } from '../text/wrap.ts';
 import { type Context, type Row, rowsOf } from './context.ts';
 import { withinLimits } from './limits.ts';
 
@@ -23,7 +23,7 @@ export function codeBlock(source: string, language: string, width: number, conte
   const code = { source };
   return withinLimits(source, width, context, (shown) =>
     colouredLines(shown, language, context)
-      .flatMap((line) => hang(breakLine(line, width - 2), { text: '│ ', style: faint }, { text: '┆ ', style: faint }))
+      .flatMap((line) => hang(breakCode(line, width - 2), { text: '│ ', style: faint }, { text: '┆ ', style: faint }))
       .map((line) => ({ line: onGround(line, width, block), code })),
   );
 }
@@ -34,7 +34,7 @@ export function output(text: string, width: number, context: Context, style: Sty
   if (!source) return [];
   const code = { source };
   return withinLimits(source, width, context, (shown) =>
-    rowsOf(textLines(shown, style).flatMap((line) => breakLine(line, width))).map((row) => ({ ...row, code })),
+    rowsOf(textLines(shown, style).flatMap((line) => breakCode(line, width))).map((row) => ({ ...row, code })),
   );
 }
 
@@ -46,4 +46,11 @@ export function languageOfPath(path: string): string {
 export function prose(text: string, width: number, context: Context, style?: Style): Row[] {
   const source = text.trimEnd();
   return source ? withinLimits(source, width, context, (shown) => rowsOf(wrapText(shown, width, style))) : [];
+}
+
+/** Shows control characters in place of dropping them, so that nothing in what is to be run or written can hide. */
+export function revealed(text: string): string {
+  return text
+    .replace(/[\x00-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, '\ufffd');
 }

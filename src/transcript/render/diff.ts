@@ -1,8 +1,8 @@
 import { diffLines } from 'diff';
 import type { Line } from '../text/line.ts';
 import { hang } from '../text/spans.ts';
-import { breakLine } from '../text/wrap.ts';
-import { colouredLines, onGround } from './blocks.ts';
+import { breakCode } from '../text/wrap.ts';
+import { colouredLines, onGround, revealed } from './blocks.ts';
 import { type Context, type Row, rowsOf } from './context.ts';
 import { clipped, MAX_CHARACTERS, MAX_LINES, omitted } from './limits.ts';
 import { counted } from './words.ts';
@@ -42,7 +42,11 @@ export function countChanges(hunks: readonly Hunk[], sign: '+' | '-'): number {
 
 function hunkLines(hunk: Hunk, digits: number, language: string, width: number, context: Context): Line[] {
   const { theme } = context;
-  const code = colouredLines(hunk.lines.map((line) => line.slice(1)).join('\n'), language, context);
+  const code = colouredLines(
+    hunk.lines.map((line) => revealed(line.slice(1).replace(/\r$/, ''))).join('\n'),
+    language,
+    context,
+  );
   let [before, after] = [hunk.oldStart ?? 0, hunk.newStart ?? 0];
   return hunk.lines.flatMap((line, index) => {
     // "\ No newline at end of file"
@@ -54,7 +58,7 @@ function hunkLines(hunk: Hunk, digits: number, language: string, width: number, 
     const gutter = { text: `${number}${sign} `, style: { '+': theme.good, '-': theme.bad, ' ': theme.muted }[sign] };
     const ground = { '+': theme.added, '-': theme.removed, ' ': theme.block }[sign];
     const goesOn = { text: `${' '.repeat(number.length)}${sign === ' ' ? ' ' : '┆'} `, style: gutter.style };
-    const rows = hang(breakLine(code[index] ?? [], width - gutter.text.length), gutter, goesOn);
+    const rows = hang(breakCode(code[index] ?? [], width - gutter.text.length), gutter, goesOn);
     return rows.map((row) => onGround(row, width, ground));
   });
 }

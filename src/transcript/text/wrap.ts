@@ -86,10 +86,22 @@ export function wrapLine(line: Line, width: number): Line[] {
   return rows.lines;
 }
 
-/** Breaks wherever a row is full and keeps every space, as code and output need. */
+/** Breaks wherever a row is full and keeps every space. */
 export function breakLine(line: Line, width: number): Line[] {
   const rows = new Rows(Math.max(1, width));
   for (const part of line) rows.write(part);
+  return rows.lines;
+}
+
+/** As `breakLine`, but a row ends after a space where there is one near its end. */
+export function breakCode(line: Line, width: number): Line[] {
+  const rows = new Rows(Math.max(1, width));
+  for (const { gap, parts } of wordsOf(line)) {
+    for (const part of gap) rows.write(part);
+    const cells = cellsIn(parts);
+    if (cells > rows.room && cells <= rows.width && rows.room < rows.width / 3) rows.nextRow();
+    for (const part of parts) rows.write(part);
+  }
   return rows.lines;
 }
 

@@ -16,7 +16,7 @@ import { withMatchesMarked } from './list/matching.ts';
 import type { Place } from './list/viewport.ts';
 
 /** A column at each side. The left one holds the mark of the selection. */
-export const MARGINS = 2;
+const MARGINS = 2;
 
 /** Items that scroll, fold, and can be searched and copied. Only what is in sight is ever rendered. */
 export class ItemList implements View {
@@ -101,12 +101,12 @@ export class ItemList implements View {
     return lines;
   }
 
-  /** One line: the search, or what the keys do. `first` goes ahead of the list's own hints. */
-  drawBar(width: number, first: readonly Hint[] = []): Picture {
+  /** One line: the search, or what the keys do. `first` and `last` go around the list's own hints. */
+  drawBar(width: number, first: readonly Hint[] = [], last: readonly Hint[] = []): Picture {
     const { browser } = this;
     const theme = themeFor(this.workspace.appearance);
     if (browser.search) return searchBar(browser, browser.search, width, theme);
-    return { lines: [hintBar([...first, ...browsingHints(browser)], width, theme)] };
+    return { lines: [hintBar([...first, ...browsingHints(browser), ...last], width, theme)] };
   }
 
   input(event: InputEvent): void {

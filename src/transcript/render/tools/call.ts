@@ -46,10 +46,3 @@ export function note(text: string, { theme }: Context): Line {
 export function nothing(): [] {
   return [];
 }
-
-/** Shows control characters in place of dropping them, so that nothing in what is to be run can hide. */
-export function revealed(text: string): string {
-  return text
-    .replace(/[\x00-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
-    .replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, '\ufffd');
-}

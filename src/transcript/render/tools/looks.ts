@@ -1,34 +1,35 @@
 import type { ToolItem } from '../../items.ts';
 import type { Line } from '../../text/line.ts';
 import { span } from '../../text/spans.ts';
-import { codeBlock, output, prose } from '../blocks.ts';
+import { codeBlock, output, prose, revealed } from '../blocks.ts';
 import { type Context, hangRows, type Row } from '../context.ts';
-import { MAX_DEPTH } from '../limits.ts';
 import { markdown } from '../markdown.ts';
 import { counted, countLines, gist } from '../words.ts';
-import { fieldOf, listIn, note, nothing, resultText, revealed, type ToolLook, textIn } from './call.ts';
+import { fieldOf, listIn, note, nothing, resultText, type ToolLook, textIn } from './call.ts';
 import { FILE_TOOLS } from './files.ts';
 import { TASK_TOOLS } from './tasks.ts';
 
 /** Claude Code asks at most four. */
 const MAX_QUESTIONS = 16;
+/** Deeper than any tool or record goes, and far short of what the stack allows. */
+const JSON_DEPTH = 24;
 
 function field(...names: string[]): (call: ToolItem) => string {
   return (call) => textIn(call.input, ...names);
 }
 
-function asJson(value: unknown): string {
+export function asJson(value: unknown): string {
   const depths = new WeakMap<object, number>();
   function shallow(this: object, _key: string, child: unknown): unknown {
     if (typeof child !== 'object' || child === null) return typeof child === 'bigint' ? String(child) : child;
     const depth = (depths.get(this) ?? 0) + 1;
     depths.set(child, depth);
-    return depth > MAX_DEPTH ? '…' : child;
+    return depth > JSON_DEPTH ? '…' : child;
   }
   return JSON.stringify(value, shallow, 2) ?? '';
 }
 
-function inputRows({ input }: ToolItem, width: number, context: Context): Row[] {
+export function inputRows({ input }: ToolItem, width: number, context: Context): Row[] {
   const json = asJson(input);
   return ['', '{}', 'null'].includes(json) ? [] : codeBlock(revealed(json), 'json', width, context);
 }

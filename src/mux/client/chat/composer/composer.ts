@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import type { ChatItem } from '../../../../transcript/items.ts';
+import { Listeners } from '../../../host/listeners.ts';
+import { messageOf } from '../../../protocol/errors.ts';
+import type { InputEvent } from '../../input/events.ts';
+import type { Link } from '../../link.ts';
+import { History } from './history.ts';
+import { TextField } from './text-field.ts';
+
+const LINE_BREAKS = ['S-Enter', 'C-j', 'M-Enter', 'C-Enter'];
+
+export interface Outgoing {
+  readonly id: string;
+  readonly text: string;
+  readonly seen: string[] | undefined;
+}
+
+/** What became of a message. */
+export type Delivery = { readonly menu: boolean } | { readonly failure: string };
+
+const composers = new WeakMap<Link, Map<string, Composer>>();
+
+/** One for each session of a client. It outlives the session's views, so a draft or a message on its way does too. */
+export function composerFor(link: Link, session: string): Composer {
+  const ofClient = composers.get(link) ?? new Map<string, Composer>();
+  const composer = ofClient.get(session) ?? new Composer(link, session);
+  composers.set(link, ofClient.set(session, composer));
+  return composer;
+}
+
+export class Composer {
+  readonly field = new TextField();
+  readonly deliveries = new Listeners<[Delivery]>();
+  /** Submitted, and not yet taken by the server. Only the first is on its way, so that they arrive in order. */
+  readonly outgoing: Outgoing[] = [];
+  /** Why the text in the field was not sent. */
+  failure: string | undefined;
+  private readonly history = new History();
+
+  constructor(
+    private readonly link: Link,
+    private readonly session: string,
+  ) {}
+
+  /** Any event but the Enter that submits. */
+  input(event: InputEvent, chat: Iterable<ChatItem>): void {
+    const { field } = this;
+    const name = event.type === 'key' ? event.name : '';
+    if (LINE_BREAKS.includes(name)) field.insert('\n');
+    else if (name === 'C-c') field.set('');
+    else if (name === 'Up' || name === 'C-p') this.goUp(1, chat);
+    else if (name === 'Down' || name === 'C-n') this.goUp(-1, chat);
+    else field.input(event);
+    if (!field.text) this.failure = undefined;
+  }
+
+  /** Submits, unless a backslash asks for a line break, as it can on any keyboard. Says whether it did. */
+  enter(seen: string[] | undefined): boolean {
+    const { field } = this;
+    if (field.beforeCursor.endsWith('\\')) {
+      field.input({ type: 'key', name: 'BSpace', text: '' });
+      field.insert('\n');
+      return false;
+    }
+    const { text } = field;
+    if (!text.trim()) return false;
+    this.failure = undefined;
+    this.history.add(text);
+    field.set(this.history.takeDraft());
+    if (this.outgoing.push({ id: randomUUID(), text, seen }) === 1) void this.deliver();
+    return true;
+  }
+
+  private goUp(by: 1 | -1, chat: Iterable<ChatItem>): void {
+    if (this.field.moveRows(-by)) return;
+    const text = this.history.step(by, this.field.text, chat);
+    if (text !== undefined) this.field.set(text);
+  }
+
+  private async deliver(): Promise<void> {
+    for (let message = this.outgoing[0]; message; message = this.outgoing[0]) {
+      const { id, text, seen } = message;
+      try {
+        const params = { session: this.session, id, text, ...(seen && { seen }) };
+        const { menu } = await this.link.callUntilAnswered('agent.send', params);
+        this.outgoing.shift();
+        this.deliveries.emit({ menu });
+      } catch (error) {
+        // Those behind it come back too: they may make no sense without it.
+        const texts = [...this.outgoing.splice(0).map((unsent) => unsent.text), this.field.text];
+        this.field.set(texts.filter(Boolean).join('\n'));
+        this.failure = messageOf(error);
+        this.deliveries.emit({ failure: this.failure });
+      }
+    }
+  }
+}

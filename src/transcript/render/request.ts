@@ -1,0 +1,42 @@
+import type { ToolItem } from '../items.ts';
+import type { Line } from '../text/line.ts';
+import { output, prose, revealed } from './blocks.ts';
+import { contextOf, linesOf, type RenderOptions } from './context.ts';
+import { markdown } from './markdown.ts';
+import { BOLD } from './theme.ts';
+import { textIn } from './tools/call.ts';
+import { relativePath } from './tools/files.ts';
+import { inputRows, lookOf } from './tools/looks.ts';
+import { gist } from './words.ts';
+
+/** Fields that a tool's own look draws in full. */
+const DRAWN =
+  /^(command|description|content|old_string|new_string|edits|new_source|prompt|todos|(file_|notebook_)?path)$/;
+const MAX_FIELDS = 20;
+
+export function renderMarkdown(text: string, width: number, options: RenderOptions = {}): Line[] {
+  return linesOf(markdown(text, width, contextOf(options)));
+}
+
+/** Text that is already laid out, such as a part of a screen. */
+export function renderVerbatim(text: string, width: number): Line[] {
+  return linesOf(output(text, width, contextOf({}), {}));
+}
+
+/** A call that has not run, for the person who must allow it: the command or the diff, and every setting. */
+export function renderRequest(name: string, input: unknown, width: number, options: RenderOptions = {}): Line[] {
+  const context = contextOf(options);
+  const call: ToolItem = { kind: 'tool', id: '', cursor: '', text: '', name, input, result: null };
+  const { request } = lookOf(name);
+  if (request === inputRows) return linesOf(request(call, width, context));
+  const path = relativePath(textIn(input, 'file_path', 'notebook_path', 'path'), context);
+  const settings = Object.entries(input ?? {})
+    .filter(([key, value]) => !DRAWN.test(key) && value !== false)
+    .slice(0, MAX_FIELDS)
+    .map(([key, value]) => `${gist(key)}: ${typeof value === 'object' ? '…' : gist(String(value))}`);
+  return linesOf([
+    ...prose(revealed(path), width, context, BOLD),
+    ...request(call, width, context),
+    ...prose([gist(textIn(input, 'description')), ...settings].join('\n').trim(), width, context, context.theme.muted),
+  ]);
+}
