@@ -15,12 +15,14 @@ export const Attribute = {
   overline: 1 << 7,
   /** The lowest of three bits that hold the style of SGR 4, from 1 (single) to 5 (dashed). */
   underline: 1 << 8,
+  /** Not a style: it marks a run that is one grapheme. */
+  grapheme: 1 << 11,
 } as const;
 export const UNDERLINE_SHIFT = 8;
 
 /**
- * Cells in one style. Either each code unit is a cell (`text.length === cells`, and the text is narrow),
- * or the text is a single grapheme. So a run can be cut without measuring it again.
+ * Cells in one style. Either each code unit is a cell, or the run is marked as a single grapheme.
+ * So a run can be cut without measuring it again.
  */
 export type Run = readonly [
   text: string,

@@ -75,7 +75,8 @@ function styledRun(core: Core, line: RawLine, x: number, text: string, cells: nu
     (fg & Foreground.underline && underline << UNDERLINE_SHIFT) |
     (bg & Background.italic && Attribute.italic) |
     (bg & Background.dim && Attribute.dim) |
-    (bg & Background.overline && Attribute.overline);
+    (bg & Background.overline && Attribute.overline) |
+    (isSimple(line._data[x * WORDS_PER_CELL] as number) ? 0 : Attribute.grapheme);
   if (!extended) return [text, cells, colorOf(fg), colorOf(bg), attributes];
 
   const uri = core._oscLinkService.getLinkData(extended.urlId)?.uri ?? '';
@@ -143,7 +144,7 @@ export class RowReader {
 
     const row = readRow(this.core, line, cols);
     reading.copy.set(reading.live);
-    reading.isRich = row.some((run) => run.length > 5 || run[0].length > run[1]);
+    reading.isRich = row.some((run) => run.length > 5 || run[4] & Attribute.grapheme);
     if (!sameRow(row, reading.row)) reading.row = row;
     return reading.row;
   }

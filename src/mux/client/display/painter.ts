@@ -1,0 +1,157 @@
+import { BLANK, Cells, sameStyle } from '../../screen/cells.ts';
+import { Attribute, type Cursor, EMPTY_ROW, type Row, type Run, type Size } from '../../screen/screen.ts';
+import { type ColorDepth, linkSequence, sgrOf } from './sgr.ts';
+
+export interface Rect extends Size {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** Rows that fill a rectangle, and hide what is under it. */
+export interface Layer {
+  readonly rect: Rect;
+  readonly rows: readonly Row[];
+}
+
+export interface Frame {
+  readonly size: Size;
+  /** From the bottom up. */
+  readonly layers: readonly Layer[];
+  readonly cursor: Cursor | null;
+}
+
+interface PaintedRow {
+  /** The left edge, width and row of each layer that crossed it. */
+  readonly sources: readonly (number | Row)[];
+  readonly cells: Cells;
+}
+
+/** Unchanged cells between two changes are written again if moving past them would take more bytes. */
+const MAX_REWRITTEN_GAP = 4;
+
+/** Turns frames into the bytes that change the terminal from the last frame to this one. */
+export class Painter {
+  private rows: PaintedRow[] = [];
+  private size: Size | undefined;
+  private cursor: Cursor | null = null;
+  private shape = 0;
+  private out = '';
+  private style: Run = BLANK;
+  /** Where the terminal's cursor is; -1 when that cannot be known. */
+  private x = -1;
+  private y = -1;
+
+  constructor(public depth: ColorDepth) {}
+
+  /** Makes the next paint start from a cleared screen. */
+  forget(): void {
+    this.size = undefined;
+  }
+
+  paint({ size, layers, cursor }: Frame): string {
+    this.out = '';
+    if (size.cols !== this.size?.cols || size.rows !== this.size.rows) this.clear(size);
+    let changedRows = 0;
+    for (let y = 0; y < size.rows; y++) if (this.paintRow(y, layers, size.cols)) changedRows++;
+    this.setStyle(BLANK);
+
+    // Without synchronised output, a visible cursor would be seen darting about.
+    const hide = this.cursor !== null && (cursor === null || changedRows > 1);
+    if (cursor) {
+      this.moveTo(cursor.x, cursor.y);
+      if (cursor.shape !== this.shape) this.out += `\x1b[${cursor.shape} q`;
+      if (hide || !this.cursor) this.out += '\x1b[?25h';
+      this.shape = cursor.shape;
+    }
+    this.cursor = cursor;
+    const update = (hide ? '\x1b[?25l' : '') + this.out;
+    return update && `\x1b[?2026h${update}\x1b[?2026l`;
+  }
+
+  private clear(size: Size): void {
+    const blank: PaintedRow = { sources: [], cells: new Cells(size.cols) };
+    this.size = size;
+    this.rows = new Array<PaintedRow>(size.rows).fill(blank);
+    this.out += '\x1b[0m\x1b[2J';
+    this.x = this.y = -1;
+  }
+
+  private paintRow(y: number, layers: readonly Layer[], cols: number): boolean {
+    const before = this.rows[y] as PaintedRow;
+    const sources: (number | Row)[] = [];
+    for (const { rect, rows } of layers) {
+      if (y >= rect.y && y < rect.y + rect.rows) sources.push(rect.x, rect.cols, rows[y - rect.y] ?? EMPTY_ROW);
+    }
+    let same = sources.length === before.sources.length;
+    for (let i = 0; same && i < sources.length; i++) same = sources[i] === before.sources[i];
+    if (same) return false;
+
+    const cells = new Cells(cols);
+    for (let i = 0; i < sources.length; i += 3) {
+      cells.put(sources[i + 2] as Row, sources[i] as number, sources[i + 1] as number);
+    }
+    this.rows[y] = { sources, cells };
+    const written = this.out.length;
+    this.writeChanges(y, before.cells, cells);
+    return this.out.length > written;
+  }
+
+  private writeChanges(y: number, before: Cells, { texts, styles, width }: Cells): void {
+    let end = width;
+    while (end > 0 && texts[end - 1] === ' ' && styles[end - 1] === BLANK) end--;
+    const differs = (x: number): boolean =>
+      texts[x] !== before.texts[x] || !sameStyle(styles[x] as Run, before.styles[x] as Run);
+
+    // Terminals disagree on the width of a cluster, so one can spill over what follows it.
+    let spilled = false;
+    for (let x = 0; x < width; x++) {
+      if (!spilled && !differs(x)) continue;
+      if (x >= end) {
+        this.moveTo(x, y);
+        this.setStyle(BLANK);
+        this.out += '\x1b[K';
+        return;
+      }
+      if (texts[x] === '') continue;
+      spilled ||= isCluster(before.texts[x] as string);
+      while (this.y === y && this.x >= 0 && this.x < x && x - this.x <= MAX_REWRITTEN_GAP) {
+        this.writeCell(this.x, y, texts[this.x] as string, styles[this.x] as Run);
+      }
+      this.writeCell(x, y, texts[x] as string, styles[x] as Run);
+      spilled ||= isCluster(texts[x] as string);
+    }
+  }
+
+  private writeCell(x: number, y: number, text: string, style: Run): void {
+    this.moveTo(x, y);
+    this.setStyle(style);
+    if (!(style[4] & Attribute.grapheme)) {
+      this.out += text;
+      this.x = x + 1 < (this.size?.cols ?? 0) ? x + 1 : -1;
+      return;
+    }
+    // A terminal that draws it narrower would leave the old second cell showing.
+    if (style[1] > 1 && text !== ' ' && text.length > 1) this.out += `\x1b[2X`;
+    this.out += text;
+    this.x = -1;
+  }
+
+  private moveTo(x: number, y: number): void {
+    if (x === this.x && y === this.y) return;
+    this.out += y === this.y ? `\x1b[${x + 1}G` : `\x1b[${y + 1};${x + 1}H`;
+    this.x = x;
+    this.y = y;
+  }
+
+  private setStyle(style: Run): void {
+    if (sameStyle(style, this.style)) return;
+    this.out += sgrOf(style, this.depth);
+    if ((style[5] ?? '') !== (this.style[5] ?? '')) this.out += linkSequence(style[5] ?? '');
+    this.style = style;
+  }
+}
+
+/** More than one code point. */
+function isCluster(text: string): boolean {
+  return text.length > 2 || (text.length === 2 && (text.codePointAt(0) as number) <= 0xffff);
+}

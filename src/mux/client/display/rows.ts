@@ -1,0 +1,43 @@
+import { measured } from '../../../transcript/text/cells.ts';
+import type { Color, Line, Style } from '../../../transcript/text/line.ts';
+import { Attribute, DEFAULT_COLOR, RGB, type Row, type Run } from '../../screen/screen.ts';
+
+/** Text whose code units are each one cell: ASCII, and the lines and signs that cockpit draws with. */
+const NARROW = /^[\x20-\x7e·…←-↓≡─-╿■-◇○-●‖›×✓✗☾]*$/;
+const ATTRIBUTES = ['bold', 'dim', 'italic', 'underline', 'inverse', 'strike'] as const;
+
+const converted = new WeakMap<Line, Row>();
+
+/** One of cockpit's own lines as cells. Under NO_COLOR these lose their colour; a hosted program decides for itself. */
+export function rowOf(line: Line): Row {
+  let row = converted.get(line);
+  if (!row) {
+    row = line.flatMap(({ text, style = {} }) => runsOf(text, style));
+    converted.set(line, row);
+  }
+  return row;
+}
+
+function runsOf(text: string, style: Style): Run[] {
+  const attributes = ATTRIBUTES.reduce((all, name) => (style[name] ? all | Attribute[name] : all), 0);
+  const [fg, bg] = [colorOf(style.fg), colorOf(style.bg)];
+  const run = (part: string, cells: number, mark: number): Run =>
+    style.link ? [part, cells, fg, bg, attributes | mark, style.link] : [part, cells, fg, bg, attributes | mark];
+  if (NARROW.test(text)) return [run(text, text.length, 0)];
+
+  const runs: Run[] = [];
+  let narrow = '';
+  for (const [grapheme, cells] of measured(text)) {
+    if (grapheme.length === 1 && cells === 1) narrow += grapheme;
+    else if (cells > 0) {
+      runs.push(run(narrow, narrow.length, 0), run(grapheme, cells, Attribute.grapheme));
+      narrow = '';
+    }
+  }
+  return [...runs, run(narrow, narrow.length, 0)];
+}
+
+function colorOf(color: Color | undefined): number {
+  if (color === undefined || process.env.NO_COLOR) return DEFAULT_COLOR;
+  return typeof color === 'number' ? color : RGB | Number.parseInt(color.slice(1), 16);
+}

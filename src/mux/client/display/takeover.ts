@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { writeSync } from 'node:fs';
+
+/** Alternate screen, saved title, no wrapping, no cursor, bracketed paste, focus and colour-scheme reports, full keys. */
+const ENTER = '\x1b[?1049h\x1b[22;0t\x1b[?7l\x1b[?25l\x1b[?2004h\x1b[?1004h\x1b[?2031h\x1b[>5u\x1b[>4;2m';
+export const MOUSE_OFF = '\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l';
+const LEAVE =
+  `\x1b[?2026l\x1b]8;;\x1b\\\x1b[0m\x1b[>4m\x1b[<u\x1b[?2031l\x1b[?1004l\x1b[?2004l${MOUSE_OFF}` +
+  '\x1b[0 q\x1b[?25h\x1b[?7h\x1b[23;0t\x1b[?1049l';
+
+/**
+ * Waits for the end of its input, which without a line first means that the client was killed outright.
+ * A shell may have set the terminal up for itself by then; only raw mode has `-isig`.
+ */
+const GUARD = `trap '' INT QUIT TTOU; read -r _ && exit; printf %s "$1"
+case $(stty -a <&3) in *-isig*) stty sane <&3;; esac`;
+
+const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+
+/** Takes the terminal over. It is given back by the function that this returns, or however the process ends. */
+export function takeTerminal(): () => void {
+  const guard = spawn('/bin/sh', ['-c', GUARD, 'cockpit-guard', LEAVE], {
+    stdio: ['pipe', 'inherit', 'ignore', 0],
+    env: { PATH: '/usr/bin:/bin' },
+  });
+  guard.on('error', () => {}).unref();
+  guard.stdin?.on('error', () => {});
+  process.stdin.setRawMode(true);
+  process.stdout.write(ENTER);
+
+  const onSignal = (signal: keyof typeof ENDING_SIGNALS): void => {
+    giveBack();
+    // Whoever else listens has something to clean up, and ends the process itself.
+    if (process.listenerCount(signal) === 0) process.exit(128 + ENDING_SIGNALS[signal]);
+  };
+  const giveBack = (): void => {
+    process.off('exit', giveBack).off('uncaughtExceptionMonitor', giveBack);
+    for (const signal in ENDING_SIGNALS) process.off(signal, onSignal);
+    if (guard.stdin?.writableEnded) return;
+    guard.stdin?.end('\n');
+    try {
+      writeSync(process.stdout.fd, LEAVE);
+      process.stdin.on('error', () => {}).setRawMode(false);
+    } catch {
+      // The terminal itself has gone.
+    }
+  };
+  process.on('exit', giveBack).on('uncaughtExceptionMonitor', giveBack);
+  for (const signal in ENDING_SIGNALS) process.on(signal, onSignal);
+  return giveBack;
+}

@@ -1,0 +1,104 @@
+/** What a split shows. `id` is a session's, a shell's or a run's. */
+export interface Content {
+  readonly kind: 'terminal' | 'chat' | 'shell' | 'run';
+  readonly id: string;
+}
+
+export interface Split {
+  /** `row` puts its two parts side by side. */
+  readonly kind: 'row' | 'column';
+  /** The first part's share of the room, from 0 to 1. */
+  readonly share: number;
+  readonly first: Tree;
+  readonly second: Tree;
+}
+
+/** Trees are never mutated. No content is in one twice. */
+export type Tree = Content | Split;
+
+export function isSplit(tree: Tree): tree is Split {
+  return tree.kind === 'row' || tree.kind === 'column';
+}
+
+export function keyOf({ kind, id }: Content): string {
+  return `${kind}:${id}`;
+}
+
+export function isSame(a: Content, b: Content | undefined): boolean {
+  return a.kind === b?.kind && a.id === b.id;
+}
+
+export function isOfSession(content: Content): boolean {
+  return content.kind === 'terminal' || content.kind === 'chat';
+}
+
+export function contentsOf(tree: Tree): Content[] {
+  return isSplit(tree) ? [...contentsOf(tree.first), ...contentsOf(tree.second)] : [tree];
+}
+
+export function holds(tree: Tree, content: Content): boolean {
+  return contentsOf(tree).some((other) => isSame(other, content));
+}
+
+/** Puts a tree in place of each content, or with null takes it out. */
+export function mapContents(tree: Tree, map: (content: Content) => Tree | null): Tree | null {
+  if (!isSplit(tree)) return map(tree);
+  const [first, second] = [mapContents(tree.first, map), mapContents(tree.second, map)];
+  if (first === tree.first && second === tree.second) return tree;
+  return first && second ? { ...tree, first, second } : (first ?? second);
+}
+
+export function splitAt(tree: Tree, at: Content, kind: Split['kind'], added: Content): Tree {
+  return mapContents(tree, (first) => (isSame(first, at) ? { kind, share: 0.5, first, second: added } : first)) ?? tree;
+}
+
+export function without(tree: Tree, content: Content): Tree | null {
+  return mapContents(tree, (other) => (isSame(other, content) ? null : other));
+}
+
+export function swapped(tree: Tree, a: Content, b: Content): Tree {
+  return mapContents(tree, (content) => (isSame(content, a) ? b : isSame(content, b) ? a : content)) ?? tree;
+}
+
+/** The way from the root to a split. */
+export type Path = readonly ('first' | 'second')[];
+
+export function withShare(tree: Tree, [step, ...rest]: Path, share: number): Tree {
+  if (!isSplit(tree)) return tree;
+  return step ? { ...tree, [step]: withShare(tree[step], rest, share) } : { ...tree, share };
+}
+
+function evenly(kind: Split['kind'], parts: readonly Tree[]): Tree {
+  if (parts.length === 1) return parts[0] as Tree;
+  const half = Math.ceil(parts.length / 2);
+  return {
+    kind,
+    share: half / parts.length,
+    first: evenly(kind, parts.slice(0, half)),
+    second: evenly(kind, parts.slice(half)),
+  };
+}
+
+const MAIN_SHARE = 0.6;
+
+function mainAndRest(kind: Split['kind'], [first, ...rest]: readonly Tree[]): Tree {
+  if (rest.length === 0) return first as Tree;
+  return { kind, share: MAIN_SHARE, first: first as Tree, second: evenly(kind === 'row' ? 'column' : 'row', rest) };
+}
+
+function tiled(contents: readonly Content[]): Tree {
+  const across = Math.ceil(Math.sqrt(contents.length));
+  const rows = Array.from({ length: Math.ceil(contents.length / across) }, (_, y) =>
+    evenly('row', contents.slice(y * across, (y + 1) * across)),
+  );
+  return evenly('column', rows);
+}
+
+/** tmux's layouts, under its names and in its order. */
+export const PRESETS = {
+  'even-horizontal': (contents) => evenly('row', contents),
+  'even-vertical': (contents) => evenly('column', contents),
+  'main-horizontal': (contents) => mainAndRest('column', contents),
+  'main-vertical': (contents) => mainAndRest('row', contents),
+  tiled,
+} satisfies Record<string, (contents: readonly Content[]) => Tree>;
