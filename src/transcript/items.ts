@@ -6,6 +6,7 @@ export const ToolResult = Type.Object({
   text: Type.String(),
   isError: Type.Boolean(),
   denied: Type.Optional(Type.Boolean({ description: 'The person or a rule refused the call.' })),
+  background: Type.Optional(Type.Boolean({ description: 'The work goes on; its outcome will replace this result.' })),
   patch: Type.Optional(
     Type.Array(Type.Object({ oldStart: Type.Number(), newStart: Type.Number(), lines: Type.Array(Type.String()) })),
   ),

@@ -1,0 +1,136 @@
+import { resolve } from 'node:path';
+import type { ChatChange, ChatItem } from '../items.ts';
+import { ChatModel, type ChatSummary } from '../model/chat-model.ts';
+import { FileTail } from './file-tail.ts';
+import { PathWatcher } from './path-watcher.ts';
+import { RawTail } from './raw-tail.ts';
+import { SubagentFiles } from './subagent-files.ts';
+
+export interface FollowOptions {
+  /** Whether to watch the file. Default: true. */
+  readonly watch?: boolean;
+  /** How often to read regardless; 0 for never. Default: 15 s. */
+  readonly pollMs?: number;
+  /** Hears of a file that is there but cannot be read or watched. Following goes on. */
+  readonly onError?: (error: unknown) => void;
+}
+
+/** Stands behind the doorbell and the watcher, for file systems that raise no events. */
+const POLL_MS = 15_000;
+/** A turn's last write lands up to 100 ms after its last terminal byte, and later on a busy machine. */
+const SETTLE_MS = 120;
+const SETTLE_READS = 4;
+
+/** The live chat of one transcript, which may not exist yet. The chat comes from the file alone. */
+export class ChatFollower {
+  readonly path: string;
+  /** Resolves once what the file held at the start has been read. */
+  readonly ready: Promise<void>;
+  private readonly file: FileTail;
+  private model = new ChatModel();
+  private subagents: SubagentFiles;
+  private readonly listeners = new Set<(changes: readonly ChatChange[]) => void>();
+  /** How far the listeners have been told. */
+  private told = this.model.cursor;
+  private readonly watcher: PathWatcher | undefined;
+  private readonly poll: NodeJS.Timeout | undefined;
+  private readonly onError: (error: unknown) => void;
+  private settleTimer: NodeJS.Timeout | undefined;
+  private settleReads = 0;
+  private reading: Promise<void> = Promise.resolve();
+  private nextRead: Promise<void> | undefined;
+  private isClosed = false;
+
+  constructor(path: string, { watch = true, pollMs = POLL_MS, onError = () => {} }: FollowOptions = {}) {
+    this.path = resolve(path);
+    this.onError = onError;
+    this.file = new FileTail(this.path);
+    this.subagents = new SubagentFiles(this.path, this.model);
+    if (watch) this.watcher = new PathWatcher(() => this.ring(), onError);
+    if (pollMs > 0) this.poll = setInterval(() => void this.read(), pollMs);
+    this.ready = this.read();
+  }
+
+  /** The doorbell: something may have been written. It reads now and a few times shortly after, however often it rings. */
+  ring(): void {
+    this.settleReads = SETTLE_READS;
+    if (this.settleTimer || this.isClosed) return;
+    void this.read();
+    this.settleTimer = setInterval(() => {
+      void this.read();
+      if (--this.settleReads > 0) return;
+      clearInterval(this.settleTimer);
+      this.settleTimer = undefined;
+    }, SETTLE_MS);
+  }
+
+  /** Resolves once everything written before the call is in the chat. It never rejects. */
+  read(): Promise<void> {
+    this.nextRead ??= this.reading.then(() => {
+      this.nextRead = undefined;
+      return this.readToEnd().catch(this.onError);
+    });
+    this.reading = this.nextRead;
+    return this.nextRead;
+  }
+
+  items(): ChatItem[] {
+    return this.model.items();
+  }
+
+  /** Stands for the whole chat as it is now. */
+  get cursor(): string {
+    return this.model.cursor;
+  }
+
+  get summary(): ChatSummary {
+    return this.model.summary;
+  }
+
+  /** Every change that a reader at the cursor lacks, once; a reset and every item if the cursor is no longer good. */
+  changesAfter(cursor: string | undefined): ChatChange[] {
+    return this.model.changesAfter(cursor);
+  }
+
+  /** Called whenever the file has grown, with no changes if only the summary or the raw view did. */
+  onChange(listener: (changes: readonly ChatChange[]) => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  /** A new reader of the raw view, from the file's start. */
+  raw(): RawTail {
+    return new RawTail(this.path);
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    clearInterval(this.poll);
+    clearInterval(this.settleTimer);
+    this.listeners.clear();
+    await this.watcher?.close();
+  }
+
+  private async readToEnd(): Promise<void> {
+    let grew = false;
+    for (let tail = await this.file.next(); tail && !this.isClosed; tail = await this.file.next()) {
+      if (tail.restarted) {
+        this.model = new ChatModel();
+        this.subagents = new SubagentFiles(this.path, this.model);
+      }
+      this.model.write(tail.bytes);
+      grew = true;
+    }
+    if (this.isClosed) return;
+    if (grew) this.model.settle();
+    const subagentsGrew = await this.subagents.read().catch(this.onError);
+    if (grew || subagentsGrew) this.tell();
+    await this.watcher?.aim(this.model.delegations.size > 0 ? [this.path, this.subagents.folder] : [this.path]);
+  }
+
+  private tell(): void {
+    const changes = this.listeners.size > 0 ? this.model.changesAfter(this.told) : [];
+    this.told = this.model.cursor;
+    for (const listener of this.listeners) listener(changes);
+  }
+}

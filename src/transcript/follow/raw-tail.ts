@@ -1,0 +1,36 @@
+import { LineSplitter, MAX_LINE_LENGTH } from '../records/lines.ts';
+import { FileTail } from './file-tail.ts';
+
+/** What the raw view shows in place of a line past the limit. */
+export const TOO_LONG = `[A line of more than ${MAX_LINE_LENGTH} characters]`;
+
+/** One reader's place in the raw view. The lines come from the file each time, so nothing holds them. */
+export class RawTail {
+  private readonly file: FileTail;
+  private lines: string[] = [];
+  private splitter = this.newSplitter();
+
+  constructor(path: string) {
+    this.file = new FileTail(path);
+  }
+
+  /** The next lines, or undefined once there are no more for now. `reset` drops those before. Calls must not overlap. */
+  async next(): Promise<{ reset: boolean; lines: string[] } | undefined> {
+    let reset = false;
+    while (this.lines.length === 0) {
+      const tail = await this.file.next();
+      if (!tail) break;
+      if (tail.restarted) this.splitter = this.newSplitter();
+      reset ||= tail.restarted;
+      this.splitter.write(tail.bytes);
+    }
+    const lines = this.lines.splice(0);
+    return lines.length > 0 || reset ? { reset, lines } : undefined;
+  }
+
+  private newSplitter(): LineSplitter {
+    return new LineSplitter((text) => {
+      if (text?.trim() !== '') this.lines.push(text ?? TOO_LONG);
+    });
+  }
+}

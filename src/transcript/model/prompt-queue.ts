@@ -1,0 +1,51 @@
+import { type Fields, stringOf } from '../records/fields.ts';
+import { utterancesOf } from '../records/user-slot.ts';
+import type { Conversation } from './conversation.ts';
+import type { Card } from './timeline.ts';
+
+interface Queued {
+  /** Undefined for what is queued but is not the person's, such as a task's notification. */
+  readonly text: string | undefined;
+  isShown: boolean;
+}
+
+/** No person queues this many; a log whose removals are missing must not grow the queue for ever. */
+const MAX_QUEUED = 100;
+
+/**
+ * Messages typed while Claude Code works. One that is taken in mid-turn may be recorded as a removal from the queue,
+ * as an attachment, or as both in either order, and is shown once.
+ */
+export class PromptQueue {
+  private queued: Queued[] = [];
+  /** Shown on their removal, while the attachment that gives their true place may still come. */
+  private absorbed: Card[] = [];
+
+  constructor(private readonly conversation: Conversation) {}
+
+  get waiting(): string[] {
+    return this.queued.flatMap(({ text, isShown }) => (text === undefined || isShown ? [] : [text]));
+  }
+
+  operate(record: Fields): void {
+    const text = utterancesOf(record.content, {}).find((said) => said.is === 'prompt')?.text;
+    const operation = stringOf(record.operation);
+    if (operation === 'enqueue') this.queued = [...this.queued.slice(1 - MAX_QUEUED), { text, isShown: false }];
+    else if (operation === 'popAll') this.queued = [];
+    else if (operation === 'dequeue' || operation === 'remove') {
+      const index = record.content === undefined ? 0 : this.queued.findIndex((each) => each.text === text);
+      const [taken = { text, isShown: false }] = index < 0 ? [] : this.queued.splice(index, 1);
+      if (record.reason !== 'absorbed_mid_turn' || taken.text === undefined || taken.isShown) return;
+      this.absorbed = [...this.absorbed.slice(1 - MAX_QUEUED), this.conversation.say('user', taken.text)];
+    }
+  }
+
+  /** A prompt is about to be shown from its own record. */
+  deliver(text: string, midTurn: boolean): void {
+    const early = midTurn ? this.absorbed.find((card) => card.body.text === text) : undefined;
+    this.absorbed = midTurn ? this.absorbed.filter((card) => card !== early) : [];
+    if (early) this.conversation.timeline.remove(early);
+    const waiting = early ? undefined : this.queued.find((each) => each.text === text && !each.isShown);
+    if (waiting) waiting.isShown = true;
+  }
+}

@@ -1,0 +1,69 @@
+import type { Card, Timeline } from './timeline.ts';
+
+/**
+ * A point in the conversation that a prompt can follow: a message, a compaction, or the start of a session.
+ * Records in between (attachments, progress, echoes) stand for the point that they descend from.
+ */
+interface Point {
+  /** The last change before the prompt that follows this point, and how many points there were then. */
+  next?: { readonly revision: number; readonly points: number };
+  /** Set once a rewind has taken the point back. */
+  cut?: Cut;
+}
+
+interface Cut {
+  cards: readonly Card[];
+}
+
+export type Role = 'prompt' | 'message' | 'passing';
+
+/**
+ * Rewinding writes nothing: the next prompt just follows the same point as an earlier prompt. Only that takes turns
+ * back. Any other fork, and any gap, leaves everything in view. Nothing here walks parents, so a cycle is harmless.
+ */
+export class Rewinds {
+  private readonly pointOf = new Map<string, Point>();
+  private readonly starts = new Map<string, Point>();
+  private readonly live: Point[] = [];
+  /** No rewind reaches behind this change. */
+  private floor = 0;
+
+  constructor(private readonly timeline: Timeline) {}
+
+  has(uuid: string): boolean {
+    return this.pointOf.has(uuid);
+  }
+
+  /** Call before the record's items are added. `parent` is null at a root, and undefined where it is not given. */
+  note(uuid: string, parent: string | null | undefined, session: string, role: Role): void {
+    const from = (parent === null ? this.startOf(session) : this.pointOf.get(parent ?? '')) ?? {};
+    if (role === 'prompt') this.follow(from);
+    const point = role === 'passing' ? from : {};
+    if (role !== 'passing') this.live.push(point);
+    this.pointOf.set(uuid, point);
+  }
+
+  /** What is in view now stays. */
+  seal(): void {
+    this.floor = this.timeline.revision;
+  }
+
+  private follow(point: Point): void {
+    if (point.cut) {
+      // The abandoned branch goes on after all, as when two terminals share a session: both are shown.
+      for (const card of point.cut.cards) this.timeline.restore(card);
+      point.cut.cards = [];
+      this.seal();
+    } else if (point.next && point.next.revision >= this.floor) {
+      const cut = { cards: this.timeline.removeAfter(point.next.revision) };
+      for (const abandoned of this.live.splice(point.next.points)) abandoned.cut = cut;
+    }
+    point.next = { revision: this.timeline.revision, points: this.live.length };
+  }
+
+  private startOf(session: string): Point {
+    const start = this.starts.get(session) ?? {};
+    this.starts.set(session, start);
+    return start;
+  }
+}

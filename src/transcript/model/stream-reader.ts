@@ -1,0 +1,163 @@
+import { type Fields, fieldsOf, listOf, numberOf, stringOf } from '../records/fields.ts';
+import { utterancesOf } from '../records/user-slot.ts';
+import { printableLine } from '../text/printable.ts';
+import type { Conversation } from './conversation.ts';
+import { Drafts } from './drafts.ts';
+import type { Card } from './timeline.ts';
+import { NO_USAGE, plus, type Usage, usageOf } from './usage.ts';
+
+/** What the results of a stream add up to. */
+export interface Outcome {
+  /** By the last result; null while a turn has none. */
+  readonly ok: boolean | null;
+  readonly stopReason: string | null;
+  readonly turns: number;
+  readonly durationMs: number;
+  readonly costUsd: number | null;
+}
+
+/** How a run ended that wrote no result. */
+export interface Ending {
+  readonly stopReason?: string;
+  readonly text?: string;
+  readonly durationMs?: number;
+}
+
+/** Reads the events of `claude -p --output-format stream-json`. */
+export class StreamReader {
+  outcome: Outcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null };
+  /** Assistant events hold placeholder counts, so they stand in only until the next result has the true ones. */
+  private reported = NO_USAGE;
+  private countedAtResult = NO_USAGE;
+  private readonly mainDrafts: Drafts;
+  private readonly subagentDrafts = new WeakMap<Card, Drafts>();
+  private hasAssistantEvents = false;
+
+  constructor(private readonly conversation: Conversation) {
+    this.mainDrafts = new Drafts(conversation, undefined);
+  }
+
+  get usage(): Usage {
+    return plus(plus(this.reported, this.conversation.ledger.total), this.countedAtResult, -1);
+  }
+
+  read(event: Fields): void {
+    if (event.type === 'result') this.readResult(event);
+    else if (event.type === 'system') this.readSystem(event);
+    else if (event.type === 'assistant' || event.type === 'user' || event.type === 'stream_event')
+      this.readMessage(event);
+  }
+
+  end({ stopReason = 'incomplete', text = 'The log ends without a result.', durationMs }: Ending): void {
+    if (this.outcome.ok !== null) return;
+    const id = this.conversation.nextId();
+    const duration = durationMs === undefined ? {} : { durationMs };
+    this.conversation.timeline.add({ id, kind: 'done', text, stopReason, ok: false, ...duration });
+    this.outcome = { ...this.outcome, ok: false, stopReason };
+  }
+
+  private readMessage(event: Fields): void {
+    const { conversation } = this;
+    const callId = stringOf(event.parent_tool_use_id);
+    const under = callId
+      ? conversation.calls.hostOf(callId, conversation.nextId(), stringOf(event.task_description))
+      : undefined;
+    if (event.type === 'user') {
+      conversation.results(event);
+      for (const said of utterancesOf(fieldsOf(event.message).content, event)) {
+        if (under) conversation.delegated(said, under);
+        else conversation.utter(said);
+      }
+      return;
+    }
+    if (!under) {
+      this.hasAssistantEvents = true;
+      this.reopen();
+    }
+    const drafts = this.draftsOf(under);
+    if (event.type === 'stream_event') drafts.read(fieldsOf(event.event));
+    else conversation.assistant(event, under, { draftOf: (kind) => drafts.claim(kind) });
+  }
+
+  private readSystem(event: Fields): void {
+    const { conversation } = this;
+    const callId = stringOf(event.tool_use_id);
+    if (event.subtype === 'init') this.reopen();
+    else if (event.subtype === 'compact_boundary') conversation.compaction(event.compact_metadata);
+    else if (event.subtype === 'permission_denied') conversation.calls.deny(callId ?? '', stringOf(event.message));
+    else if (event.subtype === 'api_retry') {
+      this.mainDrafts.discard();
+      const cause = [numberOf(event.error_status), stringOf(event.error)].filter(Boolean).join(' ');
+      conversation.retry(cause, event.attempt, event.max_retries);
+    } else if (event.subtype === 'task_notification') {
+      const status = stringOf(event.status);
+      const end = {
+        callId,
+        agentId: stringOf(event.task_id),
+        status,
+        summary: stringOf(event.summary),
+        report: undefined,
+      };
+      const subject = conversation.calls.finish(end);
+      if (subject !== undefined) conversation.say('marker', `Agent "${subject}" ${status ?? 'ended'}`);
+    } else if (event.subtype === 'model_fallback' || event.subtype === 'informational') {
+      const text = stringOf(event.content);
+      if (text) conversation.say('marker', text);
+    }
+  }
+
+  private readResult(event: Fields): void {
+    const { conversation } = this;
+    const ok = event.is_error === false;
+    const answer = stringOf(event.result);
+    if (ok && answer && !this.hasAssistantEvents) conversation.say('assistant', answer);
+    for (const denial of listOf(event.permission_denials)) {
+      conversation.calls.deny(stringOf(fieldsOf(denial).tool_use_id) ?? '', undefined);
+    }
+    conversation.calls.abandon();
+    const stopReason = printableLine(stopReasonOf(event, ok));
+    const durationMs = numberOf(event.duration_ms);
+    const costUsd = numberOf(event.total_cost_usd) ?? numberOf(event.cost_usd);
+    const cause = listOf(event.errors).filter(stringOf).join('\n') || answer;
+    conversation.timeline.add({
+      id: conversation.nextId(),
+      kind: 'done',
+      // A cause that the item above already gives is not repeated.
+      text: ok || cause === undefined || cause === conversation.lastMessage ? '' : cause,
+      stopReason,
+      ok,
+      ...(durationMs === undefined ? {} : { durationMs }),
+      ...(costUsd === undefined ? {} : { costUsd }),
+    });
+    this.reported = plus(this.reported, usageOf(fieldsOf(event.usage)));
+    this.countedAtResult = conversation.ledger.total;
+    this.outcome = {
+      ok,
+      stopReason,
+      turns: this.outcome.turns + (numberOf(event.num_turns) ?? 0),
+      durationMs: this.outcome.durationMs + (durationMs ?? 0),
+      // Each result restates the cost so far, while its usage is that of its own turn.
+      costUsd: costUsd ?? this.outcome.costUsd,
+    };
+  }
+
+  private reopen(): void {
+    if (this.outcome.ok !== null) this.outcome = { ...this.outcome, ok: null, stopReason: null };
+  }
+
+  private draftsOf(under: Card | undefined): Drafts {
+    if (!under) return this.mainDrafts;
+    const drafts = this.subagentDrafts.get(under) ?? new Drafts(this.conversation, under);
+    this.subagentDrafts.set(under, drafts);
+    return drafts;
+  }
+}
+
+/** The model's own reason says nothing of a run that was cut short: at a turn limit it is `tool_use`. */
+function stopReasonOf(result: Fields, ok: boolean): string {
+  const terminal = stringOf(result.terminal_reason);
+  if (terminal && terminal !== 'completed') return terminal;
+  if (ok) return stringOf(result.stop_reason) ?? 'completed';
+  const subtype = stringOf(result.subtype);
+  return subtype && subtype !== 'success' ? subtype.replace(/^error_(?=max_)/, '') : 'error';
+}

@@ -1,0 +1,140 @@
+import { blocksOf, type Fields, fieldsOf, numberOf, stringOf } from '../records/fields.ts';
+import { isResult } from '../records/tools.ts';
+import { type Utterance, utterancesOf } from '../records/user-slot.ts';
+import type { Conversation } from './conversation.ts';
+import { PromptQueue } from './prompt-queue.ts';
+import { Rewinds, type Role } from './rewinds.ts';
+import type { Card } from './timeline.ts';
+
+/** Where a subagent's records go: under a call, at the top of its own file, or nowhere. */
+type Thread = Card | 'top' | 'hidden';
+
+/** The prompt of a subagent that Claude Code starts only to fill its cache. */
+const WARM_UP = 'Warmup';
+const NOTICES: ReadonlySet<unknown> = new Set(['informational', 'model_fallback']);
+
+/** Reads the records of a transcript. Those of a type that it does not name show nothing. */
+export class TranscriptReader {
+  readonly queue: PromptQueue;
+  readonly titles: { custom?: string; generated?: string; summary?: string } = {};
+  private readonly rewinds: Rewinds;
+  /** By the uuid of each of its records, and by its agent's id. */
+  private readonly threads = new Map<string, Thread>();
+  private hasMainThread = false;
+
+  /** `isNested` is for a subagent's file that is shown under its call. */
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly isNested: boolean,
+  ) {
+    this.rewinds = new Rewinds(conversation.timeline);
+    this.queue = new PromptQueue(conversation);
+  }
+
+  read(record: Fields): void {
+    const uuid = stringOf(record.uuid);
+    if (uuid) {
+      if (this.rewinds.has(uuid) || this.threads.has(uuid)) return;
+      this.conversation.beginRecord(uuid);
+    }
+    const said = utterancesIn(record);
+    if (record.isSidechain === true) this.readSidechain(record, uuid, said);
+    else this.readMain(record, uuid, said);
+  }
+
+  private readMain(record: Fields, uuid: string | undefined, said: readonly Utterance[]): void {
+    const role = roleOf(record, said);
+    if (role !== 'passing') this.hasMainThread = true;
+    if (role === 'prompt') this.conversation.calls.abandon();
+    if (uuid) {
+      const parent = record.parentUuid === null ? null : stringOf(record.parentUuid);
+      this.rewinds.note(uuid, parent, stringOf(record.sessionId) ?? '', role);
+    }
+    this.show(record, undefined);
+    for (const each of said) {
+      if (each.is === 'prompt') this.queue.deliver(each.text, role !== 'prompt');
+      this.conversation.utter(each);
+    }
+    if (record.subtype === 'compact_boundary') this.rewinds.seal();
+    if (record.type === 'queue-operation') this.queue.operate(record);
+    else if (record.type === 'progress') this.readProgress(record);
+    else if (record.type === 'custom-title') this.titles.custom = stringOf(record.customTitle);
+    else if (record.type === 'ai-title') this.titles.generated = stringOf(record.aiTitle);
+    // Most summaries describe some other session.
+    else if (record.type === 'summary' && this.rewinds.has(stringOf(record.leafUuid) ?? '')) {
+      this.titles.summary = stringOf(record.summary);
+    }
+  }
+
+  private readSidechain(record: Fields, uuid: string | undefined, said: readonly Utterance[]): void {
+    const agentId = stringOf(record.agentId);
+    const known = this.threads.get(stringOf(record.parentUuid) ?? '') ?? this.threads.get(agentId ?? '');
+    if (!known && record.type !== 'user' && record.type !== 'assistant') return;
+    const thread = known ?? this.beginThread(said.find((each) => each.is === 'prompt')?.text);
+    if (uuid) this.threads.set(uuid, thread);
+    if (agentId) this.threads.set(agentId, thread);
+    if (thread === 'hidden') return;
+    const under = thread === 'top' ? undefined : thread;
+    this.show(record, under);
+    const isCallsInput = this.isNested && this.conversation.timeline.revision === 0;
+    for (const each of isCallsInput ? [] : said) this.conversation.delegated(each, under);
+  }
+
+  private beginThread(prompt: string | undefined): Thread {
+    if (prompt === WARM_UP) return 'hidden';
+    if (!this.hasMainThread) return 'top';
+    const { calls } = this.conversation;
+    const call = calls.delegationFor(prompt);
+    if (call) return call;
+    const id = this.conversation.nextId();
+    return calls.hostOf(id, id, prompt);
+  }
+
+  /** Some releases copy a subagent's messages into its session's progress records. */
+  private readProgress(record: Fields): void {
+    const data = fieldsOf(record.data);
+    const callId = stringOf(record.parentToolUseID) ?? '';
+    const under = data.type === 'agent_progress' ? this.conversation.calls.cardOf(callId) : undefined;
+    if (!under) return;
+    const agentId = stringOf(data.agentId);
+    if (agentId) this.conversation.calls.link(callId, agentId);
+    this.show(fieldsOf(data.message), under);
+  }
+
+  private show(record: Fields, under: Card | undefined): void {
+    const { conversation } = this;
+    if (record.type === 'assistant') conversation.assistant(record, under, { callsKeepIds: true });
+    else if (record.type === 'user') conversation.results(record);
+    else if (record.type !== 'system') return;
+    else if (record.subtype === 'compact_boundary') conversation.compaction(record.compactMetadata, under);
+    else if (record.subtype === 'api_error') {
+      const status = numberOf(fieldsOf(record.error).status);
+      conversation.retry(status?.toString(), record.retryAttempt, record.maxRetries, under);
+    } else if (NOTICES.has(record.subtype) && record.isMeta !== true && stringOf(record.content)) {
+      conversation.say('marker', String(record.content), under);
+    }
+  }
+}
+
+function utterancesIn(record: Fields): readonly Utterance[] {
+  if (record.type === 'user') {
+    const { content } = fieldsOf(record.message);
+    return utterancesOf(content, record);
+  }
+  if (record.type === 'system' && record.subtype === 'local_command') {
+    return utterancesOf(record.content, record).filter((said) => said.is === 'command');
+  }
+  const attachment = fieldsOf(record.attachment);
+  const isQueued = record.type === 'attachment' && attachment.type === 'queued_command';
+  return isQueued ? utterancesOf(attachment.prompt, attachment) : [];
+}
+
+function roleOf(record: Fields, said: readonly Utterance[]): Role {
+  if (record.type === 'assistant' || record.subtype === 'compact_boundary') return 'message';
+  // Early releases go on in the same file, from a new root, after `/clear`.
+  if (said.some((each) => each.is === 'command' && each.name === '/clear')) return 'message';
+  if (record.type !== 'user') return 'passing';
+  if (blocksOf(fieldsOf(record.message).content).some(isResult)) return 'message';
+  if (said.some((each) => each.is === 'prompt')) return 'prompt';
+  return record.isCompactSummary === true || said.some((each) => each.is === 'interrupt') ? 'message' : 'passing';
+}

@@ -1,0 +1,104 @@
+import type { ToolResult } from '../items.ts';
+import { printable, printableLine } from '../text/printable.ts';
+import { blocksOf, type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from './fields.ts';
+import { bodyOf, without } from './wrappers.ts';
+
+/** The inputs that say what a call is about, most telling first. */
+const SUBJECT_KEYS = [
+  'command',
+  'file_path',
+  'notebook_path',
+  'pattern',
+  'url',
+  'query',
+  'skill',
+  'subject',
+  'description',
+  'path',
+  'plan',
+] as const;
+/** More than fits on a line; the whole input stays on the item. */
+const MAX_SUBJECT = 300;
+const REFUSAL =
+  /^(?:The user doesn't want to (?:proceed|take this action)|Permission (?:to use|for this \w+) .{0,400}denied|Claude requested permissions? to )/;
+
+export function isDelegation(name: string): boolean {
+  return name === 'Task' || name === 'Agent';
+}
+
+export function isCall(block: Fields): boolean {
+  return block.type === 'tool_use' || block.type === 'server_tool_use' || block.type === 'mcp_tool_use';
+}
+
+export function isResult(block: Fields): boolean {
+  return typeof block.type === 'string' && block.type.endsWith('tool_result');
+}
+
+/** One line on what a call is about: its command, file or query. */
+export function subjectOf(input: unknown): string {
+  const fields = fieldsOf(input);
+  const subject =
+    SUBJECT_KEYS.map((key) => stringOf(fields[key])).find(Boolean) ??
+    stringOf(fieldsOf(listOf(fields.questions)[0]).question) ??
+    Object.values(fields).map(stringOf).find(Boolean) ??
+    '';
+  const line =
+    subject.length > MAX_SUBJECT ? `${subject.slice(0, MAX_SUBJECT).replace(/[\ud800-\udbff]$/, '')}…` : subject;
+  return printableLine(line).trim();
+}
+
+/** What a record says of its result beyond the text that the model got. */
+export function detailsOf(record: Fields): Fields {
+  return fieldsOf(record.toolUseResult ?? record.tool_use_result);
+}
+
+export function resultOf(block: Fields, record: Fields): ToolResult {
+  const details = detailsOf(record);
+  const isError = block.is_error === true;
+  // The text of a launch is instructions for the model.
+  if (details.status === 'async_launched') return { text: 'Running in the background', isError, background: true };
+  const result: ToolResult = { text: resultText(block, details), isError };
+  if (isError && (record.toolDenialKind !== undefined || REFUSAL.test(result.text))) result.denied = true;
+  const patch = listOf(details.structuredPatch).filter(isFields);
+  if (patch.length > 0) result.patch = patch.map(hunkOf);
+  if (isFields(details.answers)) {
+    const answers = Object.entries(details.answers);
+    result.answers = Object.fromEntries(answers.map(([question, answer]) => [question, answerText(answer)]));
+  }
+  return result;
+}
+
+function resultText(block: Fields, details: Fields): string {
+  // A subagent's report is whole in the details, without the bookkeeping that is appended for the model.
+  const content = details.agentId !== undefined && Array.isArray(details.content) ? details.content : block.content;
+  const text = withoutReminders(blocksOf(content).map(blockText).join('\n'));
+  const wrapper = ['tool_use_error', 'persisted-output'].find((tag) => text.startsWith(`<${tag}>`));
+  return printable(wrapper ? (bodyOf(text, wrapper)?.trim() ?? text) : text).trimEnd();
+}
+
+/** Reminders for the model stand on lines of their own at either end; one in the middle is the tool's real output. */
+function withoutReminders(text: string): string {
+  const tag = 'system-reminder';
+  const hasOne = text.startsWith(`<${tag}>`) || text.trimEnd().endsWith(`</${tag}>`);
+  return hasOne ? without(text, tag) : text;
+}
+
+function blockText(block: Fields): string {
+  if (block.type === 'image') return '[Image]';
+  if (block.type === 'text') return stringOf(block.text) ?? '';
+  return (
+    stringOf(block.text) ?? stringOf(block.tool_name) ?? stringOf(block.title) ?? `[${stringOf(block.type) ?? 'data'}]`
+  );
+}
+
+function hunkOf(hunk: Fields): NonNullable<ToolResult['patch']>[number] {
+  return {
+    oldStart: numberOf(hunk.oldStart) ?? 0,
+    newStart: numberOf(hunk.newStart) ?? 0,
+    lines: listOf(hunk.lines).map((line) => printable(stringOf(line) ?? '')),
+  };
+}
+
+function answerText(answer: unknown): string {
+  return printable(stringOf(answer) ?? listOf(answer).filter(stringOf).join(', '));
+}
