@@ -1,4 +1,4 @@
-import { type Creation, type Decision, type Entry, isDecision, type Rename } from './entry.ts';
+import { type Creation, type Decision, type Entry, isDecision, MAX_SEEN, type Rename } from './entry.ts';
 
 export type Desired = 'warm' | 'parked' | 'closed';
 
@@ -35,6 +35,11 @@ export function essentialEntries({ creation, decisions, renames }: SessionState)
 /** Only a session that was created disposable can be decided on without a person. */
 export function isProven(decision: Decision, creation: Creation): boolean {
   return decision.proof !== 'disposable' || creation.disposable;
+}
+
+/** What a new entry names as seen. Past the limit, the next one names the rest. */
+export function seenOf(standing: readonly Entry[]): string[] {
+  return standing.slice(0, MAX_SEEN).map(({ id }) => id);
 }
 
 export function closesOf(state: SessionState): Decision[] {

@@ -38,6 +38,15 @@ export class IntentLog {
     return this.states;
   }
 
+  /** Loads those of the ids that are closed sessions. */
+  load(ids: readonly string[]): Promise<void> {
+    return this.queue.run(async () => {
+      const keys = ids.filter((id) => !this.states.has(id)).map((id) => CLOSED + id);
+      const found = await this.store.get(keys, (value, key) => readState(value, key.slice(CLOSED.length)));
+      for (const state of found) if (state) this.states.set(state.id, state);
+    });
+  }
+
   loadClosed(): Promise<void> {
     return this.queue.run(async () => {
       if (this.hasClosed) return;

@@ -38,11 +38,9 @@ export class Challenges<T> {
 export const FREE_CLOSES = 3;
 export const BRAKE_WINDOW_MS = 60_000;
 
-/** What must be typed in place of `y` to close these sessions now, given the times of recent closes. */
-export function brake(recent: readonly number[], now: number, names: readonly string[]): string | null {
-  const inWindow = recent.filter((at) => Math.abs(now - at) < BRAKE_WINDOW_MS).length;
-  if (inWindow + names.length <= FREE_CLOSES) return null;
-  return names.length === 1 ? (names[0] ?? null) : String(names.length);
+/** Whether `count` more closes would be too many for `y` alone, given the times of recent ones. */
+export function isBraked(recent: readonly number[], now: number, count: number): boolean {
+  return recent.filter((at) => Math.abs(now - at) < BRAKE_WINDOW_MS).length + count > FREE_CLOSES;
 }
 
 /** The times that the brake needs to remember, after `count` more closes. */

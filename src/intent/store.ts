@@ -76,8 +76,10 @@ export class Store {
     });
   }
 
-  get<T>(keys: string[], parse: (value: Uint8Array) => T): Promise<(T | undefined)[]> {
-    return this.read(async () => (await this.db.getMany(keys)).map((value) => value && parse(value)));
+  get<T>(keys: string[], parse: (value: Uint8Array, key: string) => T): Promise<(T | undefined)[]> {
+    return this.read(async () =>
+      (await this.db.getMany(keys)).map((value, at) => value && parse(value, keys[at] ?? '')),
+    );
   }
 
   /** Everything under a prefix that ends in a slash. `parse` gets the rest of each key. */

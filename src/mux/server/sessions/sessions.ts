@@ -1,4 +1,6 @@
 import type { Replica } from '../../../intent/exchange.ts';
+import type { Agent } from '../../claude/agent.ts';
+import type { Host } from '../../host/machine.ts';
 import type { IntentApi } from '../../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../../protocol/api/sessions.ts';
 import type { Area, Caller } from '../area.ts';
@@ -14,11 +16,13 @@ export interface Proof {
 /** What the rest of the server can ask of the sessions. */
 export interface Sessions extends Area<SessionsApi & IntentApi> {
   /** This host, as the log knows it. */
-  readonly host: { readonly id: string; readonly name: string };
+  readonly host: Host;
   /** By name, `HOST:NAME` or id. Throws `unknown-session` or `ambiguous-session` (exit 2). */
   resolve(ref: string): Promise<SessionInfo>;
   /** By id, among those in memory: every open session, and any closed one that has been asked for. */
   get(id: string): SessionInfo | undefined;
+  /** Made on first use. Throws for a plain pane, and for another host's session. */
+  agentOf(id: string): Agent;
   onChange(listener: (session: SessionInfo) => void): () => void;
   /**
    * Has a process running that text can be sent to: wakes the session or restarts it, and reopens it for a person

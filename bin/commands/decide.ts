@@ -1,0 +1,36 @@
+import type { Action, Challenge } from '../../src/mux/protocol/api/intent.ts';
+import type { Connection } from '../../src/mux/protocol/connect.ts';
+import { questionFor, reportOf, situationOf } from '../../src/mux/protocol/decisions.ts';
+import { CockpitError, ExitCode } from '../../src/mux/protocol/errors.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { ask, isYes, tell } from '../ask.ts';
+import { withServer } from '../connect.ts';
+import { print, warn } from '../output.ts';
+import type { Args, Run } from '../spec.ts';
+import type { closeSpec } from '../specs/sessions.ts';
+
+export function commandFor(action: Action): { run: Run<Args<typeof closeSpec>> } {
+  return { run: ({ names, host }) => withServer({ host }, (server) => decide(server, action, names)) };
+}
+
+export async function decide(server: Connection, action: Action, refs: string[]): Promise<ExitCode> {
+  const challenge = await server.call('intent.challenge', { action, sessions: refs });
+  const { token } = challenge;
+  const answer = token === null ? null : await confirm(action, challenge);
+  const sessions = challenge.sessions.map(({ id }) => id);
+  const outcomes = await server.call('intent.decide', { action, sessions, token, answer });
+  for (const outcome of outcomes) {
+    if (outcome.changed || outcome.problem === null) print(printableLine(reportOf(action, outcome)));
+    if (outcome.problem !== null) warn(outcome.problem);
+  }
+  return outcomes.some(({ problem }) => problem !== null) ? ExitCode.failed : ExitCode.ok;
+}
+
+async function confirm(action: Action, { sessions, mustType }: Challenge): Promise<string> {
+  for (const session of sessions) tell(`${printableLine(situationOf(session))}\n`);
+  const demand = mustType === null ? '[y/N]' : `That is many closes in one minute, so type ${mustType} to go on:`;
+  const answer = await ask(`${questionFor(action, sessions)} ${demand}`);
+  // A "y" against the brake goes to the server all the same, which refuses it and keeps the record.
+  if (isYes(answer) || answer.normalize().trim() === mustType) return answer;
+  throw new CockpitError('not-confirmed', 'not confirmed; nothing was changed', ExitCode.refused);
+}

@@ -1,0 +1,46 @@
+import { homedir } from 'node:os';
+import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
+import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
+import { CockpitError } from '../../src/mux/protocol/errors.ts';
+import { withServer } from '../connect.ts';
+import { print, printJson, table } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { lsSpec } from '../specs/sessions.ts';
+
+export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
+  const [sessions, trouble] = await withServer({ host, readOnly: true }, (server) =>
+    Promise.all([server.call('sessions.list', { all }), server.call('intent.trouble', {})]),
+  );
+  if (json) printJson(sessions);
+  else if (sessions.length > 0) {
+    await table([['NAME', 'DESIRED', 'STATUS', 'ID', 'FOLDER', ''], ...sessions.map((each) => row(each, trouble))]);
+  } else if (trouble === null) print('No sessions. "cockpit new" starts one.');
+  if (trouble !== null) throw new CockpitError('no-store', trouble);
+}
+
+function row(session: SessionInfo, trouble: string | null): string[] {
+  const remarks = [
+    session.disposable && 'disposable',
+    session.undelivered && 'not yet delivered',
+    session.exitCode && `exit code ${session.exitCode}`,
+    trouble === null && (session.note ?? session.title),
+  ];
+  return [
+    fullName(session),
+    session.desired,
+    statusOf(session),
+    session.id.slice(0, SHORT_ID_LENGTH),
+    session.local ? withTilde(session.cwd) : session.cwd,
+    remarks.filter(Boolean).join('; '),
+  ];
+}
+
+function statusOf({ away, desired, pid, status }: SessionInfo): string {
+  if (away) return 'away';
+  return desired !== 'warm' && pid === null ? '-' : status;
+}
+
+function withTilde(path: string): string {
+  const home = homedir();
+  return `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

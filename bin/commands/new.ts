@@ -1,0 +1,27 @@
+import { resolve } from 'node:path';
+import { usageError } from '../../src/mux/protocol/errors.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { withServer } from '../connect.ts';
+import { print, printJson } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { newSpec } from '../specs/sessions.ts';
+
+export async function run(args: Args<typeof newSpec>): Promise<void> {
+  const { name, host, disposable, worktree, rest, cwd = '.' } = args;
+  const attaches = !args.detach && !args.json;
+  if (attaches && !(process.stdin.isTTY && process.stdout.isTTY)) {
+    throw usageError('no-terminal', 'there is no terminal to attach to; add --detach');
+  }
+  const session = await withServer({ host }, (server) =>
+    server.call('sessions.create', {
+      ...(name !== undefined && { name }),
+      cwd: host === undefined ? resolve(cwd) : cwd,
+      command: rest.length > 0 ? rest : ['claude'],
+      disposable,
+      worktree,
+    }),
+  );
+  if (attaches) await (await import('../attach.ts')).attach({ session: session.id, host });
+  else if (args.json) printJson(session);
+  else print(printableLine(session.name));
+}

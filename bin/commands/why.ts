@@ -1,0 +1,40 @@
+import type { StoryEvent } from '../../src/mux/protocol/api/intent.ts';
+import { fullName } from '../../src/mux/protocol/decisions.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { withServer } from '../connect.ts';
+import { print, printJson, table } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { whySpec } from '../specs/sessions.ts';
+
+const ACTORS = new Map([
+  ['pane-control', 'a pane control'],
+  ['task-done', 'confirming the task done'],
+]);
+const PROOFS = new Map([
+  ['key', 'a person pressed its key'],
+  ['confirmation', 'a person answered y'],
+  ['typed-name', 'a person typed it out, under the brake'],
+  ['submitted-text', 'a person submitted text'],
+  ['disposable', 'none needed, as it is disposable'],
+]);
+
+export async function run({ name, json, host }: Args<typeof whySpec>): Promise<void> {
+  const story = await withServer({ host, readOnly: true }, (server) => server.call('intent.why', { session: name }));
+  if (json) return printJson(story);
+  const { session, events, now } = story;
+  const mark = session.disposable ? ', disposable' : '';
+  print(`${printableLine(`${fullName(session)} (${session.id}${mark}) in ${session.cwd}`)}\n`);
+  await table(events.map((event) => [localTime(event.at), event.action, `from ${event.device}`, account(event)]));
+  print(`\n${printableLine(now)}`);
+}
+
+function account({ actor, proof, refused, detail }: StoryEvent): string {
+  if (refused !== null) return `refused: ${refused}`;
+  const parts = [actor && `by ${ACTORS.get(actor) ?? actor}`, proof && `proof: ${PROOFS.get(proof) ?? proof}`, detail];
+  return parts.filter(Boolean).join('; ');
+}
+
+function localTime(at: number): string {
+  // Sweden writes dates as ISO 8601 does.
+  return new Date(at).toLocaleString('sv-SE');
+}

@@ -1,0 +1,30 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readFileSync, realpathSync } from 'node:fs';
+import { hostname } from 'node:os';
+import type { Paths } from './paths.ts';
+
+export interface Host {
+  readonly id: string;
+  readonly name: string;
+}
+
+/**
+ * The id comes from where the state folder is, never from anything in it. So a copy is another host, which runs none
+ * of the original's sessions, and a backup put back in its place is the same one.
+ */
+export function thisHost(paths: Paths): Host {
+  const place = JSON.stringify([machineId() || hostname(), realpathSync(paths.state)]);
+  return { id: createHash('sha256').update(place).digest('hex').slice(0, 32), name: hostname().split('.')[0] ?? '' };
+}
+
+/** A host name changes with the network, so it stands in only where the system has no id, as in some containers. */
+function machineId(): string | undefined {
+  try {
+    if (process.platform !== 'darwin') return readFileSync('/etc/machine-id', 'utf8').trim();
+    const device = execFileSync('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice'], { encoding: 'utf8' });
+    return /"IOPlatformUUID" = "(.+)"/.exec(device)?.[1];
+  } catch {
+    return undefined;
+  }
+}

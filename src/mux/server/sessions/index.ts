@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { IntentError } from '../../../intent/errors.ts';
+import { IntentLog } from '../../../intent/log.ts';
+import { thisHost } from '../../host/machine.ts';
+import { CockpitError, usageError } from '../../protocol/errors.ts';
+import type { Services } from '../area.ts';
+import { Gate } from './gate.ts';
+import { intentHandlers, sessionHandlers } from './handlers.ts';
+import { proofOfPerson } from './person.ts';
+import { startReaper } from './reaper.ts';
+import { Registry } from './registry.ts';
+import type { Sessions } from './sessions.ts';
+import { replicaOf } from './syncing.ts';
+import { withoutStore } from './without-store.ts';
+
+export type { Sessions } from './sessions.ts';
+
+export async function startSessions(services: Services): Promise<Sessions> {
+  const host = thisHost(services.paths);
+  let log: IntentLog | undefined;
+  try {
+    log = await IntentLog.open(join(services.paths.state, 'intent'));
+    const registry = await Registry.open(services, log, host);
+    return serve(registry, await Gate.open(registry));
+  } catch (error) {
+    await log?.close();
+    if (!(error instanceof IntentError)) throw error;
+    services.log(error.message);
+    return withoutStore(services, host, error);
+  }
+}
+
+function serve(registry: Registry, gate: Gate): Sessions {
+  const { services, host, log } = registry;
+  const report = (error: unknown): void => services.log('cannot bring a session into line', error);
+  const stopListening = services.panes.onChange((pane) => registry.sessionIfLocal(pane)?.reconcile().catch(report));
+  for (const session of registry.local()) if (session.isUnsettled) session.adopt().catch(report);
+  const stopReaper = startReaper(registry);
+  const replica = replicaOf(registry);
+
+  return {
+    host,
+    replica,
+    proof: proofOfPerson(services.panes),
+    handlers: { ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) },
+    onChange: registry.changes.add,
+    onLogGrew: registry.growth.add,
+    get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),
+    resolve: async (ref) => registry.info((await registry.resolve(ref)).id),
+
+    agentOf(id) {
+      const { claude, state, process } = registry.session(id);
+      if (!claude) throw usageError('no-chat', `${state.name} is a plain pane, and has no chat`);
+      if (!process) claude.putBack();
+      return claude.agent;
+    },
+
+    async wakeForText(id, caller, seen) {
+      const session = registry.session(id);
+      const wasWarm = session.state.desired === 'warm';
+      if (!wasWarm) await gate.reopenForText(id, caller, seen);
+      if (session.claude || !wasWarm) await session.wake({ because: 'text', env: caller.hello.env });
+      const { name, desired } = session.state;
+      if (desired !== 'warm') throw new CockpitError('not-running', `${name} has just been ${desired}`);
+      if (!session.process) throw new CockpitError('not-running', `${name} has exited; reopen it to run it again`);
+    },
+
+    async close({ agents }) {
+      stopReaper();
+      stopListening();
+      await Promise.all(
+        registry.local().map(async (session) => {
+          // Ended here and not by the keeper, so that the copy of a transcript has its last turn.
+          const slept = agents ? session.sleep('the server was stopped').catch(report) : undefined;
+          await Promise.all([slept, session.detach()]);
+        }),
+      );
+      await registry.writes.run(() => log.close());
+    },
+  };
+}
