@@ -6,10 +6,9 @@ import { printableLine } from '../../src/transcript/text/printable.ts';
 import { ask, isYes, tell } from '../ask.ts';
 import { withServer } from '../connect.ts';
 import { print, warn } from '../output.ts';
-import type { Args, Run } from '../spec.ts';
-import type { closeSpec } from '../specs/sessions.ts';
+import type { Run } from '../spec.ts';
 
-export function commandFor(action: Action): { run: Run<Args<typeof closeSpec>> } {
+export function commandFor(action: Action): { run: Run<{ names: string[]; host: string | undefined }> } {
   return { run: ({ names, host }) => withServer({ host }, (server) => decide(server, action, names)) };
 }
 

@@ -37,7 +37,7 @@ export const renameSpec = {
 
 const deciding = { positionals: { names: { ...SESSION, many: true } }, options: { host: HOST } } as const;
 
-export const closeSpec = {
+const closeSpec = {
   name: 'close',
   describe: 'End sessions and put them away; asks a person first',
   ...deciding,

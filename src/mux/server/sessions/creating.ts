@@ -22,9 +22,9 @@ type Request = Params<SessionsApi['sessions.create']>;
 export async function create(registry: Registry, request: Request, { hello }: Caller): Promise<SessionInfo> {
   const { services, host, log, records } = registry;
   const { command, disposable } = request;
-  // A caller on another host sends no environment, and a folder that may be relative to the home folder here.
+  // A caller on another host names its folder from the home folder here.
   const env = hello.env ?? (process.env as Environment);
-  const cwd = resolve(env.HOME ?? '/', request.cwd);
+  const cwd = resolve(env.HOME ?? '/', request.cwd.replace(/^~(?=\/|$)/, '.'));
   const claude = isClaude(command);
   if (!isFolder(cwd)) throw usageError('no-folder', `there is no folder ${cwd}`);
   if (command.some((word) => word.includes('\0'))) throw usageError('bad-command', 'a command cannot hold a NUL');

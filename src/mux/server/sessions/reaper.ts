@@ -36,7 +36,7 @@ export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'i
     const rules = config().reaper;
     if (rules.idleMinutes === 0 && rules.maxRunning === 0) return new Map();
     const agents = registry.running().flatMap(({ id, claude }) => {
-      return claude ? { ...registry.info(id), onScreen: panes.isWatched(id) || claude.agent.isWatched } : [];
+      return claude ? { ...registry.info(id), onScreen: panes.isWatched(id) } : [];
     });
     return toReap(agents, rules, Date.now());
   };
