@@ -55,6 +55,10 @@ export class Channels {
     input.on('end', () => this.close()).resume();
   }
 
+  get isSilent(): boolean {
+    return this.quietPulses > MAX_QUIET_PULSES;
+  }
+
   open(opening: Opening): Duplex {
     this.send([++this.lastChannel, opening]);
     const stream = this.add(this.lastChannel);
@@ -70,7 +74,7 @@ export class Channels {
   }
 
   private add(channel: number): Duplex {
-    const stream = new Duplex({
+    const stream: Duplex = new Duplex({
       allowHalfOpen: false,
       read: () => {},
       write: (chunk: Buffer, _encoding, done) => {
@@ -78,6 +82,7 @@ export class Channels {
           this.send([channel, chunk.subarray(at, at + PIECE_BYTES)]);
         done();
       },
+      final: () => stream.destroy(),
       destroy: (_error, done) => {
         if (this.streams.delete(channel)) this.send([channel, null]);
         done(null);
@@ -109,7 +114,8 @@ export class Channels {
   }
 
   private pulse(): void {
-    if (this.isWatchful && ++this.quietPulses > MAX_QUIET_PULSES) this.close();
+    if (this.isWatchful) this.quietPulses++;
+    if (this.isSilent) this.close();
     else this.send([]);
   }
 }

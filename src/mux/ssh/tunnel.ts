@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { signalProcess } from '../host/processes.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
 import { CockpitError, hasCode } from '../protocol/errors.ts';
@@ -15,8 +16,8 @@ import { readGreeting } from './greeting.ts';
 const LOGIN_TIMEOUT_MS = 20_000;
 /** As long as sshd itself waits for a password. */
 const PROMPTED_LOGIN_TIMEOUT_MS = 120_000;
-/** How long to wait for the last words of an ssh that has ended. */
-const GRACE_MS = 500;
+/** How long ssh gets to pass on its last bytes, either way. */
+const GRACE_MS = 1000;
 /** The cause of a failure is at the end of what ssh says. */
 const KEPT_STDERR_LENGTH = 8192;
 
@@ -62,7 +63,12 @@ export class Tunnel {
 
     const channels = new Channels(ssh.stdout, ssh.stdin);
     channels.isWatchful = true;
-    void channels.closed.then(end);
+    void channels.closed.then(() => {
+      if (channels.isSilent) return end();
+      ssh.stdin.end();
+      release(ssh);
+      setTimeout(end, GRACE_MS).unref();
+    });
     return new Tunnel(host, channels);
   }
 
@@ -111,13 +117,16 @@ function failureOf(ssh: ChildProcessWithoutNullStreams, program: string, to: Des
   });
 }
 
-function endSsh(ssh: ChildProcessWithoutNullStreams, isGroup: boolean): void {
-  for (const stream of [ssh.stdin, ssh.stdout, ssh.stderr]) stream.destroy();
+/** Lets this process leave without waiting for ssh. */
+function release(ssh: ChildProcessWithoutNullStreams): void {
+  ssh.stdout.destroy();
+  ssh.stderr.destroy();
   ssh.unref();
-  if (!ssh.pid || ssh.exitCode !== null || ssh.signalCode !== null) return;
-  try {
-    process.kill(isGroup ? -ssh.pid : ssh.pid, 'SIGTERM');
-  } catch {
-    // It has just left by itself.
-  }
+}
+
+function endSsh(ssh: ChildProcessWithoutNullStreams, isGroup: boolean): void {
+  ssh.stdin.destroy();
+  release(ssh);
+  if (ssh.pid && ssh.exitCode === null && ssh.signalCode === null)
+    signalProcess(isGroup ? -ssh.pid : ssh.pid, 'SIGTERM');
 }
