@@ -62,7 +62,12 @@ export const CONVERSATION: ChatItem[] = [
     'Agent',
     { description: 'Survey the cart code', prompt: 'Read cart.js and report.' },
     { text: 'One function.' },
-    { items: [call('Grep', { pattern: 'total' }, { text: 'Found 2 files\na.js\nb.js' }), said('assistant', 'One function.')] },
+    {
+      items: [
+        call('Grep', { pattern: 'total' }, { text: 'Found 2 files\na.js\nb.js' }),
+        said('assistant', 'One function.'),
+      ],
+    },
   ),
   call(
     'AskUserQuestion',
@@ -74,4 +79,27 @@ export const CONVERSATION: ChatItem[] = [
   said('shell', 'git status --short', { output: ' M src/cart.js' }),
   said('error', 'API Error: 529 Overloaded'),
   said('done', '', { ok: true, stopReason: 'end_turn', durationMs: 12_340, costUsd: 0.0421 }),
+];
+
+const options = (...rows) => rows.map(([label, description]) => ({ label, description }));
+
+export const QUESTIONS = [
+  {
+    question: 'Which database should the shop use?',
+    header: 'Database',
+    multiSelect: false,
+    options: options(['PostgreSQL', 'Relational, runs as a server'], ['SQLite', 'A single file, no server']),
+  },
+  {
+    question: 'Which payment methods do you want to accept?',
+    header: 'Payments',
+    multiSelect: true,
+    options: options(['Card', 'Visa and Mastercard'], ['PayPal', 'Redirects'], ['Invoice', 'Pay within 30 days']),
+  },
+  {
+    question: 'Where will it be deployed?',
+    header: 'Hosting',
+    multiSelect: false,
+    options: options(['Cloud', 'A managed platform'], ['On-premises', 'Your own servers']),
+  },
 ];

@@ -38,9 +38,10 @@ function block(generic: Token, width: number, context: Context, level: number): 
     rowsOf(inlineLines(tokens, theme, style).flatMap((line) => wrapLine(line, width)));
   switch (token.type) {
     case 'space':
-    case 'def':
     case 'checkbox':
       return [];
+    case 'def':
+      return rowsOf(wrapText(token.raw.trimEnd(), width, theme.muted));
     case 'paragraph':
       return inline(token.tokens);
     case 'text':

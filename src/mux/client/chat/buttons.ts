@@ -44,8 +44,11 @@ export function wheelRows(event: InputEvent): number {
 export function hintBar(hints: readonly Hint[], width: number, theme: Theme): Line {
   let bar: Line = [spaces(1)];
   for (const [keys, meaning, press] of hints) {
-    const hint = button([span(keys && `${keys} `, theme.accent), span(meaning, theme.muted)], press);
-    if (lineWidth(bar) + lineWidth(hint) <= width) bar = [...bar, ...hint, spaces(BETWEEN_HINTS)];
+    const hint = button(
+      [span(keys && `${keys} `, theme.accent), span(meaning, keys ? theme.muted : theme.accent)],
+      press,
+    );
+    if (lineWidth(bar) + lineWidth(hint) < width) bar = [...bar, ...hint, spaces(BETWEEN_HINTS)];
   }
   return bar.slice(0, -1);
 }

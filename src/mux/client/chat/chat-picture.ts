@@ -4,6 +4,7 @@ import type { Line } from '../../../transcript/text/line.ts';
 import { span } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { Picture } from '../views/view.ts';
+import { button } from './buttons.ts';
 import { drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
 import type { Conversation } from './conversation.ts';
 import { drawEmpty, placeholderOf, statusOf } from './notices.ts';
@@ -43,7 +44,11 @@ export function drawChat(conversation: Conversation, { cols, rows }: Size, look:
     { cols, rows: composerRows },
     { placeholder: placeholderOf(situation), isActive: focus === 'composer', theme },
   );
-  const corner: Line = [span([raw ? 'raw view' : '', input.extent].filter(Boolean).join(' · '), theme.muted)];
+  const note = [raw ? 'raw view' : '', input.extent].filter(Boolean).join(' · ');
+  const corner = [
+    span(note, theme.muted),
+    ...(note ? [] : button([span('terminal ›', theme.muted)], () => conversation.showTerminal())),
+  ];
   const status =
     feed.failure && list.size > 0 ? [span(`✗ ${feed.failure}`, theme.bad)] : statusOf(situation, appearance);
   const rule = [...drawFailure(composer, cols, theme), drawRule(status, corner, cols, theme)];

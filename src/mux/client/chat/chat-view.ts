@@ -17,6 +17,8 @@ const SCROLLING_KEYS = ['PageUp', 'PageDown', 'C-Up', 'C-Down', 'M-Up', 'M-Down'
 /** A session's chat, with its composer and its cards. It decides which of them a key or a tap is for. */
 export class ChatView implements View {
   private focus: Focus;
+  /** The list has the focus by a click. Whoever clicks a pane and then types means to write, not to give commands. */
+  private isByClick = false;
   private readonly conversation: Conversation;
   private readonly colouring: Colouring;
   private readonly guard = new StrayGuard();
@@ -74,6 +76,7 @@ export class ChatView implements View {
   private moveFocus(focus: Focus): void {
     const { list } = this.conversation.shown;
     this.focus = focus === 'composer' ? this.home : focus;
+    this.isByClick = false;
     if (this.focus === 'list') list.select();
     else list.rest();
   }
@@ -90,7 +93,8 @@ export class ChatView implements View {
     const { card, shown } = this.conversation;
     const name = event.type === 'key' && !shown.list.isTyping ? event.name : '';
     this.guard.noteBusy();
-    if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card ? 'card' : 'composer');
+    if (this.isByClick && !shown.list.isSearching && typedBy(event)) this.write(event);
+    else if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card ? 'card' : 'composer');
     else if (['i', 'q'].includes(name) || (name === 'Escape' && !shown.list.isSearching)) this.moveFocus('composer');
     else if (name === 't') this.conversation.showTerminal();
     else if (name === 'r') this.toggleRaw();
@@ -138,7 +142,7 @@ export class ChatView implements View {
     else if (wheel !== 0 || part === 'list') {
       this.guard.noteBusy();
       if (wheel === 0 && pressAt(this.picture.lines, event)) return;
-      if (wheel === 0 && shown.list.size > 0) this.focus = 'list';
+      if (wheel === 0 && shown.list.size > 0 && this.focus !== 'list') [this.focus, this.isByClick] = ['list', true];
       shown.list.input(event);
     } else if (part === 'card') {
       if (!card || this.guard.isStrayTap(event, card.page)) return;
@@ -159,10 +163,13 @@ export class ChatView implements View {
       meaning,
       () => this.input({ type: 'key', name, text: '' }),
     ];
-    const terminal = (keys: string): Hint => [keys, 'terminal', () => conversation.showTerminal()];
     if (focus === 'list') {
       const back = card ? [key('Tab', 'answer')] : this.home === 'list' ? [] : [key('Esc', 'back', 'Escape')];
-      return shown.list.drawBar(width, back, [terminal('t'), key('r', conversation.raw ? 'chat' : 'raw')]);
+      return shown.list.drawBar(width, (own) =>
+        this.isByClick
+          ? [...(card ? back : []), ...own].map(([, meaning, press]) => ['', meaning, press])
+          : [...back, ...own, key('r', conversation.raw ? 'chat' : 'raw'), key('t', 'terminal')],
+      );
     }
     const hints =
       focus === 'card'
@@ -174,7 +181,6 @@ export class ChatView implements View {
             ...(composer.field.text ? [key('C-j', 'new line')] : []),
             ...(card ? [] : [key('Tab', 'browse')]),
           ];
-    const last = terminal(this.workspace.keysFor('other-pane') ?? '›');
-    return { lines: [hintBar([...hints, last], width, themeFor(this.workspace.appearance))] };
+    return { lines: [hintBar(hints, width, themeFor(this.workspace.appearance))] };
   }
 }

@@ -3,7 +3,7 @@ import { messageOf } from '../../protocol/errors.ts';
 import type { ViewHandle } from '../views/view.ts';
 import type { Workspace } from '../workspace.ts';
 import { OpenCard } from './cards/open-card.ts';
-import { type Composer, composerFor, type Delivery } from './composer/composer.ts';
+import { type Composer, composerFor } from './composer/composer.ts';
 import type { Waiting } from './composer/picture.ts';
 import { type Feed, feedChat, feedRaw, feedState } from './feeds.ts';
 import { ItemList } from './item-list.ts';
@@ -36,14 +36,14 @@ export class Conversation {
   ) {
     const { link } = workspace;
     const list = new ItemList(workspace, handle);
-    this.composer = composerFor(link, sessionId);
+    this.composer = composerFor(workspace, sessionId);
     this.chat = { list, feed: feedChat(link, sessionId, list, this.redraw) };
     const states = feedState(link, sessionId, (state) => this.setState(state), this.redraw);
     this.stops = [
       () => states.stop(),
       link.onChange(this.redraw),
       workspace.onSessionChange(({ id }) => id === sessionId && this.redraw()),
-      this.composer.deliveries.add((delivery) => this.delivered(delivery)),
+      this.composer.changes.add(this.redraw),
     ];
   }
 
@@ -110,15 +110,5 @@ export class Conversation {
       this.card = dialog ? new OpenCard(this.workspace, this.sessionId, dialog, this.redraw) : undefined;
       this.onCard();
     }
-  }
-
-  private delivered(delivery: Delivery): void {
-    const { workspace, sessionId } = this;
-    const isOnScreen = workspace.isOnScreen(sessionId);
-    if ('menu' in delivery && delivery.menu && isOnScreen) this.showTerminal();
-    if ('failure' in delivery && !isOnScreen) {
-      workspace.flash(`Not sent to ${this.situation.session?.name ?? 'a session'}: ${delivery.failure}`);
-    }
-    this.redraw();
   }
 }

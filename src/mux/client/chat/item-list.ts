@@ -101,12 +101,12 @@ export class ItemList implements View {
     return lines;
   }
 
-  /** One line: the search, or what the keys do. `first` and `last` go around the list's own hints. */
-  drawBar(width: number, first: readonly Hint[] = [], last: readonly Hint[] = []): Picture {
+  /** One line: the search, or what the keys do. `arrange` may add to the hints, or change them. */
+  drawBar(width: number, arrange = (hints: Hint[]): Hint[] => hints): Picture {
     const { browser } = this;
     const theme = themeFor(this.workspace.appearance);
     if (browser.search) return searchBar(browser, browser.search, width, theme);
-    return { lines: [hintBar([...first, ...browsingHints(browser), ...last], width, theme)] };
+    return { lines: [hintBar(arrange(browsingHints(browser)), width, theme)] };
   }
 
   input(event: InputEvent): void {

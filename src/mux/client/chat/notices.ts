@@ -22,7 +22,7 @@ export function statusOf({ session, state, isOffline }: Situation, appearance: A
   const shown = session ? shownAs({ ...session, status: state?.status ?? session.status }) : state?.status;
   if (!shown) return [];
   const { glyph, label, style } = lookFor(shown, appearance);
-  const background = state?.background ? ` · ${state.background} in the background` : '';
+  const background = state?.background ? ` · ${state.background} in background` : '';
   return [span(`${glyph} ${label}`, style), span(background, theme.muted)];
 }
 

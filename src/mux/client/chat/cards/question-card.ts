@@ -65,9 +65,11 @@ export class QuestionCard implements Card {
     const rows: Line[] = [];
     for (const [tab, name] of [...this.questions.map((question) => question.header), 'Review'].entries()) {
       const isAnswered = this.summary(tab) !== '' || this.live?.answered.includes(tab);
-      const label = truncate(`${isAnswered ? '✓ ' : ''}${gist(name)}`, width - 2);
+      const label = truncate(gist(name), width - 2);
+      // Each way of marking it is as wide as the others, so that no tab moves from under a finger.
+      const marked = tab === this.tab ? `[${label}]` : `${isAnswered ? '✓' : ' '}${label} `;
       const style = tab === this.tab ? { ...theme.accent, bold: true, inverse: true } : isAnswered ? theme.good : {};
-      const chip = button([span(tab === this.tab ? `[${label}]` : ` ${label} `, style)], () => this.show(tab));
+      const chip = button([span(marked, style)], () => this.show(tab));
       const joined = [...(rows.at(-1) ?? []), ...chip];
       if (rows.length > 0 && lineWidth(joined) <= width) rows[rows.length - 1] = joined;
       else rows.push(chip);

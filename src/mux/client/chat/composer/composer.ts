@@ -4,6 +4,7 @@ import { Listeners } from '../../../host/listeners.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { InputEvent } from '../../input/events.ts';
 import type { Link } from '../../link.ts';
+import type { Workspace } from '../../workspace.ts';
 import { History } from './history.ts';
 import { TextField } from './text-field.ts';
 
@@ -15,22 +16,21 @@ export interface Outgoing {
   readonly seen: string[] | undefined;
 }
 
-/** What became of a message. */
-export type Delivery = { readonly menu: boolean } | { readonly failure: string };
-
 const composers = new WeakMap<Link, Map<string, Composer>>();
 
 /** One for each session of a client. It outlives the session's views, so a draft or a message on its way does too. */
-export function composerFor(link: Link, session: string): Composer {
+export function composerFor(workspace: Workspace, session: string): Composer {
+  const { link } = workspace;
   const ofClient = composers.get(link) ?? new Map<string, Composer>();
-  const composer = ofClient.get(session) ?? new Composer(link, session);
+  const composer = ofClient.get(session) ?? new Composer(workspace, session);
   composers.set(link, ofClient.set(session, composer));
   return composer;
 }
 
 export class Composer {
   readonly field = new TextField();
-  readonly deliveries = new Listeners<[Delivery]>();
+  /** Told when a message has been taken or has come back. */
+  readonly changes = new Listeners();
   /** Submitted, and not yet taken by the server. Only the first is on its way, so that they arrive in order. */
   readonly outgoing: Outgoing[] = [];
   /** Why the text in the field was not sent. */
@@ -38,7 +38,7 @@ export class Composer {
   private readonly history = new History();
 
   constructor(
-    private readonly link: Link,
+    private readonly workspace: Workspace,
     private readonly session: string,
   ) {}
 
@@ -78,20 +78,31 @@ export class Composer {
   }
 
   private async deliver(): Promise<void> {
+    const { workspace, session } = this;
     for (let message = this.outgoing[0]; message; message = this.outgoing[0]) {
       const { id, text, seen } = message;
       try {
-        const params = { session: this.session, id, text, ...(seen && { seen }) };
-        const { menu } = await this.link.callUntilAnswered('agent.send', params);
+        const { menu } = await workspace.link.callUntilAnswered('agent.send', {
+          session,
+          id,
+          text,
+          ...(seen && { seen }),
+        });
         this.outgoing.shift();
-        this.deliveries.emit({ menu });
+        if (menu && workspace.isOnScreen(session)) workspace.showSession(session, 'terminal');
       } catch (error) {
-        // Those behind it come back too: they may make no sense without it.
-        const texts = [...this.outgoing.splice(0).map((unsent) => unsent.text), this.field.text];
-        this.field.set(texts.filter(Boolean).join('\n'));
-        this.failure = messageOf(error);
-        this.deliveries.emit({ failure: this.failure });
+        this.takeBack(messageOf(error));
       }
+      this.changes.emit();
     }
+  }
+
+  /** The messages behind a refused one come back too: they may make no sense without it. */
+  private takeBack(reason: string): void {
+    const { workspace, session, field } = this;
+    field.set([...this.outgoing.splice(0).map(({ text }) => text), field.text].filter(Boolean).join('\n'));
+    this.failure = reason;
+    const name = workspace.sessions.get(session)?.name ?? session;
+    if (!workspace.isOnScreen(session)) workspace.flash(`Not sent to ${name}: ${reason}`);
   }
 }

@@ -24,7 +24,8 @@ export function drawWaiting(messages: readonly Waiting[], width: number, theme: 
   const lines = shown.map(({ text, state }) =>
     spread([span(` ◌ ${gist(text)}`, theme.muted)], [span(` ${state} `, theme.warning)], width),
   );
-  return earlier > 0 ? [[span(`   ${counted(earlier, 'earlier message')}`, theme.muted)], ...lines] : lines;
+  const above = earlier > 0 ? [span(`   ${counted(earlier, 'earlier message')}`, theme.muted)] : [];
+  return lines.length > 0 ? [above, ...lines] : [];
 }
 
 export function drawFailure({ failure }: Composer, width: number, theme: Theme): Line[] {

@@ -36,8 +36,8 @@ export function browsingHints(browser: Browser): Hint[] {
     ...(folds ? [hint('⏎', layouts.isOpen(item) ? 'fold' : 'open', 'Enter')] : []),
     hint('y', 'copy'),
     hint('/', 'search'),
-    hint('[', 'prompt'),
-    hint(']', 'next'),
+    hint('[', '↑prompt'),
+    hint(']', '↓prompt'),
     hint('o', 'open all'),
     hint('g', 'top'),
   ];

@@ -1,0 +1,38 @@
+/** The chat's own keys, as sections of the client's help. */
+export const CHAT_KEYS: { title: string; rows: [keys: string, meaning: string][] }[] = [
+  {
+    title: 'Chat: writing',
+    rows: [
+      ['Enter', 'Send'],
+      ['S-Enter C-j', 'New line; so is \\ then Enter'],
+      ['Up Down', 'Earlier and later messages'],
+      ['Escape', 'Interrupt the agent'],
+      ['C-c C-z', 'Clear the draft; undo'],
+      ['PageUp PageDown', 'Scroll the chat'],
+      ['Tab', 'Go to the card, or browse the chat'],
+    ],
+  },
+  {
+    title: 'Chat: browsing',
+    rows: [
+      ['Up Down', 'Select a message, a call or a block'],
+      ['Enter o', 'Fold or unfold it; all of them'],
+      ['y', 'Copy its source text'],
+      ['[ ]', 'Previous and next prompt'],
+      ['g G', 'Start and end'],
+      ['/ n N', 'Search; older and newer match'],
+      ['r t', 'Raw view; terminal'],
+      ['Escape Tab', 'Back to writing'],
+    ],
+  },
+  {
+    title: 'Chat: cards',
+    rows: [
+      ['1-9 Up Down', 'Go to a choice'],
+      ['Enter', 'Take it'],
+      ['Left Right Tab', 'Another question'],
+      ['PageUp PageDown', 'Scroll a long command or plan'],
+      ['Escape', 'Leave the card open, and write'],
+    ],
+  },
+];

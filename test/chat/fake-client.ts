@@ -1,0 +1,100 @@
+import { ChatView } from '../../src/mux/client/chat/chat-view.ts';
+import { ItemList } from '../../src/mux/client/chat/item-list.ts';
+import { Listeners } from '../../src/mux/host/listeners.ts';
+import { toPlain } from '../../src/transcript/render/output.ts';
+import { widthOf } from '../../src/transcript/text/width.ts';
+
+/** A view at a size, drawn after every input as the client draws it. */
+export function onScreen(view, size = { cols: 45, rows: 30 }) {
+  const draw = () => view.draw(size, true);
+  const rows = () => draw().lines.map(toPlain);
+  const input = (event) => {
+    draw();
+    view.input(event);
+  };
+  const mouse = (action, x, y) => input({ type: 'mouse', action, button: 0, modifiers: 0, x, y });
+  return {
+    size,
+    draw,
+    rows,
+    mouse,
+    text: () => rows().join('\n'),
+    press(...names) {
+      for (const name of names)
+        input({ type: 'key', name, text: name === 'Space' ? ' ' : name.length === 1 ? name : '' });
+    },
+    type(text) {
+      for (const character of text)
+        input({ type: 'key', name: character === ' ' ? 'Space' : character, text: character });
+    },
+    paste: (text) => input({ type: 'paste', text }),
+    /** On the lowest row that has it. */
+    tap(label) {
+      const shown = rows();
+      const y = shown.findLastIndex((row) => row.includes(label));
+      if (y < 0) throw new Error(`no "${label}" in\n${shown.join('\n')}`);
+      mouse('press', widthOf(shown[y].slice(0, shown[y].indexOf(label))), y);
+    },
+  };
+}
+
+/** A workspace whose server is the test: it gets each call, and emits each stream's events. */
+export function fakeWorkspace({ readOnly = false, appearance = 'dark' } = {}) {
+  const calls = [];
+  const streams = [];
+  const call = (name, params) => new Promise((resolve, reject) => calls.push({ name, params, resolve, reject }));
+  const link = {
+    trouble: null,
+    onChange: new Listeners().add,
+    call,
+    callUntilAnswered: call,
+    follow(name, params, onEvent) {
+      const stream = { name, params, onEvent, session: params().session, isOpen: true };
+      const done = new Promise((resolve, reject) => Object.assign(stream, { end: resolve, fail: reject }));
+      streams.push(stream);
+      return { done, cancel: () => Object.assign(stream, { isOpen: false }).end() };
+    },
+  };
+  const [flashes, copies, shown] = [[], [], []];
+  return {
+    ...{ calls, streams, flashes, copies, shown, link, readOnly, appearance },
+    sessions: new Map(['one', 'two'].map((id) => [id, { id, name: id, cwd: '/shop', desired: 'warm', seen: [] }])),
+    onSessionChange: new Listeners().add,
+    isOnScreen: () => true,
+    showSession: (...where) => shown.push(where),
+    flash: (message) => flashes.push(message),
+    copy: (text) => copies.push(text),
+    keysFor: () => 'C-b o',
+  };
+}
+
+const handle = { redraw() {}, close() {} };
+
+export function openChat({ workspace = fakeWorkspace(), session = 'one', size, items = [] } = {}) {
+  const view = new ChatView(workspace, handle, session);
+  const emit = (name, event) => {
+    for (const stream of workspace.streams) {
+      if (stream.isOpen && stream.name === name && stream.session === session) stream.onEvent(event);
+    }
+  };
+  const state = (more) => emit('agent.state', { status: 'idle', background: 0, dialog: null, outbox: [], ...more });
+  const add = (...changes) => emit('agent.chat', { changes, current: true });
+  add(...items);
+  state({});
+  return {
+    ...onScreen(view, size),
+    ...{ view, workspace, emit, state, add },
+    ask: (dialog) => state({ status: 'waiting', dialog }),
+    sent: (name) => workspace.calls.filter((call) => call.name === name).map((call) => call.params),
+  };
+}
+
+export function openList(items, size = { cols: 45, rows: 12 }, presenter = undefined) {
+  const workspace = fakeWorkspace();
+  const list = new ItemList(workspace, handle, presenter);
+  list.apply(items);
+  return { ...onScreen(list, size), list, workspace };
+}
+
+/** Lets what waits on a call that the test has just answered run. */
+export const settled = () => new Promise(setImmediate);
