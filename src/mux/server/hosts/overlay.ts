@@ -17,7 +17,8 @@ interface HostView {
 
 /** Another host's session: what is wanted of it comes from this side's log, and what it is doing from its host. */
 export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
-  return { ...logged, ...(presence && presenceOf(presence)), host, away: !isUp };
+  const note = logged.note ?? presence?.note ?? null;
+  return { ...logged, ...(presence && presenceOf(presence)), note, host, away: !isUp };
 }
 
 /** Refused requests are never synced, and only a session's own host knows why it is or is not running. */

@@ -1,0 +1,28 @@
+import { connect } from '../../bin/connect.ts';
+import type { Link } from '../../src/mux/client/link.ts';
+import { openLink } from '../../src/mux/client/reconnecting-link.ts';
+import { applyDiff } from '../../src/mux/screen/diff.ts';
+import { EMPTY_SCREEN, screenText } from '../../src/mux/screen/screen.ts';
+import type { Sandbox } from '../support/sandbox.ts';
+
+/** A pane as a client on this link would show it. */
+export function watchScreen(link: Link, pane: string) {
+  const shown = { text: '', cols: 0, frames: 0 };
+  let screen = EMPTY_SCREEN;
+  const params = () => {
+    screen = EMPTY_SCREEN;
+    return { pane };
+  };
+  link.follow('panes.watch', params, (diff) => {
+    screen = applyDiff(screen, diff);
+    Object.assign(shown, { text: screenText(screen), cols: screen.size.cols, frames: shown.frames + 1 });
+  });
+  return shown;
+}
+
+/** A link from a sandbox to its own server or, with `host`, to another's. It closes with the sandbox. */
+export async function linkFrom(box: Sandbox, host?: string): Promise<Link> {
+  const link = await openLink((attempt) => connect({ host, paths: box.paths, env: box.env, ...attempt }));
+  box.onClose(() => link.close());
+  return link;
+}
