@@ -26,6 +26,11 @@ export const ChatItem = Type.Recursive(
         name: Type.String(),
         input: Type.Unknown(),
         result: Type.Union([ToolResult, Type.Null()]),
+        tasks: Type.Optional(
+          Type.Array(Type.Object({ text: Type.String(), status: Type.String() }), {
+            description: 'For TaskCreate and TaskUpdate, the whole list after the call.',
+          }),
+        ),
         items: Type.Optional(Type.Array(item, { description: "A subagent's own chat." })),
       }),
       Type.Object({ kind: Type.Literal('shell'), ...common, output: Type.Optional(Type.String()) }),

@@ -77,7 +77,7 @@ export class SubagentFiles {
     if (orphans.length === 0) return;
     const files = await this.list();
     const taken = new Set([...this.subagents.values()].map(({ tail }) => tail.path));
-    for (const [callId, { agentId }] of orphans) {
+    for (const [callId, agentId] of orphans) {
       const path = files.get(`agent-${agentId ?? this.agentOfCall.get(callId)}.jsonl`);
       // A subagent that is resumed by a later call goes on in the same file, and stays under its first call.
       if (!path || taken.has(path)) continue;

@@ -4,51 +4,50 @@ import { detailsOf, isDelegation, resultOf, subjectOf } from '../records/tools.t
 import type { TaskEnd } from '../records/user-slot.ts';
 import { printable, printableLine } from '../text/printable.ts';
 import { RecentMap } from './recent-map.ts';
+import { TaskList } from './task-list.ts';
 import type { Card, Timeline } from './timeline.ts';
 
 export interface PendingCall {
-  /** The `tool_use_id`. */
+  /** The `tool_use_id`, which in a transcript is also the item's id. */
   readonly id: string;
   readonly name: string;
   readonly input: unknown;
 }
 
-/** A call that started a subagent. Its id, once known, names the subagent's file. */
-export interface Delegation {
-  readonly card: Card;
-  agentId?: string;
+interface Answer {
+  readonly result: ToolResult;
+  readonly details: Fields;
 }
+
+/** A result that comes ahead of its call is ahead by a few records. */
+const MAX_EARLY_RESULTS = 100;
 
 /** Pairs calls with their results by id, in either order, and knows which of them started subagents. */
 export class Calls {
-  /** By the id of the call. */
-  readonly delegations = new Map<string, Delegation>();
-  private readonly cards: RecentMap<Card>;
-  private readonly early: RecentMap<{ result: ToolResult; agentId: string | undefined }>;
-  private readonly callOfAgent: RecentMap<string>;
-  private readonly open = new Map<string, PendingCall>();
+  /** For each call that started a subagent, the agent's id once it is known. It names the subagent's file. */
+  readonly delegations = new Map<string, string | undefined>();
+  private readonly cards = new Map<string, Card>();
+  private readonly early = new RecentMap<Answer>(MAX_EARLY_RESULTS);
+  private readonly waiting = new Map<string, PendingCall>();
+  private readonly callOfTask = new Map<string, string>();
   /** Cards that were made for a subagent whose call had not come. */
   private readonly standIns = new WeakSet<Card>();
+  /** Waiting calls that started a subagent which has not spoken yet. */
+  private readonly unclaimed = new Map<string, string | undefined>();
+  private readonly tasks = new TaskList();
 
-  constructor(
-    private readonly timeline: Timeline,
-    private readonly limit: number,
-  ) {
-    this.cards = new RecentMap(limit);
-    this.early = new RecentMap(limit);
-    this.callOfAgent = new RecentMap(limit);
-  }
+  constructor(private readonly timeline: Timeline) {}
 
   get pending(): PendingCall[] {
-    return [...this.open.values()];
+    return [...this.waiting.values()];
   }
 
   cardOf(callId: string): Card | undefined {
-    return this.cards.get(callId) ?? this.delegations.get(callId)?.card;
+    return this.cards.get(callId);
   }
 
   isMade(callId: string): boolean {
-    const card = this.cardOf(callId);
+    const card = this.cards.get(callId);
     return card !== undefined && !this.standIns.has(card);
   }
 
@@ -57,95 +56,94 @@ export class Calls {
     const name = printableLine(stringOf(block.name) ?? 'Tool');
     const input = block.input ?? {};
     const body = { id: itemId, kind: 'tool', text: subjectOf(input), name, input, result: null } as const;
-    let card = this.cardOf(callId);
-    if (card && this.standIns.delete(card)) this.timeline.update(card, { ...body, id: card.body.id });
-    else card = this.timeline.add(body, under);
-    this.cards.set(callId, card);
-    this.remember(this.open, callId, { id: callId, name, input });
-    if (isDelegation(name)) this.remember(this.delegations, callId, { card });
+    const standIn = this.cards.get(callId);
+    if (standIn && this.standIns.delete(standIn)) this.timeline.update(standIn, { ...body, id: standIn.body.id });
+    else this.open(callId, this.timeline.add(body, under));
+    this.waiting.set(callId, { id: callId, name, input });
+    if (isDelegation(name) && this.timeline.keepsHistory) {
+      this.delegations.set(callId, undefined);
+      this.unclaimed.set(callId, stringOf(fieldsOf(input).prompt)?.trim());
+    }
     const early = this.early.get(callId);
     this.early.delete(callId);
-    if (early) this.settle(callId, early.result, early.agentId);
+    if (early) this.settle(callId, early);
   }
 
   answer(block: Fields, record: Fields): void {
-    const callId = stringOf(block.tool_use_id);
-    if (!callId) return;
-    const result = resultOf(block, record);
-    const agentId = stringOf(detailsOf(record).agentId);
-    if (this.cardOf(callId)) this.settle(callId, result, agentId);
-    else this.early.set(callId, { result, agentId });
+    const callId = stringOf(block.tool_use_id) ?? '';
+    const answer = { result: resultOf(block, record), details: detailsOf(record) };
+    if (this.cards.has(callId)) this.settle(callId, answer);
+    else this.early.set(callId, answer);
   }
 
   /** A stream reports a refusal apart from the call's result, before or after it. */
-  deny(callId: string, message: string | undefined): void {
-    const body = this.cardOf(callId)?.body;
-    if (body?.kind !== 'tool' || body.result?.denied) return;
-    this.settle(callId, {
-      text: printable(message ?? 'Permission denied'),
-      ...body.result,
-      isError: true,
-      denied: true,
-    });
+  deny(callId: string, message = 'Permission denied'): void {
+    const card = this.cards.get(callId);
+    if (card?.body.kind !== 'tool' || card.body.result?.denied) return;
+    const result = { text: printable(message), ...card.body.result, isError: true, denied: true };
+    this.timeline.update(card, { ...card.body, result });
   }
 
   /** Gives a call that went on in the background its outcome. Returns the call's subject if it did. */
-  finish({ callId, agentId, status, summary, report }: TaskEnd): string | undefined {
-    const id = callId ?? this.callOfAgent.get(agentId ?? '') ?? '';
-    const body = this.cardOf(id)?.body;
-    if (body?.kind !== 'tool' || !body.result?.background) return undefined;
+  finish({ callId, taskId, status, summary, report }: TaskEnd): string | undefined {
+    const id = callId ?? this.callOfTask.get(taskId ?? '') ?? '';
+    const card = this.cards.get(id);
+    if (card?.body.kind !== 'tool' || !(card.body.result?.background || this.standIns.has(card))) return undefined;
     const isError = status !== undefined && status !== 'completed';
-    this.settle(id, { text: printable(report ?? summary ?? status ?? ''), isError });
-    return body.text;
+    this.settle(id, { result: { text: printable(report ?? summary ?? status ?? ''), isError }, details: {} });
+    return card.body.text;
   }
 
   /** The card that a subagent's items go under, made now if its call is not in the log. */
   hostOf(callId: string, itemId: string, subject = ''): Card {
-    const known = this.cardOf(callId);
+    const known = this.cards.get(callId);
     if (known) return known;
     const text = subjectOf({ subject });
     const card = this.timeline.add({ id: itemId, kind: 'tool', text, name: 'Agent', input: {}, result: null });
     this.standIns.add(card);
-    this.cards.set(callId, card);
+    this.open(callId, card);
     return card;
   }
 
-  /** Inline subagents name no call: theirs is the open one that has their prompt, or else the first that is free. */
-  delegationFor(prompt: string | undefined): Card | undefined {
-    const free = this.pending.filter(({ id, name }) => isDelegation(name) && !this.claimed.has(id));
-    const call = free.find(({ input }) => stringOf(fieldsOf(input).prompt)?.trim() === prompt) ?? free[0];
-    if (!call) return undefined;
-    this.claimed.add(call.id);
-    return this.cardOf(call.id);
+  /** Inline subagents name no call: theirs is the waiting one that has their prompt, or else the first that is free. */
+  claim(prompt: string | undefined): Card | undefined {
+    const free = [...this.unclaimed];
+    const [callId = ''] = free.find(([, given]) => given === prompt) ?? free[0] ?? [];
+    this.unclaimed.delete(callId);
+    return this.cards.get(callId);
   }
 
-  private readonly claimed = new Set<string>();
-
   link(callId: string, agentId: string): void {
-    const card = this.cardOf(callId);
-    if (!card) return;
-    this.remember(this.delegations, callId, { card, agentId });
-    this.callOfAgent.set(agentId, callId);
+    if (this.timeline.keepsHistory) this.delegations.set(callId, agentId);
   }
 
   /** The turn is over, so no call of it is waiting any more. */
   abandon(): void {
-    this.open.clear();
+    this.waiting.clear();
+    this.unclaimed.clear();
   }
 
-  private settle(callId: string, result: ToolResult, agentId?: string): void {
-    const card = this.cardOf(callId);
+  private open(callId: string, card: Card): void {
+    this.cards.set(callId, card);
+    this.timeline.open.add(card.body.id);
+  }
+
+  private settle(callId: string, { result, details }: Answer): void {
+    const card = this.cards.get(callId);
     if (card?.body.kind !== 'tool') return;
-    this.open.delete(callId);
+    const { body } = card;
+    const { keepsHistory } = this.timeline;
+    this.waiting.delete(callId);
+    this.unclaimed.delete(callId);
+    const agentId = stringOf(details.agentId);
     if (agentId) this.link(callId, agentId);
-    const denied = card.body.result?.denied && result.isError;
-    this.timeline.update(card, { ...card.body, result: denied ? { ...result, denied } : result });
-  }
-
-  private remember<Value>(map: Map<string, Value>, key: string, value: Value): void {
-    map.set(key, value);
-    if (map.size <= this.limit) return;
-    const [oldest = key] = map.keys();
-    map.delete(oldest);
+    if (result.background) this.callOfTask.set(agentId ?? stringOf(details.taskId) ?? callId, callId);
+    else {
+      this.timeline.open.delete(body.id);
+      if (!keepsHistory) this.cards.delete(callId);
+    }
+    const denied = body.result?.denied && result.isError;
+    const tasks = keepsHistory && !result.isError && this.tasks.after(body.name, fieldsOf(body.input), details);
+    this.timeline.update(card, { ...body, result: denied ? { ...result, denied } : result, ...(tasks && { tasks }) });
   }
 }

@@ -3,10 +3,10 @@ import { type Fields, stringOf, versionOf } from '../records/fields.ts';
 import { formatOf, type LogFormat } from '../records/format.ts';
 import { RecordReader } from '../records/reader.ts';
 import { printableLine } from '../text/printable.ts';
-import type { Delegation, PendingCall } from './calls.ts';
+import type { PendingCall } from './calls.ts';
 import { Conversation } from './conversation.ts';
-import type { Revision } from './cursor.ts';
 import { type Ending, type Outcome, StreamReader } from './stream-reader.ts';
+import type { Touched } from './timeline.ts';
 import { TranscriptReader } from './transcript-reader.ts';
 import { tokensOf, type Usage, UsageLedger } from './usage.ts';
 
@@ -28,24 +28,28 @@ export interface ChatSummary {
   readonly tokens: number;
   /** Prompts that are queued and not yet in the chat. */
   readonly queued: readonly string[];
-  /** Calls of the present turn that have no result yet, oldest first. */
+  /** Calls of the present turn that have no result yet, oldest first; then those of its subagents. */
   readonly pendingCalls: readonly PendingCall[];
+  /** In a transcript, whether the model has yet to finish answering. */
+  readonly turnOpen: boolean;
+  /** In a transcript, the subagents that were still running when the last turn ended. */
+  readonly backgroundAgents: number;
   /** Only a stream has results. */
   readonly outcome: Outcome;
 }
 
 export interface ChatModelOptions {
   /**
-   * With false, a stream of any length is read in bounded memory: the model forgets what `takeRevisions` has given out,
-   * and `items`, `cursor` and `changesAfter` are of no use.
+   * With false, the model reads a stream of any length in bounded memory, through `readLine` alone. It forgets each
+   * item once that is no longer open, so an item depends only on the lines for which it was returned.
    */
   readonly history?: boolean;
   /** Makes this the chat of a subagent, whose usage counts towards its parent's. */
   readonly parent?: ChatModel;
 }
 
-/** Without history, how many calls and messages back a result or a repeat is still recognised. */
-const RECENT = 1000;
+/** Without history, how many messages back a repeat of one's usage is still recognised. */
+const RECENT_MESSAGES = 1000;
 /** More than a dashboard's row can show. */
 const MAX_SUMMARY_LENGTH = 200;
 
@@ -58,11 +62,11 @@ export class ChatModel {
   private readonly facts: { sessionId?: string; cwd?: string; version?: string; branch?: string } = {};
   private format: LogFormat | undefined;
   private records = 0;
-  private taken = 0;
+  private readonly subagents = new Map<string, ChatModel>();
 
   constructor({ history = true, parent }: ChatModelOptions = {}) {
-    const limit = history ? Infinity : RECENT;
-    this.conversation = new Conversation(parent?.conversation.ledger ?? new UsageLedger(limit), limit);
+    const ledger = parent?.conversation.ledger ?? new UsageLedger(history ? Infinity : RECENT_MESSAGES);
+    this.conversation = new Conversation(ledger, history);
     this.transcript = new TranscriptReader(this.conversation, parent !== undefined);
     this.stream = new StreamReader(this.conversation);
   }
@@ -72,19 +76,28 @@ export class ChatModel {
     this.reader.write(bytes);
   }
 
-  /** Takes one line of the log, whatever it holds. */
-  writeLine(text: string): void {
-    this.reader.writeLine(text, 0);
+  /** Without history: takes the line of a stream that has this number, from 1, and returns the items that it touched. */
+  readLine(text: string, line: number): Touched[] {
+    this.stream.hasAssistantEvents ||= line > 1;
+    this.conversation.beginRecord(`#${line}`);
+    this.reader.writeLine(text, line);
+    return this.conversation.timeline.drain();
+  }
+
+  /** Whether a later record may still change this item: a call with no outcome, or text that is streaming. */
+  isOpen(id: string): boolean {
+    return this.conversation.timeline.open.has(id);
   }
 
   /** Takes one parsed record. */
   push(record: Fields): void {
+    const { keepsHistory } = this.conversation.timeline;
     const format = formatOf(record) ?? this.format;
     this.format ??= format;
     this.records += 1;
     // Streams are numbered, since their uuids are optional and a resumed run may repeat them.
-    this.conversation.beginRecord(`#${this.records}`);
-    if (format === 'stream-json' || record.type === 'result') this.stream.read(record);
+    if (keepsHistory) this.conversation.beginRecord(`#${this.records}`);
+    if (format === 'stream-json' || record.type === 'result' || !keepsHistory) this.stream.read(record);
     else this.transcript.read(record);
     const { facts } = this;
     facts.sessionId = stringOf(record.sessionId) ?? stringOf(record.session_id) ?? facts.sessionId;
@@ -124,22 +137,21 @@ export class ChatModel {
     return cursor === undefined ? this.items() : this.conversation.timeline.changesAfter(cursor);
   }
 
-  /** What the records since the last call did, for a store to keep. An item that changed several times comes once. */
-  takeRevisions(): Revision[] {
-    const revisions = this.conversation.timeline.revisionsAfter(this.taken);
-    this.taken = this.revision;
-    return revisions;
-  }
-
-  /** The calls that started subagents, by id. */
-  get delegations(): ReadonlyMap<string, Readonly<Delegation>> {
+  /** For each call that started a subagent, the agent's id if the log has given it. */
+  get delegations(): ReadonlyMap<string, string | undefined> {
     return this.conversation.calls.delegations;
   }
 
   /** Shows a subagent's own file under its call. `progress` grows whenever any such file does. */
   nest(callId: string, subagent: ChatModel, progress: number): void {
     const card = this.conversation.calls.cardOf(callId);
+    this.subagents.set(callId, subagent);
     if (card) this.conversation.timeline.file(card, subagent.items(), progress);
+  }
+
+  private get pendingCalls(): PendingCall[] {
+    const running = [...this.subagents].filter(([callId]) => this.isOpen(callId));
+    return [...this.conversation.calls.pending, ...running.flatMap(([, subagent]) => subagent.pendingCalls)];
   }
 
   get summary(): ChatSummary {
@@ -160,7 +172,9 @@ export class ChatModel {
       usage,
       tokens: tokensOf(usage),
       queued: this.transcript.queue.waiting,
-      pendingCalls: conversation.calls.pending,
+      pendingCalls: this.pendingCalls,
+      turnOpen: this.transcript.turnOpen,
+      backgroundAgents: this.transcript.backgroundAgents,
       outcome,
     };
   }

@@ -21,13 +21,14 @@ export class Conversation {
   private recordId = '';
   private itemsOfRecord = 0;
   private shell: Card | undefined;
+  private command: Card | undefined;
 
   constructor(
     readonly ledger: UsageLedger,
-    limit: number,
+    keepsHistory: boolean,
   ) {
-    this.timeline = new Timeline(limit === Infinity);
-    this.calls = new Calls(this.timeline, limit);
+    this.timeline = new Timeline(keepsHistory);
+    this.calls = new Calls(this.timeline);
   }
 
   /** The items that follow take their ids from this. */
@@ -82,13 +83,20 @@ export class Conversation {
     for (const block of blocksOf(content)) if (isResult(block)) this.calls.answer(block, record);
   }
 
+  /** The model is answering the last command, so that was a prompt after all, as `/goal …` is. */
+  promoteCommand(): void {
+    if (this.command) this.say('user', this.command.body.text, undefined, this.command);
+    this.command = undefined;
+  }
+
   utter(said: Utterance, under?: Card): void {
+    this.command = undefined;
     if (said.is === 'prompt') this.say('user', said.text, under);
     else if (said.is === 'notice') this.say('marker', said.text, under);
     else if (said.is === 'shell-input') this.shell = this.say('shell', said.text, under);
     else if (said.is === 'shell-output') this.shellOutput(said.text);
     else if (said.is === 'command') {
-      if (!UNMARKED_COMMANDS.has(said.text)) this.say('marker', said.text, under);
+      if (!UNMARKED_COMMANDS.has(said.text)) this.command = this.say('marker', said.text, under);
     } else if (said.is === 'interrupt') {
       if (!under) this.calls.abandon();
       this.say('marker', 'Interrupted', under);

@@ -3,19 +3,13 @@ import type { Conversation, TextKind } from './conversation.ts';
 import type { Card } from './timeline.ts';
 import { usageOf } from './usage.ts';
 
-interface Draft {
-  readonly kind: 'assistant' | 'thinking';
-  text: string;
-  card?: Card;
-  /** The whole block has come, and later pieces add nothing. */
-  isFinal?: boolean;
-}
-
 /** The text of one speaker's message while it streams in. Each draft becomes the item of its finished block. */
 export class Drafts {
-  private readonly blocks = new Map<unknown, Draft>();
+  /** By the index of the block. */
+  private readonly cards = new Map<unknown, Card>();
+  /** Drafts of a message that came to its end, which stay even if no finished block follows. */
+  private readonly whole = new WeakSet<Card>();
   private message: Fields = {};
-  private isWhole = false;
 
   constructor(
     private readonly conversation: Conversation,
@@ -23,51 +17,54 @@ export class Drafts {
   ) {}
 
   read(event: Fields): void {
-    if (event.type === 'message_start') {
-      this.discard();
-      this.message = fieldsOf(event.message);
-    } else if (event.type === 'message_stop') this.isWhole = true;
+    if (event.type === 'content_block_delta') this.extend(event.index, fieldsOf(event.delta));
     else if (event.type === 'message_delta') this.count(event.usage);
-    else if (event.type === 'content_block_start') this.blocks.delete(event.index);
-    else if (event.type === 'content_block_delta') this.extend(event.index, fieldsOf(event.delta));
+    else if (event.type === 'message_start') {
+      this.close('retried');
+      this.message = fieldsOf(event.message);
+    } else if (event.type === 'message_stop') {
+      for (const card of this.cards.values()) {
+        this.whole.add(card);
+        this.conversation.timeline.update(card, card.body);
+      }
+    }
   }
 
   /** The card that a finished block of this kind replaces. */
   claim(kind: TextKind): Card | undefined {
-    for (const draft of this.blocks.values()) {
-      if (draft.kind !== kind || draft.isFinal || !draft.card) continue;
-      draft.isFinal = true;
-      return draft.card;
+    for (const [index, card] of this.cards) {
+      if (card.body.kind !== kind) continue;
+      this.cards.delete(index);
+      this.conversation.timeline.open.delete(card.body.id);
+      return card;
     }
     return undefined;
   }
 
   /** A message that broke off is sent again from its start, so what was shown of it goes. */
-  discard(): void {
-    for (const { card, isFinal } of this.isWhole ? [] : this.blocks.values()) {
-      if (card && !isFinal) this.conversation.timeline.remove(card);
+  close(why: 'retried' | 'over'): void {
+    const { timeline } = this.conversation;
+    for (const card of this.cards.values()) {
+      timeline.open.delete(card.body.id);
+      if (why === 'retried' && !this.whole.has(card)) timeline.remove(card);
+      else timeline.update(card, card.body);
     }
-    this.blocks.clear();
-    this.isWhole = false;
+    this.cards.clear();
   }
 
   private extend(index: unknown, delta: Fields): void {
     const piece = stringOf(delta.text) ?? stringOf(delta.thinking);
-    if (piece === undefined) return;
-    const draft = this.blocks.get(index) ?? {
-      kind: delta.type === 'thinking_delta' ? 'thinking' : 'assistant',
-      text: '',
-    };
-    this.blocks.set(index, draft);
-    if (draft.isFinal) return;
-    draft.text += piece;
-    if (draft.card || piece.trim() !== '')
-      draft.card = this.conversation.say(draft.kind, draft.text, this.under, draft.card);
+    const draft = this.cards.get(index);
+    if (piece === undefined || (!draft && piece.trim() === '')) return;
+    const kind = delta.type === 'thinking_delta' ? 'thinking' : 'assistant';
+    const card = this.conversation.say(kind, draft ? draft.body.text + piece : piece.trimStart(), this.under, draft);
+    this.cards.set(index, card);
+    this.conversation.timeline.open.add(card.body.id);
   }
 
   private count(usage: unknown): void {
     const id = stringOf(this.message.id);
-    if (id && isFields(usage))
-      this.conversation.ledger.count(id, usageOf({ ...fieldsOf(this.message.usage), ...usage }));
+    if (!id || !isFields(usage)) return;
+    this.conversation.ledger.count(id, usageOf({ ...fieldsOf(this.message.usage), ...usage }));
   }
 }

@@ -26,12 +26,13 @@ export interface Ending {
 /** Reads the events of `claude -p --output-format stream-json`. */
 export class StreamReader {
   outcome: Outcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null };
+  /** A result repeats the last reply or error, which is shown from it only in a log of results alone. */
+  hasAssistantEvents = false;
   /** Assistant events hold placeholder counts, so they stand in only until the next result has the true ones. */
   private reported = NO_USAGE;
   private countedAtResult = NO_USAGE;
   private readonly mainDrafts: Drafts;
   private readonly subagentDrafts = new WeakMap<Card, Drafts>();
-  private hasAssistantEvents = false;
 
   constructor(private readonly conversation: Conversation) {
     this.mainDrafts = new Drafts(conversation, undefined);
@@ -86,14 +87,14 @@ export class StreamReader {
     else if (event.subtype === 'compact_boundary') conversation.compaction(event.compact_metadata);
     else if (event.subtype === 'permission_denied') conversation.calls.deny(callId ?? '', stringOf(event.message));
     else if (event.subtype === 'api_retry') {
-      this.mainDrafts.discard();
+      this.mainDrafts.close('retried');
       const cause = [numberOf(event.error_status), stringOf(event.error)].filter(Boolean).join(' ');
       conversation.retry(cause, event.attempt, event.max_retries);
     } else if (event.subtype === 'task_notification') {
       const status = stringOf(event.status);
       const end = {
         callId,
-        agentId: stringOf(event.task_id),
+        taskId: stringOf(event.task_id),
         status,
         summary: stringOf(event.summary),
         report: undefined,
@@ -110,20 +111,20 @@ export class StreamReader {
     const { conversation } = this;
     const ok = event.is_error === false;
     const answer = stringOf(event.result);
-    if (ok && answer && !this.hasAssistantEvents) conversation.say('assistant', answer);
+    this.mainDrafts.close('over');
+    if (answer && !this.hasAssistantEvents) conversation.say(ok ? 'assistant' : 'error', answer);
     for (const denial of listOf(event.permission_denials)) {
-      conversation.calls.deny(stringOf(fieldsOf(denial).tool_use_id) ?? '', undefined);
+      conversation.calls.deny(stringOf(fieldsOf(denial).tool_use_id) ?? '');
     }
     conversation.calls.abandon();
     const stopReason = printableLine(stopReasonOf(event, ok));
     const durationMs = numberOf(event.duration_ms);
     const costUsd = numberOf(event.total_cost_usd) ?? numberOf(event.cost_usd);
-    const cause = listOf(event.errors).filter(stringOf).join('\n') || answer;
+
     conversation.timeline.add({
       id: conversation.nextId(),
       kind: 'done',
-      // A cause that the item above already gives is not repeated.
-      text: ok || cause === undefined || cause === conversation.lastMessage ? '' : cause,
+      text: ok ? '' : listOf(event.errors).filter(stringOf).join('\n'),
       stopReason,
       ok,
       ...(durationMs === undefined ? {} : { durationMs }),

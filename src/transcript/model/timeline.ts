@@ -25,6 +25,13 @@ interface Slot {
   removed: boolean;
 }
 
+/** A top-level item that a line made or changed. */
+export interface Touched {
+  readonly id: string;
+  /** Null if it was taken back. Its cursors are empty. */
+  readonly item: ChatItem | null;
+}
+
 /** Subagents deeper than this are shown at this depth, so that no log can overflow the stack. */
 export const MAX_SUBAGENT_DEPTH = 16;
 /** Enough of an item's text to tell one log from another. */
@@ -32,6 +39,8 @@ const HASHED_LENGTH = 64;
 
 /** The items of a chat and the numbered changes that made them. It knows nothing of records. */
 export class Timeline {
+  /** The ids of the items that a later record may still change: calls with no outcome, and text that is streaming. */
+  readonly open = new Set<string>();
   /** The slot that each change touched, less the `forgotten` first ones. */
   private log: Slot[] = [];
   private forgotten = 0;
@@ -41,7 +50,7 @@ export class Timeline {
   private readonly filedAt = new Map<Card, number>();
   private nested = 0;
 
-  constructor(private readonly keepsHistory: boolean) {}
+  constructor(readonly keepsHistory: boolean) {}
 
   /** The number of the last change. */
   get revision(): number {
@@ -107,14 +116,12 @@ export class Timeline {
     return isGood ? this.changesFrom(from) : [{ kind: 'reset', cursor: this.cursorAt(START) }, ...this.items()];
   }
 
-  /** The latest state of each item that changed after a change. Without history, the timeline then lets them go. */
-  revisionsAfter(revision: number): Revision[] {
-    const revisions = this.slotsAfter(revision).map(revisionOf);
-    if (!this.keepsHistory) {
-      this.forgotten = this.revision;
-      this.log = [];
-    }
-    return revisions;
+  /** The items that changed since the last call, in their order. The timeline then lets go of them. */
+  drain(): Touched[] {
+    const slots = this.slotsAfter(0).sort((a, b) => a.place - b.place);
+    this.forgotten = this.revision;
+    this.log = [];
+    return slots.map(touchedOf);
   }
 
   private changesFrom(from: Position): ChatChange[] {
@@ -156,6 +163,16 @@ export function isItem(change: ChatChange): change is ChatItem {
 
 function topOf(card: Card): Card {
   return card.parent ? topOf(card.parent) : card;
+}
+
+/** The item is built only if it is asked for, since a reader of totals alone never does. */
+function touchedOf({ card, removed }: Slot): Touched {
+  return {
+    id: card.body.id,
+    get item(): ChatItem | null {
+      return removed ? null : itemOf(card);
+    },
+  };
 }
 
 function revisionOf({ card, place, revision, removed }: Slot): Revision {

@@ -17,10 +17,16 @@ const NOTICES: ReadonlySet<unknown> = new Set(['informational', 'model_fallback'
 export class TranscriptReader {
   readonly queue: PromptQueue;
   readonly titles: { custom?: string; generated?: string; summary?: string } = {};
+  /** Whether the model has yet to finish answering. */
+  turnOpen = false;
+  /** Subagents still running when the last turn ended. */
+  backgroundAgents = 0;
   private readonly rewinds: Rewinds;
   /** By the uuid of each of its records, and by its agent's id. */
   private readonly threads = new Map<string, Thread>();
   private hasMainThread = false;
+  /** How far the last records have gone from a command's echo to a request for the model. */
+  private command: 'echoed' | 'expanded' | undefined;
 
   /** `isNested` is for a subagent's file that is shown under its call. */
   constructor(
@@ -50,6 +56,8 @@ export class TranscriptReader {
       const parent = record.parentUuid === null ? null : stringOf(record.parentUuid);
       this.rewinds.note(uuid, parent, stringOf(record.sessionId) ?? '', role);
     }
+    this.trackCommand(record, said);
+    this.trackTurn(record, role, said);
     this.show(record, undefined);
     for (const each of said) {
       if (each.is === 'prompt') this.queue.deliver(each.text, role !== 'prompt');
@@ -66,11 +74,32 @@ export class TranscriptReader {
     }
   }
 
+  private trackCommand(record: Fields, said: readonly Utterance[]): void {
+    if (said.length > 0) this.command = record.type === 'user' && said[0]?.is === 'command' ? 'echoed' : undefined;
+    else if (record.type === 'user' && record.isMeta === true && this.command) this.command = 'expanded';
+    else if (record.type === 'assistant') {
+      const isSynthetic = fieldsOf(record.message).model === '<synthetic>';
+      if (this.command === 'expanded' && !isSynthetic) this.conversation.promoteCommand();
+      this.command = undefined;
+    }
+  }
+
+  private trackTurn(record: Fields, role: Role, said: readonly Utterance[]): void {
+    if (record.subtype === 'turn_duration') {
+      this.turnOpen = false;
+      this.backgroundAgents = numberOf(record.pendingBackgroundAgentCount) ?? 0;
+      this.conversation.calls.abandon();
+    } else if (record.type === 'assistant') this.turnOpen = record.isApiErrorMessage !== true;
+    else if (said.some((each) => each.is === 'interrupt')) this.turnOpen = false;
+    else if (role === 'prompt' || hasResult(record) || said.some((each) => each.is === 'task-end'))
+      this.turnOpen = true;
+  }
+
   private readSidechain(record: Fields, uuid: string | undefined, said: readonly Utterance[]): void {
     const agentId = stringOf(record.agentId);
     const known = this.threads.get(stringOf(record.parentUuid) ?? '') ?? this.threads.get(agentId ?? '');
     if (!known && record.type !== 'user' && record.type !== 'assistant') return;
-    const thread = known ?? this.beginThread(said.find((each) => each.is === 'prompt')?.text);
+    const thread = known ?? this.beginThread(said.find((each) => each.is === 'prompt')?.text, agentId);
     if (uuid) this.threads.set(uuid, thread);
     if (agentId) this.threads.set(agentId, thread);
     if (thread === 'hidden') return;
@@ -80,11 +109,12 @@ export class TranscriptReader {
     for (const each of isCallsInput ? [] : said) this.conversation.delegated(each, under);
   }
 
-  private beginThread(prompt: string | undefined): Thread {
-    if (prompt === WARM_UP) return 'hidden';
+  private beginThread(prompt: string | undefined, agentId: string | undefined): Thread {
+    // A warm-up with a file of its own is all that the file holds, so it is shown.
+    if (prompt === WARM_UP && (this.hasMainThread || !agentId)) return 'hidden';
     if (!this.hasMainThread) return 'top';
     const { calls } = this.conversation;
-    const call = calls.delegationFor(prompt);
+    const call = calls.claim(prompt);
     if (call) return call;
     const id = this.conversation.nextId();
     return calls.hostOf(id, id, prompt);
@@ -129,12 +159,16 @@ function utterancesIn(record: Fields): readonly Utterance[] {
   return isQueued ? utterancesOf(attachment.prompt, attachment) : [];
 }
 
+function hasResult(record: Fields): boolean {
+  return record.type === 'user' && blocksOf(fieldsOf(record.message).content).some(isResult);
+}
+
 function roleOf(record: Fields, said: readonly Utterance[]): Role {
   if (record.type === 'assistant' || record.subtype === 'compact_boundary') return 'message';
   // Early releases go on in the same file, from a new root, after `/clear`.
   if (said.some((each) => each.is === 'command' && each.name === '/clear')) return 'message';
   if (record.type !== 'user') return 'passing';
-  if (blocksOf(fieldsOf(record.message).content).some(isResult)) return 'message';
+  if (hasResult(record)) return 'message';
   if (said.some((each) => each.is === 'prompt')) return 'prompt';
   return record.isCompactSummary === true || said.some((each) => each.is === 'interrupt') ? 'message' : 'passing';
 }

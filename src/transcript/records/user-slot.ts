@@ -13,7 +13,7 @@ export type Utterance =
 
 export interface TaskEnd {
   readonly callId: string | undefined;
-  readonly agentId: string | undefined;
+  readonly taskId: string | undefined;
   readonly status: string | undefined;
   readonly summary: string | undefined;
   readonly report: string | undefined;
@@ -150,7 +150,7 @@ function taskEndIn(text: string): Utterance {
   return {
     is: 'task-end',
     callId: bodyOf(head, 'tool-use-id'),
-    agentId: bodyOf(head, 'task-id'),
+    taskId: bodyOf(head, 'task-id'),
     status: bodyOf(head, 'status'),
     summary: summary && unescaped(summary),
     report: report && unescaped(report),
