@@ -121,7 +121,7 @@ t.test('hostile text stays text', async (t) => {
     call(hostile, { [hostile]: hostile }, { text: hostile, isError: true }),
   ];
   const printed = renderItems(items, 80, OPEN).map(toAnsi).join('');
-  t.notMatch(printed.replace(/\x1b\[[\d;]*m/g, ''), /[\x00-\x1f\x7f-\x9f\u202e]/);
+  t.notMatch(printed.replace(/\x1b\[[\d;]*m|\x1b]8;;(https:[!-~]*)?\x1b\\/g, ''), /[\x00-\x1f\x7f-\x9f\u202e]/);
   t.match(printed, '{red-fg} <b>');
   t.match(toAnsi(renderItem(said('assistant', '<https://example.com>'), 80)[0]), '\x1b]8;;https://example.com\x1b\\');
 });

@@ -1,15 +1,22 @@
-import { expandTabs } from '../text/cells.ts';
 import type { Line, Style } from '../text/line.ts';
-import { printable } from '../text/printable.ts';
-import { hang, padLine, underlay } from '../text/spans.ts';
+import { hang, lineText, padLine, underlay } from '../text/spans.ts';
 import { breakCode, textLines, wrapText } from '../text/wrap.ts';
 import { type Context, type Row, rowsOf } from './context.ts';
 import { withinLimits } from './limits.ts';
 
+/** Some grammars take time quadratic in a block's length, so past some 250 lines a block goes on plain. */
+const MAX_COLOURED = 10_000;
+
 /** One line for each of the code's own. */
-export function colouredLines(code: string, language: string, { highlight, theme }: Context): Line[] {
-  const coloured = language ? highlight?.(expandTabs(printable(code)), language.toLowerCase(), theme) : undefined;
-  return coloured ?? textLines(code);
+export function colouredLines(code: string, language: string, { highlight, theme, budget }: Context): Line[] {
+  const plain = textLines(code);
+  if (!language || !highlight) return plain;
+  const text = plain.map(lineText).join('\n');
+  const most = Math.min(MAX_COLOURED, budget.colouring);
+  const head = text.length > most ? text.slice(0, Math.max(0, text.lastIndexOf('\n', most))) : text;
+  const coloured = (head && highlight(head, language.toLowerCase(), theme)) || [];
+  if (coloured.length > 0) budget.colouring -= head.length;
+  return [...coloured, ...plain.slice(coloured.length)];
 }
 
 /** A ground that reaches the right edge. */

@@ -20,6 +20,8 @@ export interface Context extends RenderOptions {
   readonly theme: Theme;
   /** How many subagents the item is inside. */
   readonly depth: number;
+  /** The characters of code that this item may still have coloured. */
+  readonly budget: { colouring: number };
 }
 
 /** A line, and what it is a part of. */
@@ -31,10 +33,13 @@ export interface Row {
   readonly code?: { readonly source: string };
 }
 
+/** Some 700 lines, which keeps the slowest grammar on the worst text to about a second. */
+const COLOURING_BUDGET = 30_000;
+
 export const BLANK: Row = { line: [] };
 
 export function contextOf(options: RenderOptions): Context {
-  return { ...options, theme: themeFor(options.appearance), depth: 0 };
+  return { ...options, theme: themeFor(options.appearance), depth: 0, budget: { colouring: COLOURING_BUDGET } };
 }
 
 export function rowsOf(lines: readonly Line[]): Row[] {

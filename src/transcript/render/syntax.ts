@@ -2,10 +2,6 @@ import { common, createLowlight } from 'lowlight';
 import type { Line, Span, Style } from '../text/line.ts';
 import type { Theme } from './theme.ts';
 
-/** Some grammars take time quadratic in the length of a line or a block, so longer code stays plain. */
-const MAX_CODE = 20_000;
-const MAX_LINE = 500;
-
 const lowlight = createLowlight(common);
 type Node = ReturnType<typeof lowlight.highlight>['children'][number];
 
@@ -25,8 +21,7 @@ const ROLES = new Map<string, keyof Theme>(
 );
 
 export function highlight(code: string, language: string, theme: Theme): Line[] | undefined {
-  if (code.length > MAX_CODE || !lowlight.registered(language)) return undefined;
-  if (code.split('\n').some((line) => line.length > MAX_LINE)) return undefined;
+  if (!lowlight.registered(language)) return undefined;
   const lines: Span[][] = [[]];
   // Grammars nest as deeply as the code does, so the tree is walked without recursion.
   const pending: [Node, Style | undefined][] = [];

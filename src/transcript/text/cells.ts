@@ -1,12 +1,17 @@
 import { graphemesOf, widthOf } from './width.ts';
 
 /** Segmenting takes time quadratic in a string's length, so long text is taken this many code units at a time. */
-const WINDOW = 128;
+const WINDOW = 64;
 /** Measuring is slow and texts repeat their characters. This holds an everyday CJK repertoire. */
 const REMEMBERED = 8192;
 const TAB_STOP = 4;
 /** Alphabets, punctuation and the signs that cockpit draws with: one cell each, with no need to segment them. */
-const NARROW = /^[\x20-\x7e\xa0-\xac\xae-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc›✓✗❯⊘⏎☐☑]*$/;
+const NARROW_SET = String.raw`\x20-\x7e\xa0-\xac\xae-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc›✓✗❯⊘⏎☐☑`;
+const NARROW = new RegExp(`^[${NARROW_SET}]*$`);
+/** With kana, ideographs and Hangul syllables, each code unit is still a grapheme. */
+const UNJOINED = new RegExp(
+  String.raw`^[${NARROW_SET}、。\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3！-～]*$`,
+);
 const widths = new Map<string, number>();
 
 function cellsOfGrapheme(grapheme: string): number {
@@ -24,7 +29,8 @@ export function* measured(text: string): Generator<readonly [grapheme: string, c
   for (let start = 0; start < text.length; ) {
     const splitsPair = (text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff;
     const end = start + WINDOW + (splitsPair ? 1 : 0);
-    const graphemes = graphemesOf(text.slice(start, end));
+    const part = text.slice(start, end);
+    const graphemes = UNJOINED.test(part) ? part.split('') : graphemesOf(part);
     if (end < text.length && graphemes.length > 1) graphemes.pop();
     for (const grapheme of graphemes) {
       start += grapheme.length;

@@ -16,8 +16,10 @@ function outcomeOf(call: ToolItem, context: Context): Line {
   const { theme } = context;
   const { result } = call;
   const said = (sign: Span, detail: Line): Line => (lineText(detail) ? [sign, { text: ' ' }, ...detail] : [sign]);
-  if (!result)
-    return said({ text: '◌', style: theme.warning }, call.items ? lookOf('Agent').outcome(call, context) : []);
+  if (!result || result.background) {
+    const progress = call.items ? lookOf('Agent').outcome(call, context) : [];
+    return said({ text: '◌', style: theme.warning }, result ? [span('in background', theme.muted)] : progress);
+  }
   if (result.denied) return [{ text: '⊘ denied', style: theme.warning }];
   if (!result.isError) return said({ text: '✓', style: theme.good }, lookOf(call.name).outcome(call, context));
   const cause = gist(errorText(result.text)).replace(/^Exit code (\d+).*/, 'exit $1');

@@ -40,6 +40,9 @@ function firstText(call: ToolItem): string {
 }
 
 function linesGiven(call: ToolItem, context: Context): Line {
+  // What is too large for the transcript is saved beside it, and only its start is here.
+  const saved = /^Output too large \(([\d.]+ ?\w+)\)/.exec(resultText(call))?.[1];
+  if (saved) return note(saved, context);
   const count = countLines(resultText(call));
   return note(count > 0 ? counted(count, 'line') : '', context);
 }
@@ -69,7 +72,7 @@ function report(call: ToolItem): string {
   const text = resultText(call);
   const last = call.items?.at(-1);
   const repeated = last?.kind === 'assistant' && text.includes(last.text.trim());
-  return repeated || text.startsWith('Async agent launched') ? '' : text;
+  return repeated || call.result?.background ? '' : text;
 }
 
 const AGENT: ToolLook = {
