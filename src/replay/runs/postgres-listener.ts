@@ -5,7 +5,7 @@ import { PULSE_MS } from './store.ts';
 /** A payload is small, so it holds the run's id and no more. */
 export const CHANNEL = 'cockpit_runs';
 
-/** One LISTEN connection, made for the first listener and made again whenever it breaks. */
+/** One LISTEN connection, held while anyone listens, and made again whenever it breaks. */
 export class PostgresListener {
   private readonly changes = new EventEmitter<{ change: [string] }>().setMaxListeners(0);
   private client: pg.Client | undefined;
@@ -16,7 +16,9 @@ export class PostgresListener {
   add(listener: (id: string) => void): () => void {
     this.changes.on('change', listener);
     if (!this.client) this.connect();
-    return () => void this.changes.off('change', listener);
+    return () => {
+      if (this.changes.off('change', listener).listenerCount('change') === 0) void this.close();
+    };
   }
 
   async close(): Promise<void> {
@@ -28,7 +30,6 @@ export class PostgresListener {
 
   private connect(): void {
     clearTimeout(this.retry);
-    if (this.changes.listenerCount('change') === 0) return;
     const client = new pg.Client(this.config);
     const broke = (): void => {
       if (this.client !== client) return;

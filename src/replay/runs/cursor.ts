@@ -1,0 +1,49 @@
+import { RunError } from './errors.ts';
+
+/** Where an item stands: the event that began it, and its rank among the items which that event began. */
+export type Place = readonly [event: number, rank: number];
+
+/** Replaying the `carried` events, and then all from `from`, rebuilds every item that can change at `from` or later. */
+export interface ResumePoint {
+  readonly from: number;
+  readonly carried: readonly number[];
+}
+
+/** What the holder of a cursor has been given. It needs nothing stored, so it is good on any server at any time. */
+export interface Cursor {
+  /** It has every item up to this place… */
+  readonly place: Place;
+  /** …with their changes up to this event: all of them if `tie` is [0, 0], else as far as the item at `tie`. */
+  readonly event: number;
+  readonly tie: Place;
+  readonly resume: ResumePoint;
+  /** The fingerprint of cockpit's own closing divider, if it has one; else 0. */
+  readonly ending: number;
+}
+
+const VERSION = 'r1';
+const RADIX = 36;
+
+export const START: Cursor = { place: [0, 0], event: 0, tie: [0, 0], resume: { from: 1, carried: [] }, ending: 0 };
+
+export function comparePlaces(a: Place, b: Place): number {
+  return a[0] - b[0] || a[1] - b[1];
+}
+
+export function encodeCursor(run: string, { place, event, tie, resume, ending }: Cursor): string {
+  const numbers = [...place, event, ...tie, ending, resume.from, ...resume.carried];
+  return `${VERSION}.${run}.${numbers.map((number) => number.toString(RADIX)).join('.')}`;
+}
+
+export function decodeCursor(run: string, text: string): Cursor {
+  const [version, owner = '', ...fields] = text.trim().toLowerCase().split('.');
+  const numbers = fields.map((field) => (/^[0-9a-z]{1,10}$/.test(field) ? Number.parseInt(field, RADIX) : -1));
+  const [placeEvent = 0, rank = 0, event = 0, tieEvent = 0, tieRank = 0, ending = 0, from = 0, ...carried] = numbers;
+  const isOrdered = [...carried, from].every((number, index) => number > (carried[index - 1] ?? 0));
+  const isPossible = isOrdered && placeEvent <= event && from <= placeEvent + 1;
+  if (version !== VERSION || !/^[0-9a-f]+$/.test(owner) || numbers.includes(-1) || !isPossible) {
+    throw new RunError('bad-cursor', `${JSON.stringify(text.slice(0, 80))} is not a cursor of a run`);
+  }
+  if (owner !== run) throw new RunError('bad-cursor', `that cursor belongs to run ${owner}, not to run ${run}`);
+  return { place: [placeEvent, rank], event, tie: [tieEvent, tieRank], resume: { from, carried }, ending };
+}

@@ -1,0 +1,77 @@
+import type { ChatSummary } from '../../transcript/model/chat-model.ts';
+import type { Run, RunState } from './run.ts';
+
+/** How whatever wrote a run's events came to an end. */
+export interface Exit {
+  readonly at: number;
+  readonly code?: number | null;
+  readonly signal?: string | null;
+  /** Why cockpit ended it. */
+  readonly stopped?: 'cancelled' | 'timed-out' | undefined;
+  /** What went wrong outside Claude Code, as a sentence. */
+  readonly problem?: string;
+  /** It had gone, and so had the process that watched it. */
+  readonly unseen?: boolean;
+}
+
+export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | 'cwd' | 'createdAt'>): Run {
+  const { id, title, imported, host, cwd, createdAt } = known;
+  return {
+    id,
+    state: imported ? 'running' : 'queued',
+    title,
+    imported,
+    host,
+    cwd,
+    conversation: null,
+    createdAt,
+    startedAt: imported ? createdAt : null,
+    durationMs: null,
+    events: 0,
+    turns: 0,
+    tokens: 0,
+    costUsd: null,
+    exitCode: null,
+    ending: null,
+  };
+}
+
+/** A run that is under way, after so many events. */
+export function progressed(run: Run, events: number, summary: ChatSummary, started: number | null): Run {
+  const { sessionId: conversation, tokens } = summary;
+  const { turns, costUsd } = summary.outcome;
+  const startedAt = started ?? run.startedAt;
+  const state = startedAt === null ? 'queued' : 'running';
+  return { ...run, state, startedAt, cwd: run.cwd ?? summary.cwd, events, conversation, turns, tokens, costUsd };
+}
+
+/** A run once it has ended. `errors` is the end of its standard error. */
+export function concluded(run: Run, { outcome }: ChatSummary, exit: Exit, errors: string): Run {
+  const state = finalState(outcome.ok, exit);
+  const isToldByItsResult = state === (outcome.ok ? 'succeeded' : 'failed') && !exit.problem;
+  const elapsed = run.startedAt === null || exit.unseen ? null : Math.max(0, exit.at - run.startedAt);
+  return {
+    ...run,
+    state,
+    exitCode: exit.code ?? null,
+    durationMs: (run.imported ? null : elapsed) ?? (outcome.durationMs || null),
+    ending: isToldByItsResult ? null : [causeOf(run, exit), errors].filter(Boolean).join('\n'),
+  };
+}
+
+/** `ok` is that of the last result, or null if none closes the log. */
+function finalState(ok: boolean | null, exit: Exit): RunState {
+  if (exit.stopped) return exit.stopped;
+  if (exit.problem) return 'failed';
+  if (ok === null) return exit.unseen ? 'lost' : 'incomplete';
+  return ok && !exit.code && !exit.signal ? 'succeeded' : 'failed';
+}
+
+function causeOf(run: Run, exit: Exit): string {
+  if (exit.problem) return exit.problem;
+  if (exit.signal) return `Claude Code was ended by ${exit.signal}.`;
+  if (typeof exit.code === 'number') return `Claude Code ended with exit code ${exit.code}.`;
+  if (run.startedAt === null) return 'It never left the queue.';
+  if (run.imported) return exit.unseen ? 'The import was cut short.' : 'The log ends without a result.';
+  return `Its worker on ${run.host} has gone.`;
+}

@@ -1,0 +1,175 @@
+import type { ChatChange, ChatItem } from '../../transcript/items.ts';
+import { ChatModel } from '../../transcript/model/chat-model.ts';
+import type { Touched } from '../../transcript/model/timeline.ts';
+import {
+  type Cursor,
+  comparePlaces,
+  decodeCursor,
+  encodeCursor,
+  type Place,
+  type ResumePoint,
+  START,
+} from './cursor.ts';
+import { RunError } from './errors.ts';
+import type { Run } from './run.ts';
+import { eventsOf, READ_BYTES, type RunStore } from './store.ts';
+import { Strands } from './strands.ts';
+
+/** The id of the divider that cockpit adds to a run whose own events do not say how it ended. */
+const ENDING = 'ending';
+
+interface Entry {
+  touched: Touched;
+  readonly place: Place;
+  readonly resume: ResumePoint;
+  /** The event that last changed it. */
+  changed: number;
+  /** Of the events that went into it. */
+  bytes: number;
+}
+
+/**
+ * What one reader has yet to be given of a run. First come changes to items that it has, in the order that they
+ * happened; then the items that it lacks, in their own order. So it can stop after any one, and go on from its cursor.
+ */
+export class Timeline {
+  private readonly model = new ChatModel({ history: false });
+  private readonly strands: Strands;
+  /** Those that are open or not yet given, in order of place. */
+  private readonly entries = new Map<string, Entry>();
+  private cursor: Cursor;
+  private carried: number[];
+  private next: number;
+
+  constructor(
+    private readonly store: RunStore,
+    private readonly id: string,
+    after?: string,
+  ) {
+    this.cursor = after === undefined ? START : decodeCursor(id, after);
+    this.strands = new Strands(this.cursor.resume, (item) => this.model.isOpen(item));
+    this.carried = [...this.cursor.resume.carried];
+    this.next = this.cursor.resume.from;
+  }
+
+  /** The items that may yet change. */
+  get open(): string[] {
+    return [...this.entries.keys()].filter((id) => this.model.isOpen(id));
+  }
+
+  /** Brings the reader up to this state of the run, a batch at a time. */
+  async *advance(run: Run): AsyncGenerator<ChatChange[]> {
+    if (this.cursor.event > run.events)
+      throw new RunError('bad-cursor', `that cursor is past the end of run ${run.id}`);
+    const ending = endingOf(run);
+    if (this.cursor.ending !== 0 && this.cursor.ending !== ending) {
+      yield [{ kind: 'remove', id: ENDING, cursor: this.move({ ending: 0 }) }];
+    }
+    for (const event of this.carried.splice(0)) {
+      for (const line of await this.store.read(this.id, event, event)) this.read(event, line);
+    }
+    for await (const lines of eventsOf(this.store, this.id, this.next, run.events)) {
+      for (const line of lines) this.read(this.next++, line);
+      yield* inBatches(this.due(run.events));
+    }
+    if (ending !== 0 && this.cursor.ending === 0) yield [{ ...dividerOf(run), cursor: this.move({ ending }) }];
+  }
+
+  private read(event: number, line: Buffer): void {
+    const resume = this.strands.pointBefore(event);
+    const all = this.model.readLine(line.toString(), event);
+    all.forEach((touched, rank) => {
+      const entry = this.entries.get(touched.id) ?? { touched, place: [event, rank], resume, changed: event, bytes: 0 };
+      if (touched.changed) entry.changed = event;
+      entry.touched = touched;
+      entry.bytes += line.length;
+      this.entries.set(touched.id, entry);
+    });
+    this.strands.add(
+      event,
+      all.map(({ id }) => id),
+    );
+  }
+
+  /** Moves the cursor over each entry that can be given as it stands at event `last`, which may not be read yet. */
+  private *due(last: number): Generator<[change: ChatChange, bytes: number]> {
+    const isSettled = ({ touched }: Entry): boolean => this.next > last || !this.model.isOpen(touched.id);
+    const isKnown = ({ place }: Entry): boolean => comparePlaces(place, this.cursor.place) <= 0;
+    if (this.next <= this.cursor.place[0]) return;
+
+    if (this.cursor.event < last || this.cursor.tie[0] !== 0) {
+      const known = [...takeWhile(this.entries.values(), isKnown)];
+      if (!known.every(isSettled)) return;
+      const missed = known.filter((entry) => isMissed(entry, this.cursor));
+      for (const entry of missed.sort((a, b) => a.changed - b.changed)) {
+        const { id, item } = entry.touched;
+        const cursor = this.move({ event: entry.changed, tie: entry.place });
+        yield [item ? withCursor(item, cursor) : { kind: 'remove', id, cursor }, entry.bytes];
+      }
+    }
+    for (const entry of this.entries.values()) {
+      if (!isKnown(entry)) {
+        if (!isSettled(entry)) return;
+        const { place, resume, bytes } = entry;
+        const { item } = entry.touched;
+        if (item) yield [withCursor(item, this.move({ place, event: last, tie: START.tie, resume })), bytes];
+      }
+      if (!this.model.isOpen(entry.touched.id)) this.entries.delete(entry.touched.id);
+    }
+  }
+
+  private move(change: Partial<Cursor>): string {
+    this.cursor = { ...this.cursor, ...change };
+    return encodeCursor(this.id, this.cursor);
+  }
+}
+
+function* inBatches(changes: Iterable<[ChatChange, number]>): Generator<ChatChange[]> {
+  let batch: ChatChange[] = [];
+  let total = 0;
+  for (const [change, bytes] of changes) {
+    if (batch.length > 0 && total + bytes > READ_BYTES) {
+      yield batch;
+      batch = [];
+      total = 0;
+    }
+    batch.push(change);
+    total += bytes;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+function isMissed({ changed, place }: Entry, { event, tie }: Cursor): boolean {
+  return changed === event ? tie[0] !== 0 && comparePlaces(place, tie) > 0 : changed > event;
+}
+
+function* takeWhile<T>(values: Iterable<T>, isWanted: (value: T) => boolean): Generator<T> {
+  for (const value of values) {
+    if (!isWanted(value)) return;
+    yield value;
+  }
+}
+
+/** A subagent's items come and go with their card, so they share its cursor. */
+function withCursor(item: ChatItem, cursor: string): ChatItem {
+  if (item.kind !== 'tool' || !item.items) return { ...item, cursor };
+  return { ...item, cursor, items: item.items.map((nested) => withCursor(nested, cursor)) };
+}
+
+/** Tells one closing divider from another: a lost run can come back, and an import that was cut short can go on. */
+function endingOf(run: Run): number {
+  return run.ending === null ? 0 : 2 * run.events + (run.state === 'lost' ? 1 : 2);
+}
+
+function dividerOf({ state, ending, durationMs, costUsd }: Run): ChatItem {
+  return {
+    kind: 'done',
+    id: ENDING,
+    text: ending ?? '',
+    cursor: '',
+    stopReason: state,
+    ok: false,
+    ...(durationMs !== null && { durationMs }),
+    ...(costUsd !== null && { costUsd }),
+  };
+}
