@@ -2,15 +2,20 @@ import { type Static, Type } from '@sinclair/typebox';
 import { RunInfo } from '../../../replay/runs/run.ts';
 import { ChatChange } from '../../../transcript/items.ts';
 import type { Api } from '../method.ts';
-import { NoParams, Nothing } from './common.ts';
+import { NoParams, Nothing, Nullable } from './common.ts';
 
 export { RunInfo };
 
 /** An id, or enough of its start to name one run. */
 const run = Type.String({ minLength: 1, maxLength: 255 });
+const runs = Type.Array(run, { minItems: 1 });
 
-/** `current` marks each batch that brings the reader up to date. */
-export const TimelineBatch = Type.Object({ run: RunInfo, changes: Type.Array(ChatChange), current: Type.Boolean() });
+export const TimelineBatch = Type.Object({
+  run: RunInfo,
+  changes: Type.Array(ChatChange),
+  /** The ids of the items that may yet change. */
+  open: Type.Array(Type.String()),
+});
 export type TimelineBatch = Static<typeof TimelineBatch>;
 
 /** Every method acts on the store that COCKPIT_RUN_STORE names in the caller's hello. */
@@ -35,12 +40,28 @@ export const runsApi = {
   'runs.get': { access: 'reads', params: Type.Object({ run }), result: RunInfo },
   /** Each event is the whole list of recent runs, newest first. It fails if the store cannot be reached at first. */
   'runs.watch': { access: 'reads', params: NoParams, event: Type.Array(RunInfo) },
-  /** With `follow` it ends when the run has, and without it at the first current batch. */
+  /** With `follow` it ends when the run has, and without it once the reader is up to date. */
   'runs.timeline': {
     access: 'reads',
     params: Type.Object({ run, after: Type.Optional(Type.String()), follow: Type.Boolean() }),
     event: TimelineBatch,
   },
+  /** The run's lines, as bytes that are cut anywhere. */
+  'runs.export': { access: 'reads', params: Type.Object({ run }), event: Type.Unsafe<Uint8Array>(Type.Unknown()) },
+  /** Stores a spool that the caller is filling. Its one event is the run's id, and it ends when all is stored. */
+  'runs.import': {
+    access: 'writes',
+    params: Type.Object({ spool: Type.String({ pattern: '^import-[0-9a-f-]+$' }) }),
+    event: Type.String(),
+  },
   /** Answers once the run has ended. */
   'runs.cancel': { access: 'writes', params: Type.Object({ run }), result: Nothing },
+  /** Refuses unless the caller is a person. The token removes exactly these runs. */
+  'runs.challenge': {
+    access: 'writes',
+    params: Type.Object({ runs }),
+    result: Type.Object({ token: Type.String(), runs: Type.Array(RunInfo) }),
+  },
+  'runs.remove': { access: 'writes', params: Type.Object({ runs, token: Nullable(Type.String()) }), result: Nothing },
 } as const satisfies Api;
+export type RunsApi = typeof runsApi;

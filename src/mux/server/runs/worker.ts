@@ -1,0 +1,156 @@
+import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ID_BYTES } from '../../../replay/runs/identify.ts';
+import { newRun } from '../../../replay/runs/outcome.ts';
+import { addressOf } from '../../../replay/runs/postgres-url.ts';
+import type { Run } from '../../../replay/runs/run.ts';
+import { PULSE_MS, type RunStore } from '../../../replay/runs/store.ts';
+import { headlessLaunch } from '../../claude/launch/headless.ts';
+import { endProcessTree } from '../../host/process-tree.ts';
+import type { RunsApi } from '../../protocol/api/runs.ts';
+import { usageError } from '../../protocol/errors.ts';
+import type { Params } from '../../protocol/method.ts';
+import { isRunning, markOf, Spool } from '../../runner/spool.ts';
+import type { Services } from '../area.ts';
+import { Delivery } from './delivery.ts';
+import { RunnerClient } from './runner-client.ts';
+import { Stores } from './stores.ts';
+
+/** Enough to know a run by; the whole prompt is in Claude Code's own transcript. */
+const TITLE_LENGTH = 200;
+/** How long a server that stops for good waits for the store to take the last events. */
+const LAST_DELIVERY_MS = 3000;
+
+/** This host's part in its runs: it starts and cancels them, delivers their events, and vouches for them. */
+export class Worker {
+  private readonly stores: Stores;
+  private readonly runner: RunnerClient;
+  /** By the name of their spool, which is the id of any run but an import. */
+  private readonly deliveries = new Map<string, { readonly delivery: Delivery; readonly url: string | null }>();
+  private readonly stopping = new AbortController();
+  private pulse: NodeJS.Timeout | undefined;
+
+  constructor(private readonly services: Services) {
+    this.stores = new Stores(services.paths);
+    this.runner = new RunnerClient(services.paths);
+  }
+
+  /** Takes up what an earlier server left. */
+  async recover(): Promise<void> {
+    for (const url of [null, ...((await this.runner.ask('stores', null)) ?? [])]) this.adopt(url);
+  }
+
+  /** A caller's store. A spool keeps no password, so it may have been waiting for someone to bring this URL. */
+  async open(url: string | null): Promise<RunStore> {
+    const store = await this.stores.open(url);
+    this.adopt(url);
+    return store;
+  }
+
+  async start(
+    { prompt, cwd, args, timeoutMs }: Params<RunsApi['runs.start']>,
+    callerEnv: Readonly<Record<string, string>>,
+    url: string | null,
+  ): Promise<Run> {
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw usageError('no-folder', `there is no folder ${cwd}`);
+    }
+    const launch = headlessLaunch(callerEnv, args);
+    const store = await this.open(url);
+    const job = {
+      id: randomBytes(ID_BYTES).toString('hex'),
+      title: prompt.trim().slice(0, TITLE_LENGTH).toWellFormed(),
+      imported: false,
+      cwd,
+      createdAt: Date.now(),
+      store: url && addressOf(url),
+    };
+    const run = newRun({ ...job, host: hostname() });
+    await store.create(run);
+    try {
+      await this.runner.submit({ ...launch, job, prompt, timeoutMs: timeoutMs ?? null, url, ...this.limit });
+    } catch (error) {
+      await store.remove(run.id);
+      throw error;
+    }
+    this.deliver(new Spool(this.services.paths, run.id), url);
+    return run;
+  }
+
+  /** Undefined if there is no such spool, or no longer. */
+  deliver(spool: Spool, url: string | null): Delivery | undefined {
+    const { job } = spool;
+    const known = this.deliveries.get(spool.name);
+    if (known || !job || job.store !== (url && addressOf(url))) return known?.delivery;
+    const context = { openStore: () => this.stores.open(url), log: this.services.log, signal: this.stopping.signal };
+    const delivery = new Delivery(spool, job, context);
+    this.deliveries.set(spool.name, { delivery, url });
+    this.pulse ??= setInterval(() => this.vouch(), PULSE_MS);
+    void delivery.done.then(() => {
+      this.deliveries.delete(spool.name);
+      if (this.deliveries.size > 0) return;
+      clearInterval(this.pulse);
+      this.pulse = undefined;
+    });
+    return delivery;
+  }
+
+  has(id: string): boolean {
+    return this.deliveries.get(id)?.delivery.job.imported === false;
+  }
+
+  /** Ends a run if it is this host's. It needs no store, so it works while the database is away. */
+  async cancel(id: string): Promise<Delivery | undefined> {
+    const delivery = this.deliveries.get(id)?.delivery;
+    if (!delivery || (await this.runner.ask('cancel', { id }))) return delivery;
+    // Its runner has died, and left Claude Code running.
+    const claude = delivery.spool.progress?.claude;
+    if (isRunning(claude)) {
+      delivery.spool.report({ owner: markOf(process.pid) });
+      await endProcessTree(claude.pid);
+      delivery.spool.report({ exit: { at: Date.now(), stopped: 'cancelled' } });
+    }
+    return delivery;
+  }
+
+  async close({ agents }: { readonly agents: boolean }): Promise<void> {
+    const delivered = (): Promise<unknown> =>
+      Promise.all([...this.deliveries.values()].map(({ delivery }) => delivery.done));
+    if (agents) {
+      await this.runner.ask('stop', null);
+      await Promise.all([...this.deliveries.keys()].map((id) => this.cancel(id)));
+      await Promise.race([delivered(), sleep(LAST_DELIVERY_MS)]);
+    }
+    this.stopping.abort();
+    // A database that hangs must not hold the server up: whatever it has not taken is still on disk.
+    await Promise.race([delivered().then(() => this.stores.close()), sleep(LAST_DELIVERY_MS)]);
+  }
+
+  private get limit(): { concurrency: number } {
+    return { concurrency: this.services.config().runs.concurrency };
+  }
+
+  private adopt(url: string | null): void {
+    for (const spool of Spool.all(this.services.paths)) {
+      // A command that is still importing asks for itself, so that it hears the id.
+      const isAsking = (): boolean => spool.job?.imported === true && isRunning(spool.progress?.owner);
+      if (!this.deliveries.has(spool.name) && !isAsking()) this.deliver(spool, url);
+    }
+  }
+
+  private vouch(): void {
+    const entries = [...this.deliveries.values()];
+    for (const url of new Set(entries.map((entry) => entry.url))) {
+      const ids = entries.flatMap((entry) => (entry.url === url && entry.delivery.job.id) || []);
+      this.stores
+        .open(url)
+        .then((store) => store.keepAlive(ids))
+        .then((unwanted) => Promise.all(unwanted.map((id) => this.cancel(id))))
+        // The deliveries report a store that is away.
+        .catch(() => {});
+    }
+    this.runner.ask('limit', this.limit).catch((error) => this.services.log('the runner refused its limit', error));
+  }
+}
