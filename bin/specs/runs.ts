@@ -1,3 +1,91 @@
-import type { Command } from '../spec.ts';
+import { type Command, command, HOST, JSON_OUTPUT } from '../spec.ts';
 
-export const runsCommands: readonly Command[] = [];
+const RUN = { describe: "A run's id, or the start of it", required: true } as const;
+
+export const runSpec = {
+  name: 'run',
+  describe: 'Run Claude Code without a terminal, and keep every event',
+  positionals: { prompt: { describe: 'Without it, or as -, it is read from standard input', verbatim: true } },
+  options: {
+    cwd: { describe: 'The folder to run in' },
+    detach: { describe: 'Print the id and return at once', type: 'boolean' },
+    timeout: { describe: 'End the run this many seconds after it starts', type: 'number' },
+    json: JSON_OUTPUT,
+  },
+  rest: 'Arguments for Claude Code',
+  examples: [
+    ['cockpit run "Fix the failing test" --timeout 600', 'Exit 0 only if it succeeds'],
+    ['cockpit run --detach -- --max-turns 20 < task.md', 'Leave it running'],
+  ],
+} as const;
+
+export const listSpec = {
+  name: 'runs',
+  describe: 'List headless runs',
+  options: { json: JSON_OUTPUT, limit: { describe: 'Only the newest so many', type: 'number' }, host: HOST },
+  examples: [['cockpit runs --limit 10', 'The ten newest']],
+} as const;
+
+export const importSpec = {
+  name: 'runs import',
+  describe: 'Store a stream-json log made elsewhere',
+  positionals: { file: { describe: 'A file, or - for standard input', required: true } },
+  examples: [['cockpit runs import nightly.jsonl', "Print the run's id"]],
+} as const;
+
+export const exportSpec = {
+  name: 'runs export',
+  describe: "Print a run's events as they were received",
+  positionals: { run: RUN },
+  options: { host: HOST },
+  examples: [['cockpit runs export 3f9a > nightly.jsonl', 'Save a run']],
+} as const;
+
+export const cancelSpec = {
+  name: 'runs cancel',
+  describe: 'End a run, and every process that it started',
+  positionals: { runs: { ...RUN, many: true } },
+  options: { host: HOST },
+  examples: [['cockpit runs cancel 3f9a', 'End it, or take it out of the queue']],
+} as const;
+
+export const removeSpec = {
+  name: 'runs rm',
+  describe: 'Delete runs and their events; it asks first',
+  positionals: { runs: { ...RUN, many: true } },
+  options: { host: HOST },
+  examples: [['cockpit runs rm 3f9a', 'Delete a run']],
+} as const;
+
+export const continueSpec = {
+  name: 'runs continue',
+  describe: "Open a finished run's conversation as a session",
+  positionals: { run: RUN, name: { describe: "The session's name" } },
+  options: { detach: { describe: 'Do not attach', type: 'boolean' } },
+  rest: 'Arguments for Claude Code',
+  examples: [['cockpit runs continue 3f9a', 'Take over where it stopped']],
+} as const;
+
+export const timelineSpec = {
+  name: 'timeline',
+  describe: "Print a run's timeline",
+  positionals: { run: RUN },
+  options: {
+    json: JSON_OUTPUT,
+    after: { describe: 'Only what came after this cursor' },
+    follow: { describe: 'Go on until the run ends', type: 'boolean' },
+    host: HOST,
+  },
+  examples: [['cockpit timeline 3f9a --follow', 'Watch a run']],
+} as const;
+
+export const runsCommands: readonly Command[] = [
+  command(runSpec, () => import('../commands/run.ts')),
+  command(listSpec, () => import('../commands/runs.ts')),
+  command(importSpec, () => import('../commands/runs-import.ts')),
+  command(exportSpec, () => import('../commands/runs-export.ts')),
+  command(cancelSpec, () => import('../commands/runs-cancel.ts')),
+  command(removeSpec, () => import('../commands/runs-rm.ts')),
+  command(continueSpec, () => import('../commands/runs-continue.ts')),
+  command(timelineSpec, () => import('../commands/timeline.ts')),
+];

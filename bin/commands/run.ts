@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { ExitCode, usageError } from '../../src/mux/protocol/errors.ts';
+import { withLink } from '../link.ts';
+import { print } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { runSpec } from '../specs/runs.ts';
+import { printTimeline } from '../timeline.ts';
+
+/** Beyond any model's context. */
+const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
+/** 24 days, which is as long as a timer can wait. */
+const MAX_TIMEOUT_SECONDS = 24 * 86_400;
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function run(args: Args<typeof runSpec>): Promise<number> {
+  const { timeout, detach, json, rest } = args;
+  if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS)) {
+    throw usageError('usage', `--timeout takes seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}`);
+  }
+  const prompt = args.prompt === undefined || args.prompt === '-' ? await pipedPrompt() : args.prompt;
+  if (prompt.trim() === '') throw usageError('usage', 'the prompt is missing (see cockpit run --help)');
+
+  return withLink({}, async (link) => {
+    const cwd = resolve(args.cwd ?? '.');
+    const { id } = await link.call('runs.start', { prompt, cwd, args: rest, timeoutMs: timeout && timeout * 1000 });
+    if (!detach) onFirstSignal(() => link.callUntilAnswered('runs.cancel', { run: id }).catch(() => {}));
+    print(id);
+    if (detach) return ExitCode.ok;
+    const ended = await printTimeline(link, { run: id, follow: true, patient: true, json });
+    return ended?.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
+  });
+}
+
+/** A second signal ends this command at once, as usual. */
+function onFirstSignal(act: () => void): void {
+  function listener(): void {
+    for (const signal of ENDING_SIGNALS) process.off(signal, listener);
+    act();
+  }
+  for (const signal of ENDING_SIGNALS) process.on(signal, listener);
+}
+
+async function pipedPrompt(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin.isTTY ? [] : process.stdin) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MAX_PROMPT_BYTES) throw usageError('too-large', 'the prompt is longer than the limit of 10 MiB');
+  }
+  return legacyHookDecode(Buffer.concat(chunks)).replaceAll('\r\n', '\n');
+}

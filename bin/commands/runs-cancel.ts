@@ -1,0 +1,11 @@
+import { withServer } from '../connect.ts';
+import { fail } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { cancelSpec } from '../specs/runs.ts';
+
+export async function run({ runs, host }: Args<typeof cancelSpec>): Promise<void> {
+  // All at once, or a queued one would start in the place of the one before it.
+  await withServer({ host }, (server) =>
+    Promise.all(runs.map((run) => server.call('runs.cancel', { run }).catch(fail))),
+  );
+}

@@ -1,0 +1,36 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { conversationIn, isConversationId } from '../../src/mux/claude/files.ts';
+import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
+import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
+import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
+import { CockpitError } from '../../src/mux/protocol/errors.ts';
+import { isLive } from '../../src/replay/runs/state.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { withServer } from '../connect.ts';
+import { print } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { continueSpec } from '../specs/runs.ts';
+
+export async function run({ run: ref, name, detach, rest }: Args<typeof continueSpec>): Promise<void> {
+  const session = await withServer({}, async (server) => {
+    const run = await server.call('runs.get', { run: ref });
+    const cwd = run.cwd !== null && existsSync(run.cwd) ? run.cwd : process.cwd();
+    const command = [...resumeCommand(conversationOf(run, cwd)), ...rest];
+    return server.call('sessions.create', { name, cwd, command, disposable: false });
+  });
+  if (detach || !process.stdin.isTTY || !process.stdout.isTTY) print(printableLine(session.name));
+  else await (await import('../attach.ts')).attach({ session: session.id });
+}
+
+function conversationOf(run: RunInfo, cwd: string): string {
+  const refusal = (cause: string): CockpitError => new CockpitError('cannot-continue', `run ${run.id} ${cause}`);
+  if (isLive(run)) throw refusal(`is still ${run.state}`);
+  if (!isConversationId(run.conversation)) throw refusal('has no conversation');
+  const { transcript } = conversationIn(configDirOf(process.env, cwd), cwd, run.conversation);
+  // Claude Code finds a conversation in the folder of any project.
+  const projects = dirname(dirname(transcript));
+  const folders = existsSync(projects) ? readdirSync(projects) : [];
+  if (folders.some((folder) => existsSync(join(projects, folder, basename(transcript))))) return run.conversation;
+  throw refusal(`has no transcript in ${projects}; it ran ${run.imported ? 'elsewhere' : `on ${run.host}`}`);
+}

@@ -1,0 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { pathsFor } from '../../src/mux/host/paths.ts';
+import { messageOf, usageError } from '../../src/mux/protocol/errors.ts';
+import { Spool } from '../../src/mux/runner/spool.ts';
+import { logBytes } from '../../src/replay/runs/intake.ts';
+import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
+import { withLink } from '../link.ts';
+import { print } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { importSpec } from '../specs/runs.ts';
+
+const CHUNK_BYTES = 256 * 1024;
+
+export async function run({ file }: Args<typeof importSpec>): Promise<void> {
+  const name = file === '-' ? 'standard input' : file;
+  await withLink({}, async (link) => {
+    // A store that cannot be reached now is an error; one that goes away later is waited for.
+    await link.call('runs.list', { limit: 1 });
+    const url = storeUrlIn(process.env);
+    const spool = new Spool(pathsFor(), `import-${randomUUID()}`);
+    let id: string | undefined;
+    let stored: Promise<void> | undefined;
+
+    function begin(): Promise<void> {
+      const store = url && addressOf(url);
+      spool.create({ id: null, title: basename(name), imported: true, cwd: null, createdAt: Date.now(), store });
+      const announce = (known: string): void => {
+        if (id === undefined) print(known);
+        id = known;
+      };
+      return link.follow('runs.import', () => ({ spool: spool.name }), announce).done;
+    }
+
+    let problem: string | undefined;
+    try {
+      const source = file === '-' ? process.stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES });
+      for await (const chunk of logBytes(source)) {
+        stored ??= begin();
+        appendFileSync(spool.events, chunk);
+      }
+    } catch (error) {
+      problem = `cannot import ${name}: ${messageOf(error)}`;
+    }
+    if (!stored) throw usageError('unreadable', problem ?? `${name} is empty`);
+    spool.report({ exit: { at: Date.now(), problem } });
+    await stored;
+    if (problem) throw usageError('unreadable', problem);
+  });
+}

@@ -1,0 +1,19 @@
+import { CockpitError, ExitCode } from '../../src/mux/protocol/errors.ts';
+import { counted } from '../../src/transcript/render/words.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { ask, isYes, tell } from '../ask.ts';
+import { withServer } from '../connect.ts';
+import type { Args } from '../spec.ts';
+import type { removeSpec } from '../specs/runs.ts';
+
+export async function run({ runs: refs, host }: Args<typeof removeSpec>): Promise<void> {
+  await withServer({ host }, async (server) => {
+    const { token, runs } = await server.call('runs.challenge', { runs: refs });
+    for (const { id, state, title } of runs) tell(`${printableLine(`${id}  ${state}  ${title}`)}\n`);
+    const events = runs.reduce((sum, run) => sum + run.events, 0);
+    if (!isYes(await ask(`Delete ${counted(runs.length, 'run')} and ${counted(events, 'event')} for good? [y/N]`))) {
+      throw new CockpitError('not-confirmed', 'not confirmed; nothing was deleted', ExitCode.refused);
+    }
+    await server.call('runs.remove', { runs: runs.map(({ id }) => id), token });
+  });
+}

@@ -1,0 +1,44 @@
+import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
+import { usageError } from '../../src/mux/protocol/errors.ts';
+import { isLive } from '../../src/replay/runs/state.ts';
+import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
+import { withServer } from '../connect.ts';
+import { print, printJson, table } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { listSpec } from '../specs/runs.ts';
+
+const TITLE_LENGTH = 40;
+
+export async function run({ json, limit, host }: Args<typeof listSpec>): Promise<void> {
+  if (limit !== undefined && !(Number.isSafeInteger(limit) && limit > 0)) {
+    throw usageError('usage', '--limit takes a whole number above 0');
+  }
+  const runs = await withServer({ host }, (server) => server.call('runs.list', { limit }));
+  if (json) return printJson(runs);
+  if (runs.length === 0) return print('No runs yet. Start one with: cockpit run PROMPT');
+  const hasManyHosts = runs.some((each) => each.host !== runs[0]?.host);
+  const headings = ['RUN', 'STATE', 'STARTED', 'DURATION', 'TURNS', 'TOKENS', 'COST', 'HOST', 'PROMPT'];
+  const rows = [headings, ...runs.map(rowOf)];
+  await table(hasManyHosts ? rows : rows.map((row) => row.toSpliced(headings.indexOf('HOST'), 1)));
+}
+
+function rowOf(run: RunInfo): string[] {
+  const duration = isLive(run) && run.startedAt !== null ? Math.max(0, Date.now() - run.startedAt) : run.durationMs;
+  const title = [...gist(run.title)];
+  return [
+    run.id,
+    run.state,
+    run.startedAt === null ? '-' : localTime(run.startedAt),
+    duration === null ? '-' : formatDuration(duration),
+    String(run.turns),
+    String(run.tokens),
+    run.costUsd === null ? '-' : formatCost(run.costUsd),
+    run.host,
+    title.length > TITLE_LENGTH ? `${title.slice(0, TITLE_LENGTH - 1).join('')}…` : title.join(''),
+  ];
+}
+
+function localTime(time: number): string {
+  const shifted = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16).replace('T', ' ');
+}

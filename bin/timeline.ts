@@ -1,0 +1,31 @@
+import type { Link } from '../src/mux/client/link.ts';
+import { type Following, followTimeline } from '../src/mux/client/runs/follow.ts';
+import type { RunInfo } from '../src/mux/protocol/api/runs.ts';
+import { printJson, warn } from './output.ts';
+
+/** Resolves to the run as it stood at the last line printed. */
+export async function printTimeline(
+  link: Link,
+  { json, ...wanted }: Omit<Following, 'onBatch' | 'onTrouble'> & { readonly json: boolean },
+): Promise<RunInfo | undefined> {
+  const printer = json ? undefined : new (await import('./item-printer.ts')).ItemPrinter();
+  let latest: RunInfo | undefined;
+  try {
+    await followTimeline(link, {
+      ...wanted,
+      onBatch({ run, changes, open }) {
+        latest = run;
+        if (!printer) return changes.forEach(printJson);
+        printer.cwd = run.cwd ?? undefined;
+        printer.apply(changes, new Set(open));
+      },
+      onTrouble(cause) {
+        printer?.eraseDraft();
+        warn(`${cause}; waiting for it to come back`);
+      },
+    }).done;
+  } finally {
+    printer?.finish();
+  }
+  return latest;
+}
