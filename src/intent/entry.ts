@@ -99,6 +99,16 @@ export function readEntry(bytes: unknown): Entry {
   return entry;
 }
 
+/** A peer's entries: all of them, or an error. */
+export function readBatch(encoded: readonly unknown[]): Entry[] {
+  try {
+    return encoded.map(readEntry);
+  } catch (error) {
+    if (!(error instanceof IntentError)) throw error;
+    throw new IntentError(error.code, `refused a whole batch of entries: ${error.message}`);
+  }
+}
+
 function checkWriter({ actor, kind }: Decision): void {
   if (WRITERS.includes(actor) && (actor !== 'task-done' || kind === 'close')) return;
   throw new IntentError('forbidden-writer', `${JSON.stringify(actor)} may not ${kind} a session`);

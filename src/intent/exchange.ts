@@ -1,4 +1,4 @@
-import { type Entry, readEntry } from './entry.ts';
+import { type Entry, readBatch } from './entry.ts';
 import { type Branch, HEX_DIGITS } from './id-tree.ts';
 
 export interface Head {
@@ -30,7 +30,9 @@ export interface Exchanged {
 
 /** Listing this many ids costs about as much as describing their branches. */
 const FEW_IDS = 24;
-/** Hashes share no longer a prefix than this in any real log, so it bounds what a faulty peer can make us ask. */
+/** A batch of prefixes with this many ids each still fits in a frame. */
+const MANY_IDS = 1024;
+/** Deep enough for millions of entries, and it bounds what a faulty peer can make us ask. */
 const MAX_DEPTH = 4;
 /** Keeps each message well under a frame, even with entries of the largest size. */
 const BATCH = 256;
@@ -54,22 +56,24 @@ export async function exchange(near: Replica, far: Replica): Promise<Exchanged> 
     const [held, offered] = await Promise.all([idsUnder(near, prefixes), idsUnder(far, prefixes)]);
     const wanted = [...offered].filter((id) => !held.has(id));
     const lacking = [...held].filter((id) => !offered.has(id));
-    for (const sentence of await carry(wanted, far, near)) overruled.add(sentence);
-    await carry(lacking, near, far);
-    received += wanted.length;
-    sent += lacking.length;
+    const taken = await carry(wanted, far, near);
+    for (const sentence of taken.overruled) overruled.add(sentence);
+    received += taken.count;
+    sent += (await carry(lacking, near, far)).count;
   }
 }
 
-async function carry(ids: string[], from: Replica, to: Replica): Promise<string[]> {
+async function carry(ids: string[], from: Replica, to: Replica): Promise<{ count: number; overruled: string[] }> {
   const overruled: string[] = [];
+  let count = 0;
   for (const part of batches(ids, HELD_AT_ONCE)) {
     const entries: Entry[] = [];
-    for (const batch of batches(part)) entries.push(...(await from.entries(batch)).map(readEntry));
+    for (const batch of batches(part)) entries.push(...readBatch(await from.entries(batch)));
     entries.sort((a, b) => (a.session === b.session ? a.at - b.at : a.session < b.session ? -1 : 1));
     for (const batch of batches(entries)) overruled.push(...(await to.merge(batch.map(({ bytes }) => bytes))));
+    count += entries.length;
   }
-  return overruled;
+  return { count, overruled };
 }
 
 /** Walks down the two trees of digests, a level for each round trip, and only where they differ. */
@@ -84,7 +88,8 @@ async function differingPrefixes(near: Replica, far: Replica): Promise<string[]>
           const [ourCount, ourDigest] = ours[row]?.[column] ?? [0, ''];
           const [theirCount, theirDigest] = theirs[row]?.[column] ?? [0, ''];
           if (ourDigest === theirDigest) return;
-          const isLeaf = Math.min(ourCount, theirCount) <= FEW_IDS || prefix.length + 1 === MAX_DEPTH;
+          const [fewer, more] = [Math.min(ourCount, theirCount), Math.max(ourCount, theirCount)];
+          const isLeaf = (fewer <= FEW_IDS && more <= MANY_IDS) || prefix.length + 1 === MAX_DEPTH;
           (isLeaf ? found : deeper).push(prefix + digit);
         });
       });

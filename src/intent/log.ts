@@ -1,5 +1,5 @@
 import { decode, encode } from './encoding.ts';
-import { type Draft, type Entry, isDecision, readEntry, seal } from './entry.ts';
+import { type Draft, type Entry, isDecision, readBatch, readEntry, seal } from './entry.ts';
 import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';
@@ -42,7 +42,7 @@ export class IntentLog {
   load(ids: readonly string[]): Promise<void> {
     return this.queue.run(async () => {
       const keys = ids.filter((id) => !this.states.has(id)).map((id) => CLOSED + id);
-      const found = await this.store.get(keys, (value, key) => readState(value, key.slice(CLOSED.length)));
+      const found = await this.store.get(keys, readState);
       for (const state of found) if (state) this.states.set(state.id, state);
     });
   }
@@ -56,7 +56,7 @@ export class IntentLog {
   }
 
   history(session: string): Promise<Entry[]> {
-    return this.store.scan(`${ENTRY}${session}/`, readStored);
+    return this.store.scan(`${ENTRY}${session}/`, readEntry);
   }
 
   /**
@@ -81,7 +81,7 @@ export class IntentLog {
   merge(encoded: readonly unknown[]): Promise<SessionState[]> {
     return this.queue.run(async () => {
       const tree = await this.loadTree();
-      const fresh = encoded.map(readEntry).filter(({ id }) => !tree.sessionOf(id));
+      const fresh = readBatch(encoded).filter(({ id }) => !tree.sessionOf(id));
       const states: SessionState[] = [];
       for (const [session, added] of bySession(fresh)) {
         // The whole history, because an entry that is already here may outrank one that comes late.
@@ -147,7 +147,7 @@ function bySession(entries: readonly Entry[]): Map<string, Entry[]> {
 function foldChecked(held: readonly Entry[], added: readonly Entry[]): SessionState | undefined {
   const state = fold([...held, ...added]);
   if (state && added.some((entry) => isDecision(entry) && !isProven(entry, state.creation))) {
-    throw new IntentError('forbidden-writer', 'a decision on a session that is not disposable has no proof');
+    throw new IntentError('forbidden-writer', `a decision on ${state.name} has no proof, and it is not disposable`);
   }
   return state;
 }
@@ -160,14 +160,8 @@ function stateChanges(state: SessionState): Change[] {
   ];
 }
 
-function readState(value: Uint8Array, session: string): SessionState {
+function readState(value: Uint8Array): SessionState {
   const state = fold((decode(value) as unknown[]).map(readEntry));
-  if (state?.id !== session) throw new Error(`the record of session ${session} does not match its id`);
+  if (!state) throw new Error('a session has no creation');
   return state;
-}
-
-function readStored(bytes: Uint8Array, id: string): Entry {
-  const entry = readEntry(bytes);
-  if (entry.id !== id) throw new Error(`entry ${id} does not match its id`);
-  return entry;
 }

@@ -1,4 +1,5 @@
 import { Level } from 'level';
+import { verified, withChecksum } from './checksum.ts';
 import { causeOf, IntentError } from './errors.ts';
 import { Queue } from './queue.ts';
 import { StoreFolder } from './store-folder.ts';
@@ -7,11 +8,13 @@ import { StoreFolder } from './store-folder.ts';
 export type Change = readonly [key: string, value: Uint8Array | null];
 type Database = Level<string, Uint8Array>;
 
-export const NO_VALUE = new Uint8Array();
+const NO_VALUE = new Uint8Array();
 /** Each write replaces the key `write/N` with the next, so a lost write leaves too low a number, or two. */
 const WRITE = 'write/';
 /** Opening replays up to this much journal, so it bounds the time to start. */
 const JOURNAL_BYTES = 512 * 1024;
+/** Opening checks this many records, which is all of them in most stores. The rest are checked as they are read. */
+const CHECKED_AT_OPEN = 4000;
 /** Failures that say nothing against the store itself. */
 const PASSING =
   /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i;
@@ -37,7 +40,7 @@ export class Store {
       else {
         await folder.withCopy(async (location) => {
           const copy = await Store.at(folder, location);
-          await examine(copy).finally(() => copy.close());
+          await Promise.all([copy.check(), examine(copy)]).finally(() => copy.close());
         });
       }
       return await Store.at(folder, folder.database);
@@ -64,6 +67,12 @@ export class Store {
     }
   }
 
+  private check(): Promise<void> {
+    return this.read(async () => {
+      for (const [key, stored] of await this.db.iterator({ limit: CHECKED_AT_OPEN }).all()) verified(key, stored);
+    });
+  }
+
   /** Reads and parses, and names the store in whatever goes wrong with either. */
   private read<T>(task: () => Promise<T>): Promise<T> {
     return this.queue.run(async () => {
@@ -76,17 +85,18 @@ export class Store {
     });
   }
 
-  get<T>(keys: string[], parse: (value: Uint8Array, key: string) => T): Promise<(T | undefined)[]> {
-    return this.read(async () =>
-      (await this.db.getMany(keys)).map((value, at) => value && parse(value, keys[at] ?? '')),
-    );
+  get<T>(keys: string[], parse: (value: Uint8Array) => T): Promise<(T | undefined)[]> {
+    return this.read(async () => {
+      const stored = await this.db.getMany(keys);
+      return keys.map((key, index) => stored[index] && parse(verified(key, stored[index])));
+    });
   }
 
   /** Everything under a prefix that ends in a slash. `parse` gets the rest of each key. */
   scan<T>(prefix: string, parse: (value: Uint8Array, key: string) => T): Promise<T[]> {
     return this.read(async () => {
       const pairs = await this.db.iterator(under(prefix)).all();
-      return pairs.map(([key, value]) => parse(value, key.slice(prefix.length)));
+      return pairs.map(([key, stored]) => parse(verified(key, stored), key.slice(prefix.length)));
     });
   }
 
@@ -120,7 +130,7 @@ export class Store {
 
   private commit(changes: readonly Change[]): Promise<void> {
     const operations = changes.map(([key, value]) =>
-      value ? ({ type: 'put', key, value } as const) : ({ type: 'del', key } as const),
+      value ? ({ type: 'put', key, value: withChecksum(key, value) } as const) : ({ type: 'del', key } as const),
     );
     return this.db.batch(operations, { sync: true });
   }
@@ -128,7 +138,7 @@ export class Store {
   private async undoing(batch: readonly Change[]): Promise<Change[] | undefined> {
     if (this.db.status !== 'open') return undefined;
     const before = await this.db.getMany(batch.map(([key]) => key));
-    return batch.map(([key], index) => [key, before[index] ?? null]);
+    return batch.map(([key], index) => [key, before[index] ? verified(key, before[index]) : null]);
   }
 
   /** A failed write leaves half a record, after which LevelDB would lose the next ones. Reopening starts a new journal. */

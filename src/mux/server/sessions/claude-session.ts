@@ -5,6 +5,7 @@ import type { Environment } from '../../claude/launch/environment.ts';
 import { type Launch, laterLaunch, type Recipe } from '../../claude/launch/launch.ts';
 import type { PaneState } from '../../protocol/api/keeper.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { hasCode } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
 import { markAsUsed, TranscriptCopy } from './transcript-copy.ts';
 
@@ -17,6 +18,7 @@ export class ClaudeSession {
   private readonly copy: TranscriptCopy;
   private made: Agent | undefined;
   private kept: Summary | undefined;
+  private linked: string | undefined;
 
   constructor(
     private readonly services: Services,
@@ -34,7 +36,10 @@ export class ClaudeSession {
     const { panes, log } = this.services;
     const { configDir } = this.recipe;
     this.made = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log });
-    this.made.onChange(this.onChange);
+    this.made.onChange(() => {
+      this.linkTranscript();
+      this.onChange();
+    });
     return this.made;
   }
 
@@ -56,6 +61,7 @@ export class ClaudeSession {
   }
 
   setProcess(pane: PaneState | null): void {
+    if (!pane) this.linked = undefined;
     (pane ? this.agent : this.made)?.setProcess(pane);
   }
 
@@ -75,6 +81,17 @@ export class ClaudeSession {
     const launch = laterLaunch(this.recipe, env, afresh ? null : this.conversation, this.folder);
     if (launch.resumes && launch.conversation) markAsUsed(launch.conversation.transcript);
     return launch;
+  }
+
+  private linkTranscript(): void {
+    const conversation = this.made?.activity && this.made.conversation;
+    if (!conversation?.written || conversation.transcript === this.linked) return;
+    this.linked = conversation.transcript;
+    try {
+      if (this.services.config().keepTranscripts) this.copy.link(conversation.transcript);
+    } catch (error) {
+      if (!hasCode(error, 'EXDEV')) this.services.log(`cannot link the transcript of ${this.id}`, error);
+    }
   }
 
   async keepCopy(): Promise<void> {

@@ -50,7 +50,8 @@ export function overruled(state: SessionState): string | null {
 function runningOf(session: Session): Running {
   const { process, claude, state } = session;
   if (process) {
-    const { status = claude ? 'starting' : 'idle', note = null, background = 0 } = claude?.activity ?? {};
+    const { status = claude ? 'starting' : 'idle', background = 0 } = claude?.activity ?? {};
+    const note = claude?.activity?.note ?? missingFolder(state.creation.cwd);
     return { status, statusSince: process.startedAt, pid: process.pid, exitCode: null, note, background };
   }
   const { status, since, exitCode, note } = session.rest;

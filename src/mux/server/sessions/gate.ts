@@ -55,7 +55,9 @@ export class Gate {
       };
       const verdicts = await record(registry, proven);
       if (isClosing(proven.action) && proven.proof !== 'disposable') {
-        await this.countCloses(verdicts.filter(({ changed }) => changed).length);
+        await this.countCloses(
+          verdicts.filter(({ id, changed }) => changed && !isDisposable(registry.stateOf(id))).length,
+        );
       }
       return [proven, verdicts] as const;
     });
@@ -136,7 +138,7 @@ export class Gate {
   ): Promise<never> {
     const ids = states.map(({ id }) => id);
     await recordRefusal(this.registry, ids, { action, caller, cause });
-    const what = states.length === 1 ? wordFor(states) : `${states.length} sessions`;
+    const what = states.length === 1 ? states[0]?.name : `${states.length} sessions`;
     throw refusal(action === 'done' ? `mark ${what} as done` : `${action} ${what}`, cause, remedy);
   }
 }
@@ -153,9 +155,10 @@ function shownOf(states: readonly SessionState[]): string[] {
   return states.flatMap(({ decisions }) => seenOf(decisions));
 }
 
-/** The session's name or, for several, their number. */
+/** The session's name; for several, or for one whose name is itself a yes, their number. */
 function wordFor(states: readonly SessionState[]): string {
-  return states.length === 1 ? (states[0]?.name ?? '') : String(states.length);
+  const [first] = states;
+  return first && states.length === 1 && !isYes(first.name) ? first.name : String(states.length);
 }
 
 function proofIn(answer: string | null, word: string): ProofKind | null {

@@ -5,7 +5,7 @@ import { thisHost } from '../../host/machine.ts';
 import { CockpitError, usageError } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
 import { Gate } from './gate.ts';
-import { intentHandlers, sessionHandlers } from './handlers.ts';
+import { intentHandlers, sessionHandlers, withErrorCodes } from './handlers.ts';
 import { proofOfPerson } from './person.ts';
 import { startReaper } from './reaper.ts';
 import { Registry } from './registry.ts';
@@ -18,11 +18,14 @@ export type { Sessions } from './sessions.ts';
 export async function startSessions(services: Services): Promise<Sessions> {
   const host = thisHost(services.paths);
   let log: IntentLog | undefined;
+  let registry: Registry | undefined;
   try {
     log = await IntentLog.open(join(services.paths.state, 'intent'));
-    const registry = await Registry.open(services, log, host);
+    registry = new Registry(services, log, host);
+    await registry.start();
     return serve(registry, await Gate.open(registry));
   } catch (error) {
+    await registry?.detach();
     await log?.close();
     if (!(error instanceof IntentError)) throw error;
     services.log(error.message);
@@ -32,9 +35,7 @@ export async function startSessions(services: Services): Promise<Sessions> {
 
 function serve(registry: Registry, gate: Gate): Sessions {
   const { services, host, log } = registry;
-  const report = (error: unknown): void => services.log('cannot bring a session into line', error);
-  const stopListening = services.panes.onChange((pane) => registry.sessionIfLocal(pane)?.reconcile().catch(report));
-  for (const session of registry.local()) if (session.isUnsettled) session.adopt().catch(report);
+  const report = (error: unknown): void => services.log('cannot put a session to sleep', error);
   const stopReaper = startReaper(registry);
   const replica = replicaOf(registry);
 
@@ -42,7 +43,7 @@ function serve(registry: Registry, gate: Gate): Sessions {
     host,
     replica,
     proof: proofOfPerson(services.panes),
-    handlers: { ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) },
+    handlers: withErrorCodes({ ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) }),
     onChange: registry.changes.add,
     onLogGrew: registry.growth.add,
     get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),
@@ -67,14 +68,9 @@ function serve(registry: Registry, gate: Gate): Sessions {
 
     async close({ agents }) {
       stopReaper();
-      stopListening();
-      await Promise.all(
-        registry.local().map(async (session) => {
-          // Ended here and not by the keeper, so that the copy of a transcript has its last turn.
-          const slept = agents ? session.sleep('the server was stopped').catch(report) : undefined;
-          await Promise.all([slept, session.detach()]);
-        }),
-      );
+      // Ended here and not by the keeper, so that the copy of a transcript has its last turn.
+      const ending = agents ? registry.local().map((each) => each.sleep('the server was stopped').catch(report)) : [];
+      await Promise.all([...ending, registry.detach()]);
       await registry.writes.run(() => log.close());
     },
   };

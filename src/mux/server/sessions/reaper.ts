@@ -8,7 +8,8 @@ const INTERVAL_MS = 5000;
 const SETTLING_MS = 3000;
 const MINUTE_MS = 60_000;
 
-export interface Candidate extends Pick<SessionInfo, 'id' | 'status' | 'statusSince' | 'background'> {
+export interface Candidate extends Pick<SessionInfo, 'id' | 'status' | 'background'> {
+  readonly idleSince: number;
   readonly onScreen: boolean;
 }
 
@@ -17,8 +18,8 @@ export function toReap(running: readonly Candidate[], rules: Config['reaper'], n
   const { idleMinutes, maxRunning } = rules;
   const reasons = new Map<string, string>();
   const idle = running.filter((each) => each.status === 'idle' && each.background === 0 && !each.onScreen);
-  for (const { id, statusSince } of idle.sort((a, b) => a.statusSince - b.statusSince)) {
-    const idleFor = now - statusSince;
+  for (const { id, idleSince } of idle.sort((a, b) => a.idleSince - b.idleSince)) {
+    const idleFor = now - idleSince;
     if (idleFor < SETTLING_MS) break;
     if (idleMinutes > 0 && idleFor >= idleMinutes * MINUTE_MS) {
       reasons.set(id, `the reaper ended it after ${idleMinutes} min idle`);
@@ -35,8 +36,10 @@ export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'i
   const chosen = (): Map<string, string> => {
     const rules = config().reaper;
     if (rules.idleMinutes === 0 && rules.maxRunning === 0) return new Map();
-    const agents = registry.running().flatMap(({ id, claude }) => {
-      return claude ? { ...registry.info(id), onScreen: panes.isWatched(id) } : [];
+    const agents = registry.running().flatMap(({ id, claude, wantedAt }) => {
+      if (!claude) return [];
+      const { status, statusSince, background } = registry.info(id);
+      return { id, status, background, idleSince: Math.max(statusSince, wantedAt), onScreen: panes.isWatched(id) };
     });
     return toReap(agents, rules, Date.now());
   };

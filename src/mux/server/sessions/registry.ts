@@ -27,9 +27,10 @@ export class Registry {
   private readonly announced = new Map<string, SessionInfo>();
   private readonly dirty = new Set<string>();
   private readonly context: SessionContext;
+  private readonly stopFollowing: () => void;
   private hasClosed = false;
 
-  private constructor(
+  constructor(
     readonly services: Services,
     readonly log: IntentLog,
     readonly host: Host,
@@ -41,6 +42,7 @@ export class Registry {
       save: (id, record) => this.records.local.set([[id, record]]),
       changed: (id) => this.changed(id),
     };
+    this.stopFollowing = services.panes.onChange((pane) => void this.reconcile(pane));
     log.onGrow = (states) => {
       for (const state of states) {
         const session = this.sessions.get(state.id);
@@ -51,13 +53,25 @@ export class Registry {
     };
   }
 
-  static async open(services: Services, log: IntentLog, host: Host): Promise<Registry> {
-    const registry = new Registry(services, log, host);
-    for (const [id, hostId] of await registry.records.undelivered.all()) registry.undelivered.set(id, hostId);
+  async start(): Promise<void> {
+    for (const [id, hostId] of await this.records.undelivered.all()) this.undelivered.set(id, hostId);
     // A server that died just after a close has left the pane behind.
-    await log.load([...services.panes.states.keys()]);
-    await registry.load([...log.sessions.values()]);
-    return registry;
+    await this.log.load([...this.services.panes.states.keys()]);
+    await this.load([...this.log.sessions.values()]);
+  }
+
+  /** Leaves every process as it is, and follows them no longer. */
+  async detach(): Promise<void> {
+    this.stopFollowing();
+    await Promise.all(this.local().map((session) => session.detach()));
+  }
+
+  /** Brings a session's process into line with the log, if it has one here. */
+  async reconcile(id: string): Promise<void> {
+    await this.sessions
+      .get(id)
+      ?.reconcile()
+      .catch((error) => this.services.log(`cannot reconcile ${id}`, error));
   }
 
   /** Gives those of this host their local half. */
@@ -66,7 +80,10 @@ export class Registry {
     const records = await this.records.local.get(ids);
     ids.forEach((id, index) => {
       const record = records[index];
-      if (record && !this.sessions.has(id)) this.add(id, record);
+      if (!record || this.sessions.has(id)) return;
+      this.add(id, record)
+        .adopt()
+        .catch((error) => this.services.log(`cannot take over ${id}`, error));
     });
   }
 

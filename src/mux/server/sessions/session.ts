@@ -4,7 +4,7 @@ import type { Environment } from '../../claude/launch/environment.ts';
 import type { Launch } from '../../claude/launch/launch.ts';
 import type { PaneState } from '../../protocol/api/keeper.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { CockpitError, messageOf } from '../../protocol/errors.ts';
+import { CockpitError, hasCode, messageOf } from '../../protocol/errors.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { Services } from '../area.ts';
 import { ClaudeSession } from './claude-session.ts';
@@ -34,6 +34,8 @@ export class Session {
   readonly claude: ClaudeSession | null;
   /** A start is under way, or is due after a crash. */
   isStarting = false;
+  /** When it was last shown or sent to. */
+  wantedAt = 0;
   private readonly queue = new Queue();
   private readonly kind: SessionInfo['kind'];
   /** The first environment, once the pane that held it has been removed. */
@@ -73,13 +75,9 @@ export class Session {
     return this.record.rest ?? this.restAfterExit();
   }
 
-  /** Whether a process runs, or ran, that `reconcile` has yet to deal with. */
-  get isUnsettled(): boolean {
-    return this.record.rest === null || this.pane !== undefined;
-  }
-
   /** Takes over what an earlier server left, which may have exited meanwhile. */
-  adopt(): Promise<void> {
+  async adopt(): Promise<void> {
+    if (this.record.rest && !this.pane) return;
     this.wasReady = this.claude?.conversation?.written === true;
     return this.reconcile();
   }
@@ -104,6 +102,7 @@ export class Session {
 
   /** Resolves to whether it started a process. */
   wake({ because, env, size }: Wake): Promise<boolean> {
+    this.wantedAt = Date.now();
     return this.queue.run(async () => {
       if (this.isDetached || this.process || this.state.desired !== 'warm') return false;
       if (because === 'shown' && (this.isStarting || this.rest.status === 'exited')) return false;
@@ -154,8 +153,9 @@ export class Session {
       this.environment = null;
       if (this.record.rest) await this.save(null);
     } catch (error) {
-      const rest = this.record.rest ?? stopped(this.kind, null);
-      if (rest.note !== messageOf(error)) await this.save({ ...rest, note: messageOf(error) });
+      // A missing folder is looked for each time, so that the note goes when the folder is back.
+      const note = hasCode(error, 'no-folder') ? null : messageOf(error);
+      if (this.record.rest?.note !== note) await this.save({ ...(this.record.rest ?? stopped(this.kind, null)), note });
       if (!(error instanceof CockpitError)) throw error;
       throw new CockpitError(error.code, `${this.state.name} cannot start: ${error.message}`, error.exitCode);
     } finally {

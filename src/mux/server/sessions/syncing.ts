@@ -5,7 +5,7 @@ import type { Registry } from './registry.ts';
 
 /** This host's side of a sync. What a peer sends can end a process here, but never starts one. */
 export function replicaOf(registry: Registry): Replica {
-  const { log, host, services } = registry;
+  const { log, host } = registry;
   const digest = async (): Promise<string> => (await log.ids()).branch('')[1];
   return {
     head: async () => ({ hostId: host.id, digest: await digest() }),
@@ -28,14 +28,7 @@ export function replicaOf(registry: Registry): Replica {
         );
         return merged;
       });
-      await Promise.all(
-        states.map(({ id }) =>
-          registry
-            .sessionIfLocal(id)
-            ?.reconcile()
-            .catch((error) => services.log(`cannot carry out a decision on ${id}`, error)),
-        ),
-      );
+      await Promise.all(states.map(({ id }) => registry.reconcile(id)));
       return states.flatMap((state) => (overruled(state) ? `${state.name} ${overruled(state)}` : []));
     },
     settle: (other) =>

@@ -1,5 +1,5 @@
-import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
-import { chmod, copyFile, mkdir, rename, rm } from 'node:fs/promises';
+import { constants, copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Paths } from '../../host/paths.ts';
 
@@ -19,12 +19,22 @@ export class TranscriptCopy {
     try {
       await copyFile(transcript, part, constants.COPYFILE_FICLONE);
       await chmod(part, 0o600);
-      await this.drop();
-      await mkdir(this.folder, { mode: 0o700 });
-      await rename(part, this.copyOf(transcript));
+      this.replaceWith(part, transcript);
     } finally {
       await rm(part, { force: true });
     }
+  }
+
+  /**
+   * While the process runs, a hard link stands in for the copy: it costs nothing and is never behind, so a power cut
+   * leaves one too. It fails across file systems.
+   */
+  link(transcript: string): void {
+    const part = `${this.folder}.link`;
+    mkdirSync(dirname(part), { recursive: true, mode: 0o700 });
+    rmSync(part, { force: true });
+    linkSync(transcript, part);
+    this.replaceWith(part, transcript);
   }
 
   /** Never replaces an original. */
@@ -44,6 +54,12 @@ export class TranscriptCopy {
 
   drop(): Promise<void> {
     return rm(this.folder, { recursive: true, force: true });
+  }
+
+  private replaceWith(file: string, transcript: string): void {
+    rmSync(this.folder, { recursive: true, force: true });
+    mkdirSync(this.folder, { mode: 0o700 });
+    renameSync(file, this.copyOf(transcript));
   }
 
   private copyOf(transcript: string): string {
