@@ -5,7 +5,7 @@ import type { Entry } from './entries.ts';
 import { hasChat } from './preview.ts';
 
 export type CommandName =
-  Action | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'quit';
+  Action | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
 
 export interface DashboardCommand {
   readonly name: CommandName;
@@ -55,7 +55,7 @@ export const COMMANDS: readonly DashboardCommand[] = [
   },
   { name: 'closed', key: 'c', meaning: 'Show or hide closed sessions' },
   { name: 'help', key: '?', meaning: 'These keys' },
-  { name: 'quit', key: 'q', meaning: 'Leave the dashboard' },
+  { name: 'back', key: 'q', meaning: 'Leave the dashboard' },
 ];
 
 export function applies(command: DashboardCommand, entries: readonly Entry[]): boolean {

@@ -173,7 +173,7 @@ class Dashboard extends Dialog {
     },
     closed: () => this.listing.toggleClosed(),
     help: () => showHelp(this.workspace, HELP),
-    quit: () => this.view.close(),
+    back: () => this.view.close(),
   };
 
   private decide(action: Action): void {

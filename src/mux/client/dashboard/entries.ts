@@ -54,7 +54,7 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
     session,
     name: nameOf(session),
     shown,
-    status: shown,
+    status: shown === 'failed' ? `exited ${session.exitCode}` : shown,
     since: session.statusSince,
     tags: tags.filter((tag) => typeof tag === 'string'),
     title: session.title ?? '',

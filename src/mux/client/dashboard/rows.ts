@@ -16,6 +16,8 @@ export interface RowOptions {
 
 /** From this width, an entry's message and its folder share a row. */
 const ROOMY = 84;
+/** From this width, there is room to line the titles up. */
+const ALIGNED = 60;
 const INDENT = 2;
 
 export function rowsPerEntry(width: number): number {
@@ -44,7 +46,7 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
     [span(entry.name, entry.shown === 'closed' ? theme.muted : { ...BOLD, inverse: tagged })],
     Math.floor(inner / 2),
   );
-  const head = padLine(name, Math.max(lineWidth(name), roomy ? nameWidth : 0) + 2);
+  const head = padLine(name, Math.max(lineWidth(name), width >= ALIGNED ? nameWidth : 0) + 2);
   // Tags must be read whole, so where they do not fit beside the name they go ahead of the message.
   const tagsFit = lineWidth([...head, ...tags, ...status]) <= inner + 1;
   const first = spread([...head, ...(tagsFit ? tags : []), span(entry.title)], status, inner);
@@ -54,7 +56,7 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
   ];
   const others = roomy
     ? [spread(message, [spaces(2), ...whereabouts(entry, Math.floor(inner / 2), appearance)], inner)]
-    : [whereabouts(entry, inner, appearance), message];
+    : [whereabouts(entry, inner, appearance), truncateLine(message, inner)];
   const mark = tagged ? span('* ', { ...theme.accent, ...BOLD }) : spaces(INDENT);
   return [[span(`${glyph} `, style), ...first], ...others.map((line, y) => [y === 0 ? mark : spaces(INDENT), ...line])];
 }
