@@ -42,5 +42,6 @@ export const tmuxCommands: readonly Command[] = [
   command(tmuxLoadSpec, () => import('../commands/tmux-load.ts')),
   command(tmuxChatSpec, () => import('../commands/tmux-chat.ts')),
   command(tmuxViewSpec, () => import('../commands/tmux-view.ts')),
+  command(tmuxPickSpec, () => import('../commands/tmux-pick.ts')),
   command(tmuxStatusSpec, () => import('../commands/tmux-status.ts')),
 ];

@@ -11,6 +11,11 @@ export interface RunningClaude {
   readonly file: StatusFile;
 }
 
+export interface ClaudePane {
+  readonly pane: TmuxPane;
+  readonly claude: RunningClaude;
+}
+
 /** A process is a Claude Code if there is a status file for it in the configuration folder of its own environment. */
 export function claudeAt(pid: number): RunningClaude | undefined {
   const configDir = configDirOf(environmentOf(pid), folderOf(pid) ?? '/');
@@ -27,7 +32,7 @@ export function claudeIn(pane: TmuxPane, table: readonly ProcessEntry[] = proces
   return undefined;
 }
 
-export async function claudePanes(tmux: Tmux): Promise<{ pane: TmuxPane; claude: RunningClaude }[]> {
+export async function claudePanes(tmux: Tmux): Promise<ClaudePane[]> {
   const panes = await listPanes(tmux);
   const table = processTable();
   return panes.flatMap((pane) => {

@@ -18,20 +18,13 @@ export interface Choice<T> {
   readonly mark?: Line;
 }
 
-const DEFAULT_LIMIT: Size = { cols: 76, rows: 20 };
+const MAX_SIZE: Size = { cols: 76, rows: 20 };
 /** Two borders, the filter and the rule under it. */
 const FRAME_ROWS = 4;
 
-/** Resolves to the chosen value, or to null. Typing narrows the list. With `fill`, it takes all the room there is. */
-export function pick<T>(
-  host: OverlayHost,
-  title: string,
-  choices: readonly Choice<T>[],
-  { fill = false } = {},
-): Promise<T | null> {
-  return new Promise((resolve) =>
-    host.openOverlay((handle) => new Picker(host, handle, { title, choices, fill }, resolve)),
-  );
+/** Resolves to the chosen value, or to null. Typing narrows the list. */
+export function pick<T>(host: OverlayHost, title: string, choices: readonly Choice<T>[]): Promise<T | null> {
+  return new Promise((resolve) => host.openOverlay((handle) => new Picker(host, handle, { title, choices }, resolve)));
 }
 
 class Picker<T> extends Dialog {
@@ -44,7 +37,7 @@ class Picker<T> extends Dialog {
   constructor(
     host: OverlayHost,
     private readonly view: ViewHandle,
-    private readonly asked: { title: string; choices: readonly Choice<T>[]; fill: boolean },
+    private readonly asked: { title: string; choices: readonly Choice<T>[] },
     private readonly resolve: (value: T | null) => void,
   ) {
     super(host);
@@ -52,9 +45,8 @@ class Picker<T> extends Dialog {
   }
 
   sizeWithin(room: Size): Size {
-    if (this.asked.fill) return room;
     const rows = Math.max(1, this.asked.choices.length) + FRAME_ROWS;
-    return { cols: Math.min(room.cols, DEFAULT_LIMIT.cols), rows: Math.min(room.rows, DEFAULT_LIMIT.rows, rows) };
+    return { cols: Math.min(room.cols, MAX_SIZE.cols), rows: Math.min(room.rows, MAX_SIZE.rows, rows) };
   }
 
   protected boxes(): Box[] {

@@ -1,0 +1,56 @@
+import { lookFor } from '../../src/mux/client/dashboard/status-look.ts';
+import { loadConfig } from '../../src/mux/config/load.ts';
+import { pathsFor } from '../../src/mux/host/paths.ts';
+import { CockpitError } from '../../src/mux/protocol/errors.ts';
+import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts';
+import { actFor, ownCommand } from '../../src/mux/tmux/plugin.ts';
+import type { Args } from '../spec.ts';
+import type { tmuxPickSpec } from '../specs/tmux.ts';
+
+const ORDER = ['waiting', 'working', 'idle', null];
+const MAX_POPUP = { cols: 110, rows: 24 };
+/** The picker's borders and its filter. */
+const FRAME_ROWS = 4;
+const MAX_FOLDER_WIDTH = 30;
+
+export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void> {
+  return actFor(client, async (tmux) => {
+    const found = await claudePanes(tmux);
+    if (found.length === 0) throw new CockpitError('no-claude', 'no pane is running Claude Code');
+    const target = client ? ['-c', client] : [];
+    if (!popup) {
+      const pane = await choose(found);
+      if (pane) await tmux.run(['switch-client', ...target, '-t', pane]);
+      return;
+    }
+    const listed = await tmux.run(['list-clients', '-F', '#{client_width} #{client_height} #{client_name}']);
+    const own = listed.split('\n').find((line) => line.endsWith(` ${client}`));
+    const [cols = 80, rows = 24] = own?.split(' ').map(Number) ?? [];
+    const width = Math.min(cols, MAX_POPUP.cols);
+    const height = Math.min(rows, MAX_POPUP.rows, found.length + FRAME_ROWS);
+    const picker = ownCommand('tmux', 'pick', ...(client ? ['--client', client] : []));
+    await tmux.run(['display-popup', '-BE', ...target, '-w', `${width}`, '-h', `${height}`, ...picker]);
+  });
+}
+
+/** What draws is loaded only here, since opening the popup needs none of it. */
+async function choose(found: readonly ClaudePane[]): Promise<string | null> {
+  const [{ withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
+    import('../../src/mux/client/overlays/alone.ts'),
+    import('../../src/mux/client/overlays/pick.ts'),
+    import('../../src/mux/client/dashboard/figures.ts'),
+    loadConfig(pathsFor().configFile),
+  ]);
+  const rank = ({ claude }: ClaudePane): number => ORDER.indexOf(claude.file.status);
+  return withOverlayAlone(config, (host) => {
+    const choices = found
+      .toSorted((a, b) => rank(a) - rank(b))
+      .map(({ pane, claude: { file } }) => {
+        const { glyph, label, style } = lookFor(file.status ?? 'starting', host.appearance);
+        const detail = [shortFolder(file.cwd, MAX_FOLDER_WIDTH), file.waitingFor, file.name].filter(Boolean);
+        const mark = [{ text: `${glyph} ${label.padEnd('starting'.length)}`, style }];
+        return { value: pane.id, mark, label: `${pane.place} ${pane.windowName}`, detail: detail.join(' · ') };
+      });
+    return pick(host, 'Claude Code in tmux', choices);
+  });
+}
