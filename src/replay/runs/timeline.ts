@@ -80,7 +80,7 @@ export class Timeline {
     const all = this.model.readLine(line.toString(), event);
     all.forEach((touched, rank) => {
       const entry = this.entries.get(touched.id) ?? { touched, place: [event, rank], resume, changed: event, bytes: 0 };
-      if (touched.changed) entry.changed = event;
+      if (!('changed' in touched) || touched.changed) entry.changed = event;
       entry.touched = touched;
       entry.bytes += line.length;
       this.entries.set(touched.id, entry);
