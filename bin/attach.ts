@@ -1,17 +1,27 @@
-import type { SessionInfo } from '../src/mux/protocol/api/sessions.ts';
-import type { Destination } from './connect.ts';
+import { type Attachment, runClient } from '../src/mux/client/attach.ts';
+import { requireTerminal } from '../src/mux/client/display/display.ts';
+import { openLink } from '../src/mux/client/reconnecting-link.ts';
+import { pathsFor } from '../src/mux/host/paths.ts';
+import { printableLine } from '../src/transcript/text/printable.ts';
+import { connect, type Destination } from './connect.ts';
+import { print } from './output.ts';
 
-export interface AttachOptions extends Destination {
-  /** The session to show first. With none anywhere, Claude Code is started in `cwd`. */
-  readonly session?: string | undefined;
+export interface AttachOptions extends Destination, Pick<Attachment, 'session' | 'chat' | 'notice' | 'observed'> {
+  /** Where Claude Code starts if there is no session yet. */
   readonly cwd?: string;
-  readonly chat?: boolean;
-  /** Shown in the status line until the first key. */
-  readonly notice?: string;
 }
 
 /** Runs the client on this process's terminal, until the person detaches. */
-export async function attach(_options: AttachOptions): Promise<void> {}
-
-/** Runs a client that shows only the chat of an agent which cockpit observes. */
-export async function attachObserved(_agent: SessionInfo): Promise<void> {}
+export async function attach(options: AttachOptions): Promise<void> {
+  const { host, env, readOnly = false, paths = pathsFor(env), cwd } = options;
+  requireTerminal();
+  // Before the terminal is taken over, since ssh may have a question for the person.
+  const link = await openLink((attempt) => connect({ host, env, paths, readOnly, ...attempt }));
+  try {
+    const folder = cwd ?? (host === undefined ? process.cwd() : '~');
+    const parting = await runClient(link, { ...options, host, paths, readOnly, folder });
+    if (!options.observed) print(`[${printableLine(parting)}]`);
+  } finally {
+    link.close();
+  }
+}

@@ -27,3 +27,6 @@ export interface MouseEvent {
 }
 
 export type InputEvent = KeyEvent | PasteEvent | MouseEvent;
+
+/** As many rows as a terminal scrolls for a notch of the wheel. */
+export const WHEEL_ROWS = 3;

@@ -9,6 +9,9 @@ interface Mirror {
   screen: Screen;
   readonly changes: Listeners;
   subscription?: Subscription | undefined;
+  readers: number;
+  /** Resolves once `screen` is the pane's own, so that no client is shown a blank one first. */
+  filled?: Promise<unknown>;
 }
 
 /** A copy of each screen that some client shows. The keeper sends a change once, and each client gets it at its own pace. */
@@ -27,23 +30,29 @@ export class Mirrors {
 
   async feed(pane: string, outlet: Outlet<ScreenDiff>): Promise<void> {
     const mirror = this.mirrors.get(pane) ?? this.open(pane);
+    mirror.readers++;
+    await mirror.filled;
     await feedScreens({ screen: () => mirror.screen, onChange: mirror.changes.add }, outlet);
-    if (mirror.changes.size > 0 || this.mirrors.get(pane) !== mirror) return;
+    if (--mirror.readers > 0) return;
     mirror.subscription?.cancel();
     this.mirrors.delete(pane);
   }
 
   private open(pane: string): Mirror {
-    const mirror: Mirror = { screen: EMPTY_SCREEN, changes: new Listeners() };
+    const mirror: Mirror = { screen: EMPTY_SCREEN, changes: new Listeners(), readers: 0 };
     this.mirrors.set(pane, mirror);
     this.subscribe(pane, mirror);
     return mirror;
   }
 
   private subscribe(pane: string, mirror: Mirror): void {
-    mirror.subscription = this.keeper.peer?.subscribe('watch', { pane }, (diff) => {
-      mirror.screen = applyDiff(mirror.screen, diff);
-      mirror.changes.emit();
+    mirror.filled = new Promise((resolve) => {
+      mirror.subscription = this.keeper.peer?.subscribe('watch', { pane }, (diff) => {
+        mirror.screen = applyDiff(mirror.screen, diff);
+        mirror.changes.emit();
+        resolve(null);
+      });
+      Promise.resolve(mirror.subscription?.done).then(resolve, resolve);
     });
   }
 }

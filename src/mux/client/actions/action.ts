@@ -1,0 +1,59 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { usageError } from '../../protocol/errors.ts';
+import type { Client } from '../client.ts';
+import { isOfSession } from '../layout/tree.ts';
+import type { Window } from '../layout/windows.ts';
+
+/** Something that a person can ask for, by a key, a tap or the prompt. */
+export interface Action {
+  readonly name: string;
+  /** What may follow the name at the prompt. */
+  readonly usage?: string;
+  readonly describe: string;
+  /** Its default keys, each with what follows the name. */
+  readonly keys: Readonly<Record<string, string>>;
+  /** Its key may be pressed again without the prefix. */
+  readonly repeats?: boolean;
+  /** A read-only client cannot do it. */
+  readonly writes?: boolean;
+  /** A `CockpitError` becomes a message in the status line. */
+  run(client: Client, words: readonly string[]): void | Promise<void>;
+}
+
+export interface ActionGroup {
+  readonly title: string;
+  readonly actions: readonly Action[];
+}
+
+export function refusal(message: string): Error {
+  return usageError('action-refused', message);
+}
+
+export function currentWindow({ windows }: Client): Window {
+  if (!windows.current) throw refusal('There is no open session');
+  return windows.current;
+}
+
+/** The session of the split with the focus, or else of its window. */
+export function currentSession(client: Client): SessionInfo {
+  const { focus, id } = currentWindow(client);
+  const session = client.sessions.get(isOfSession(focus) ? focus.id : id);
+  if (!session) throw refusal('This is not a session');
+  return session;
+}
+
+export async function sessionNamed(client: Client, name: string): Promise<SessionInfo> {
+  const session = await client.link.call('sessions.get', { session: name });
+  client.roster.noteIfNew(session);
+  return session;
+}
+
+export function choice<const T extends string>(word: string | undefined, choices: readonly T[]): T {
+  if (choices.includes(word as T)) return word as T;
+  throw refusal(`Choose one of: ${choices.join(', ')}`);
+}
+
+/** The item that is `by` places on, going round. */
+export function stepped<T>(items: readonly T[], index: number, by: number): T | undefined {
+  return items[(index + by + items.length) % items.length];
+}

@@ -1,0 +1,51 @@
+import type { Config } from '../../config/schema.ts';
+import { usageError } from '../../protocol/errors.ts';
+import { keyNamed } from '../input/keys.ts';
+import type { Action, ActionGroup } from './action.ts';
+import { chatActions } from './chat.ts';
+import { generalActions } from './general.ts';
+import { sessionActions } from './sessions.ts';
+import { splitActions } from './splits.ts';
+
+/** The one table behind the keys, the help and the prompt. */
+export const ACTION_GROUPS: readonly ActionGroup[] = [sessionActions, splitActions, chatActions, generalActions];
+export const ACTIONS: readonly Action[] = ACTION_GROUPS.flatMap(({ actions }) => actions);
+
+export interface Bindings {
+  readonly prefix: string;
+  /** Each key after the prefix, with its command. */
+  readonly commands: ReadonlyMap<string, string>;
+}
+
+/** A command is an action's name and then words, which quotes can hold together. */
+export function parseCommand(line: string): { action: Action; words: string[] } {
+  const [name = '', ...words] = [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(([bare, a, b]) => a ?? b ?? bare);
+  const action = ACTIONS.find((candidate) => candidate.name === name.toLowerCase());
+  if (action) return { action, words };
+  throw usageError('unknown-action', `"${name}" is not a command; the commands are ${ACTIONS.map((a) => a.name).join(', ')}`);
+}
+
+/** Throws if the configuration names a key or a command that does not exist. */
+export function bindingsFor(config: Config, file: string): Bindings {
+  const invalid = (setting: string, why: string): Error => usageError('bad-config', `${file}: "${setting}": ${why}`);
+  const key = (setting: string, written: string): string => {
+    const name = keyNamed(written);
+    if (name) return name;
+    throw invalid(setting, `"${written}" is not a key; write a character or a name such as Up or F5, after C-, M- or S-`);
+  };
+  const prefix = key('prefix', config.prefix);
+  const commands = new Map(
+    ACTIONS.flatMap(({ name, keys }) => Object.entries(keys).map(([bound, words]) => [bound, `${name} ${words}`.trim()])),
+  );
+  commands.set(prefix, 'send-prefix');
+  for (const [written, command] of Object.entries(config.bindings)) {
+    const name = key(`bindings.${written}`, written);
+    try {
+      if (command === null) commands.delete(name);
+      else commands.set(name, [parseCommand(command).action.name, ...command.trim().split(' ').slice(1)].join(' '));
+    } catch (error) {
+      throw invalid(`bindings.${written}`, (error as Error).message);
+    }
+  }
+  return { prefix, commands };
+}

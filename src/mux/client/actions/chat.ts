@@ -1,0 +1,53 @@
+import type { ChatView } from '../chat/chat-view.ts';
+import type { Client } from '../client.ts';
+import { type Content, holds, isSame, without } from '../layout/tree.ts';
+import { focusOn, reshape, reveal } from '../layout/windows.ts';
+import { showsOne } from '../stage.ts';
+import type { ViewSurface } from '../views/surface.ts';
+import { type ActionGroup, currentSession, currentWindow, refusal } from './action.ts';
+
+function currentChat(client: Client): Content {
+  const { id, kind, name } = currentSession(client);
+  if (kind !== 'claude') throw refusal(`${name} is a plain pane, with no chat`);
+  return { kind: 'chat', id };
+}
+
+/** The session's chat, brought into sight. */
+function shownChat(client: Client, { focus }: { focus: boolean }): ViewSurface<ChatView> {
+  const [window, chat] = [currentWindow(client), currentChat(client)];
+  reveal(window, chat, client.config.chat);
+  if (focus || showsOne(window, client.stage.size)) focusOn(window, chat);
+  return client.surfaces.chat(chat.id);
+}
+
+export const chatActions: ActionGroup = {
+  title: 'Chat',
+  actions: [
+    {
+      name: 'chat',
+      describe: 'Show or hide the chat',
+      keys: { C: '' },
+      run(client) {
+        const [window, chat] = [currentWindow(client), currentChat(client)];
+        const isAlone = showsOne(window, client.stage.size) || window.tree.kind === 'chat';
+        if (isAlone ? !isSame(chat, window.focus) : !holds(window.tree, chat)) return void shownChat(client, { focus: false });
+        const terminal: Content = { kind: 'terminal', id: chat.id };
+        reveal(window, terminal, client.config.chat);
+        if (isSame(chat, window.focus)) focusOn(window, terminal);
+        if (!isAlone) reshape(window, without(window.tree, chat) ?? terminal);
+      },
+    },
+    {
+      name: 'raw',
+      describe: 'Show the raw records, or the clean chat again',
+      keys: { r: '' },
+      run: (client) => shownChat(client, { focus: false }).use((chat) => chat.toggleRaw()),
+    },
+    {
+      name: 'search',
+      describe: 'Search the chat',
+      keys: { '/': '' },
+      run: (client) => shownChat(client, { focus: true }).use((chat) => chat.startSearch()),
+    },
+  ],
+};

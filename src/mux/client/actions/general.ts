@@ -1,0 +1,56 @@
+import { enterCopyMode } from '../copy/enter.ts';
+import { keyEvent, splitKey } from '../input/keys.ts';
+import { type ActionGroup, choice, refusal } from './action.ts';
+
+const commandHistory: string[] = [];
+
+export const generalActions: ActionGroup = {
+  title: 'General',
+  actions: [
+    { name: 'detach', describe: 'Detach; everything keeps running', keys: { d: '' }, run: (client) => client.end() },
+    {
+      name: 'help',
+      describe: 'Show these keys',
+      keys: { '?': '' },
+      async run(client) {
+        (await import('../overlays/help.ts')).showHelp(client, client.keyboard.helpSections());
+      },
+    },
+    {
+      name: 'prompt',
+      describe: 'Type a command; Tab completes it',
+      keys: { ':': '' },
+      run(client) {
+        const question = { label: ':', completions: client.keyboard.actionNames, history: commandHistory };
+        client.statusBar.ask(question, (line) => client.perform(line));
+      },
+    },
+    {
+      name: 'copy-mode',
+      usage: '[page-up]',
+      describe: 'Scroll back, search and copy',
+      keys: { '[': '', PageUp: 'page-up' },
+      run(client, [start]) {
+        const { focused } = client.stage;
+        if (focused) enterCopyMode(client, focused, start && choice(start, ['page-up']) ? [keyEvent('PageUp')] : []);
+      },
+    },
+    {
+      name: 'paste',
+      describe: 'Paste what was last copied',
+      keys: { ']': '' },
+      writes: true,
+      run(client) {
+        if (!client.pasteBuffer) throw refusal('Nothing has been copied');
+        client.deliver({ type: 'paste', text: client.pasteBuffer.replace(/\r?\n/g, '\r') });
+      },
+    },
+    {
+      name: 'send-prefix',
+      describe: 'Send the prefix itself',
+      keys: {},
+      run: (client) => client.deliver(keyEvent(...splitKey(client.keyboard.prefix))),
+    },
+    { name: 'reload', describe: 'Read the configuration again', keys: { 'C-r': '' }, run: (client) => client.reload() },
+  ],
+};

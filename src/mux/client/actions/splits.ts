@@ -1,0 +1,238 @@
+import type { Size } from '../../screen/screen.ts';
+import type { Client } from '../client.ts';
+import { lookOf } from '../dashboard/status-look.ts';
+import { arrange, borderOf, type Direction, fits, neighbourOf, shareAt } from '../layout/arrange.ts';
+import {
+  type Content,
+  contentsOf,
+  holds,
+  isSame,
+  isSplit,
+  PRESETS,
+  splitAt,
+  swapped,
+  type Tree,
+  without,
+  withShare,
+} from '../layout/tree.ts';
+import { focusOn, reshape, type Window } from '../layout/windows.ts';
+import { nameOf } from '../views/labels.ts';
+import { type ActionGroup, choice, currentWindow, refusal, sessionNamed, stepped } from './action.ts';
+
+const DIRECTIONS: readonly Direction[] = ['left', 'right', 'up', 'down'];
+const ARROWS = ['Left', 'Right', 'Up', 'Down'];
+const PRESET_NAMES = Object.keys(PRESETS) as (keyof typeof PRESETS)[];
+/** Stands in for a split while its room is worked out. */
+const PENDING: Content = { kind: 'shell', id: '' };
+
+function arrowKeys(modifier: string, more = ''): Record<string, string> {
+  return Object.fromEntries(ARROWS.map((arrow) => [modifier + arrow, arrow.toLowerCase() + more]));
+}
+
+function reshapeIfItFits(client: Client, window: Window, tree: Tree): void {
+  if (isSplit(tree) && !fits(tree, client.stage.size)) throw refusal('There is no room for that');
+  reshape(window, tree);
+}
+
+function neighbourInOrder({ tree, focus }: Window, by: number): Content {
+  const contents = contentsOf(tree);
+  return stepped(contents, contents.findIndex((content) => isSame(content, focus)), by) ?? focus;
+}
+
+/** The room of a new half of the focused split. As in tmux, the other splits never give way to it. */
+function halved(client: Client, window: Window, kind: 'row' | 'column'): Size {
+  const { size } = client.stage;
+  const roomOf = (tree: Tree, content: Content): Size | undefined =>
+    fits(tree, size) ? arrange(tree, size).tiles.find((tile) => isSame(tile.content, content))?.rect : undefined;
+  const now = roomOf(window.tree, window.focus);
+  const pair = splitAt(window.focus, window.focus, kind, PENDING);
+  const hasRoom = now && fits(pair, { cols: now.cols, rows: now.rows + Number(isSplit(window.tree)) });
+  const room = hasRoom && roomOf(splitAt(window.tree, window.focus, kind, PENDING), PENDING);
+  if (!room) throw refusal('There is no room for another split');
+  return { cols: room.cols, rows: room.rows };
+}
+
+async function split(client: Client, [where = 'right', what = 'shell', name]: readonly string[]): Promise<void> {
+  const window = currentWindow(client);
+  const kind = choice(where, ['right', 'down']) === 'right' ? 'row' : 'column';
+  const size = halved(client, window, kind);
+  const content = await contentFor(client, choice(what, ['shell', 'terminal', 'chat', 'pick']), name, size);
+  if (!content) return;
+  if (!holds(window.tree, content)) reshape(window, splitAt(window.tree, window.focus, kind, content));
+  focusOn(window, content);
+  client.windows.reconcile();
+}
+
+async function contentFor(client: Client, what: string, name: string | undefined, size: Size): Promise<Content | null> {
+  if (what === 'shell') {
+    if (client.readOnly) throw refusal('This client is read-only');
+    const id = await client.holdingInput(client.link.call('shells.open', { cwd: client.folder, size }));
+    client.roster.shells = new Set([...client.roster.shells, id]);
+    return { kind: 'shell', id };
+  }
+  if (name === undefined) return pickContent(client);
+  const session = await client.holdingInput(sessionNamed(client, name));
+  if (what === 'chat' && session.kind !== 'claude') throw refusal(`${session.name} is a plain pane, with no chat`);
+  return { kind: what === 'chat' ? 'chat' : 'terminal', id: session.id };
+}
+
+async function pickContent(client: Client): Promise<Content | null> {
+  const { tree } = currentWindow(client);
+  const choices = [...client.sessions.values()]
+    .filter(({ desired }) => desired !== 'closed')
+    .flatMap((session) => {
+      const { glyph, style } = lookOf(session, client.appearance);
+      const kinds = session.kind === 'claude' ? (['chat', 'terminal'] as const) : (['terminal'] as const);
+      const mark = [{ text: glyph, style }];
+      return kinds.map((kind) => ({ value: { kind, id: session.id }, label: `${nameOf(session)} ${kind}`, detail: session.cwd, mark }));
+    })
+    .filter(({ value }) => !holds(tree, value));
+  return (await import('../overlays/pick.ts')).pick(client, 'Show in a split', choices);
+}
+
+/** Only a shell ends with its view. A session goes on. */
+export async function removeView(client: Client, content: Content): Promise<void> {
+  const window = currentWindow(client);
+  if (content.kind === 'shell') {
+    const { confirm } = await import('../overlays/confirm.ts');
+    const lines = ['What runs in it ends too.'];
+    if (await confirm(client, { title: 'End this shell?', lines })) await client.link.call('shells.close', { pane: content.id });
+    return;
+  }
+  const tree = without(window.tree, content);
+  if (tree) reshape(window, tree);
+  else if (!client.sessions.get(window.id)?.local) client.windows.drop(window);
+  else throw refusal(`This is the window's only view; ${client.keysFor('close') ?? ':close'} closes the session`);
+}
+
+function grid(client: Client, kind: 'chat' | 'terminal'): void {
+  const window = currentWindow(client);
+  const contents = client.windows.list.flatMap(({ id }): Content[] => {
+    const session = client.sessions.get(id);
+    return session?.desired === 'warm' ? [{ kind: session.kind === 'claude' ? kind : 'terminal', id }] : [];
+  });
+  if (contents.length === 0) throw refusal('No session is warm');
+  reshapeIfItFits(client, window, PRESETS.tiled(contents));
+  client.windows.reconcile();
+}
+
+function resize(client: Client, direction: Direction, cells: number): void {
+  const { arrangement, focused } = client.stage;
+  const border = focused && borderOf(arrangement, focused, direction);
+  if (!border || !Number.isFinite(cells)) return;
+  const by = direction === 'left' || direction === 'up' ? -cells : cells;
+  const window = currentWindow(client);
+  reshape(window, withShare(window.tree, border.path, shareAt(border, { x: border.rect.x + by, y: border.rect.y + by })));
+}
+
+export const splitActions: ActionGroup = {
+  title: 'Splits',
+  actions: [
+    {
+      name: 'split',
+      usage: 'right|down [shell|terminal NAME|chat NAME|pick]',
+      describe: "Split, with a shell in the session's folder",
+      keys: { '%': 'right', '"': 'down' },
+      run: split,
+    },
+    {
+      name: 'view',
+      usage: 'right|down',
+      describe: "Split, with any session's terminal or chat",
+      keys: { v: 'right', V: 'down' },
+      run: (client, [where = 'right']) => split(client, [where, 'pick']),
+    },
+    {
+      name: 'grid',
+      usage: '[chat|terminal]',
+      describe: "Show every warm session's chat in a grid",
+      keys: { g: '' },
+      run: (client, [kind = 'chat']) => grid(client, choice(kind, ['chat', 'terminal'])),
+    },
+    {
+      name: 'other-pane',
+      describe: 'Go to the other pane',
+      keys: { o: '' },
+      run(client) {
+        const window = currentWindow(client);
+        focusOn(window, neighbourInOrder(window, 1));
+      },
+    },
+    {
+      name: 'last-pane',
+      describe: 'Go back to the last pane',
+      keys: { ';': '' },
+      run(client) {
+        const window = currentWindow(client);
+        if (window.lastFocus && holds(window.tree, window.lastFocus)) focusOn(window, window.lastFocus);
+      },
+    },
+    {
+      name: 'focus',
+      usage: DIRECTIONS.join('|'),
+      describe: 'Go to the pane on that side',
+      keys: arrowKeys(''),
+      run(client, [word]) {
+        const direction = choice(word, DIRECTIONS);
+        const window = currentWindow(client);
+        window.zoomed &&= client.windows.habits.chatAlone;
+        client.settle();
+        const { arrangement, focused, size } = client.stage;
+        const inSight = arrangement.tiles.length > 1 && focused && neighbourOf(arrangement, focused, direction, size);
+        focusOn(window, inSight ? inSight.content : neighbourInOrder(window, direction === 'left' || direction === 'up' ? -1 : 1));
+      },
+    },
+    {
+      name: 'resize',
+      usage: `${DIRECTIONS.join('|')} [CELLS]`,
+      describe: "Move the pane's border by 1, or with Alt by 5",
+      keys: { ...arrowKeys('C-'), ...arrowKeys('M-', ' 5') },
+      repeats: true,
+      run: (client, [word, cells = '1']) => resize(client, choice(word, DIRECTIONS), Number(cells)),
+    },
+    {
+      name: 'swap',
+      usage: 'previous|next',
+      describe: 'Swap with the previous or next pane',
+      keys: { '{': 'previous', '}': 'next' },
+      run(client, [word = 'next']) {
+        const window = currentWindow(client);
+        const other = neighbourInOrder(window, choice(word, ['previous', 'next']) === 'next' ? 1 : -1);
+        reshape(window, swapped(window.tree, window.focus, other));
+      },
+    },
+    {
+      name: 'zoom',
+      describe: 'Zoom the pane, or undo that',
+      keys: { z: '' },
+      run(client) {
+        const window = currentWindow(client);
+        window.zoomed = !window.zoomed && isSplit(window.tree);
+      },
+    },
+    {
+      name: 'layout',
+      usage: `[${PRESET_NAMES.join('|')}|reset]`,
+      describe: 'Use the next preset layout, a given one, or the first',
+      keys: { Space: '', ...Object.fromEntries(PRESET_NAMES.map((name, index) => [`M-${index + 1}`, name])), '=': 'reset' },
+      run(client, [word]) {
+        const window = currentWindow(client);
+        const session = client.sessions.get(window.id);
+        if (word === 'reset' && session) {
+          reshape(window, client.windows.defaultTree(session));
+          window.arranged = false;
+          return client.windows.reconcile();
+        }
+        const name = word ? choice(word, PRESET_NAMES) : stepped(PRESET_NAMES, PRESET_NAMES.indexOf(window.preset as never), 1);
+        window.preset = name;
+        if (name) reshapeIfItFits(client, window, PRESETS[name](contentsOf(window.tree)));
+      },
+    },
+    {
+      name: 'remove-view',
+      describe: 'Remove this view; its session goes on',
+      keys: { X: '' },
+      run: (client) => removeView(client, currentWindow(client).focus),
+    },
+  ],
+};

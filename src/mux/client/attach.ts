@@ -1,0 +1,122 @@
+import { DEFAULT_CONFIG } from '../config/defaults.ts';
+import { loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
+import type { Paths } from '../host/paths.ts';
+import { PANE_VARIABLE } from '../host/processes.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { messageOf, usageError } from '../protocol/errors.ts';
+import { type Bindings, bindingsFor } from './actions/bindings.ts';
+import { Client } from './client.ts';
+import { Display } from './display/display.ts';
+import { LayoutStore } from './layout/store.ts';
+import { Windows } from './layout/windows.ts';
+import type { OwnedLink } from './link.ts';
+import { Roster } from './roster.ts';
+import { terminalRoom } from './stage.ts';
+
+export interface Attachment {
+  readonly paths: Paths;
+  readonly host: string | undefined;
+  readonly readOnly: boolean;
+  readonly folder: string;
+  readonly session?: string | undefined;
+  readonly chat?: boolean | undefined;
+  readonly notice?: string | undefined;
+  /** An agent in a pane of tmux, whose chat is all that is shown. */
+  readonly observed?: { readonly id: string; showTerminal(): void };
+}
+
+/** A screen narrower than this is a phone's. */
+const MIN_DESK_COLS = 70;
+
+/** Shows the server's sessions on this process's terminal. Resolves to a parting line. */
+export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string> {
+  const { paths, host, readOnly, folder, observed } = attachment;
+  const [roster, { config, bindings, fault }] = await Promise.all([Roster.open(link, observed?.id), settingsFrom(paths)]);
+  const chatAlone = attachment.chat === true || observed !== undefined;
+  const chatFirst = chatAlone || Display.size.cols < MIN_DESK_COLS;
+  const layouts = new LayoutStore(paths, host);
+  const windows = new Windows(roster, { chat: config.chat, chatFirst, chatAlone }, layouts.windows);
+
+  const first = observed ? roster.sessions.get(observed.id) : await firstSession(link, roster, attachment, config);
+  if (first) roster.noteIfNew(first);
+  windows.reconcile();
+  const remembered = windows.list.find(({ id }) => id === layouts.current);
+  if (first) windows.open(first);
+  else if (remembered) windows.select(remembered);
+  windows.previous = undefined;
+  if (!chatAlone && host === undefined && windows.current?.id === (process.env[PANE_VARIABLE] ?? '')) {
+    throw usageError('own-pane', 'a session cannot be attached inside its own pane; switch with the prefix key, or detach');
+  }
+
+  const client = new Client({
+    ...{ link, roster, windows, paths, config, bindings, readOnly, folder },
+    layouts: readOnly || chatFirst ? undefined : layouts,
+    showObservedTerminal: observed?.showTerminal,
+  });
+  try {
+    listen(client);
+    const notice = fault ?? attachment.notice;
+    if (notice) client.statusBar.say(notice, true);
+    return await Promise.race([
+      client.ended.then(() => 'detached'),
+      link.ended.then(messageOf),
+      roster.ended.then(() => (observed ? 'ended' : link.ended.then(messageOf))),
+    ]);
+  } finally {
+    client.close();
+  }
+}
+
+/** A bad file must not keep a person from their agents, so it gives the defaults and a message. */
+async function settingsFrom({ configFile }: Paths): Promise<{ config: Config; bindings: Bindings; fault?: string }> {
+  try {
+    const config = await loadConfig(configFile);
+    return { config, bindings: bindingsFor(config, configFile) };
+  } catch (error) {
+    return { config: DEFAULT_CONFIG, bindings: bindingsFor(DEFAULT_CONFIG, configFile), fault: messageOf(error) };
+  }
+}
+
+async function firstSession(
+  link: OwnedLink,
+  roster: Roster,
+  { session, readOnly, folder }: Attachment,
+  config: Config,
+): Promise<SessionInfo | undefined> {
+  if (session !== undefined) return link.call('sessions.get', { session });
+  const hasAny = [...roster.sessions.values()].some(({ desired, local }) => local && desired !== 'closed');
+  if (hasAny || roster.shells.size > 0) return undefined;
+  if (readOnly) throw usageError('no-session', 'there is no session to watch');
+  return link.call('sessions.create', { cwd: folder, command: ['claude'], disposable: false, size: terminalRoom(config) });
+}
+
+/** What the client does when the server or the terminal has news. */
+function listen(client: Client): void {
+  const { link, roster, windows, display, notifications, readOnly } = client;
+  const sendPalette = (): void => {
+    if (display.palette && !readOnly) link.notify('panes.palette', display.palette);
+  };
+  roster.changes.add(() => {
+    windows.reconcile();
+    client.refresh();
+  });
+  notifications.onChange(() => client.refresh());
+  link.onChange(() => {
+    sendPalette();
+    client.renderer.redrawAll();
+  });
+  display.complaints.add((message) => client.flash(message));
+  display.changes.add((what) => {
+    if (what !== 'colors') return client.refresh();
+    sendPalette();
+    client.renderer.redrawAll();
+  });
+  if (client.isObserving) return;
+  link.follow('hosts.notices', () => ({}), (notice) => client.flash(notice));
+  link.follow('panes.signals', () => ({}), ({ pane, signal }) => {
+    if (signal.kind === 'bell') return display.write('\x07');
+    if (readOnly || !client.isShown(pane)) return;
+    client.copy(Buffer.from(signal.base64, 'base64').toString());
+  });
+}

@@ -1,0 +1,219 @@
+import type { Appearance } from '../../transcript/render/theme.ts';
+import { loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
+import type { Paths } from '../host/paths.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { refusal } from './actions/action.ts';
+import { type Bindings, bindingsFor, parseCommand } from './actions/bindings.ts';
+import { removeView } from './actions/splits.ts';
+import { Display } from './display/display.ts';
+import type { InputEvent } from './input/events.ts';
+import { Keyboard } from './input/keyboard.ts';
+import { Router } from './input/router.ts';
+import type { LayoutStore } from './layout/store.ts';
+import { type Content, holds, isOfSession } from './layout/tree.ts';
+import { focusOn, reveal, type Windows } from './layout/windows.ts';
+import type { Link } from './link.ts';
+import { type Notifications, watchForNotifications } from './notifications/notifications.ts';
+import { Renderer } from './renderer.ts';
+import type { Roster } from './roster.ts';
+import { Stage, terminalRoom } from './stage.ts';
+import { StatusBar } from './status/status-bar.ts';
+import { OverlayStack } from './views/overlay-stack.ts';
+import { type SurfaceHost, Surfaces } from './views/surfaces.ts';
+import { Waker } from './waker.ts';
+
+export interface ClientSetup {
+  readonly link: Link;
+  readonly roster: Roster;
+  readonly windows: Windows;
+  readonly paths: Paths;
+  readonly config: Config;
+  readonly bindings: Bindings;
+  readonly readOnly: boolean;
+  /** Where a session starts when there is no other to go by. */
+  readonly folder: string;
+  /** Absent for a client that leaves no layout behind. */
+  readonly layouts?: LayoutStore | undefined;
+  /** Given for a client that shows one chat inside tmux, which has the terminal and the keys. */
+  readonly showObservedTerminal?: (() => void) | undefined;
+}
+
+/** One attached terminal: its parts, and what they ask of each other. */
+export class Client implements SurfaceHost {
+  readonly link: Link;
+  readonly roster: Roster;
+  readonly windows: Windows;
+  readonly readOnly: boolean;
+  readonly claimsPanes: boolean;
+  readonly isObserving: boolean;
+  readonly keyboard: Keyboard;
+  readonly notifications: Notifications;
+  readonly display = new Display();
+  readonly renderer = new Renderer(this);
+  readonly surfaces = new Surfaces(this);
+  readonly stage = new Stage(this, this.surfaces);
+  readonly statusBar = new StatusBar(this);
+  readonly waker = new Waker(this);
+  readonly overlays = new OverlayStack(() => this.repaint(), () => this.refresh());
+  readonly openOverlay = this.overlays.open;
+  /** Resolves when the person detaches. */
+  readonly ended = new Promise<void>((resolve) => {
+    this.end = resolve;
+  });
+  declare end: () => void;
+  config: Config;
+  pasteBuffer = '';
+  private readonly router = new Router(this);
+
+  constructor(readonly setup: ClientSetup) {
+    this.link = setup.link;
+    this.roster = setup.roster;
+    this.windows = setup.windows;
+    this.readOnly = setup.readOnly;
+    this.config = setup.config;
+    this.claimsPanes = !setup.windows.habits.chatFirst;
+    this.isObserving = setup.showObservedTerminal !== undefined;
+    this.keyboard = new Keyboard(setup.bindings);
+    this.notifications = watchForNotifications(this);
+    this.display.inputs.add((event) => this.router.take(event));
+    this.refresh();
+  }
+
+  get sessions(): ReadonlyMap<string, SessionInfo> {
+    return this.roster.sessions;
+  }
+
+  get appearance(): Appearance {
+    return this.config.theme === 'auto' ? this.display.appearance : this.config.theme;
+  }
+
+  /** The folder of the session with the focus, if it is on the server's host. */
+  get folder(): string {
+    const { focus, id = '' } = this.windows.current ?? {};
+    const session = this.sessions.get(focus && isOfSession(focus) ? focus.id : id);
+    return session?.local ? session.cwd : this.setup.folder;
+  }
+
+  onSessionChange(listener: (session: SessionInfo, before: SessionInfo | undefined) => void): () => void {
+    return this.roster.sessionChanges.add(listener);
+  }
+
+  isShown(sessionId: string): boolean {
+    return this.stage.arrangement.tiles.some(({ content }) => content.id === sessionId);
+  }
+
+  isOnScreen(sessionId: string): boolean {
+    return (this.display.hasFocus || this.isObserving) && this.isShown(sessionId);
+  }
+
+  showSession(sessionId: string, part?: 'terminal' | 'chat'): void {
+    const session = this.sessions.get(sessionId);
+    if (!session || this.isObserving) return part === 'terminal' ? this.setup.showObservedTerminal?.() : undefined;
+    const content: Content | undefined = part && { kind: session.kind === 'claude' ? part : 'terminal', id: sessionId };
+    const { current } = this.windows;
+    const window = current && content && holds(current.tree, content) ? current : this.windows.open(session);
+    if (content) {
+      reveal(window, content, this.config.chat);
+      focusOn(window, content);
+    }
+    this.overlays.closeAll();
+    this.refresh();
+  }
+
+  showRun(runId: string): void {
+    this.windows.open({ kind: 'run', id: runId });
+    this.overlays.closeAll();
+    this.refresh();
+  }
+
+  async startSession(name?: string): Promise<void> {
+    const request = { name, cwd: this.folder, command: ['claude'], disposable: false, size: terminalRoom(this.config) };
+    const session = await this.holdingInput(this.link.call('sessions.create', request));
+    this.roster.noteIfNew(session);
+    this.showSession(session.id);
+  }
+
+  removeView(content: Content): void {
+    this.attempt(() => removeView(this, content));
+  }
+
+  flash(message: string): void {
+    this.statusBar.say(message);
+  }
+
+  complain(error: unknown): void {
+    this.flash(messageOf(error));
+  }
+
+  copy(text: string): void {
+    this.pasteBuffer = text;
+    this.display.setClipboard(Buffer.from(text).toString('base64'));
+  }
+
+  signalTerminal(sequence: string): void {
+    this.display.write(sequence);
+  }
+
+  keysFor(action: string): string | undefined {
+    const key = this.isObserving ? undefined : this.keyboard.keyFor(action);
+    return key && `${this.keyboard.prefix} ${key}`;
+  }
+
+  /** Runs a command as typed at the prompt. */
+  perform(command: string): void {
+    this.attempt(() => {
+      if (!command.trim()) return undefined;
+      const { action, words } = parseCommand(command);
+      if (action.writes && this.readOnly) throw refusal('This client is read-only');
+      return action.run(this, words);
+    });
+  }
+
+  /** Does the work, shows its outcome, and turns its failure into a message. */
+  attempt(work: () => unknown): void {
+    new Promise((resolve) => resolve(work())).catch((error) => this.complain(error)).finally(() => this.refresh());
+    this.refresh();
+  }
+
+  deliver(event: InputEvent): void {
+    this.router.deliver(event);
+  }
+
+  holdingInput<T>(work: Promise<T>): Promise<T> {
+    return this.router.hold(work);
+  }
+
+  /** A bad file changes nothing. */
+  async reload(): Promise<void> {
+    const { configFile } = this.setup.paths;
+    const config = await loadConfig(configFile);
+    this.keyboard.bindings = bindingsFor(config, configFile);
+    this.config = config;
+    this.windows.restyle(config.chat);
+    this.renderer.redrawAll();
+    if (!this.readOnly) await this.link.call('server.reload', {});
+    this.flash('The configuration is reloaded');
+  }
+
+  repaint(): void {
+    this.renderer.repaint();
+  }
+
+  refresh(): void {
+    this.renderer.refresh();
+  }
+
+  settle(): void {
+    this.renderer.settle();
+  }
+
+  close(): void {
+    this.renderer.stop();
+    this.notifications.dispose();
+    this.overlays.closeAll();
+    this.surfaces.disposeAll();
+    this.display.close();
+  }
+}

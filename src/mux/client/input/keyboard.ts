@@ -1,0 +1,57 @@
+import { ACTION_GROUPS, ACTIONS, type Bindings, parseCommand } from '../actions/bindings.ts';
+import type { HelpSection } from '../overlays/help.ts';
+import type { KeyEvent } from './events.ts';
+
+/** tmux's `repeat-time`. */
+const REPEAT_MS = 500;
+const SHORTHANDS: readonly (readonly [RegExp, string])[] = [
+  [/((?:[CM]-)?)Left \1Right \1Up \1Down/g, '$1arrows'],
+  [/0 1 2 3 4 5 6 7 8 9/, '0–9'],
+  [/M-1 M-2 M-3 M-4 M-5/, 'M-1–5'],
+];
+
+/** Tells the keys that are cockpit's from those that are a pane's. */
+export class Keyboard {
+  isPrefixed = false;
+  readonly actionNames = ACTIONS.map(({ name }) => name);
+  private repeatUntil = 0;
+
+  constructor(public bindings: Bindings) {}
+
+  get prefix(): string {
+    return this.bindings.prefix;
+  }
+
+  /** The command to run, an empty one for a key that is only swallowed, or undefined for a key that is not cockpit's. */
+  take({ name }: KeyEvent): string | undefined {
+    const wasPrefixed = this.isPrefixed;
+    this.isPrefixed = !wasPrefixed && name === this.prefix;
+    if (this.isPrefixed) return '';
+    if (!wasPrefixed && this.repeatUntil === 0) return undefined;
+
+    const command = this.bindings.commands.get(name);
+    const repeats = command !== undefined && parseCommand(command).action.repeats === true;
+    const isRepeat = repeats && performance.now() < this.repeatUntil;
+    this.repeatUntil = repeats && (wasPrefixed || isRepeat) ? performance.now() + REPEAT_MS : 0;
+    return wasPrefixed || isRepeat ? (command ?? '') : undefined;
+  }
+
+  /** The key that follows the prefix. */
+  keyFor(action: string): string | undefined {
+    return this.keysOf(action)[0];
+  }
+
+  helpSections(): HelpSection[] {
+    return ACTION_GROUPS.map(({ title, actions }) => ({
+      title: `${title}: ${this.prefix}, then`,
+      rows: actions.map(({ name, describe }) => {
+        const keys = SHORTHANDS.reduce((all, [long, short]) => all.replace(long, short), this.keysOf(name).join(' '));
+        return [keys || `:${name}`, describe];
+      }),
+    }));
+  }
+
+  private keysOf(action: string): string[] {
+    return [...this.bindings.commands].filter(([, command]) => command.split(' ')[0] === action).map(([key]) => key);
+  }
+}

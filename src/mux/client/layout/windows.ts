@@ -1,0 +1,166 @@
+import type { Config } from '../../config/schema.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { Roster } from '../roster.ts';
+import { type Content, contentsOf, holds, isOfSession, isSame, isSplit, mapContents, splitAt, type Tree } from './tree.ts';
+
+/** An entry of the status line, and what fills the screen when it is chosen. */
+export interface Window {
+  /** The id of the session, shell or run that it was opened for. */
+  readonly id: string;
+  tree: Tree;
+  focus: Content;
+  lastFocus?: Content | undefined;
+  zoomed: boolean;
+  /** The preset layout last chosen. */
+  preset?: string | undefined;
+  /** Whether the person has changed it, which makes it worth keeping. */
+  arranged: boolean;
+}
+
+export interface Habits {
+  chat: Config['chat'];
+  /** Whether a session opens on its chat rather than its terminal. */
+  readonly chatFirst: boolean;
+  /** Whether the chat is alone even where there is room for both. */
+  readonly chatAlone: boolean;
+}
+
+/** The chat's place beside its terminal. */
+export function withChat(terminal: Content, { side, width }: Config['chat']): Tree {
+  const chat: Content = { kind: 'chat', id: terminal.id };
+  return side === 'right'
+    ? { kind: 'row', share: 1 - width / 100, first: terminal, second: chat }
+    : { kind: 'row', share: width / 100, first: chat, second: terminal };
+}
+
+/** One window for each open session of this host, and for whatever else the person has gone to. */
+export class Windows {
+  list: Window[] = [];
+  current: Window | undefined;
+  previous: Window | undefined;
+
+  constructor(
+    private readonly roster: Roster,
+    readonly habits: Habits,
+    private readonly saved: ReadonlyMap<string, Window>,
+  ) {}
+
+  /** Opens and drops windows and splits to match what exists. */
+  reconcile(): void {
+    const { sessions, shells } = this.roster;
+    const ids = new Set(this.list.map(({ id }) => id));
+    const fresh = [...sessions.values()].filter((session) => isListed(session) && !ids.has(session.id));
+    for (const session of fresh.sort((a, b) => a.createdAt - b.createdAt)) this.list.push(this.windowFor(session));
+
+    const index = this.current ? this.list.indexOf(this.current) : 0;
+    this.list = this.list.filter((window) => this.isWanted(window) && this.prune(window));
+    const placed = new Set(this.list.flatMap(({ id, tree }) => contentsOf(tree).flatMap((c) => (c.id === id ? [] : c.id))));
+    this.list = this.list.filter(({ id, tree }) => !(placed.has(id) && tree.kind === 'shell'));
+    const shown = new Set([...placed, ...this.list.map(({ id }) => id)]);
+    for (const id of shells) if (!shown.has(id)) this.list.push(alone({ kind: 'shell', id }));
+
+    if (this.previous && !this.list.includes(this.previous)) this.previous = undefined;
+    if (this.current && this.list.includes(this.current)) return;
+    this.current = this.previous ?? this.list[Math.min(index, this.list.length - 1)];
+    this.previous = undefined;
+  }
+
+  select(window: Window): void {
+    if (window === this.current) return;
+    this.previous = this.current;
+    this.current = window;
+    this.reconcile();
+  }
+
+  /** Goes to a session's window, or a run's, opening it if need be. */
+  open(target: SessionInfo | Content): Window {
+    let window = this.list.find(({ id }) => id === target.id);
+    if (!window) {
+      window = 'desired' in target ? this.windowFor(target) : alone(target);
+      this.list.push(window);
+    }
+    this.select(window);
+    return window;
+  }
+
+  drop(window: Window): void {
+    this.list = this.list.filter((other) => other !== window);
+    this.reconcile();
+  }
+
+  /** Moves the chat, in the windows that the person has not arranged. */
+  restyle(chat: Config['chat']): void {
+    this.habits.chat = chat;
+    for (const window of this.list) {
+      const session = this.roster.sessions.get(window.id);
+      if (session && !window.arranged) window.tree = this.defaultTree(session);
+    }
+  }
+
+  /** How the session looks before anyone arranges it. */
+  defaultTree({ id, kind }: SessionInfo): Tree {
+    return kind === 'claude' ? withChat({ kind: 'terminal', id }, this.habits.chat) : { kind: 'terminal', id };
+  }
+
+  private windowFor(session: SessionInfo): Window {
+    const { chatFirst, chatAlone } = this.habits;
+    const tree = this.defaultTree(session);
+    const focus: Content = { kind: chatFirst && isSplit(tree) ? 'chat' : 'terminal', id: session.id };
+    const fresh = { id: session.id, tree, focus, zoomed: chatAlone && isSplit(tree), arranged: false };
+    const saved = chatFirst ? undefined : this.saved.get(session.id);
+    if (!saved) return fresh;
+    return saved.arranged || !holds(tree, saved.focus) ? saved : { ...saved, tree };
+  }
+
+  /** A closed session stays for as long as the person is looking at it. */
+  private isWanted(window: Window): boolean {
+    return window === this.current || this.roster.sessions.get(window.id)?.desired !== 'closed';
+  }
+
+  /** Takes out what has gone, and says whether anything is left. */
+  private prune(window: Window): boolean {
+    const { sessions, shells } = this.roster;
+    const exists = (content: Content): boolean => {
+      if (!isOfSession(content)) return content.kind === 'run' || shells.has(content.id);
+      return content.id === window.id || (sessions.get(content.id)?.desired ?? 'closed') !== 'closed';
+    };
+    const session = sessions.get(window.id);
+    const tree = mapContents(window.tree, (c) => (exists(c) ? c : null)) ?? (session && this.defaultTree(session));
+    if (tree && tree !== window.tree) reshape(window, tree);
+    return tree !== undefined;
+  }
+}
+
+function isListed(session: SessionInfo): boolean {
+  return session.local && session.desired !== 'closed';
+}
+
+function alone(content: Content): Window {
+  return { id: content.id, tree: content, focus: content, zoomed: false, arranged: false };
+}
+
+export function focusOn(window: Window, content: Content): void {
+  if (isSame(content, window.focus)) return;
+  window.lastFocus = window.focus;
+  window.focus = content;
+}
+
+/** Gives the window another tree, and keeps the focus on something that is in it. */
+export function reshape(window: Window, tree: Tree): void {
+  window.tree = tree;
+  window.arranged = true;
+  window.zoomed = false;
+  if (window.lastFocus && !holds(tree, window.lastFocus)) window.lastFocus = undefined;
+  if (!holds(tree, window.focus)) window.focus = window.lastFocus ?? (contentsOf(tree)[0] as Content);
+}
+
+/** Makes sure that the window holds a session's terminal or chat: beside the other of the two, if that is there. */
+export function reveal(window: Window, content: Content, chat: Config['chat']): void {
+  if (holds(window.tree, content)) return;
+  const partner: Content = { kind: content.kind === 'chat' ? 'terminal' : 'chat', id: content.id };
+  const pair = withChat({ kind: 'terminal', id: content.id }, chat);
+  const tree = holds(window.tree, partner)
+    ? mapContents(window.tree, (other) => (isSame(other, partner) ? pair : other))
+    : splitAt(window.tree, window.focus, 'row', content);
+  reshape(window, tree ?? pair);
+}

@@ -1,0 +1,43 @@
+import type { Theme } from '../../../transcript/render/theme.ts';
+import type { Line } from '../../../transcript/text/line.ts';
+import { span } from '../../../transcript/text/spans.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { Look } from '../dashboard/status-look.ts';
+import type { Content } from '../layout/tree.ts';
+
+export function nameOf(session: SessionInfo): string {
+  return session.local ? session.name : `${session.host}:${session.name}`;
+}
+
+/** What a shell's or a run's window and split are called. */
+export function nameOfContent({ kind, id }: Content): string {
+  return kind === 'run' ? `run ${id}` : 'shell';
+}
+
+export interface TitleParts {
+  readonly content: Content;
+  readonly session: (SessionInfo & { readonly look: Look }) | undefined;
+  readonly detail: string;
+  readonly focused: boolean;
+}
+
+export function titleOf({ content, session, detail, focused }: TitleParts, theme: Theme): Line {
+  const style = focused ? { ...theme.accent, bold: true } : theme.muted;
+  const more = detail ? [span(` · ${detail}`, theme.muted)] : [];
+  if (!session) return [span(nameOfContent(content), style), ...more];
+  return [
+    { text: `${session.look.glyph} `, style: session.look.style },
+    span(nameOf(session), style),
+    span(`${content.kind === 'chat' ? ' chat' : ''}${session.disposable ? ' (disposable)' : ''}`, theme.muted),
+    ...more,
+  ];
+}
+
+/** Why a session's terminal takes no keys, and what to do about it. */
+export function idleReason(session: SessionInfo, reopenKeys: string | undefined): string | undefined {
+  if (session.desired !== 'warm') return `${session.desired} · ${reopenKeys ?? 'cockpit reopen'} reopens it`;
+  if (session.away) return `${session.host} cannot be reached`;
+  if (session.status === 'asleep') return `${session.note ?? 'asleep'} · Enter wakes it`;
+  if (session.status !== 'exited') return undefined;
+  return `exited${session.exitCode ? ` with code ${session.exitCode}` : ''} · Enter starts it again`;
+}

@@ -1,0 +1,81 @@
+import type { ChatView } from '../chat/chat-view.ts';
+import type { CopyMode } from '../copy/copy-mode.ts';
+import { type Content, keyOf } from '../layout/tree.ts';
+import type { Workspace } from '../workspace.ts';
+import { type Surface, ViewSurface } from './surface.ts';
+import { type TerminalHost, TerminalView } from './terminal-view.ts';
+import type { View, ViewHandle } from './view.ts';
+
+/** Chats kept out of sight, with their scroll position, so that coming back costs a slow link nothing. */
+const MAX_HIDDEN_CHATS = 12;
+
+export interface SurfaceHost extends Workspace, TerminalHost {
+  removeView(content: Content): void;
+}
+
+/** The surface of each content, made when it is first shown. */
+export class Surfaces {
+  /** Copy mode covers a content's own surface for as long as it lasts. */
+  readonly copying = new Map<string, CopyMode>();
+  /** Least recently shown first. */
+  private readonly made = new Map<string, TerminalView | ViewSurface>();
+
+  constructor(private readonly host: SurfaceHost) {}
+
+  own(content: Content): TerminalView | ViewSurface {
+    const surface = this.made.get(keyOf(content)) ?? this.make(content);
+    this.made.set(keyOf(content), surface);
+    return surface;
+  }
+
+  top(content: Content): Surface {
+    return this.copying.get(keyOf(content)) ?? this.own(content);
+  }
+
+  terminal(content: Content): TerminalView | undefined {
+    const surface = this.own(content);
+    return surface instanceof TerminalView ? surface : undefined;
+  }
+
+  chat(sessionId: string): ViewSurface<ChatView> {
+    return this.own({ kind: 'chat', id: sessionId }) as ViewSurface<ChatView>;
+  }
+
+  /** A terminal out of sight is let go, so that its output is not even sent. */
+  keepOnly(shown: readonly Content[]): void {
+    const keys = new Set(shown.map(keyOf));
+    for (const content of shown) {
+      const surface = this.own(content);
+      this.made.delete(keyOf(content));
+      this.made.set(keyOf(content), surface);
+    }
+    let excess = this.made.size - keys.size - MAX_HIDDEN_CHATS;
+    for (const [key, surface] of this.made) {
+      if (keys.has(key) || (surface instanceof ViewSurface && excess <= 0)) continue;
+      excess--;
+      surface.dispose();
+      this.made.delete(key);
+    }
+  }
+
+  redrawAll(): void {
+    for (const surface of this.made.values()) if (surface instanceof ViewSurface) surface.redraw();
+  }
+
+  disposeAll(): void {
+    for (const surface of this.made.values()) surface.dispose();
+    this.made.clear();
+  }
+
+  private make(content: Content): TerminalView | ViewSurface {
+    const { host } = this;
+    if (content.kind === 'terminal' || content.kind === 'shell') return new TerminalView(host, content.id);
+    const create = async (redraw: () => void): Promise<View> => {
+      const handle: ViewHandle = { redraw, close: () => host.removeView(content) };
+      return content.kind === 'chat'
+        ? new (await import('../chat/chat-view.ts')).ChatView(host, handle, content.id)
+        : new (await import('../runs/run-view.ts')).RunView(host, handle, content.id);
+    };
+    return new ViewSurface<View>(create, () => host.repaint());
+  }
+}

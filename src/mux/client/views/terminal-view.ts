@@ -1,0 +1,117 @@
+import { messageOf } from '../../protocol/errors.ts';
+import type { Subscription } from '../../protocol/method.ts';
+import { applyDiff } from '../../screen/diff.ts';
+import { EMPTY_SCREEN, type Screen, type Size } from '../../screen/screen.ts';
+import { encodeInput } from '../input/encode.ts';
+import type { InputEvent } from '../input/events.ts';
+import type { Link } from '../link.ts';
+import { type Drawing, type Surface, textDrawing } from './surface.ts';
+
+export interface TerminalHost {
+  readonly link: Link;
+  readonly readOnly: boolean;
+  /** Whether showing a pane is enough to size it. On a phone, only typing in it is. */
+  readonly claimsPanes: boolean;
+  repaint(): void;
+  /** The pane's size, title or modes have changed. */
+  refresh(): void;
+}
+
+/** A pane's screen, and the way to its program. */
+export class TerminalView implements Surface {
+  screen: Screen = EMPTY_SCREEN;
+  private room: Size | undefined;
+  /** The first row in sight, of a pane that is taller than its room. */
+  top = 0;
+  private unsent = '';
+  private hasFocus = false;
+  private refusal: string | undefined;
+  private readonly subscription: Subscription;
+
+  constructor(
+    private readonly host: TerminalHost,
+    readonly pane: string,
+  ) {
+    const params = (): { pane: string } => {
+      // A new server has forgotten whose size the pane has. If it is this room's, it was this client's.
+      if (this.room) queueMicrotask(() => this.offerRoom(this.fitsRoom));
+      return { pane };
+    };
+    this.subscription = host.link.follow('panes.watch', params, (diff) => {
+      this.screen = applyDiff(this.screen, diff);
+      if (diff.size || diff.modes || diff.title !== undefined) host.refresh();
+      else host.repaint();
+    });
+    this.subscription.done.catch((error) => {
+      this.refusal = messageOf(error);
+      host.repaint();
+    });
+  }
+
+  /** False while the pane has another client's size. */
+  get fitsRoom(): boolean {
+    return this.screen.size.cols === this.room?.cols && this.screen.size.rows === this.room.rows;
+  }
+
+  get hasScreen(): boolean {
+    return this.screen.size.cols > 1;
+  }
+
+  place({ cols, rows }: Size): void {
+    if (cols === this.room?.cols && rows === this.room.rows) return;
+    this.room = { cols, rows };
+    this.offerRoom(this.host.claimsPanes);
+  }
+
+  draw(size: Size): Drawing {
+    if (this.refusal) return textDrawing(this.refusal);
+    const { rows, cursor } = this.screen;
+    this.top = 0;
+    if (rows.length <= size.rows) return { rows, cursor };
+    const lastInUse = cursor?.y ?? rows.findLastIndex((row) => row.length > 0);
+    this.top = Math.max(0, lastInUse + 1 - size.rows);
+    return { rows: rows.slice(this.top), cursor: cursor && { ...cursor, y: cursor.y - this.top } };
+  }
+
+  input(event: InputEvent): void {
+    if (event.type === 'mouse') {
+      const { cols, rows } = this.screen.size;
+      const inside = { x: clamp(event.x, cols), y: clamp(event.y + this.top, rows) };
+      this.sendPassively(encodeInput({ ...event, ...inside }, this.screen.modes));
+      return;
+    }
+    // The keys of one read go in one message, so that a program can tell a burst from typing as it would directly.
+    if (!this.unsent) queueMicrotask(() => this.flush());
+    this.unsent += encodeInput(event, this.screen.modes);
+  }
+
+  setFocus(focused: boolean): void {
+    if (focused !== this.hasFocus && this.screen.modes.focusEvents) this.sendPassively(focused ? '\x1b[I' : '\x1b[O');
+    this.hasFocus = focused;
+  }
+
+  dispose(): void {
+    this.setFocus(false);
+    this.subscription.cancel();
+  }
+
+  private offerRoom(claim: boolean): void {
+    const { link, readOnly } = this.host;
+    if (this.room && !readOnly) link.notify('panes.fit', { pane: this.pane, size: this.room, claim });
+  }
+
+  private flush(): void {
+    const input = this.unsent;
+    this.unsent = '';
+    if (input) this.host.link.notify('panes.input', { pane: this.pane, input });
+  }
+
+  private sendPassively(input: string): void {
+    this.flush();
+    if (input && !this.host.readOnly) this.host.link.notify('panes.input', { pane: this.pane, input, passive: true });
+  }
+}
+
+function clamp(position: number, length: number): number {
+  return Math.max(0, Math.min(length - 1, position));
+}

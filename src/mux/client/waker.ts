@@ -1,0 +1,31 @@
+import type { Client } from './client.ts';
+import type { Tile } from './layout/arrange.ts';
+import { isOfSession } from './layout/tree.ts';
+
+/** Being shown in a writable client is what starts a warm session that is asleep. */
+export class Waker {
+  /** Those in sight that have been asked for since they last ran, so that one which cannot start is not asked again. */
+  private asked = new Set<string>();
+
+  constructor(private readonly client: Client) {}
+
+  wakeShown(): void {
+    const { stage, sessions, readOnly, isObserving, link } = this.client;
+    if (readOnly || isObserving) return;
+    const sleeping = stage.arrangement.tiles.filter(({ content }) => {
+      const session = isOfSession(content) && link.trouble === null ? sessions.get(content.id) : undefined;
+      return session?.desired === 'warm' && session.status === 'asleep' && !session.away;
+    });
+    for (const tile of sleeping) {
+      if (!this.asked.has(tile.content.id)) this.wake(tile, { restart: false });
+      this.asked.add(tile.content.id);
+    }
+    this.asked = new Set(sleeping.map(({ content }) => content.id));
+  }
+
+  wake({ content }: Tile, { restart }: { restart: boolean }): void {
+    const { client } = this;
+    if (client.sessions.get(content.id)?.desired !== 'warm') return;
+    client.attempt(() => client.link.call('sessions.wake', { session: content.id, restart }));
+  }
+}
