@@ -25,3 +25,8 @@ export async function attach(options: AttachOptions): Promise<void> {
     link.close();
   }
 }
+
+/** Runs a client that shows only the chat of an agent in a pane of tmux, until that agent ends. */
+export function attachObserved({ id }: { id: string }, { showTerminal = (): void => {} } = {}): Promise<void> {
+  return attach({ observed: { id, showTerminal } });
+}

@@ -32,7 +32,10 @@ const MIN_DESK_COLS = 70;
 /** Shows the server's sessions on this process's terminal. Resolves to a parting line. */
 export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string> {
   const { paths, host, readOnly, folder, observed } = attachment;
-  const [roster, { config, bindings, fault }] = await Promise.all([Roster.open(link, observed?.id), settingsFrom(paths)]);
+  const [roster, { config, bindings, fault }] = await Promise.all([
+    Roster.open(link, observed?.id),
+    settingsFrom(paths),
+  ]);
   const chatAlone = attachment.chat === true || observed !== undefined;
   const chatFirst = chatAlone || Display.size.cols < MIN_DESK_COLS;
   const layouts = new LayoutStore(paths, host);
@@ -46,7 +49,10 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
   else if (remembered) windows.select(remembered);
   windows.previous = undefined;
   if (!chatAlone && host === undefined && windows.current?.id === (process.env[PANE_VARIABLE] ?? '')) {
-    throw usageError('own-pane', 'a session cannot be attached inside its own pane; switch with the prefix key, or detach');
+    throw usageError(
+      'own-pane',
+      'a session cannot be attached inside its own pane; switch with the prefix key, or detach',
+    );
   }
 
   const client = new Client({
@@ -88,7 +94,12 @@ async function firstSession(
   const hasAny = [...roster.sessions.values()].some(({ desired, local }) => local && desired !== 'closed');
   if (hasAny || roster.shells.size > 0) return undefined;
   if (readOnly) throw usageError('no-session', 'there is no session to watch');
-  return link.call('sessions.create', { cwd: folder, command: ['claude'], disposable: false, size: terminalRoom(config) });
+  return link.call('sessions.create', {
+    cwd: folder,
+    command: ['claude'],
+    disposable: false,
+    size: terminalRoom(config),
+  });
 }
 
 /** What the client does when the server or the terminal has news. */
@@ -113,10 +124,18 @@ function listen(client: Client): void {
     client.renderer.redrawAll();
   });
   if (client.isObserving) return;
-  link.follow('hosts.notices', () => ({}), (notice) => client.flash(notice));
-  link.follow('panes.signals', () => ({}), ({ pane, signal }) => {
-    if (signal.kind === 'bell') return display.write('\x07');
-    if (readOnly || !client.isShown(pane)) return;
-    client.copy(Buffer.from(signal.base64, 'base64').toString());
-  });
+  link.follow(
+    'hosts.notices',
+    () => ({}),
+    (notice) => client.flash(notice),
+  );
+  link.follow(
+    'panes.signals',
+    () => ({}),
+    ({ pane, signal }) => {
+      if (signal.kind === 'bell') return display.write('\x07');
+      if (readOnly || !client.isShown(pane)) return;
+      client.copy(Buffer.from(signal.base64, 'base64').toString());
+    },
+  );
 }

@@ -56,7 +56,10 @@ export class Client implements SurfaceHost {
   readonly stage = new Stage(this, this.surfaces);
   readonly statusBar = new StatusBar(this);
   readonly waker = new Waker(this);
-  readonly overlays = new OverlayStack(() => this.repaint(), () => this.refresh());
+  readonly overlays = new OverlayStack(
+    () => this.repaint(),
+    () => this.refresh(),
+  );
   readonly openOverlay = this.overlays.open;
   /** Resolves when the person detaches. */
   readonly ended = new Promise<void>((resolve) => {

@@ -1,6 +1,6 @@
-import { stageSize } from './stage.ts';
 import type { Client } from './client.ts';
 import { Display } from './display/display.ts';
+import { stageSize } from './stage.ts';
 import { cursorIn } from './views/overlay-stack.ts';
 
 /** Dragging a border changes the layout many times a second. */
@@ -84,7 +84,8 @@ export class Renderer {
     }
     const asked = terminal?.screen.modes.mouse ?? 'none';
     display.setMouse(asked === 'any' ? 'motion' : config.mouse || asked !== 'none' ? 'buttons' : 'off');
-    if (!isObserving) display.setTitle(terminal?.screen.title || sessions.get(focused?.content.id ?? '')?.name || 'cockpit');
+    if (!isObserving)
+      display.setTitle(terminal?.screen.title || sessions.get(focused?.content.id ?? '')?.name || 'cockpit');
   }
 
   private saveLayout(): void {

@@ -1,13 +1,13 @@
 import { themeFor } from '../../transcript/render/theme.ts';
 import type { Line } from '../../transcript/text/line.ts';
+import type { Config } from '../config/schema.ts';
 import type { Cursor, Size } from '../screen/screen.ts';
 import { lookOf } from './dashboard/status-look.ts';
+import { Display } from './display/display.ts';
 import type { Layer } from './display/painter.ts';
 import { type Arrangement, arrange, fits, type Tile } from './layout/arrange.ts';
 import { contentsOf, isOfSession, isSame, isSplit, keyOf } from './layout/tree.ts';
 import { type Window, withChat } from './layout/windows.ts';
-import type { Config } from '../config/schema.ts';
-import { Display } from './display/display.ts';
 import { chromeOf } from './views/chrome.ts';
 import { idleReason, titleOf } from './views/labels.ts';
 import { cursorIn } from './views/overlay-stack.ts';
@@ -54,7 +54,9 @@ export class Stage {
   /** Lays the window out again. Painting, which happens for every key, reuses all this. */
   show(window: Window | undefined, size: Size): void {
     this.size = size;
-    this.arrangement = window ? arrange(showsOne(window, size) ? window.focus : window.tree, size) : { tiles: [], borders: [] };
+    this.arrangement = window
+      ? arrange(showsOne(window, size) ? window.focus : window.tree, size)
+      : { tiles: [], borders: [] };
     const { tiles } = this.arrangement;
     this.focused = tiles.find(({ content }) => isSame(content, window?.focus));
     this.surfaces.keepOnly(tiles.map(({ content }) => content));
@@ -66,7 +68,9 @@ export class Stage {
       if (reason) this.notices.set(tile, textDrawing(reason));
     }
     const theme = themeFor(this.workspace.appearance);
-    this.chrome = window ? chromeOf(this.arrangement, this.focused, (tile) => this.titleOf(tile), theme) : this.welcome();
+    this.chrome = window
+      ? chromeOf(this.arrangement, this.focused, (tile) => this.titleOf(tile), theme)
+      : this.welcome();
   }
 
   draw(hasInput: boolean): { layers: Layer[]; cursor: Cursor | null } {

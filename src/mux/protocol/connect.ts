@@ -39,7 +39,7 @@ export function helloFrom(env: NodeJS.ProcessEnv, { readOnly = false, local = tr
   const variables = Object.entries(env).filter((pair): pair is [string, string] => pair[1] !== undefined);
   return {
     protocol: PROTOCOL,
-    device: hostname(),
+    device: env.SSH_CONNECTION ? `${env.SSH_CONNECTION.split(' ')[0]} via ${hostname()}` : hostname(),
     readOnly,
     interactive: isOnTerminal(),
     automatedBy: AUTOMATION_VARIABLES.find((name) => env[name]) ?? null,

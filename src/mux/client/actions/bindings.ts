@@ -22,7 +22,10 @@ export function parseCommand(line: string): { action: Action; words: string[] } 
   const [name = '', ...words] = [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(([bare, a, b]) => a ?? b ?? bare);
   const action = ACTIONS.find((candidate) => candidate.name === name.toLowerCase());
   if (action) return { action, words };
-  throw usageError('unknown-action', `"${name}" is not a command; the commands are ${ACTIONS.map((a) => a.name).join(', ')}`);
+  throw usageError(
+    'unknown-action',
+    `"${name}" is not a command; the commands are ${ACTIONS.map((a) => a.name).join(', ')}`,
+  );
 }
 
 /** Throws if the configuration names a key or a command that does not exist. */
@@ -31,11 +34,16 @@ export function bindingsFor(config: Config, file: string): Bindings {
   const key = (setting: string, written: string): string => {
     const name = keyNamed(written);
     if (name) return name;
-    throw invalid(setting, `"${written}" is not a key; write a character or a name such as Up or F5, after C-, M- or S-`);
+    throw invalid(
+      setting,
+      `"${written}" is not a key; write a character or a name such as Up or F5, after C-, M- or S-`,
+    );
   };
   const prefix = key('prefix', config.prefix);
   const commands = new Map(
-    ACTIONS.flatMap(({ name, keys }) => Object.entries(keys).map(([bound, words]) => [bound, `${name} ${words}`.trim()])),
+    ACTIONS.flatMap(({ name, keys }) =>
+      Object.entries(keys).map(([bound, words]) => [bound, `${name} ${words}`.trim()]),
+    ),
   );
   commands.set(prefix, 'send-prefix');
   for (const [written, command] of Object.entries(config.bindings)) {

@@ -30,7 +30,8 @@ export const chatActions: ActionGroup = {
       run(client) {
         const [window, chat] = [currentWindow(client), currentChat(client)];
         const isAlone = showsOne(window, client.stage.size) || window.tree.kind === 'chat';
-        if (isAlone ? !isSame(chat, window.focus) : !holds(window.tree, chat)) return void shownChat(client, { focus: false });
+        if (isAlone ? !isSame(chat, window.focus) : !holds(window.tree, chat))
+          return void shownChat(client, { focus: false });
         const terminal: Content = { kind: 'terminal', id: chat.id };
         reveal(window, terminal, client.config.chat);
         if (isSame(chat, window.focus)) focusOn(window, terminal);

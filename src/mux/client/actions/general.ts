@@ -13,7 +13,9 @@ export const generalActions: ActionGroup = {
       describe: 'Show these keys',
       keys: { '?': '' },
       async run(client) {
-        (await import('../overlays/help.ts')).showHelp(client, client.keyboard.helpSections());
+        const loading = Promise.all([import('../overlays/help.ts'), import('../chat/keys.ts')]);
+        const [{ showHelp }, { CHAT_KEYS }] = await client.holdingInput(loading);
+        showHelp(client, [...client.keyboard.helpSections(), ...CHAT_KEYS]);
       },
     },
     {

@@ -1,5 +1,13 @@
 import type { Client } from '../client.ts';
-import { type Action, type ActionGroup, currentSession, currentWindow, refusal, sessionNamed, stepped } from './action.ts';
+import {
+  type Action,
+  type ActionGroup,
+  currentSession,
+  currentWindow,
+  refusal,
+  sessionNamed,
+  stepped,
+} from './action.ts';
 import { removeView } from './splits.ts';
 
 function step(name: string, key: string, by: number): Action {
@@ -80,7 +88,8 @@ export const sessionActions: ActionGroup = {
       describe: 'Open the dashboard',
       keys: { s: '', w: '' },
       async run(client) {
-        (await import('../dashboard/dashboard.ts')).openDashboard(client, client.notifications);
+        const { openDashboard } = await client.holdingInput(import('../dashboard/dashboard.ts'));
+        openDashboard(client, client.notifications);
       },
     },
     {
@@ -102,7 +111,9 @@ export const sessionActions: ActionGroup = {
       async run(client, words) {
         const { id, name } = currentSession(client);
         if (words.length > 0) return rename(client, id, words.join(' '));
-        client.statusBar.ask({ label: 'Rename to: ', initial: name }, (text) => client.attempt(() => rename(client, id, text)));
+        client.statusBar.ask({ label: 'Rename to: ', initial: name }, (text) =>
+          client.attempt(() => rename(client, id, text)),
+        );
       },
     },
     decision('close', 'x', 'Close the session for good, or end a shell'),

@@ -36,7 +36,13 @@ function reshapeIfItFits(client: Client, window: Window, tree: Tree): void {
 
 function neighbourInOrder({ tree, focus }: Window, by: number): Content {
   const contents = contentsOf(tree);
-  return stepped(contents, contents.findIndex((content) => isSame(content, focus)), by) ?? focus;
+  return (
+    stepped(
+      contents,
+      contents.findIndex((content) => isSame(content, focus)),
+      by,
+    ) ?? focus
+  );
 }
 
 /** The room of a new half of the focused split. As in tmux, the other splits never give way to it. */
@@ -84,7 +90,12 @@ async function pickContent(client: Client): Promise<Content | null> {
       const { glyph, style } = lookOf(session, client.appearance);
       const kinds = session.kind === 'claude' ? (['chat', 'terminal'] as const) : (['terminal'] as const);
       const mark = [{ text: glyph, style }];
-      return kinds.map((kind) => ({ value: { kind, id: session.id }, label: `${nameOf(session)} ${kind}`, detail: session.cwd, mark }));
+      return kinds.map((kind) => ({
+        value: { kind, id: session.id },
+        label: `${nameOf(session)} ${kind}`,
+        detail: session.cwd,
+        mark,
+      }));
     })
     .filter(({ value }) => !holds(tree, value));
   return (await import('../overlays/pick.ts')).pick(client, 'Show in a split', choices);
@@ -96,7 +107,8 @@ export async function removeView(client: Client, content: Content): Promise<void
   if (content.kind === 'shell') {
     const { confirm } = await import('../overlays/confirm.ts');
     const lines = ['What runs in it ends too.'];
-    if (await confirm(client, { title: 'End this shell?', lines })) await client.link.call('shells.close', { pane: content.id });
+    if (await confirm(client, { title: 'End this shell?', lines }))
+      await client.link.call('shells.close', { pane: content.id });
     return;
   }
   const tree = without(window.tree, content);
@@ -122,7 +134,10 @@ function resize(client: Client, direction: Direction, cells: number): void {
   if (!border || !Number.isFinite(cells)) return;
   const by = direction === 'left' || direction === 'up' ? -cells : cells;
   const window = currentWindow(client);
-  reshape(window, withShare(window.tree, border.path, shareAt(border, { x: border.rect.x + by, y: border.rect.y + by })));
+  reshape(
+    window,
+    withShare(window.tree, border.path, shareAt(border, { x: border.rect.x + by, y: border.rect.y + by })),
+  );
 }
 
 export const splitActions: ActionGroup = {
@@ -179,7 +194,10 @@ export const splitActions: ActionGroup = {
         client.settle();
         const { arrangement, focused, size } = client.stage;
         const inSight = arrangement.tiles.length > 1 && focused && neighbourOf(arrangement, focused, direction, size);
-        focusOn(window, inSight ? inSight.content : neighbourInOrder(window, direction === 'left' || direction === 'up' ? -1 : 1));
+        focusOn(
+          window,
+          inSight ? inSight.content : neighbourInOrder(window, direction === 'left' || direction === 'up' ? -1 : 1),
+        );
       },
     },
     {
@@ -214,7 +232,11 @@ export const splitActions: ActionGroup = {
       name: 'layout',
       usage: `[${PRESET_NAMES.join('|')}|reset]`,
       describe: 'Use the next preset layout, a given one, or the first',
-      keys: { Space: '', ...Object.fromEntries(PRESET_NAMES.map((name, index) => [`M-${index + 1}`, name])), '=': 'reset' },
+      keys: {
+        Space: '',
+        ...Object.fromEntries(PRESET_NAMES.map((name, index) => [`M-${index + 1}`, name])),
+        '=': 'reset',
+      },
       run(client, [word]) {
         const window = currentWindow(client);
         const session = client.sessions.get(window.id);
@@ -223,7 +245,9 @@ export const splitActions: ActionGroup = {
           window.arranged = false;
           return client.windows.reconcile();
         }
-        const name = word ? choice(word, PRESET_NAMES) : stepped(PRESET_NAMES, PRESET_NAMES.indexOf(window.preset as never), 1);
+        const name = word
+          ? choice(word, PRESET_NAMES)
+          : stepped(PRESET_NAMES, PRESET_NAMES.indexOf(window.preset as never), 1);
         window.preset = name;
         if (name) reshapeIfItFits(client, window, PRESETS[name](contentsOf(window.tree)));
       },

@@ -37,7 +37,13 @@ export class CopyMode implements Surface {
     private size: Size,
   ) {
     this.page = new Page({ rows: rows.slice(0, size.rows), wrapped: [] });
-    this.cursor = cursor ?? { x: 0, y: Math.max(0, this.page.rows.findLastIndex((row) => row.length > 0)) };
+    this.cursor = cursor ?? {
+      x: 0,
+      y: Math.max(
+        0,
+        this.page.rows.findLastIndex((row) => row.length > 0),
+      ),
+    };
   }
 
   /** Takes the whole history, of which the last `screenRows` were on screen. */
@@ -48,7 +54,8 @@ export class CopyMode implements Surface {
   }
 
   get remark(): string {
-    const keys = this.host.keymap.style === 'vi' ? 'v select · y copy · / ? search' : 'C-Space select · M-w copy · C-r search';
+    const keys =
+      this.host.keymap.style === 'vi' ? 'v select · y copy · / ? search' : 'C-Space select · M-w copy · C-r search';
     return `copy mode [${this.lastTop - this.top}/${this.lastTop}] · ${keys} · q quit`;
   }
 
@@ -57,7 +64,12 @@ export class CopyMode implements Surface {
     const rows = this.page.rows.slice(this.top, this.top + size.rows).map((row, down) => {
       const y = this.top + down;
       const matches = this.search ? this.page.matchesAt(y, this.search.pattern) : [];
-      return highlighted(row, size.cols, this.selectedIn(y), matches.flatMap(([a, b]) => stretchOf(a, b, y)));
+      return highlighted(
+        row,
+        size.cols,
+        this.selectedIn(y),
+        matches.flatMap(([a, b]) => stretchOf(a, b, y)),
+      );
     });
     return { rows, cursor: { x: this.cursor.x, y: this.cursor.y - this.top, shape: 0 } };
   }
@@ -68,7 +80,8 @@ export class CopyMode implements Surface {
       const name = event.type === 'key' ? event.name : '';
       const command = this.host.keymap.commands.get(name);
       if (this.host.fleeting && event.text && name !== 'q') return this.host.leave(event);
-      if (/^\d$/.test(name) && (this.count > 0 || name !== '0')) this.count = Math.min(9999, this.count * 10 + Number(name));
+      if (/^\d$/.test(name) && (this.count > 0 || name !== '0'))
+        this.count = Math.min(9999, this.count * 10 + Number(name));
       else {
         for (let times = this.count || 1; command && times > 0; times--) this.commands[command]();
         this.count = 0;
@@ -91,7 +104,8 @@ export class CopyMode implements Surface {
       this.moveTo(end, this.selection?.exclusive);
     },
     nextWord: () => this.moveTo(this.page.find(WORD, this.cursor, { backward: false })),
-    wordEnd: () => this.moveTo(this.page.find(WORD, this.cursor, { backward: false, edge: 1 }), this.selection?.exclusive),
+    wordEnd: () =>
+      this.moveTo(this.page.find(WORD, this.cursor, { backward: false, edge: 1 }), this.selection?.exclusive),
     previousWord: () => this.moveTo(this.page.find(WORD, this.cursor, { backward: true })),
     pageUp: () => this.turn(-this.size.rows),
     pageDown: () => this.turn(this.size.rows),
@@ -168,7 +182,10 @@ export class CopyMode implements Surface {
 
   private findNext(reversed: boolean): void {
     if (!this.search) return;
-    const found = this.page.find(this.search.pattern, this.cursor, { backward: this.search.backward !== reversed, around: true });
+    const found = this.page.find(this.search.pattern, this.cursor, {
+      backward: this.search.backward !== reversed,
+      around: true,
+    });
     if (!found) this.host.say('No match');
     this.moveTo(found);
   }
@@ -192,7 +209,10 @@ export class CopyMode implements Surface {
     const { anchor, shape, exclusive } = this.selection;
     const [from, to] = isBefore(this.cursor, anchor) ? [this.cursor, anchor] : [anchor, this.cursor];
     if (shape !== 'lines') return [from, exclusive ? { ...to, x: to.x - 1 } : to];
-    return [{ x: 0, y: this.page.firstRowOf(from.y) }, { x: Number.POSITIVE_INFINITY, y: this.page.lastRowOf(to.y) }];
+    return [
+      { x: 0, y: this.page.firstRowOf(from.y) },
+      { x: Number.POSITIVE_INFINITY, y: this.page.lastRowOf(to.y) },
+    ];
   }
 
   private selectedIn(y: number): Stretch | undefined {

@@ -16,6 +16,8 @@ export function highlighted(row: Row, width: number, selected: Stretch | undefin
     if (text === '') return [];
     if (selected && covers(selected, x)) return [[text, cells, DEFAULT_COLOR, DEFAULT_COLOR, kind | Attribute.inverse]];
     const isMatch = matches.some((match) => covers(match, x));
-    return [[text, cells, fg, bg, isMatch ? kind | Attribute.bold | Attribute.underline | Attribute.inverse : attributes]];
+    return [
+      [text, cells, fg, bg, isMatch ? kind | Attribute.bold | Attribute.underline | Attribute.inverse : attributes],
+    ];
   });
 }

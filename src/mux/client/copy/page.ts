@@ -28,11 +28,20 @@ export class Page {
   /** The text of each cell in use; empty for the second half of a wide character. */
   cellsAt(y: number): string[] {
     const row = this.rows[y] ?? [];
-    return Cells.of(row, row.reduce((cells, run) => cells + run[1], 0)).texts;
+    return Cells.of(
+      row,
+      row.reduce((cells, run) => cells + run[1], 0),
+    ).texts;
   }
 
   endOf(y: number): Point {
-    return { x: Math.max(0, this.cellsAt(y).findLastIndex((text) => text.trim() !== '')), y };
+    return {
+      x: Math.max(
+        0,
+        this.cellsAt(y).findLastIndex((text) => text.trim() !== ''),
+      ),
+      y,
+    };
   }
 
   firstRowOf(y: number): number {
@@ -77,7 +86,10 @@ export class Page {
   /** The first and last cell of each match in that line. */
   matchesAt(y: number, pattern: RegExp): [first: Point, last: Point][] {
     const { text, places } = this.lineAt(y);
-    return [...text.matchAll(pattern)].map(({ index, 0: found }) => [places[index] as Point, places[index + found.length - 1] as Point]);
+    return [...text.matchAll(pattern)].map(({ index, 0: found }) => [
+      places[index] as Point,
+      places[index + found.length - 1] as Point,
+    ]);
   }
 
   /** The nearest start (or end) of a match, after or before a point. With `around`, it goes on from the other end. */

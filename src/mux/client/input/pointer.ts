@@ -8,7 +8,6 @@ import { keyEvent } from './keys.ts';
 
 const SHIFT = 4;
 
-
 /** Gives each mouse event to what it is over, or to what a drag began on. */
 export class Pointer {
   private held: { press: MouseEvent; tile: Tile | undefined; border: Border | undefined } | undefined;
@@ -39,7 +38,11 @@ export class Pointer {
 
   private giveTo(tile: Tile, event: MouseEvent): void {
     const { surfaces, readOnly } = this.client;
-    const within = (whole: MouseEvent): MouseEvent => ({ ...whole, x: whole.x - tile.rect.x, y: whole.y - tile.rect.y });
+    const within = (whole: MouseEvent): MouseEvent => ({
+      ...whole,
+      x: whole.x - tile.rect.x,
+      y: whole.y - tile.rect.y,
+    });
     const terminal = surfaces.terminal(tile.content);
     const modes = readOnly || this.client.stage.idleReasonOf(tile) ? undefined : terminal?.screen.modes;
     const isWheel = event.action === 'wheel-up' || event.action === 'wheel-down';

@@ -44,7 +44,11 @@ export class LayoutStore {
     const before = this.read();
     if (before.format !== FORMAT) return;
     const others = before.windows.filter(({ id }) => !changed.some((window) => window.id === id));
-    const saved: Saved = { format: FORMAT, current: current?.id, windows: [...changed, ...others].slice(0, MAX_WINDOWS) };
+    const saved: Saved = {
+      format: FORMAT,
+      current: current?.id,
+      windows: [...changed, ...others].slice(0, MAX_WINDOWS),
+    };
     try {
       makePrivateFolder(this.folder);
       writeFileSync(`${this.file}.${process.pid}`, JSON.stringify(saved), { mode: 0o600 });

@@ -1,7 +1,17 @@
 import type { Config } from '../../config/schema.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Roster } from '../roster.ts';
-import { type Content, contentsOf, holds, isOfSession, isSame, isSplit, mapContents, splitAt, type Tree } from './tree.ts';
+import {
+  type Content,
+  contentsOf,
+  holds,
+  isOfSession,
+  isSame,
+  isSplit,
+  mapContents,
+  splitAt,
+  type Tree,
+} from './tree.ts';
 
 /** An entry of the status line, and what fills the screen when it is chosen. */
 export interface Window {
@@ -54,7 +64,9 @@ export class Windows {
 
     const index = this.current ? this.list.indexOf(this.current) : 0;
     this.list = this.list.filter((window) => this.isWanted(window) && this.prune(window));
-    const placed = new Set(this.list.flatMap(({ id, tree }) => contentsOf(tree).flatMap((c) => (c.id === id ? [] : c.id))));
+    const placed = new Set(
+      this.list.flatMap(({ id, tree }) => contentsOf(tree).flatMap((c) => (c.id === id ? [] : c.id))),
+    );
     this.list = this.list.filter(({ id, tree }) => !(placed.has(id) && tree.kind === 'shell'));
     const shown = new Set([...placed, ...this.list.map(({ id }) => id)]);
     for (const id of shells) if (!shown.has(id)) this.list.push(alone({ kind: 'shell', id }));

@@ -31,7 +31,11 @@ export class Prompt implements View {
 
   draw({ cols }: Size): Picture {
     const theme = themeFor(this.workspace.appearance);
-    const { lines, cursor } = fieldPicture([span(this.question.label, { ...theme.accent, bold: true })], this.field, cols);
+    const { lines, cursor } = fieldPicture(
+      [span(this.question.label, { ...theme.accent, bold: true })],
+      this.field,
+      cols,
+    );
     const offered = this.field.text ? this.matches() : [];
     return { lines: [[...(lines[0] ?? []), span(`   ${offered.join('  ')}`, theme.muted)]], cursor };
   }

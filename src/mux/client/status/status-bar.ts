@@ -1,5 +1,6 @@
 import { themeFor } from '../../../transcript/render/theme.ts';
-import { padLine, span, lineWidth } from '../../../transcript/text/spans.ts';
+import type { Style } from '../../../transcript/text/line.ts';
+import { lineWidth, padLine, span } from '../../../transcript/text/spans.ts';
 import type { Row } from '../../screen/screen.ts';
 import type { Client } from '../client.ts';
 import { lookOf } from '../dashboard/status-look.ts';
@@ -11,8 +12,15 @@ import { showsOne } from '../stage.ts';
 import { nameOf, nameOfContent } from '../views/labels.ts';
 import { type Drawing, ViewSurface } from '../views/surface.ts';
 import { Prompt, type Question } from './prompt.ts';
-import type { Style } from '../../../transcript/text/line.ts';
-import { commandAt, type Hint, type Piece, type StatusFacts, statusLine, statusPieces, type Tab } from './status-line.ts';
+import {
+  commandAt,
+  type Hint,
+  type Piece,
+  type StatusFacts,
+  statusLine,
+  statusPieces,
+  type Tab,
+} from './status-line.ts';
 
 const HINTS: readonly (readonly [command: string, label: string])[] = [
   ['help', 'help'],
@@ -64,7 +72,10 @@ export class StatusBar {
       this.client.refresh();
       if (text !== null) onAnswer(text);
     };
-    this.prompt = new ViewSurface(() => new Prompt(this.client, question, answer), () => this.client.repaint());
+    this.prompt = new ViewSurface(
+      () => new Prompt(this.client, question, answer),
+      () => this.client.repaint(),
+    );
     this.client.refresh();
   }
 
@@ -102,7 +113,8 @@ export class StatusBar {
       count: list.length,
       current: current ? list.indexOf(current) : 0,
       tabAt: (index) => this.tabOf(list[index] as Window),
-      waiting: [...sessions.values()].filter(({ id, status }) => status === 'waiting' && !this.client.isShown(id)).length,
+      waiting: [...sessions.values()].filter(({ id, status }) => status === 'waiting' && !this.client.isShown(id))
+        .length,
       prefix: keyboard.prefix,
       isPrefixed: keyboard.isPrefixed,
       hints: HINTS.filter(([command]) => command !== 'other-pane' || !isAlone)

@@ -61,12 +61,26 @@ export function statusPieces(facts: StatusFacts, width: number, theme: Theme): P
     : hints(facts, room - least, theme);
   const left = tabs(facts, room - widthOfAll(right), theme);
   const gap = room - widthOfAll([...left, ...right]);
-  if (gap < 0) return [menu, { line: padLine(left.flatMap(({ line }) => line), room - widthOfAll(right)) }, ...right, ...fixed];
+  if (gap < 0)
+    return [
+      menu,
+      {
+        line: padLine(
+          left.flatMap(({ line }) => line),
+          room - widthOfAll(right),
+        ),
+      },
+      ...right,
+      ...fixed,
+    ];
   return [menu, ...left, { line: padLine([], gap) }, ...right, ...fixed];
 }
 
 export function statusLine(pieces: readonly Piece[], theme: Theme): Line {
-  return underlay(pieces.flatMap(({ line }) => line), theme.prompt);
+  return underlay(
+    pieces.flatMap(({ line }) => line),
+    theme.prompt,
+  );
 }
 
 export function commandAt(pieces: readonly Piece[], x: number): string | undefined {

@@ -28,9 +28,13 @@ export function chromeOf(
         const here = titles.filter((title) => title.rect.y === rect.y + down);
         const left = here.some((title) => title.rect.x + title.rect.cols === rect.x);
         const right = here.some((title) => title.rect.x === rect.x + 1);
-        const isCrossing = borders.some((b) => b.kind === 'row' && b.rect.x === rect.x && b.rect.y + b.rect.rows === rect.y);
+        const isCrossing = borders.some(
+          (b) => b.kind === 'row' && b.rect.x === rect.x && b.rect.y + b.rect.rows === rect.y,
+        );
         const top = isCrossing ? '┼' : '┬';
-        return rowOf([{ text: down === 0 ? top : '│├┤┼'.charAt(Number(left) * 2 + Number(right)), style: theme.faint }]);
+        return rowOf([
+          { text: down === 0 ? top : '│├┤┼'.charAt(Number(left) * 2 + Number(right)), style: theme.faint },
+        ]);
       });
       return { rect, rows };
     });
