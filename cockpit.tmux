@@ -1,14 +1,11 @@
 #!/bin/sh
-# The tmux plugin's entry. A plugin manager clones the repository unbuilt, so this builds it when it has to.
+# The tmux plugin's entry. A plugin manager clones the repository unbuilt, so this builds it, unless
+# cockpit is installed anyway.
 cd -- "$(dirname -- "$0")" || exit
 
 say() { tmux display-message "cockpit: $1" 2>/dev/null; }
 
-load() {
-  problem=$(node dist/cockpit.js tmux load 2>&1) && return
-  echo "$problem"
-  return 1
-}
+load() { node dist/cockpit.js tmux load 2>&1; }
 
 is_built() {
   [ -f dist/cockpit.js ] || return
@@ -20,7 +17,7 @@ if ! command -v node >/dev/null; then
   exit 1
 elif is_built; then
   load
-else
+elif ! cockpit tmux load >/dev/null 2>&1; then
   # In the background, so that tmux starts at once. The option keeps a second load from starting a second build.
   tmux set-option -go @cockpit-building 1 2>/dev/null || exit 0
   say 'building the plugin; its keys will work in a minute'
