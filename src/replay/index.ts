@@ -1,1 +1,12 @@
-export type { ChatChange, ChatItem } from '../transcript/items.ts';
+export type { ChatChange, ChatItem, ToolItem, ToolResult } from '../transcript/items.ts';
+export type { ChatSummary } from '../transcript/model/chat-model.ts';
+export type { StreamEvent } from '../transcript/records/schemas/stream.ts';
+export type { TranscriptRecord } from '../transcript/records/schemas/transcript.ts';
+export { type CheckOptions, checkLog } from './check/check-log.ts';
+export type { Drift, FileReport, Problem } from './check/report.ts';
+export { type FollowChatOptions, followChat } from './follow.ts';
+export { LogError } from './log-error.ts';
+export { type Chat, readChat } from './read.ts';
+export { renderMarkdown } from './show/markdown.ts';
+export { renderText, type TextOptions } from './show/text.ts';
+export type { Source } from './source.ts';

@@ -1,6 +1,6 @@
 import type { ChatChange, ChatItem } from '../items.ts';
 import { type Fields, stringOf, versionOf } from '../records/fields.ts';
-import { formatOf, type LogFormat } from '../records/format.ts';
+import { formatOf, type LogFormat, resemblesRecord } from '../records/format.ts';
 import { RecordReader } from '../records/reader.ts';
 import { printableLine } from '../text/printable.ts';
 import type { PendingCall } from './calls.ts';
@@ -61,6 +61,7 @@ export class ChatModel {
   private readonly reader = new RecordReader({ record: (record) => this.push(record) });
   private readonly facts: { sessionId?: string; cwd?: string; version?: string; branch?: string } = {};
   private format: LogFormat | undefined;
+  private resemblesLog = false;
   private records = 0;
   private readonly subagents = new Map<string, ChatModel>();
 
@@ -94,6 +95,7 @@ export class ChatModel {
     const { keepsHistory } = this.conversation.timeline;
     const format = formatOf(record) ?? this.format;
     this.format ??= format;
+    this.resemblesLog ||= resemblesRecord(record);
     this.records += 1;
     // Streams are numbered, since their uuids are optional and a resumed run may repeat them.
     if (keepsHistory) this.conversation.beginRecord(`#${this.records}`);
@@ -159,7 +161,7 @@ export class ChatModel {
     const { custom, generated, summary } = this.transcript.titles;
     const { usage, outcome } = this.stream;
     return {
-      format: this.format ?? null,
+      format: this.format ?? (this.resemblesLog ? 'transcript' : null),
       records: this.records,
       sessionId: facts.sessionId ?? null,
       cwd: facts.cwd ?? null,

@@ -12,5 +12,10 @@ export function formatOf(record: Fields): LogFormat | undefined {
   return record.type === 'result' && 'subtype' in record ? 'stream-json' : undefined;
 }
 
+/** Whether a record that has lost those keys is still plainly one of Claude Code's. */
+export function resemblesRecord({ type, message, uuid, subtype }: Fields): boolean {
+  return typeof type === 'string' && STREAM_TYPES.has(type) && (message ?? uuid ?? subtype) !== undefined;
+}
+
 /** Early releases gave these events no `uuid`. */
 const STREAM_TYPES: ReadonlySet<string> = new Set(['system', 'user', 'assistant', 'result']);

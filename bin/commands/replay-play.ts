@@ -1,0 +1,34 @@
+import { usageError } from '../../src/mux/protocol/errors.ts';
+import { STDIN } from '../../src/replay/log-error.ts';
+import { Playback } from '../../src/replay/play/playback.ts';
+import { Player } from '../../src/replay/play/player.ts';
+import { readSteps } from '../../src/replay/play/steps.ts';
+import { runOnTerminal } from '../../src/replay/play/terminal.ts';
+import { readingLogs } from '../logs.ts';
+import { useColor } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { playSpec } from '../specs/replay.ts';
+
+export async function run({
+  file,
+  speed = 1,
+  'max-pause': maxPause = 2,
+  paused,
+}: Args<typeof playSpec>): Promise<void> {
+  if (speed <= 0) throw usageError('usage', '--speed must be above 0');
+  if (maxPause < 0) throw usageError('usage', '--max-pause cannot be negative');
+  if (file === STDIN) throw usageError('usage', 'replay play reads keys from standard input, so it needs a file');
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw usageError('no-terminal', 'replay play needs a terminal; replay show prints the chat without one');
+  }
+  const { steps, summary } = await readingLogs(readSteps(file));
+  if (steps.length === 0) throw usageError('empty', `${file} holds no conversation to play`);
+  const options = {
+    speed,
+    maxPauseMs: maxPause * 1000,
+    paused,
+    title: summary.title ?? '',
+    cwd: summary.cwd ?? undefined,
+  };
+  await runOnTerminal(new Player(new Playback(steps), options), useColor());
+}

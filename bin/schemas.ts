@@ -1,0 +1,65 @@
+// Writes schemas/ from the TypeBox definitions that also give the code its types: npx tsx bin/schemas.ts
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { KindGuard, type TObject, type TSchema, Type } from '@sinclair/typebox';
+import { Config } from '../src/mux/config/schema.ts';
+import { RunInfo } from '../src/mux/protocol/api/runs.ts';
+import { serverApi } from '../src/mux/protocol/api/server.ts';
+import { SessionInfo } from '../src/mux/protocol/api/sessions.ts';
+import { CheckReport } from '../src/replay/check/report.ts';
+import { ChatChange, ChatItem } from '../src/transcript/items.ts';
+import { schemaOf } from '../src/transcript/records/schemas/parts.ts';
+import { STREAM_KINDS } from '../src/transcript/records/schemas/stream.ts';
+import { TRANSCRIPT_KINDS } from '../src/transcript/records/schemas/transcript.ts';
+
+function allOptional({ required: _required, properties, ...rest }: TObject): TObject {
+  const optional = Object.entries(properties).map(([key, value]) => [
+    key,
+    KindGuard.IsObject(value) ? allOptional(value) : value,
+  ]);
+  return { ...rest, properties: Object.fromEntries(optional) } as TObject;
+}
+
+function configFile(): TSchema {
+  const config = allOptional(Config);
+  return { ...config, properties: { $schema: Type.String({ description: 'For editors.' }), ...config.properties } };
+}
+
+/** TypeBox names a recursive schema by `$id`, which other tools resolve less well than a pointer. */
+function chatChange(): object {
+  const { $id, ...item } = ChatItem;
+  const pointer = { $ref: '#/definitions/item' };
+  const withPointers = JSON.stringify(item, (_key, value) => (value?.$ref === $id ? pointer : value));
+  return { anyOf: [pointer, ...ChatChange.anyOf.slice(1)], definitions: { item: JSON.parse(withPointers) } };
+}
+
+const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> = {
+  'transcript-record': [
+    'One line of a Claude Code transcript. Unknown types and fields are valid.',
+    schemaOf(TRANSCRIPT_KINDS),
+  ],
+  'stream-event': [
+    'One line of `claude -p --output-format stream-json`. Unknown types and fields are valid.',
+    schemaOf(STREAM_KINDS),
+  ],
+  'chat-item': ['One line of `cockpit chat`, `replay show` or `timeline` with --json.', chatChange()],
+  'check-report': ['The output of `cockpit replay check --format json`.', CheckReport],
+  sessions: ['The output of `cockpit ls --json`.', Type.Array(SessionInfo)],
+  'server-status': ['The output of `cockpit server status --json`.', serverApi['server.status'].result],
+  runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
+  config: ["Cockpit's configuration file.", configFile()],
+};
+
+/** The text of each file, by name. */
+export const SCHEMA_FILES: ReadonlyMap<string, string> = new Map(
+  Object.entries(SCHEMAS).map(([title, [description, schema]]) => {
+    const document = { $schema: 'http://json-schema.org/draft-07/schema#', title, description, ...schema };
+    return [`${title}.schema.json`, `${JSON.stringify(document, null, 2)}\n`];
+  }),
+);
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const folder = new URL('../schemas/', import.meta.url);
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of SCHEMA_FILES) writeFileSync(new URL(name, folder), text);
+}

@@ -1,0 +1,75 @@
+import { type Fields, versionOf } from '../../transcript/records/fields.ts';
+import { formatOf, type LogFormat, resemblesRecord } from '../../transcript/records/format.ts';
+import { type DamageCode, RecordReader, type RecordSink } from '../../transcript/records/reader.ts';
+import { DAMAGE_MESSAGES, type Damage, notALog } from '../damage.ts';
+import { chunksOf, pathOf, type Source } from '../source.ts';
+import { Findings } from './findings.ts';
+import { LinkCheck } from './link-check.ts';
+import { checkRecord, guessFormat } from './record-check.ts';
+import type { FileReport } from './report.ts';
+
+export interface CheckOptions {
+  /** Makes warnings fail too. */
+  readonly strict?: boolean;
+  /** Called with the size of each chunk that has been checked. */
+  readonly onBytes?: (count: number) => void;
+}
+
+/** Damage by which no record is known to be lost. */
+const HARMLESS: ReadonlySet<DamageCode> = new Set(['unfinished-line', 'joined-records', 'zero-bytes']);
+
+class LogCheck implements RecordSink {
+  readonly findings = new Findings();
+  readonly links = new LinkCheck(this.findings);
+  format: LogFormat | undefined;
+  guessedFormat: LogFormat | undefined;
+  records = 0;
+  firstDamage: Damage | undefined;
+
+  record(record: Fields, line: number): void {
+    const own = formatOf(record);
+    this.format ??= own;
+    const format = own ?? this.format ?? guessFormat(record);
+    if (!this.format && resemblesRecord(record)) this.guessedFormat ??= format;
+    this.records += 1;
+    const version = versionOf(record);
+    if (version) this.findings.sawVersion(version);
+    checkRecord(record, format, line, this.findings);
+    this.links.read(record, format, line);
+  }
+
+  damage(code: DamageCode, line: number): void {
+    this.firstDamage ??= { code, line };
+    // A shell's banner ahead of the log takes nothing from it.
+    const isBanner = code === 'not-json' && this.records === 0;
+    this.findings.add(isBanner || HARMLESS.has(code) ? 'warning' : 'error', code, line, DAMAGE_MESSAGES[code]);
+  }
+}
+
+/** Validates one transcript or stream-json log. Rejects with a `LogError` if it cannot be read, or is neither. */
+export async function checkLog(source: Source, { strict = false, onBytes }: CheckOptions = {}): Promise<FileReport> {
+  const check = new LogCheck();
+  const reader = new RecordReader(check);
+  for await (const chunk of chunksOf(source)) {
+    reader.write(chunk);
+    onBytes?.(chunk.length);
+  }
+  reader.end();
+  check.links.end();
+  const path = pathOf(source);
+  const { records, firstDamage, findings } = check;
+  const format = check.format ?? check.guessedFormat;
+  if (!format && (records > 0 || firstDamage)) throw notALog(path, firstDamage);
+  const { error: errors, warning: warnings } = findings.counts;
+  const ok = errors === 0 && !(strict && warnings > 0);
+  return {
+    path,
+    format: format ?? 'transcript',
+    records,
+    problems: findings.problems,
+    errors,
+    warnings,
+    drift: findings.drift,
+    ok,
+  };
+}

@@ -1,0 +1,117 @@
+import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../transcript/records/fields.ts';
+import type { LogFormat } from '../../transcript/records/format.ts';
+import { isCall, isResult } from '../../transcript/records/tools.ts';
+import { type Findings, named } from './findings.ts';
+import { IdSet } from './id-set.ts';
+
+/** What is awaited comes within a few records. With this many unmet, they are reported, to keep memory bounded. */
+const MAX_AWAITED = 100_000;
+
+/** Ids that a later record may yet supply, each with the line that wants it. */
+class Awaited {
+  private readonly lines = new Map<string, number>();
+
+  constructor(
+    private readonly findings: Findings,
+    private readonly code: string,
+    private readonly describe: (id: string) => string,
+  ) {}
+
+  add(id: string, line: number): void {
+    if (this.lines.size >= MAX_AWAITED) this.report();
+    if (!this.lines.has(id)) this.lines.set(id, line);
+  }
+
+  meet(id: string): boolean {
+    return this.lines.size > 0 && this.lines.delete(id);
+  }
+
+  report(): void {
+    for (const [id, line] of this.lines) this.findings.add('warning', this.code, line, this.describe(named(id)));
+    this.lines.clear();
+  }
+}
+
+/** The checks across records. All are warnings, since a live or interrupted log fails them and is sound. */
+export class LinkCheck {
+  private readonly uuids = new IdSet();
+  private readonly parents: Awaited;
+  private readonly results: Awaited;
+  private readonly calls: Awaited;
+  private lastUuid: string | undefined;
+  /** The last line of a stream's turn that has no result yet. */
+  private openTurn: number | undefined;
+  private hasResult = false;
+
+  constructor(private readonly findings: Findings) {
+    this.parents = new Awaited(
+      findings,
+      'missing-parent',
+      (id) => `Its parent ${id} is not in the file, which may be an excerpt.`,
+    );
+    this.results = new Awaited(
+      findings,
+      'call-without-result',
+      (id) => `The call ${id} has no result: it is still running, or the session ended first.`,
+    );
+    this.calls = new Awaited(
+      findings,
+      'result-without-call',
+      (id) => `The result for ${id} has no call in the file, so the chat leaves it out.`,
+    );
+  }
+
+  read(record: Fields, format: LogFormat, line: number): void {
+    const uuid = stringOf(record.uuid);
+    if (format === 'stream-json') this.trackTurn(record, line);
+    if (uuid && !this.uuids.add(uuid)) {
+      this.findings.add(
+        'warning',
+        'repeated-uuid',
+        line,
+        `The uuid ${named(uuid)} is on an earlier record too: history was written again, or files were joined.`,
+      );
+      if (format === 'transcript') return;
+    }
+    if (uuid) this.trackParent(record, uuid, line);
+    if (record.type !== 'user' && record.type !== 'assistant') return;
+    for (const block of listOf(fieldsOf(record.message).content)) {
+      if (!isFields(block)) continue;
+      if (isCall(block)) pair(stringOf(block.id), line, this.calls, this.results);
+      else if (isResult(block)) pair(stringOf(block.tool_use_id), line, this.results, this.calls);
+    }
+  }
+
+  end(): void {
+    for (const awaited of [this.parents, this.results, this.calls]) awaited.report();
+    if (this.openTurn === undefined) return;
+    this.findings.add(
+      'warning',
+      'no-result',
+      this.openTurn,
+      'The stream ends with no result event: the run is still going, or was cut short.',
+    );
+  }
+
+  private trackParent(record: Fields, uuid: string, line: number): void {
+    const parent = stringOf(record.parentUuid);
+    this.parents.meet(uuid);
+    // A subagent's file may start from a record of its session.
+    const isFork = this.lastUuid === undefined && record.isSidechain === true;
+    if (parent && parent !== this.lastUuid && !isFork && !this.uuids.has(parent)) this.parents.add(parent, line);
+    this.lastUuid = uuid;
+  }
+
+  private trackTurn(event: Fields, line: number): void {
+    const opens = event.subtype === 'init' || (event.type === 'assistant' && !event.parent_tool_use_id);
+    if (event.type === 'result') {
+      this.hasResult = true;
+      this.openTurn = undefined;
+    } else if (opens || !this.hasResult || this.openTurn !== undefined) this.openTurn = line;
+  }
+}
+
+/** Either half of a pair may come first. */
+function pair(id: string | undefined, line: number, thisHalf: Awaited, otherHalf: Awaited): void {
+  if (id && !thisHalf.meet(id)) otherHalf.add(id, line);
+}

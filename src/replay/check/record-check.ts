@@ -1,0 +1,109 @@
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { type Fields, fieldsOf, listOf } from '../../transcript/records/fields.ts';
+import type { LogFormat } from '../../transcript/records/format.ts';
+import { BLOCK_TYPES, type Kinds, Typed } from '../../transcript/records/schemas/parts.ts';
+import { STREAM_INNER_TYPES, STREAM_KINDS } from '../../transcript/records/schemas/stream.ts';
+import { TRANSCRIPT_INNER_TYPES, TRANSCRIPT_KINDS } from '../../transcript/records/schemas/transcript.ts';
+import { type Findings, named } from './findings.ts';
+
+type InnerTypes = Readonly<Record<string, { readonly key: string; readonly known: readonly string[] }>>;
+
+interface Kind {
+  readonly schema: Kinds[string];
+  readonly subtypes: Map<string, Kind>;
+  readonly inner: InnerTypes[string] | undefined;
+  validate?: ValidateFunction;
+}
+
+/** Of a record that is wrong in many places, the first few say enough. */
+const MAX_ERRORS = 5;
+
+// Checking the schemas themselves and tuning the code are most of ajv's start-up; the tests do the first.
+const ajv = new Ajv({
+  allErrors: true,
+  strict: false,
+  meta: false,
+  validateSchema: false,
+  messages: false,
+  code: { optimize: false },
+});
+
+const UNTYPED: Kind = { schema: Typed, subtypes: new Map(), inner: undefined };
+const KINDS: Readonly<Record<LogFormat, ReadonlyMap<string, Kind>>> = {
+  transcript: index(TRANSCRIPT_KINDS, TRANSCRIPT_INNER_TYPES),
+  'stream-json': index(STREAM_KINDS, STREAM_INNER_TYPES),
+};
+
+function index(kinds: Kinds, innerTypes: InnerTypes): Map<string, Kind> {
+  const types = new Map<string, Kind>();
+  for (const [name, schema] of Object.entries(kinds)) {
+    const [type = name, subtype] = name.split('/');
+    const kind = { schema, subtypes: new Map(), inner: innerTypes[name] };
+    if (subtype) types.get(type)?.subtypes.set(subtype, kind);
+    else types.set(type, kind);
+  }
+  return types;
+}
+
+/** The likelier format of a record that has lost the keys which would say. */
+export function guessFormat({ type, subtype }: Fields): LogFormat {
+  const knows = (format: LogFormat): boolean => {
+    const kind = KINDS[format].get(String(type));
+    return kind !== undefined && (typeof subtype !== 'string' || kind.subtypes.has(subtype));
+  };
+  return typeof type === 'string' && knows('stream-json') && !knows('transcript') ? 'stream-json' : 'transcript';
+}
+
+/** Checks one record against the schema of its type. */
+export function checkRecord(record: Fields, format: LogFormat, line: number, findings: Findings): void {
+  const { type, subtype } = record;
+  const kind = typeof type === 'string' ? KINDS[format].get(type) : UNTYPED;
+  if (!kind) {
+    findings.addUnknown('type', String(type), line);
+    return;
+  }
+  validate(kind, record, line, findings);
+  if (kind.subtypes.size > 0 && typeof subtype === 'string') {
+    const subkind = kind.subtypes.get(subtype);
+    if (subkind) validate(subkind, record, line, findings);
+    else findings.addUnknown('subtype', `${type}/${subtype}`, line);
+  } else if (kind.inner) {
+    const inner = fieldsOf(record[kind.inner.key]).type;
+    if (typeof inner === 'string' && !kind.inner.known.includes(inner))
+      findings.addUnknown('subtype', `${type}/${inner}`, line);
+  } else if (type === 'user' || type === 'assistant') {
+    for (const block of listOf(fieldsOf(record.message).content)) {
+      const name = fieldsOf(block).type;
+      if (typeof name === 'string' && !BLOCK_TYPES.has(name)) findings.addUnknown('block', name, line);
+    }
+  }
+}
+
+function validate(kind: Kind, record: Fields, line: number, findings: Findings): void {
+  kind.validate ??= ajv.compile(kind.schema);
+  const { type } = record;
+  if (kind.validate(record)) return;
+  const subject = typeof type === 'string' ? `The ${named(type)} record` : 'The record';
+  const errors = kind.validate.errors?.filter(({ keyword }) => keyword !== 'if') ?? [];
+  for (const error of errors.slice(0, MAX_ERRORS)) {
+    const code = error.keyword === 'required' ? 'missing-field' : 'wrong-type';
+    findings.add('error', code, line, `${subject} ${faultOf(error, record)}.`);
+  }
+}
+
+function faultOf({ keyword, instancePath, params }: ErrorObject, record: Fields): string {
+  const steps = instancePath.split('/').slice(1);
+  if (keyword === 'required') return `lacks "${pathOf([...steps, params.missingProperty])}", which is required`;
+  const value = steps.reduce<unknown>((inside, step) => (inside as Fields)[step], record);
+  const found = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  const wanted = [params.type].flat().map(withArticle).join(' or ');
+  return `has ${withArticle(found)} for "${pathOf(steps)}", which must be ${wanted}`;
+}
+
+function pathOf(steps: readonly string[]): string {
+  return steps.join('.').replace(/\.(\d+)/g, '[$1]');
+}
+
+function withArticle(type: string): string {
+  return type === 'null' ? type : `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`;
+}

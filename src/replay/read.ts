@@ -1,0 +1,53 @@
+import { SubagentFiles } from '../transcript/follow/subagent-files.ts';
+import type { ChatItem } from '../transcript/items.ts';
+import { ChatModel, type ChatSummary } from '../transcript/model/chat-model.ts';
+import type { Fields } from '../transcript/records/fields.ts';
+import { RecordReader } from '../transcript/records/reader.ts';
+import { type Damage, notALog } from './damage.ts';
+import { STDIN } from './log-error.ts';
+import { chunksOf, pathOf, type Source } from './source.ts';
+
+export interface Chat {
+  readonly items: ChatItem[];
+  readonly summary: ChatSummary;
+  /** The first lines that could not be read as they stand. */
+  readonly damage: readonly Damage[];
+}
+
+/** Enough to show what is wrong; `replay check` lists the rest. */
+const MAX_DAMAGE = 10;
+
+/**
+ * Reads a whole transcript or stream-json log into its clean chat, with the subagents whose files stand beside it.
+ * Rejects with a `LogError` if it cannot be read, or is another kind of file.
+ */
+export async function readChat(source: Source): Promise<Chat> {
+  const model = new ChatModel();
+  const damage = await readInto(model, source);
+  return { items: model.items(), summary: model.summary, damage };
+}
+
+export async function readInto(
+  model: ChatModel,
+  source: Source,
+  afterEach?: (record: Fields) => void,
+): Promise<Damage[]> {
+  const damage: Damage[] = [];
+  const reader = new RecordReader({
+    record(record: Fields): void {
+      model.push(record);
+      afterEach?.(record);
+    },
+    damage(code, line): void {
+      if (damage.length < MAX_DAMAGE) damage.push({ code, line });
+    },
+  });
+  for await (const chunk of chunksOf(source)) reader.write(chunk);
+  reader.end();
+  model.end();
+  const path = pathOf(source);
+  const { format, records } = model.summary;
+  if (format === null && records + damage.length > 0) throw notALog(path, damage[0]);
+  if (path !== STDIN) await new SubagentFiles(path, model).read();
+  return damage;
+}

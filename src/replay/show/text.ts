@@ -1,0 +1,37 @@
+import type { ChatItem } from '../../transcript/items.ts';
+import { isOpenByDefault, needsGap, renderItem } from '../../transcript/render/item.ts';
+import { toAnsi, toPlain } from '../../transcript/render/output.ts';
+
+export interface TextOptions {
+  /** Default: 100. */
+  readonly width?: number;
+  /** Whether to style the text with escape sequences. */
+  readonly color?: boolean;
+  /** Unfolds every call and all thinking. */
+  readonly expand?: boolean;
+  /** Paths inside this folder are shown relative to it. */
+  readonly cwd?: string | null;
+}
+
+export const DEFAULT_WIDTH = 100;
+
+/** On paper nothing can be unfolded later, so a subagent's work and the cause of a failure show. */
+export function isOpenInPrint(item: ChatItem): boolean {
+  return item.kind === 'tool' ? item.items !== undefined || item.result?.isError === true : isOpenByDefault(item);
+}
+
+/** The lines of a chat, as the live pane draws them. They depend on no clock, locale or terminal. */
+export function* textLines(
+  items: readonly ChatItem[],
+  { width = DEFAULT_WIDTH, color, expand, cwd }: TextOptions = {},
+): Generator<string> {
+  const options = { cwd: cwd ?? undefined, isOpen: expand ? () => true : isOpenInPrint };
+  for (const [index, item] of items.entries()) {
+    if (needsGap(items[index - 1], item, options)) yield '';
+    yield* renderItem(item, width, options).map(color ? toAnsi : toPlain);
+  }
+}
+
+export function renderText(items: readonly ChatItem[], options?: TextOptions): string {
+  return Array.from(textLines(items, options), (line) => `${line}\n`).join('');
+}

@@ -1,0 +1,22 @@
+import { createReadStream } from 'node:fs';
+import { STDIN, unreadable } from './log-error.ts';
+
+/** A path, `-` for standard input, or the log's bytes. */
+export type Source = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+/** Larger chunks are no quicker, and their text would be kept outside the young heap. */
+const CHUNK_BYTES = 256 * 1024;
+
+export function pathOf(source: Source): string {
+  return typeof source === 'string' ? source : STDIN;
+}
+
+export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
+  try {
+    if (source === STDIN) yield* process.stdin;
+    else if (typeof source === 'string') yield* createReadStream(source, { highWaterMark: CHUNK_BYTES });
+    else yield* source instanceof Uint8Array ? [source] : source;
+  } catch (error) {
+    throw unreadable(pathOf(source), error);
+  }
+}
