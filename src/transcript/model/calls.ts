@@ -125,7 +125,7 @@ export class Calls {
 
   private open(callId: string, card: Card): void {
     this.cards.set(callId, card);
-    this.timeline.open.add(card.body.id);
+    this.timeline.setOpen(card, true);
   }
 
   private settle(callId: string, { result, details }: Answer): void {
@@ -139,7 +139,7 @@ export class Calls {
     if (agentId) this.link(callId, agentId);
     if (result.background) this.callOfTask.set(agentId ?? stringOf(details.taskId) ?? callId, callId);
     else {
-      this.timeline.open.delete(body.id);
+      this.timeline.setOpen(card, false);
       if (!keepsHistory) this.cards.delete(callId);
     }
     const denied = body.result?.denied && result.isError;

@@ -87,7 +87,7 @@ export class ChatModel {
 
   /** Whether a later record may still change this item: a call with no outcome, or text that is streaming. */
   isOpen(id: string): boolean {
-    return this.conversation.timeline.open.has(id);
+    return this.conversation.timeline.isOpen(id);
   }
 
   /** Takes one parsed record. */

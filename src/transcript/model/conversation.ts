@@ -47,7 +47,8 @@ export class Conversation {
     if (!under && (kind === 'user' || kind === 'assistant' || kind === 'error')) this.lastMessage = text;
     if (!under && kind === 'user') this.firstPrompt ??= text;
     if (!draft) return this.timeline.add({ id: this.nextId(), kind, text }, under);
-    this.timeline.update(draft, { id: draft.body.id, kind, text });
+    if (draft.body.kind === kind && draft.body.text === text) this.timeline.mention(draft);
+    else this.timeline.update(draft, { id: draft.body.id, kind, text });
     return draft;
   }
 

@@ -25,7 +25,7 @@ export class Drafts {
     } else if (event.type === 'message_stop') {
       for (const card of this.cards.values()) {
         this.whole.add(card);
-        this.conversation.timeline.update(card, card.body);
+        this.conversation.timeline.mention(card);
       }
     }
   }
@@ -35,7 +35,7 @@ export class Drafts {
     for (const [index, card] of this.cards) {
       if (card.body.kind !== kind) continue;
       this.cards.delete(index);
-      this.conversation.timeline.open.delete(card.body.id);
+      this.conversation.timeline.setOpen(card, false);
       return card;
     }
     return undefined;
@@ -45,9 +45,9 @@ export class Drafts {
   close(why: 'retried' | 'over'): void {
     const { timeline } = this.conversation;
     for (const card of this.cards.values()) {
-      timeline.open.delete(card.body.id);
+      timeline.setOpen(card, false);
       if (why === 'retried' && !this.whole.has(card)) timeline.remove(card);
-      else timeline.update(card, card.body);
+      else timeline.mention(card);
     }
     this.cards.clear();
   }
@@ -59,7 +59,7 @@ export class Drafts {
     const kind = delta.type === 'thinking_delta' ? 'thinking' : 'assistant';
     const card = this.conversation.say(kind, draft ? draft.body.text + piece : piece.trimStart(), this.under, draft);
     this.cards.set(index, card);
-    this.conversation.timeline.open.add(card.body.id);
+    this.conversation.timeline.setOpen(card, true);
   }
 
   private count(usage: unknown): void {

@@ -11,6 +11,7 @@ export interface Outcome {
   /** By the last result; null while a turn has none. */
   readonly ok: boolean | null;
   readonly stopReason: string | null;
+  /** With the messages since the last result. */
   readonly turns: number;
   readonly durationMs: number;
   readonly costUsd: number | null;
@@ -30,6 +31,8 @@ export class StreamReader {
   hasAssistantEvents = false;
   /** Assistant events hold placeholder counts, so they stand in only until the next result has the true ones. */
   private reported = NO_USAGE;
+  private reportedTurns = 0;
+  private lastMessageId: unknown;
   private countedAtResult = NO_USAGE;
   private readonly mainDrafts: Drafts;
   private readonly subagentDrafts = new WeakMap<Card, Drafts>();
@@ -78,6 +81,7 @@ export class StreamReader {
     const drafts = this.draftsOf(under);
     if (event.type === 'stream_event') drafts.read(fieldsOf(event.event));
     else conversation.assistant(event, under, { draftOf: (kind) => drafts.claim(kind) });
+    if (!under && event.type === 'assistant') this.countTurn(fieldsOf(event.message).id);
   }
 
   private readSystem(event: Fields): void {
@@ -132,14 +136,21 @@ export class StreamReader {
     });
     this.reported = plus(this.reported, usageOf(fieldsOf(event.usage)));
     this.countedAtResult = conversation.ledger.total;
+    this.reportedTurns += numberOf(event.num_turns) ?? 0;
     this.outcome = {
       ok,
       stopReason,
-      turns: this.outcome.turns + (numberOf(event.num_turns) ?? 0),
+      turns: this.reportedTurns,
       durationMs: this.outcome.durationMs + (durationMs ?? 0),
       // Each result restates the cost so far, while its usage is that of its own turn.
       costUsd: costUsd ?? this.outcome.costUsd,
     };
+  }
+
+  private countTurn(messageId: unknown): void {
+    if (messageId !== undefined && messageId === this.lastMessageId) return;
+    this.lastMessageId = messageId;
+    this.outcome = { ...this.outcome, turns: this.outcome.turns + 1 };
   }
 
   private reopen(): void {

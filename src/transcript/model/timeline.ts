@@ -28,7 +28,9 @@ interface Slot {
 /** A top-level item that a line made or changed. */
 export interface Touched {
   readonly id: string;
-  /** Null if it was taken back. Its cursors are empty. */
+  /** False if the line leaves it as it was, and only bears on what later lines do to it. */
+  readonly changed: boolean;
+  /** Null if it was taken back. Its cursors are empty. It is built when read, as it stands then. */
   readonly item: ChatItem | null;
 }
 
@@ -39,8 +41,10 @@ const HASHED_LENGTH = 64;
 
 /** The items of a chat and the numbered changes that made them. It knows nothing of records. */
 export class Timeline {
-  /** The ids of the items that a later record may still change: calls with no outcome, and text that is streaming. */
-  readonly open = new Set<string>();
+  /** By the id of a top-level item, the cards in it that a later record may still change. */
+  private readonly open = new Map<string, Set<Card>>();
+  /** Without history: the slots that the present line concerned, though it changed nothing in them. */
+  private readonly mentioned = new Set<Slot>();
   /** The slot that each change touched, less the `forgotten` first ones. */
   private log: Slot[] = [];
   private forgotten = 0;
@@ -75,6 +79,26 @@ export class Timeline {
   update(card: Card, body: Body): void {
     card.body = body;
     this.touch(card);
+  }
+
+  /** A record bore on the card, and left it as it was. */
+  mention(card: Card): void {
+    const { slot } = topOf(card);
+    if (slot && !this.keepsHistory) this.mentioned.add(slot);
+  }
+
+  /** A call with no outcome is open, as is text that is streaming. */
+  setOpen(card: Card, isOpen: boolean): void {
+    const { id } = topOf(card).body;
+    const cards = this.open.get(id) ?? new Set();
+    if (isOpen) cards.add(card);
+    else cards.delete(card);
+    if (cards.size > 0) this.open.set(id, cards);
+    else this.open.delete(id);
+  }
+
+  isOpen(id: string): boolean {
+    return this.open.has(id);
   }
 
   remove(card: Card): void {
@@ -118,10 +142,12 @@ export class Timeline {
 
   /** The items that changed since the last call, in their order. The timeline then lets go of them. */
   drain(): Touched[] {
-    const slots = this.slotsAfter(0).sort((a, b) => a.place - b.place);
+    const slots = [...new Set([...this.log, ...this.mentioned])].sort((a, b) => a.place - b.place);
+    const touched = slots.map((slot) => new TouchedSlot(slot, slot.revision > this.forgotten));
     this.forgotten = this.revision;
     this.log = [];
-    return slots.map(touchedOf);
+    if (this.mentioned.size > 0) this.mentioned.clear();
+    return touched;
   }
 
   private changesFrom(from: Position): ChatChange[] {
@@ -165,14 +191,19 @@ function topOf(card: Card): Card {
   return card.parent ? topOf(card.parent) : card;
 }
 
-/** The item is built only if it is asked for, since a reader of totals alone never does. */
-function touchedOf({ card, removed }: Slot): Touched {
-  return {
-    id: card.body.id,
-    get item(): ChatItem | null {
-      return removed ? null : itemOf(card);
-    },
-  };
+class TouchedSlot implements Touched {
+  readonly id: string;
+
+  constructor(
+    private readonly slot: Slot,
+    readonly changed: boolean,
+  ) {
+    this.id = slot.card.body.id;
+  }
+
+  get item(): ChatItem | null {
+    return revisionOf(this.slot).item;
+  }
 }
 
 function revisionOf({ card, place, revision, removed }: Slot): Revision {
