@@ -1,6 +1,7 @@
 import yargs, { type Argv } from 'yargs';
 import { messageOf, usageError } from '../src/mux/protocol/errors.ts';
 import { VERSION } from '../src/mux/protocol/version.ts';
+import { print } from './output.ts';
 import { bind, findCommand } from './quick-parse.ts';
 import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from './spec.ts';
 
@@ -12,8 +13,12 @@ const GROUPS: Readonly<Record<string, string>> = {
 };
 const MAX_HELP_WIDTH = 100;
 
-/** Handles what the quick parser would not: help, the version, and saying what is wrong with a command line. */
+/** Handles what the quick parser would not: completion, help, the version, and saying what is wrong with a command line. */
 export async function parse(commands: readonly Command[], words: readonly string[]): Promise<Invocation | undefined> {
+  if (words[0] === '--get-yargs-completions') {
+    for (const word of await (await import('./complete.ts')).complete(commands, words.slice(2))) print(word);
+    return undefined;
+  }
   const own = words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
   if (words[0] === 'help' || own.some((word) => ['--help', '-h', '--version'].includes(word))) {
     await grammar(commands).parseAsync(words[0] === 'help' ? [...own.slice(1), '--help'] : own);

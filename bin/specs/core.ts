@@ -43,7 +43,7 @@ const serverStopSpec = {
   examples: [['cockpit server stop', 'Sessions sleep, and wake when next shown']],
 } as const;
 
-export const doctorSpec = {
+const doctorSpec = {
   name: 'doctor',
   describe: 'Check the set-up, with a remedy for each fault',
   examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],
@@ -65,4 +65,6 @@ export const upkeepCommands: readonly Command[] = [
   command(serverStatusSpec, () => import('../commands/server-status.ts')),
   command(serverRestartSpec, () => import('../commands/server-restart.ts')),
   command(serverStopSpec, () => import('../commands/server-stop.ts')),
+  command(doctorSpec, () => import('../commands/doctor.ts')),
+  command(completionSpec, () => import('../commands/completion.ts')),
 ];

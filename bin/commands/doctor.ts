@@ -1,0 +1,34 @@
+import { styleText } from 'node:util';
+import type { Finding } from '../../src/mux/doctor/finding.ts';
+import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
+import { checkConfig, checkFolder, checkHooks, checkServer } from '../../src/mux/doctor/state.ts';
+import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
+import { pathsFor } from '../../src/mux/host/paths.ts';
+import { ExitCode } from '../../src/mux/protocol/errors.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { print, useColor } from '../output.ts';
+
+const MARKS = { ok: ['✓', 'green'], warning: ['!', 'yellow'], fault: ['✗', 'red'] } as const;
+
+export async function run(): Promise<number> {
+  const { env } = process;
+  const paths = pathsFor();
+  const findings: Finding[] = [
+    checkNode(),
+    await checkClaude(env),
+    checkHooks(env, process.cwd()),
+    ...(await checkTerminal(env)),
+    checkFolder(paths),
+    await checkConfig(paths),
+    ...(await checkServer(paths)),
+    await checkSsh(env),
+    await checkTmux(env),
+  ];
+  const width = Math.max(...findings.map(({ subject }) => subject.length));
+  for (const { subject, verdict, detail, remedy } of findings) {
+    const [mark, color] = MARKS[verdict];
+    print(`${useColor() ? styleText(color, mark) : mark} ${subject.padEnd(width)}  ${printableLine(detail)}`);
+    if (remedy) print(`${' '.repeat(width + 4)}${printableLine(remedy)}`);
+  }
+  return findings.some(({ verdict }) => verdict === 'fault') ? ExitCode.failed : ExitCode.ok;
+}

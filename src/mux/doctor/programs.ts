@@ -1,0 +1,53 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import manifest from '../../../package.json' with { type: 'json' };
+import { findClaude } from '../claude/launch/program.ts';
+import { findProgram } from '../host/programs.ts';
+import { type Finding, fault, ok, warning } from './finding.ts';
+
+const TESTED_CLAUDE = manifest.devDependencies['@anthropic-ai/claude-code'];
+const LEAST_NODE = manifest.engines.node.replace('>=', '');
+const LEAST_TMUX = '3.3';
+const VERSION_TIMEOUT_MS = 15_000;
+
+function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, 'en', { numeric: true }) >= 0;
+}
+
+async function versionOf(program: string, flag: string): Promise<string | undefined> {
+  const said = await promisify(execFile)(program, [flag], { timeout: VERSION_TIMEOUT_MS }).catch(() => undefined);
+  return /\d+(\.\d+)+\w*/.exec(`${said?.stdout} ${said?.stderr}`)?.[0];
+}
+
+export function checkNode(): Finding {
+  const { node } = process.versions;
+  return isAtLeast(node, LEAST_NODE) ? ok('Node', node) : fault('Node', node, `Install Node ${LEAST_NODE} or later.`);
+}
+
+export async function checkClaude(env: NodeJS.ProcessEnv): Promise<Finding> {
+  const subject = 'Claude Code';
+  const program = findClaude(env);
+  const install = `Run "npm install -g @anthropic-ai/claude-code@${TESTED_CLAUDE}".`;
+  if (!program) return fault(subject, 'there is no claude on PATH', install);
+  const version = await versionOf(program, '--version');
+  if (!version) return fault(subject, `${program} does not run`, install);
+  if (version === TESTED_CLAUDE) return ok(subject, `${version}, the tested version, at ${program}`);
+  const remedy = isAtLeast(version, TESTED_CLAUDE)
+    ? 'If a chat looks wrong, "cockpit replay check" on its transcript shows what is new.'
+    : 'Run "claude update": older versions lack signals that status and cards rely on.';
+  return warning(subject, `${version} at ${program}; cockpit is tested with ${TESTED_CLAUDE}`, remedy);
+}
+
+export async function checkSsh(env: NodeJS.ProcessEnv): Promise<Finding> {
+  const name = env.COCKPIT_SSH || 'ssh';
+  const program = findProgram(name, env);
+  if (!program) return warning('ssh', `there is no ${name}`, "Install OpenSSH's client to use --host and sync.");
+  return ok('ssh', env.COCKPIT_SSH ? program : `${await versionOf(program, '-V')} at ${program}`);
+}
+
+export async function checkTmux(env: NodeJS.ProcessEnv): Promise<Finding> {
+  const program = findProgram('tmux', env);
+  const version = program && (await versionOf(program, '-V'));
+  if (version && isAtLeast(version, LEAST_TMUX)) return ok('tmux', `${version} at ${program}`);
+  return warning('tmux', version ?? 'not found', `Only the plugin needs it: install tmux ${LEAST_TMUX} or later.`);
+}

@@ -1,0 +1,75 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { configDirOf } from '../claude/launch/environment.ts';
+import { bindingsFor } from '../client/actions/bindings.ts';
+import { loadConfig } from '../config/load.ts';
+import type { Paths } from '../host/paths.ts';
+import { connectToServer } from '../protocol/connect.ts';
+import { messageOf } from '../protocol/errors.ts';
+import { VERSION } from '../protocol/version.ts';
+import { type Finding, fault, ok, warning } from './finding.ts';
+
+export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
+  const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
+  for (const file of [...project, join(configDirOf(env, cwd), 'settings.json')]) {
+    const disabled = settingsIn(file)?.disableAllHooks;
+    if (disabled === false) break;
+    if (!disabled) continue;
+    const remedy = 'Remove it to have answers sent as data; until then cockpit answers dialogs by keys.';
+    return warning('Hooks', `disableAllHooks is set in ${file}`, remedy);
+  }
+  return ok('Hooks', 'not disabled in your settings or those of this folder');
+}
+
+function settingsIn(file: string): { disableAllHooks?: unknown } | undefined {
+  try {
+    return JSON.parse(legacyHookDecode(readFileSync(file)));
+  } catch {
+    return undefined;
+  }
+}
+
+export function checkFolder({ state }: Paths): Finding {
+  const found = statSync(state, { throwIfNoEntry: false });
+  if (!found) return ok('Folder', `${state} will be made on first use`);
+  if (!found.isDirectory() || found.uid !== process.getuid?.()) {
+    return fault('Folder', `${state} is not a folder of yours`, 'Set COCKPIT_HOME to one that is.');
+  }
+  if (found.mode & 0o077) return warning('Folder', `others can look into ${state}`, 'Run "chmod 700" on it.');
+  return ok('Folder', `${state}, private`);
+}
+
+export async function checkConfig({ configFile }: Paths): Promise<Finding> {
+  try {
+    bindingsFor(await loadConfig(configFile), configFile);
+    return ok(
+      'Configuration',
+      statSync(configFile, { throwIfNoEntry: false }) ? configFile : `defaults (no ${configFile})`,
+    );
+  } catch (error) {
+    return fault('Configuration', messageOf(error), 'Correct it; until then the defaults are used.');
+  }
+}
+
+export async function checkServer(paths: Paths): Promise<Finding[]> {
+  try {
+    const server = await connectToServer(paths, { readOnly: true });
+    const trouble = await server.call('intent.trouble', {}).finally(() => server.close());
+    const { version } = server.welcome;
+    return [
+      version === VERSION
+        ? ok('Server', version)
+        : warning('Server', `${version}, and this is ${VERSION}`, 'Run "cockpit server restart"; agents keep running.'),
+      trouble === null
+        ? ok('Store', 'opens')
+        : fault(
+            'Store',
+            trouble,
+            'Upgrade cockpit if the store is newer; otherwise restore it from a backup, or move it aside.',
+          ),
+    ];
+  } catch (error) {
+    return [fault('Server', messageOf(error), `Look at the end of server.log in ${paths.state}.`)];
+  }
+}
