@@ -4,13 +4,16 @@ import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';
 import { Queue } from './queue.ts';
-import { type Change, Store } from './store.ts';
+import { type Change, NO_VALUE, Store } from './store.ts';
 
 /** `entry/SESSION/ID` is the log itself, and is never deleted from. */
 const ENTRY = 'entry/';
 /** Each session's essential entries, so that starting reads no history and nothing of closed sessions. */
 const OPEN = 'open/';
 const CLOSED = 'closed/';
+/** `close/TIME/SESSION` for every close, to find the latest without reading the rest. */
+const CLOSE = 'close/';
+const TIME_DIGITS = 16;
 
 /** Immutable entries, and the state of each session that they fold to. */
 export class IntentLog {
@@ -53,6 +56,11 @@ export class IntentLog {
       for (const state of await this.store.scan(CLOSED, readState)) this.states.set(state.id, state);
       this.hasClosed = true;
     });
+  }
+
+  /** The sessions of the latest closes, some of which may have been reopened. */
+  async latestClosed(count: number): Promise<string[]> {
+    return [...new Set((await this.store.keys(CLOSE, count)).map((key) => key.slice(TIME_DIGITS + 1)))];
   }
 
   history(session: string): Promise<Entry[]> {
@@ -123,11 +131,7 @@ export class IntentLog {
   }
 
   private async commit(entries: Entry[], states: SessionState[], others: Change[]): Promise<void> {
-    await this.store.write([
-      ...entries.map(({ session, id, bytes }): Change => [`${ENTRY}${session}/${id}`, bytes]),
-      ...states.flatMap(stateChanges),
-      ...others,
-    ]);
+    await this.store.write([...entries.flatMap(entryChanges), ...states.flatMap(stateChanges), ...others]);
     for (const { id, session } of entries) this.tree?.add(id, session);
     for (const state of states) this.states.set(state.id, state);
     this.onGrow(states);
@@ -150,6 +154,12 @@ function foldChecked(held: readonly Entry[], added: readonly Entry[]): SessionSt
     throw new IntentError('forbidden-writer', `a decision on ${state.name} has no proof, and it is not disposable`);
   }
   return state;
+}
+
+function entryChanges({ session, id, bytes, kind, at }: Entry): Change[] {
+  const entry: Change = [`${ENTRY}${session}/${id}`, bytes];
+  if (kind !== 'close') return [entry];
+  return [entry, [`${CLOSE}${at.toFixed(0).padStart(TIME_DIGITS, '0')}/${session}`, NO_VALUE]];
 }
 
 function stateChanges(state: SessionState): Change[] {

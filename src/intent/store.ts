@@ -8,7 +8,7 @@ import { StoreFolder } from './store-folder.ts';
 export type Change = readonly [key: string, value: Uint8Array | null];
 type Database = Level<string, Uint8Array>;
 
-const NO_VALUE = new Uint8Array();
+export const NO_VALUE = new Uint8Array();
 /** Each write replaces the key `write/N` with the next, so a lost write leaves too low a number, or two. */
 const WRITE = 'write/';
 /** Opening replays up to this much journal, so it bounds the time to start. */
@@ -95,13 +95,21 @@ export class Store {
   /** Everything under a prefix that ends in a slash. `parse` gets the rest of each key. */
   scan<T>(prefix: string, parse: (value: Uint8Array, key: string) => T): Promise<T[]> {
     return this.read(async () => {
-      const pairs = await this.db.iterator(under(prefix)).all();
-      return pairs.map(([key, stored]) => parse(verified(key, stored), key.slice(prefix.length)));
+      const values: T[] = [];
+      // Read a piece at a time, so that a long scan does not hold up the server's panes.
+      for await (const [key, stored] of this.db.iterator(under(prefix))) {
+        values.push(parse(verified(key, stored), key.slice(prefix.length)));
+      }
+      return values;
     });
   }
 
-  keys(prefix: string): Promise<string[]> {
-    return this.read(async () => (await this.db.keys(under(prefix)).all()).map((key) => key.slice(prefix.length)));
+  /** The rest of each key under a prefix, from the last backwards. */
+  keys(prefix: string, limit = Number.POSITIVE_INFINITY): Promise<string[]> {
+    return this.read(async () => {
+      const keys = await this.db.keys({ ...under(prefix), reverse: true, limit }).all();
+      return keys.map((key) => key.slice(prefix.length));
+    });
   }
 
   /** All of the changes or none, and on disk before it resolves. */

@@ -20,7 +20,7 @@ t.test('a plain command survives the server, and is not run again unasked once i
   await kill((await box.status()).keeperPid);
   await until(async () => (await box.session('job')).status === 'exited');
   await (await box.connect()).call('sessions.wake', { session: id, restart: false });
-  t.equal((await box.cockpit('send', 'job', 'hello')).code, 1);
+  t.match(await box.cockpit('send', 'job', 'hello'), { stderr: /job (has exited|is a plain pane)/ });
   t.match(await box.session('job'), { desired: 'warm', status: 'exited', pid: null });
   t.match(await box.ok('why', 'job'), /has exited \(its process was lost/);
   t.equal(runs(), 'ran\n');

@@ -12,9 +12,6 @@ import type { Registry } from './registry.ts';
 import { tellStory } from './story.ts';
 import { streamSessions } from './watching.ts';
 
-/** Closed sessions pile up for ever. A client gets the latest, and `ls --all` has the rest. */
-const WATCHED_CLOSED = 500;
-
 export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Caller> {
   const idOf = async (ref: string): Promise<string> => (await registry.resolve(ref)).id;
   const withOpen = (closed: SessionState[]): SessionInfo[] =>
@@ -23,12 +20,12 @@ export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Calle
     );
   return {
     'sessions.create': (request, caller) => create(registry, request, caller),
-    'sessions.list': async ({ all }) => withOpen(all ? await registry.closed() : []),
+    'sessions.list': async ({ all }) => withOpen(all ? await registry.allClosed() : []),
     'sessions.get': async ({ session }) => registry.info(await idOf(session)),
     async 'sessions.watch'(_params, _caller, outlet) {
       // Damage among the closed ones must not keep a person from those that run.
-      const closed = await registry.closed().catch(() => []);
-      await streamSessions(withOpen(closed.slice(0, WATCHED_CLOSED)), registry.changes.add, outlet);
+      const closed = await registry.latestClosed().catch(() => []);
+      await streamSessions(withOpen(closed), registry.changes.add, outlet);
     },
     async 'sessions.rename'({ session, name }, caller) {
       await rename(registry, await idOf(session), name, caller);
@@ -46,7 +43,7 @@ export function intentHandlers(registry: Registry, gate: Gate, replica: Replica)
     'intent.challenge': (asked, caller) => gate.challenge(asked, caller),
     'intent.decide': (answered, caller) => gate.decide(answered, caller),
     async 'intent.closedWithin'({ milliseconds }) {
-      const closed = await registry.closed();
+      const closed = await registry.allClosed();
       return closed.filter((state) => Date.now() - closedAt(state) <= milliseconds).map(({ id }) => registry.info(id));
     },
     'intent.why': async ({ session }) => tellStory(registry, (await registry.resolve(session)).id),

@@ -39,13 +39,21 @@ export function freeName(wanted: string, taken: ReadonlySet<string>): string {
   return name;
 }
 
+export function isSessionId(text: string): boolean {
+  return /^[0-9a-f]{32}$/.test(text);
+}
+
+export function isCalled({ name, host }: Named, ref: string): boolean {
+  return name === ref || `${host}:${name}` === ref;
+}
+
 /** The sessions that a reference could mean: by id, else by name, else by `HOST:NAME`, else loosely. */
 export function matching<T extends Named>(ref: string, sessions: readonly T[]): T[] {
   const exact = ref.normalize().trim();
   const lower = exact.toLowerCase();
   const tests: ((session: T) => boolean)[] = [
     ({ id }) => id === exact,
-    ({ name, host }) => name === exact || `${host}:${name}` === exact,
+    (session) => isCalled(session, exact),
     ({ name, host }) => name.toLowerCase() === lower || `${host}:${name}`.toLowerCase() === lower,
     ({ id }) => lower.length >= SHORT_ID_LENGTH && id.startsWith(lower),
   ];

@@ -9,9 +9,12 @@ import { CockpitError } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
 import { Conversations } from './conversations.ts';
 import { describe, NO_PROGRAM } from './describe.ts';
-import { choose, matching, type Named } from './names.ts';
+import { choose, isCalled, isSessionId, matching, type Named } from './names.ts';
 import { type LocalRecord, Records } from './records.ts';
 import { Session, type SessionContext } from './session.ts';
+
+/** Closed sessions pile up for ever. A client gets this many, and `ls --all` has the rest. */
+const LATEST_CLOSED = 500;
 
 /** Every session that the log knows, joined with what runs here. */
 export class Registry {
@@ -28,7 +31,6 @@ export class Registry {
   private readonly dirty = new Set<string>();
   private readonly context: SessionContext;
   private readonly stopFollowing: () => void;
-  private hasClosed = false;
 
   constructor(
     readonly services: Services,
@@ -87,11 +89,12 @@ export class Registry {
     });
   }
 
-  async loadClosed(): Promise<void> {
-    if (this.hasClosed) return;
-    await this.log.loadClosed();
-    await this.load([...this.log.sessions.values()]);
-    this.hasClosed = true;
+  /** Brings in those of the ids that are closed sessions. */
+  private async fetch(ids: readonly string[]): Promise<SessionState[]> {
+    await this.log.load(ids);
+    const states = ids.flatMap((id) => this.log.sessions.get(id) ?? []);
+    await this.load(states);
+    return states;
   }
 
   add(id: string, record: LocalRecord): Session {
@@ -158,22 +161,28 @@ export class Registry {
     return open.sort((a, b) => a.creation.at - b.creation.at);
   }
 
-  /** Latest first. */
-  async closed(): Promise<SessionState[]> {
-    await this.loadClosed();
-    const closed = [...this.log.sessions.values()].filter(({ desired }) => desired === 'closed');
-    return closed.sort((a, b) => closedAt(b) - closedAt(a));
+  async latestClosed(): Promise<SessionState[]> {
+    return latestFirst(await this.fetch(await this.log.latestClosed(LATEST_CLOSED)));
   }
 
+  async allClosed(): Promise<SessionState[]> {
+    await this.log.loadClosed();
+    await this.load([...this.log.sessions.values()]);
+    return latestFirst([...this.log.sessions.values()]);
+  }
+
+  /** It looks among the closed sessions only as far as it must. */
   async resolve(ref: string): Promise<SessionState> {
-    const byId = this.log.sessions.get(ref);
-    if (byId && (byId.desired !== 'closed' || this.hasClosed)) return byId;
-    const named = (states: SessionState[]): Named[] =>
-      states.map((state) => ({ ...state, host: state.creation.host, local: this.isLocal(state) }));
-    const open = named(this.open());
-    let matches = matching(ref, open);
-    // A closed session with this very name is meant, sooner than an open one that it only resembles.
-    if (!matches.some(({ name }) => name === ref)) matches = matching(ref, [...open, ...named(await this.closed())]);
+    if (this.sessions.has(ref)) return this.stateOf(ref);
+    const [byId] = isSessionId(ref) ? await this.fetch([ref]) : [];
+    if (byId) return byId;
+    let matches: Named[] = [];
+    for (const closed of [async () => [], () => this.latestClosed(), () => this.allClosed()]) {
+      const states = [...(await closed()), ...this.open()];
+      const named = states.map((state) => ({ ...state, host: state.creation.host, local: this.isLocal(state) }));
+      matches = matching(ref, named);
+      if (matches.some((session) => isCalled(session, ref))) break;
+    }
     return this.stateOf(choose(ref, matches).id);
   }
 
@@ -193,4 +202,8 @@ export class Registry {
       this.changes.emit(info);
     }
   }
+}
+
+function latestFirst(states: readonly SessionState[]): SessionState[] {
+  return states.filter(({ desired }) => desired === 'closed').sort((a, b) => closedAt(b) - closedAt(a));
 }

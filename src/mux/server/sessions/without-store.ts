@@ -11,7 +11,7 @@ import { CockpitError } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
 import { NO_SUMMARY } from './claude-session.ts';
 import { NAME_VARIABLE } from './launching.ts';
-import { choose, matching } from './names.ts';
+import { choose, isSessionId, matching } from './names.ts';
 import { proofOfPerson } from './person.ts';
 import { exitCodeOf } from './rest.ts';
 import type { Sessions } from './sessions.ts';
@@ -24,8 +24,6 @@ interface Found {
   readonly agent: Agent | null;
   pane: PaneState;
 }
-
-const SESSION_ID = /^[0-9a-f]{32}$/;
 
 /** With a store that cannot be used, the panes that run can still be seen and typed into. All else names the fault. */
 export async function withoutStore(services: Services, host: Host, fault: IntentError): Promise<Sessions> {
@@ -79,7 +77,7 @@ export async function withoutStore(services: Services, host: Host, fault: Intent
 async function findInPanes({ panes, paths, log }: Services): Promise<Map<string, Found>> {
   const found = new Map<string, Found>();
   for (const [id, pane] of panes.states) {
-    const env = SESSION_ID.test(id) && (await panes.environment(id));
+    const env = isSessionId(id) && (await panes.environment(id));
     if (!env) continue;
     const cwd = env.PWD ?? '/';
     const folder = agentFolder(paths, id);
