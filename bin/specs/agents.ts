@@ -1,3 +1,86 @@
-import type { Command } from '../spec.ts';
+import { type Command, type CommandSpec, command, HOST, JSON_OUTPUT, SESSION } from '../spec.ts';
 
-export const agentsCommands: readonly Command[] = [];
+export const sendSpec = {
+  name: 'send',
+  describe: "Submit a prompt to a session's Claude Code, waking it if need be",
+  positionals: {
+    name: SESSION,
+    text: { describe: 'The prompt, or - to read it from standard input', required: true, many: true, verbatim: true },
+  },
+  options: { host: HOST },
+  examples: [
+    ['send api "Fix the failing test"', 'Submit a prompt'],
+    ['send api - < task.md', 'Submit a file'],
+  ],
+} as const satisfies CommandSpec;
+
+export const waitSpec = {
+  name: 'wait',
+  describe: 'Wait until a session has a status',
+  positionals: { name: SESSION },
+  options: {
+    for: { describe: 'starting, idle, working, waiting, asleep or exited; several with commas', required: true },
+    timeout: { describe: 'Fail after this many seconds', type: 'number' },
+    background: { describe: 'Count it as idle only once its subagents have finished too', type: 'boolean' },
+    host: HOST,
+  },
+  examples: [
+    ['wait api --for idle --timeout 600', 'After a send, wait for that turn'],
+    ['wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
+  ],
+} as const satisfies CommandSpec;
+
+export const answerSpec = {
+  name: 'answer',
+  describe: "Answer a session's open question, permission request or plan",
+  positionals: {
+    name: SESSION,
+    choice: {
+      describe: 'allow or deny; or, for each question, a label, labels with commas, or free text',
+      many: true,
+      verbatim: true,
+    },
+  },
+  options: {
+    message: { describe: 'With deny: tell Claude why, and let it go on' },
+    'accept-edits': { describe: 'With allow: accept edits for the rest of the session', type: 'boolean' },
+    host: HOST,
+  },
+  examples: [
+    ['answer api allow', 'Allow a call, or approve a plan'],
+    ['answer api deny --message "Use make"', 'Refuse, with a reason'],
+    ['answer api SQLite Card,Invoice "On a Raspberry Pi"', 'Answer three questions'],
+  ],
+} as const satisfies CommandSpec;
+
+export const chatSpec = {
+  name: 'chat',
+  describe: "Print a session's clean chat",
+  positionals: { name: SESSION },
+  options: {
+    json: JSON_OUTPUT,
+    raw: { describe: "Print the transcript's records as they are", type: 'boolean' },
+    after: { describe: 'Print only what came after this cursor' },
+    follow: { describe: 'Go on printing as it grows', type: 'boolean' },
+    host: HOST,
+  },
+  examples: [
+    ['chat api', 'Read the chat'],
+    ['chat api --json --follow', 'Stream its items, one a line'],
+  ],
+} as const satisfies CommandSpec;
+
+export const demoSpec = {
+  name: 'demo',
+  describe: 'Try cockpit with the real Claude Code on a scripted local API: no account needed',
+  options: {},
+  examples: [['demo', 'Start it; detaching ends it and removes its files']],
+} as const satisfies CommandSpec;
+
+export const agentsCommands: readonly Command[] = [
+  command(sendSpec, () => import('../commands/send.ts')),
+  command(waitSpec, () => import('../commands/wait.ts')),
+  command(answerSpec, () => import('../commands/answer.ts')),
+  command(chatSpec, () => import('../commands/chat.ts')),
+  command(demoSpec, () => import('../commands/demo.ts')),
+];

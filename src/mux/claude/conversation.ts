@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Conversation, conversationIn, isConversationId, type StatusFile } from './files.ts';
 import { SESSION_START } from './hooks/commands.ts';
-import { readObject } from './json.ts';
+import { readObject, writeObject } from './json.ts';
 
 export interface KnownConversation extends Conversation {
   /** Its transcript has been seen to exist, so one that is missing now has been deleted. */
@@ -10,11 +10,12 @@ export interface KnownConversation extends Conversation {
 }
 
 const RECORD = 'conversation.json';
-const FORMAT = 1;
 
 /** Which conversation one Claude Code is in. With a folder, the answer outlives the server. */
 export class ConversationTracker {
   current: KnownConversation | null = null;
+  /** Whether this process runs cockpit's hooks, which the user can turn off. */
+  hooked = false;
   private movedAt = 0;
 
   constructor(
@@ -38,6 +39,7 @@ export class ConversationTracker {
   /** `file` is the running process's own word. The hook's also covers what it did while nobody was looking. */
   update(file: StatusFile | null): void {
     const hooked = this.readHook();
+    this.hooked = hooked !== null;
     if (file?.status && file.sessionId !== hooked?.conversation.id) this.moveTo(this.locate(file));
     else if (hooked && (file?.status || hooked.at >= this.movedAt)) this.moveTo(hooked.conversation);
     else if (this.current) this.moveTo(this.current);
@@ -71,11 +73,7 @@ export class ConversationTracker {
     if (same && !written) return;
     this.current = { id, transcript, cwd, written };
     if (before?.id !== id) this.movedAt = Date.now();
-    if (this.folder === null) return;
-    const path = join(this.folder, RECORD);
-    const record = JSON.stringify({ format: FORMAT, ...this.current, movedAt: this.movedAt });
-    writeFileSync(`${path}.part`, record, { mode: 0o600, flush: true });
-    renameSync(`${path}.part`, path);
+    if (this.folder !== null) writeObject(join(this.folder, RECORD), { ...this.current, movedAt: this.movedAt }, true);
   }
 }
 

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { readObject, stringOf } from './json.ts';
 
@@ -19,6 +19,8 @@ export interface StatusFile {
   readonly waitingFor: string | null;
   /** A file older than the process is one that SIGKILL left to an earlier owner of the pid. */
   readonly startedAt: number;
+  /** When the status last changed. */
+  readonly since: number;
 }
 
 const STATUSES = new Map<unknown, StatusFile['status']>([
@@ -40,6 +42,13 @@ export function statusFilePath(configDir: string, pid: number): string {
   return join(statusFolder(configDir), `${pid}.json`);
 }
 
+/** The pids that have a status file, whether or not they still run. */
+export function statusFilePids(configDir: string): number[] {
+  const folder = statusFolder(configDir);
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.flatMap((name) => /^(\d+)\.json$/.exec(name)?.[1] ?? []).map(Number);
+}
+
 export function readStatusFile(configDir: string, pid: number): StatusFile | null {
   const found = readObject(statusFilePath(configDir, pid));
   if (!isConversationId(found?.sessionId) || typeof found.cwd !== 'string') return null;
@@ -50,6 +59,7 @@ export function readStatusFile(configDir: string, pid: number): StatusFile | nul
     status: STATUSES.get(found.status) ?? null,
     waitingFor: stringOf(found.waitingFor),
     startedAt: Number(found.startedAt),
+    since: Number(found.statusUpdatedAt) || 0,
   };
 }
 

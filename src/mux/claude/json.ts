@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -26,4 +26,13 @@ export function readObject(path: string): JsonObject | null {
   } catch {
     return null;
   }
+}
+
+/** The version of every file in an agent's folder. */
+const FORMAT = 1;
+
+/** A reader finds the old object or the new one. With `flush`, so does one after a power cut. */
+export function writeObject(path: string, value: object, flush = false): void {
+  writeFileSync(`${path}.part`, JSON.stringify({ format: FORMAT, ...value }), { mode: 0o600, flush });
+  renameSync(`${path}.part`, path);
 }

@@ -4,10 +4,24 @@ export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
 
 export interface Activity {
   readonly status: LiveStatus;
-  /** Subagents at work, which do not make the session itself `working`. */
+  /** Subagents at work in the background, which do not make the session itself `working`. */
   readonly background: number;
-  /** What Claude Code says it waits for, or the error that ended its turn. */
+  /** What Claude Code waits for, or the error that ended its turn. */
   readonly note: string | null;
+}
+
+/** What Claude Code says of itself. */
+export interface Signals {
+  /** The terminal's OSC 7501 reports by id. Under tmux there are none. */
+  readonly reports: Readonly<Record<string, string>>;
+  readonly file: StatusFile | null;
+  /** From the transcript: the last turn has ended, and left this many subagents running. */
+  readonly leftRunning: number;
+}
+
+export interface Reported extends Activity {
+  /** The turn ran to its end, so the transcript is sure to record that. After Esc it may not. */
+  readonly completed: boolean;
 }
 
 const REPORTED = new Map<string | undefined, LiveStatus>([
@@ -18,20 +32,22 @@ const REPORTED = new Map<string | undefined, LiveStatus>([
   ['blocked', 'waiting'],
 ]);
 
-/** An OSC 7501 report is `key=value` pairs between colons. */
+/** A report is `key=value` pairs between colons. */
 function fieldsOf(report: string): Map<string, string> {
   return new Map(report.split(':').map((pair) => [pair.split('=', 1)[0] ?? '', pair.slice(pair.indexOf('=') + 1)]));
 }
 
-/** `reports` are the terminal's OSC 7501 reports by id; under tmux there are none. */
-export function activityOf(reports: Readonly<Record<string, string>>, file: StatusFile | null): Activity {
+export function reportedBy({ reports, file, leftRunning }: Signals): Reported {
   const own = fieldsOf(reports[''] ?? '');
-  const background = Object.keys(reports).filter((id) => id !== '').length;
-  const reported = REPORTED.get(own.get('state'));
-  const message = own.get('msg');
-  const note = message ? Buffer.from(message, 'base64').toString() : (file?.waitingFor ?? null);
+  const state = own.get('state');
+  const reported = REPORTED.get(state);
   // A menu such as /model shows only in the file.
-  const status =
-    file?.status === 'waiting' && reported === 'idle' ? 'waiting' : (reported ?? file?.status ?? 'starting');
-  return { status, background, note };
+  const said = reported === 'idle' && file?.status === 'waiting' ? 'waiting' : (reported ?? file?.status ?? 'starting');
+  const subagents = Object.keys(reports).filter((id) => id !== '').length;
+  const background = reported ? subagents : said === 'idle' ? 0 : leftRunning;
+  // Both signals go on saying that it works for as long as a subagent does.
+  const status = said === 'working' && leftRunning > 0 && background > 0 ? 'idle' : said;
+  const message = state === 'blocked' || state === 'error' ? own.get('msg') : undefined;
+  const note = message ? Buffer.from(message, 'base64').toString() : null;
+  return { status, background, note, completed: state === 'done' || state === 'error' };
 }

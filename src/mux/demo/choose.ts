@@ -17,7 +17,8 @@ export interface MessagesRequest {
 
 const SUMMARY =
   '<analysis>Short session.</analysis>\n<summary>\n1. Primary Request: how the cart total works.\n2. Pending: nothing.\n</summary>';
-const REMINDER = /<system-reminder>.*?<\/system-reminder>/gs;
+/** What Claude Code puts before a prompt. */
+const PREAMBLE = /<(system-reminder|(?:local-)?command-\w+)>.*?<\/\1>/gs;
 
 function textOf(content: Content): string {
   if (typeof content === 'string') return content;
@@ -47,7 +48,7 @@ export class Director {
       if (role !== 'user') continue;
       const said = textOf(content);
       const name = [...said.matchAll(/\[(\w+)\]/g)].findLast(([, word]) => this.scripts.has(word ?? ''))?.[1];
-      const prompt = said.replace(REMINDER, '').trim();
+      const prompt = said.replace(PREAMBLE, '').trim();
       // A prompt of its own, without a keyword, does not pick up where an interrupted script left off.
       if (name === undefined && step === 0 && prompt !== '' && !result) break;
       if (name === undefined) continue;

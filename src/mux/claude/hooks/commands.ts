@@ -18,17 +18,19 @@ function hook(script: string, extra: object = {}): unknown[] {
   return [{ hooks: [{ type: 'command', command: `{ ${script}; } 2>/dev/null; exit 0`, ...extra }] }];
 }
 
-export function hooksFor(folder: string): Record<string, unknown[]> {
-  const save = (name: string): string => `cd ${quoted(folder)} && cat >$$.part && mv $$.part ${name}`;
-  const reply = `$$${REPLY_SUFFIX}`;
+export function hooksFor(folder: string, interactive: boolean): Record<string, unknown[]> {
+  const take = `cd ${quoted(folder)} && cat >$$.part`;
+  const post = `mv $$.part $$${REQUEST_SUFFIX}`;
+  // It prints the first line that is written to its pipe. An empty one decides nothing.
+  const postAndWait = `mkfifo $$${REPLY_SUFFIX} && exec 3<>$$${REPLY_SUFFIX} && ${post} && head -n 1 <&3`;
+  // A background subagent's dialog does not open until the hook has ended, so there the hook must not wait.
+  const request = `${take} && if grep -q '"agent_id":' $$.part; then ${post}; else ${postAndWait}; fi`;
   return {
-    SessionStart: hook(save(SESSION_START)),
-    // Any hook here makes Claude Code write the call to the transcript before it asks about it.
-    PreToolUse: hook('cat >/dev/null'),
-    // It prints whatever is written to its pipe. An empty reply decides nothing.
-    PermissionRequest: hook(
-      `cd ${quoted(folder)} && mkfifo ${reply} && ${save(`$$${REQUEST_SUFFIX}`)} && cat ${reply}`,
-      { timeout: REQUEST_TIMEOUT_SECONDS },
-    ),
+    SessionStart: hook(`${take} && mv $$.part ${SESSION_START}`),
+    ...(interactive && {
+      // Any hook here makes Claude Code write the call to the transcript before it asks about it.
+      PreToolUse: hook('cat >/dev/null'),
+      PermissionRequest: hook(request, { timeout: REQUEST_TIMEOUT_SECONDS }),
+    }),
   };
 }

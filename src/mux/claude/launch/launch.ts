@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { findProgram } from '../../host/programs.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { type Conversation, conversationIn, isConversationId } from '../files.ts';
 import { hooksFor } from '../hooks/commands.ts';
@@ -14,7 +15,7 @@ import {
   wordsBesides,
 } from './arguments.ts';
 import { configDirOf, type Environment, paneEnvironment } from './environment.ts';
-import { isProgram, locateClaude } from './program.ts';
+import { locateClaude } from './program.ts';
 import { isInline, readSettings, splitSecrets, withHooks } from './settings.ts';
 
 /** What is kept of a first start in order to resume. It holds no prompt and no secret, so it can be stored. */
@@ -82,7 +83,12 @@ export function firstLaunch(start: FirstStart, folder: string): Launch {
     ...(worktree === undefined || findFlag(parsed, '--worktree') ? [] : [`--worktree=${worktree}`]),
   ];
   return {
-    command: [locate(command[0], env), ...added, ...settingsFlag(settings, folder), ...wordsBesides(parsed, SETTINGS)],
+    command: [
+      locate(command[0], env),
+      ...added,
+      ...settingsFlag(settings, parsed, folder),
+      ...wordsBesides(parsed, SETTINGS),
+    ],
     cwd,
     env,
     conversation: isConversationId(id) ? conversationIn(configDirOf(env, cwd), cwd, id) : null,
@@ -106,7 +112,7 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
     command: [
       relocate(recipe.command[0], env),
       ...[resumes ? '--resume' : '--session-id', conversation.id],
-      ...settingsFlag(settings, folder),
+      ...settingsFlag(settings, parsed, folder),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -123,8 +129,8 @@ function settingsOf(parsed: readonly Argument[], cwd: string): JsonObject {
   return readSettings(flag.value, cwd);
 }
 
-function settingsFlag(settings: JsonObject, folder: string): string[] {
-  return [SETTINGS, JSON.stringify(withHooks(settings, hooksFor(folder)))];
+function settingsFlag(settings: JsonObject, parsed: readonly Argument[], folder: string): string[] {
+  return [SETTINGS, JSON.stringify(withHooks(settings, hooksFor(folder, !findFlag(parsed, '--print'))))];
 }
 
 function locate(program: string | undefined, env: Environment): string {
@@ -133,6 +139,6 @@ function locate(program: string | undefined, env: Environment): string {
 
 /** A new Node version or another installer moves the program between one start and the next. */
 function relocate(program: string | undefined, env: Environment): string {
-  const gone = program !== undefined && isAbsolute(program) && !isProgram(program);
+  const gone = program !== undefined && isAbsolute(program) && !findProgram(program, env);
   return locate(gone ? undefined : program, env);
 }

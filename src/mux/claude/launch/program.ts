@@ -1,6 +1,7 @@
-import { accessSync, constants, realpathSync, statSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { findProgram } from '../../host/programs.ts';
 import { usageError } from '../../protocol/errors.ts';
 
 const NAME = 'claude';
@@ -14,8 +15,7 @@ export function isClaude(command: readonly string[]): boolean {
 export function pinnedClaude(): string | null {
   try {
     const manifest = createRequire(import.meta.url).resolve('@anthropic-ai/claude-code/package.json');
-    const program = join(dirname(manifest), '../../.bin', NAME);
-    return isProgram(program) ? program : null;
+    return findProgram(join(dirname(manifest), '../../.bin', NAME), {}) ?? null;
   } catch {
     return null;
   }
@@ -27,7 +27,7 @@ export function ownClaude(env: Readonly<NodeJS.ProcessEnv>): string | null {
   const pinnedFolder = pinned && realpathSync(dirname(pinned));
   const folder = (env.PATH ?? '')
     .split(delimiter)
-    .find((each) => isAbsolute(each) && isProgram(join(each, NAME)) && realpathSync(each) !== pinnedFolder);
+    .find((each) => isAbsolute(each) && findProgram(join(each, NAME), {}) && realpathSync(each) !== pinnedFolder);
   return folder === undefined ? null : join(folder, NAME);
 }
 
@@ -39,13 +39,4 @@ export function locateClaude(env: Readonly<NodeJS.ProcessEnv>): string {
   const found = findClaude(env);
   if (found) return found;
   throw usageError('no-program', 'cannot find claude on PATH; install Claude Code first');
-}
-
-export function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -10,14 +10,16 @@ export interface QuestionView {
   /** Null when it has scrolled out of view. */
   readonly bar: TabBar | null;
   readonly review: boolean;
-  /** As much of the question as shows. */
-  readonly text: string;
+  /** As much of the question as shows, or the answers under review. */
+  readonly lines: readonly string[];
 }
 
 export interface ApprovalView {
   readonly kind: 'permission' | 'plan';
   readonly menu: Menu;
   readonly title: string;
+  /** Its place among dialogs that are queued, from 1. */
+  readonly position: number;
   /** What stands between the title and the rows. */
   readonly body: string;
   /** The part of that between dashed rules: the command, the diff or the plan. */
@@ -38,7 +40,7 @@ export interface ScreenView {
 
 export const FREE_TEXT_HINT = /^Type something( else|\.)?$/;
 const DASHED = /^\s*╌{4}/;
-const QUEUE_POSITION = /\s{2,}\d+ of \d+$/;
+const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 
 /** `expectsQuestion` settles a question whose tab bar is out of view and whose last row has been typed over. */
 export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView {
@@ -63,11 +65,8 @@ function dialogOf(above: readonly ScreenLine[], menu: Menu, expectsQuestion: boo
   const review = menu.rows[0]?.label === 'Submit answers';
   const asks = menu.rows.some(({ label, boxed }) => boxed || FREE_TEXT_HINT.test(label));
   if (bar || review || asks || expectsQuestion) {
-    const text = head
-      .slice(bar ? Math.max(gap, 1) : 0)
-      .map((line) => line.text.replace(/^\s*│?/, '').trim())
-      .join(' ');
-    return { kind: 'question', menu, bar, review, text: text.trim() };
+    const lines = trimBlank(head.slice(bar ? Math.max(gap, 1) : 0)).map(({ text }) => text.replace(/^\s*│?\s*/, ''));
+    return { kind: 'question', menu, bar, review, lines };
   }
 
   const prompt = head.findLastIndex(({ text }) => /^\s*(Do you want to|Would you like to proceed)/.test(text));
@@ -79,6 +78,7 @@ function dialogOf(above: readonly ScreenLine[], menu: Menu, expectsQuestion: boo
     kind: plan ? 'plan' : 'permission',
     menu,
     title: head[0]?.text.replace(QUEUE_POSITION, '').trim() ?? '',
+    position: Number(QUEUE_POSITION.exec(head[0]?.text ?? '')?.[1] ?? 1),
     body: outdent(body.filter(({ text }) => !DASHED.test(text))),
     subject: outdent(fences.length > 1 ? body.slice((fences[0] ?? 0) + 1, fences.at(-1)) : []),
   };

@@ -22,6 +22,8 @@ export const LiveTab = Type.Object({
   typed: Type.String(),
   /** The tabs that the terminal marks as answered. */
   answered: Type.Array(Type.Integer()),
+  /** On the review, the answer that it lists for each question, or ''. */
+  reviewed: Type.Optional(Type.Array(Type.String())),
 });
 export type LiveTab = Static<typeof LiveTab>;
 
@@ -32,7 +34,10 @@ export const Dialog = Type.Union([
     id: Type.String(),
     questions: Type.Array(Question),
     live: Nullable(LiveTab),
+    /** Only the screen has this dialog, and tabs that it has not shown yet lack their question and options. */
+    partial: Type.Optional(Type.Boolean()),
   }),
+  /** Where only the screen has it, `tool` is the dialog's title and `input` is `{screen}`, its text. */
   Type.Object({ kind: Type.Literal('permission'), id: Type.String(), tool: Type.String(), input: Type.Unknown() }),
   Type.Object({ kind: Type.Literal('plan'), id: Type.String(), plan: Type.String() }),
   /** One that cockpit does not know, and that needs the person in the terminal. */
@@ -100,5 +105,7 @@ export const agentsApi = {
     params: Type.Object({ session, dialog: Type.String(), answer: Answer }),
     result: Nothing,
   },
+  /** Visits the tabs of a partial dialog in the terminal, and goes back. */
+  'agent.explore': { access: 'writes', params: Type.Object({ session, dialog: Type.String() }), result: Nothing },
   'agent.interrupt': { access: 'writes', params: Type.Object({ session }), result: Nothing },
 } as const satisfies Api;

@@ -1,0 +1,77 @@
+import type { Link } from '../../src/mux/client/link.ts';
+import { usageError } from '../../src/mux/protocol/errors.ts';
+import type { ChatChange } from '../../src/transcript/items.ts';
+import { withLink } from '../link.ts';
+import { print, printJson } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { chatSpec } from '../specs/agents.ts';
+
+type Options = Args<typeof chatSpec>;
+
+export async function run(options: Options): Promise<void> {
+  if (options.raw && options.after !== undefined) throw usageError('usage', '--after does not go with --raw');
+  await withLink({ host: options.host, readOnly: true }, (link) => (options.raw ? printRaw : printChat)(link, options));
+}
+
+async function printChat(link: Link, { name, json, after, follow }: Options): Promise<void> {
+  const text = json ? undefined : await textPrinter(link, name, follow);
+  let cursor = after;
+  const params = () => ({ session: name, follow, ...(cursor !== undefined && { after: cursor }) });
+  await link.follow('agent.chat', params, ({ changes }) => {
+    cursor = changes.at(-1)?.cursor ?? cursor;
+    if (text) text(changes);
+    else for (const change of changes) printJson(change);
+  }).done;
+}
+
+async function textPrinter(link: Link, session: string, follow: boolean): Promise<(changes: ChatChange[]) => void> {
+  const [{ ItemPrinter }, { cwd }] = await Promise.all([
+    import('../item-printer.ts'),
+    link.call('sessions.get', { session }),
+  ]);
+  const printer = new ItemPrinter();
+  printer.cwd = cwd;
+  const changing = new Set<string>();
+  let hasPrinted = false;
+  return (changes) => {
+    const shown = changes.flatMap((change): ChatChange[] => {
+      if (change.kind === 'reset') {
+        changing.clear();
+        const divider = { kind: 'marker', id: 'reset', text: 'The chat starts anew', cursor: '' } as const;
+        return hasPrinted ? [change, divider] : [change];
+      }
+      // A call from before a prompt will never get its result.
+      if (change.kind === 'user') changing.clear();
+      if (follow && change.kind === 'tool' && (!change.result || change.result.background)) changing.add(change.id);
+      else changing.delete(change.id);
+      hasPrinted = true;
+      return [change];
+    });
+    printer.apply(shown, changing);
+  };
+}
+
+/** After a reconnection the stream starts again from the top, so lines that have been printed are passed over. */
+async function printRaw(link: Link, { name, follow }: Options): Promise<void> {
+  let first: string | undefined;
+  let printed = 0;
+  let at = 0;
+  await link.follow(
+    'agent.raw',
+    () => ({ session: name, follow }),
+    ({ reset, lines }) => {
+      if (reset) at = 0;
+      for (const line of lines) {
+        if (at === 0 && line !== first) [first, printed] = [line, 0];
+        if (at++ < printed) continue;
+        printed = at;
+        print(
+          line.replace(
+            /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g,
+            (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+          ),
+        );
+      }
+    },
+  ).done;
+}

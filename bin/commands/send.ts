@@ -1,0 +1,36 @@
+import { DISCONNECTED, hasCode } from '../../src/mux/protocol/errors.ts';
+import { withServer } from '../connect.ts';
+import { warn } from '../output.ts';
+import type { Args } from '../spec.ts';
+import type { sendSpec } from '../specs/agents.ts';
+
+export async function run({ name, text: words, host }: Args<typeof sendSpec>): Promise<void> {
+  const given = words.join(' ');
+  const text = given === '-' ? await readMessage() : given;
+  const params = { session: name, id: `${process.pid}-${Date.now()}-${Math.random()}`, text };
+  // The code that reconnects is loaded only when it is needed, which keeps the usual send quick.
+  const { menu } = await withServer({ host }, (server) =>
+    server.call('agent.send', params).catch(async (error) => {
+      if (!hasCode(error, DISCONNECTED)) throw error;
+      const { withLink } = await import('../link.ts');
+      return withLink({ host, reconnecting: true }, (link) => link.callUntilAnswered('agent.send', params));
+    }),
+  );
+  if (menu) warn(`that opened a menu in the terminal: cockpit attach ${name}`);
+}
+
+async function readMessage(): Promise<string> {
+  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, messageFrom }] = await Promise.all([
+    import('@exodus/bytes/encoding-lite.js'),
+    import('../../src/mux/claude/send/message.ts'),
+  ]);
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    chunks.push(chunk);
+    size += chunk.length;
+    // Enough to be over the limit even as UTF-16.
+    if (size > MAX_MESSAGE_BYTES * 2 + 2) break;
+  }
+  return messageFrom(legacyHookDecode(Buffer.concat(chunks)));
+}

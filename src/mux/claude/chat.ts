@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { ChatFollower } from '../../transcript/follow/follower.ts';
+import type { ChatSummary } from '../../transcript/model/chat-model.ts';
+import { Listeners } from '../host/listeners.ts';
+import type { Log } from '../host/log.ts';
+import { readSummary, type Summary, writeSummary } from './summary.ts';
+
+/** The chat of whichever conversation an agent is in. It is read and followed only while someone holds it. */
+export class AgentChat {
+  follower: ChatFollower | undefined;
+  /** Undefined until the follower has read what was there. */
+  facts: ChatSummary | undefined;
+  summary: Summary;
+  private path: string | undefined;
+  private holds = 0;
+  private saved: Summary;
+  private readonly listeners = new Listeners();
+  /** Also called when `follower` is replaced. */
+  readonly onChange = this.listeners.add;
+
+  constructor(
+    private readonly folder: string | null,
+    private readonly log: Log,
+  ) {
+    this.saved = this.summary = readSummary(folder);
+  }
+
+  moveTo(path: string | undefined): void {
+    if (path === this.path) return;
+    this.path = path;
+    this.reopen();
+  }
+
+  /** Returns a function that lets go. */
+  hold(): () => void {
+    if (this.holds++ === 0) this.reopen();
+    return () => {
+      if (--this.holds === 0) this.reopen();
+    };
+  }
+
+  /** Resolves once everything written before the call is in the chat. */
+  async catchUp(): Promise<void> {
+    for (let read: ChatFollower | undefined; read !== this.follower; ) {
+      read = this.follower;
+      await read?.read();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.save();
+    this.path = undefined;
+    await this.follower?.close();
+  }
+
+  private reopen(): void {
+    this.save();
+    const onError = (error: unknown): void => this.log('cannot follow a transcript', error);
+    this.follower?.close().catch(onError);
+    const follower = this.holds > 0 && this.path ? new ChatFollower(this.path, { onError }) : undefined;
+    this.follower = follower;
+    this.facts = undefined;
+    follower?.onChange(() => this.grew(follower));
+    void follower?.ready.then(() => this.grew(follower));
+    queueMicrotask(() => this.listeners.emit());
+  }
+
+  private grew(follower: ChatFollower): void {
+    if (follower !== this.follower) return;
+    this.facts = follower.summary;
+    const { title, branch, tokens, lastMessage, turnOpen } = this.facts;
+    // A transcript that has been deleted leaves the session its title.
+    if (existsSync(follower.path)) this.summary = { title, branch, tokens, lastMessage };
+    if (!turnOpen) this.save();
+    this.listeners.emit();
+  }
+
+  private save(): void {
+    if (this.folder === null || isDeepStrictEqual(this.summary, this.saved)) return;
+    this.saved = this.summary;
+    try {
+      writeSummary(this.folder, this.summary);
+    } catch (error) {
+      this.log("cannot keep a chat's summary", error);
+    }
+  }
+}

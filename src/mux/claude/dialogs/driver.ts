@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from 'node:util';
+import { CockpitError } from '../../protocol/errors.ts';
+import { type Hands, KEY_PATIENCE_MS, Key, look, type Sight } from '../hands.ts';
+import type { Menu } from '../screen/menu.ts';
+import { paste } from '../send/message.ts';
+import { emptyBox } from '../send/submit.ts';
+
+/** More presses than the longest way across any dialog. */
+export const MAX_STEPS = 24;
+/** Claude Code ignores keys for a moment after a dialog opens, so a key that only moves is tried again. */
+const MOVE_PATIENCE_MS = 700;
+
+export function unexpected(what: string): CockpitError {
+  return new CockpitError('unexpected-screen', `${what}, so cockpit stopped: finish in the terminal`);
+}
+
+export function answeredElsewhere(): CockpitError {
+  return new CockpitError('dialog-gone', 'that dialog has been answered already');
+}
+
+/** Works one dialog by keys. It looks at the screen after each, and stops once that shows any other dialog. */
+export class Driver {
+  private constructor(
+    private readonly hands: Hands,
+    private readonly id: string,
+    public sight: Sight,
+  ) {}
+
+  static async of(hands: Hands, id: string): Promise<Driver> {
+    const driver = new Driver(hands, id, await look(hands));
+    // A draft holds the dialog back, and would take the keys.
+    if (driver.sight.open?.dialog.id === id) await emptyBox(hands, driver.sight);
+    await driver.until(({ view }) => !view.box, KEY_PATIENCE_MS);
+    return driver;
+  }
+
+  get menu(): Menu {
+    const menu = this.sight.view.dialog?.menu;
+    if (!menu || this.sight.view.box) throw unexpected('the dialog is not on the screen');
+    return menu;
+  }
+
+  /** Presses keys, which must have the effect named. */
+  async press(keys: string, effect: (sight: Sight) => unknown): Promise<void> {
+    await this.hands.press(keys);
+    if (!(await this.until(effect, KEY_PATIENCE_MS))) throw unexpected('a key did not do what it should');
+  }
+
+  /** Presses a key that changes nothing but where the cursor or the tab is. */
+  async move(key: string): Promise<void> {
+    const before = this.sight.view.dialog;
+    await this.hands.press(key);
+    await this.until(({ view }) => !isDeepStrictEqual(view.dialog, before), MOVE_PATIENCE_MS);
+  }
+
+  async moveTo(index: number): Promise<void> {
+    for (let step = 0; this.menu.cursor !== index; step++) {
+      if (step === MAX_STEPS) throw unexpected('the cursor does not reach its row');
+      const { cursor } = this.menu;
+      await this.move(typeof cursor === 'number' && cursor < index ? Key.down : Key.up);
+    }
+  }
+
+  async type(text: string, effect: (sight: Sight) => unknown): Promise<void> {
+    await this.press(paste(text), effect);
+  }
+
+  /** Presses the key that closes the dialog. */
+  async finish(key: string): Promise<void> {
+    await this.hands.press(key);
+    const isOver = ({ open }: Sight): boolean => open?.dialog.id !== this.id;
+    if (!isOver(await this.hands.watch(isOver, KEY_PATIENCE_MS))) throw unexpected('the dialog stays open');
+  }
+
+  private async until(test: (sight: Sight) => unknown, patienceMs: number): Promise<boolean> {
+    const passes = (sight: Sight): boolean =>
+      sight.open?.dialog.id === this.id && sight.view.dialog !== null && Boolean(test(sight));
+    const hasGone = ({ open, status }: Sight): boolean =>
+      status !== 'waiting' || (open !== null && open.dialog.id !== this.id);
+    this.sight = await this.hands.watch((sight) => passes(sight) || hasGone(sight), patienceMs);
+    if (this.sight.open?.dialog.id !== this.id) throw answeredElsewhere();
+    return passes(this.sight);
+  }
+}

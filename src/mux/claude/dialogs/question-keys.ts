@@ -1,0 +1,110 @@
+import type { LiveTab, Question } from '../../protocol/api/agents.ts';
+import { Key, type Sight } from '../hands.ts';
+import { squash } from '../screen/lines.ts';
+import { showsOnly } from '../send/message.ts';
+import type { Choice } from './decision.ts';
+import { type Driver, MAX_STEPS, unexpected } from './driver.ts';
+
+/** Each press of a key that deletes takes out one row of text. */
+const MAX_DELETIONS = 200;
+
+function liveIn({ open }: Sight): LiveTab | null {
+  return open?.dialog.kind === 'question' ? open.dialog.live : null;
+}
+
+function liveOf({ sight }: Driver): LiveTab {
+  const live = liveIn(sight);
+  if (!live) throw unexpected('the screen does not show the question');
+  return live;
+}
+
+function questionsOf({ sight: { open } }: Driver): readonly Question[] {
+  return open?.dialog.kind === 'question' ? open.dialog.questions : [];
+}
+
+async function goToTab(driver: Driver, tab: number): Promise<void> {
+  for (let step = 0; liveOf(driver).tab !== tab; step++) {
+    if (step === MAX_STEPS) throw unexpected('a tab cannot be reached');
+    const live = liveOf(driver);
+    const options = questionsOf(driver)[live.tab]?.options.length;
+    // The row for free text keeps Tab for itself.
+    if (options && live.cursor === options) await driver.move(Key.up);
+    else await driver.move(live.tab < tab ? Key.tab : Key.backTab);
+  }
+}
+
+/** Shows each tab that has not been read yet, and goes back. */
+export async function exploreTabs(driver: Driver): Promise<void> {
+  const { tab, cursor } = liveOf(driver);
+  for (const at of questionsOf(driver).keys()) {
+    if (questionsOf(driver)[at]?.options.length) continue;
+    await goToTab(driver, at);
+    if (!questionsOf(driver)[at]?.options.length) throw unexpected('the pane is too small to show a whole question');
+  }
+  await goToTab(driver, tab);
+  if (cursor !== null) await driver.moveTo(cursor);
+}
+
+async function setText(driver: Driver, row: number, text: string): Promise<void> {
+  await driver.moveTo(row);
+  for (let step = 0; liveOf(driver).typed !== ''; step++) {
+    if (step === MAX_DELETIONS) throw unexpected('text that was typed does not clear');
+    await driver.move(Key.deleteToStart + Key.deleteToEnd);
+  }
+  if (text !== '') await driver.type(text, (sight) => showsOnly(liveIn(sight)?.typed ?? '', text));
+}
+
+async function tick(driver: Driver, row: number, wanted: boolean, key: string): Promise<void> {
+  const isRight = (sight: Sight): boolean => liveIn(sight)?.ticked.includes(row) === wanted;
+  if (!isRight(driver.sight)) await driver.press(key, isRight);
+}
+
+async function answerMultiple(driver: Driver, { options }: Question, choice: Choice): Promise<void> {
+  const isSettled = (row: number, wanted: boolean): boolean =>
+    driver.menu.rows.find(({ index }) => index === row)?.ticked === wanted;
+  for (const row of options.keys()) {
+    const wanted = choice.options.includes(row);
+    if (isSettled(row, wanted)) continue;
+    await driver.moveTo(row);
+    await tick(driver, row, wanted, Key.space);
+  }
+  const free = options.length;
+  if (choice.text === '' && isSettled(free, false)) return;
+  await setText(driver, free, choice.text);
+  // In its own row a key would be typed, so its tick is changed by number from the row above.
+  await driver.moveTo(free - 1);
+  await tick(driver, free, choice.text !== '', String(free + 1));
+}
+
+/** In any order, since the terminal lists a multiple choice in the order of ticking. */
+export function isWordingOf(shown: string, { options }: Question, choice: Choice): boolean {
+  const parts = (texts: (string | undefined)[]): string => squash(texts.join(',')).split(',').sort().join();
+  return parts([shown]) === parts([...choice.options.map((index) => options[index]?.label), choice.text || []].flat());
+}
+
+export async function answerQuestions(driver: Driver, choices: readonly Choice[]): Promise<void> {
+  const questions = questionsOf(driver);
+  for (const [tab, question] of questions.entries()) {
+    const choice = choices[tab] as Choice;
+    await goToTab(driver, tab);
+    if (question.multiSelect) {
+      await answerMultiple(driver, question, choice);
+      continue;
+    }
+    if (choice.options[0] === undefined) await setText(driver, question.options.length, choice.text);
+    else await driver.moveTo(choice.options[0]);
+    if (questions.length === 1) return driver.finish(Key.enter);
+    await driver.press(Key.enter, (sight) => liveIn(sight)?.tab === tab + 1);
+  }
+  await goToTab(driver, questions.length);
+  await driver.moveTo(0);
+  // Someone may have pressed a key meanwhile. Long free text is cut short here, and was checked in its row.
+  const { reviewed = [] } = liveOf(driver);
+  const differs = (shown: string, tab: number): boolean =>
+    shown !== '' &&
+    !shown.includes('…') &&
+    !choices[tab]?.text &&
+    !isWordingOf(shown, questions[tab] as Question, choices[tab] as Choice);
+  if (reviewed.some(differs)) throw unexpected('the review lists other answers');
+  await driver.finish(Key.enter);
+}

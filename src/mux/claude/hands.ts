@@ -1,0 +1,41 @@
+import type { OpenDialog } from './dialogs/tracker.ts';
+import type { ScreenView } from './screen/parse.ts';
+import type { LiveStatus } from './status.ts';
+
+export const Key = {
+  enter: '\r',
+  escape: '\x1b',
+  space: ' ',
+  tab: '\t',
+  backTab: '\x1b[Z',
+  up: '\x1b[A',
+  down: '\x1b[B',
+  backspace: '\x7f',
+  deleteToStart: '\x15',
+  deleteToEnd: '\x0b',
+  stash: '\x13',
+} as const;
+
+/** How long Claude Code may take to react to a key, on a machine that is very busy. */
+export const KEY_PATIENCE_MS = 10_000;
+
+/** An agent at one moment. */
+export interface Sight {
+  readonly view: ScreenView;
+  /** As Claude Code reports it. */
+  readonly status: LiveStatus;
+  readonly open: OpenDialog | null;
+  /** Names the dialog on the screen, whatever is known of it from elsewhere. */
+  readonly shownId: string | null;
+}
+
+/** What it takes to work Claude Code's terminal as a person would: to press keys, and to look. */
+export interface Hands {
+  press(keys: string): Promise<void>;
+  /** The first sight that passes the test, or the last if time runs out. Throws once the process has gone. */
+  watch(test: (sight: Sight) => unknown, patienceMs: number): Promise<Sight>;
+}
+
+export function look(hands: Hands): Promise<Sight> {
+  return hands.watch(() => true, 0);
+}

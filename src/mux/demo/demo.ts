@@ -1,0 +1,67 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Paths, pathsFor } from '../host/paths.ts';
+import { stopServer } from '../protocol/stop.ts';
+import { startScratch } from './scratch.ts';
+
+export const SUGGESTION = 'Try [ask], [edit], [bash], [plan], or "help"';
+
+const TOUR = `This is the real Claude Code, but the model is a script. Put one of these in a prompt:
+
+| Word | What happens |
+| --- | --- |
+| \`[ask]\` | Three questions |
+| \`[edit]\` | Edits, with diffs |
+| \`[bash]\` | A command to allow |
+| \`[plan]\` | A plan to approve |
+| \`[plain]\` | Markdown and code |
+| \`[agent]\` | A subagent |
+| \`[think]\` | Thinking |
+| \`[slow]\` | Time to press Esc |
+| \`[err400]\` | An API error |
+
+**Ctrl-B o** moves to the chat, where cards can be answered. **Ctrl-B ?** lists the keys, and **Ctrl-B d** ends the demo.`;
+
+/** All that the demo takes from the person's environment, so that no key or setting of theirs can reach it. */
+const INHERITED =
+  /^(PATH|SHELL|TERM|COLORTERM|COLORFGBG|TERM_PROGRAM\w*|LANG|LC_\w+|NO_COLOR|USER|LOGNAME|TZ|CI|CLAUDECODE)$/;
+
+export interface Demo {
+  readonly paths: Paths;
+  readonly env: Record<string, string>;
+  readonly project: string;
+  /** Ends its processes and removes its files. */
+  close(): Promise<void>;
+}
+
+/** A cockpit, a home and a project of its own, all in one temporary folder. */
+export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'cockpit-demo-')));
+  const project = join(home, 'shop');
+  const scratch = await startScratch({ project, configDir: join(home, '.claude'), fallback: TOUR });
+  const inherited = Object.entries(outer).flatMap(([name, value]) =>
+    value && INHERITED.test(name) ? [[name, value]] : [],
+  );
+  const env = {
+    ...Object.fromEntries(inherited),
+    ...scratch.env,
+    HOME: home,
+    TMPDIR: home,
+    COCKPIT_HOME: join(home, 'cockpit'),
+  };
+  const paths = pathsFor(env);
+  return {
+    paths,
+    env,
+    project,
+    async close() {
+      try {
+        await stopServer(paths, { agents: true, env });
+      } finally {
+        await scratch.api.close();
+        for (const folder of [paths.sockets, home]) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+      }
+    },
+  };
+}

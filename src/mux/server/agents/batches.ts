@@ -1,0 +1,59 @@
+import type { ChatChange } from '../../../transcript/items.ts';
+
+/** In characters, of up to three bytes each. Small enough that a slow link shows the start of a chat soon. */
+const BATCH_SIZE = 512 * 1024;
+/** One item or line beyond this is cut, so that it fits in a frame. */
+export const MAX_ITEM_SIZE = 9 * 1024 * 1024;
+const CUT = '\n[… cut: the transcript has the rest]';
+/** What a value adds to its container beyond its own text. */
+const OVERHEAD = 8;
+
+function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return value.length + OVERHEAD;
+  if (typeof value !== 'object' || value === null) return OVERHEAD;
+  let size = OVERHEAD;
+  for (const [key, member] of Object.entries(value)) size += key.length + sizeOf(member);
+  return size;
+}
+
+/** Every string and list is cut to `limit`. */
+function cut(value: unknown, limit: number): unknown {
+  if (typeof value === 'string') return value.length > limit ? value.slice(0, limit).toWellFormed() + CUT : value;
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.slice(0, limit).map((member) => cut(member, limit));
+  const entries = Object.entries(value).slice(0, limit);
+  return Object.fromEntries(entries.map(([key, member]) => [key.slice(0, limit), cut(member, limit)]));
+}
+
+/** Below this, cutting would reach ids and cursors. */
+const MIN_LIMIT = 200;
+
+export function fitted<T>(value: T): T {
+  let fitting = value;
+  for (
+    let limit = MAX_ITEM_SIZE / 2;
+    limit > MIN_LIMIT && sizeOf(fitting) > MAX_ITEM_SIZE;
+    limit = Math.floor(limit / 4)
+  ) {
+    fitting = cut(fitting, limit) as T;
+  }
+  return fitting;
+}
+
+/** There is always at least one batch. */
+export function* batchesOf<T extends ChatChange | string>(
+  values: readonly T[],
+): Generator<{ batch: T[]; last: boolean }> {
+  let batch: T[] = [];
+  let total = 0;
+  for (const value of values) {
+    const size = sizeOf(value);
+    if (batch.length > 0 && total + size > BATCH_SIZE) {
+      yield { batch, last: false };
+      [batch, total] = [[], 0];
+    }
+    batch.push(size > MAX_ITEM_SIZE ? fitted(value) : value);
+    total += size;
+  }
+  yield { batch, last: true };
+}
