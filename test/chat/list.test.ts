@@ -112,6 +112,20 @@ t.test('Down goes through an item taller than the screen without skipping a row'
   t.same(selected(chat), ['▌● reply 0']);
 });
 
+t.test('in a tall reply, Down reaches each block of code in turn', async (t) => {
+  const prose = 'words\n'.repeat(30);
+  const chat = openList([
+    said('assistant', ['one', 'two', 'three'].map((code) => `${prose}~~~\n${code}\n~~~\n`).join('')),
+  ]);
+  const blocks = new Set();
+  chat.press('g');
+  for (let step = 0; step < 60; step++) {
+    chat.press('Down');
+    if (selected(chat).length === 1) blocks.add(selected(chat)[0]);
+  }
+  t.same([...blocks], ['▌  │ one', '▌  │ two', '▌  │ three']);
+});
+
 t.test('search finds what is far away or folded, and steps through it', async (t) => {
   const chat = openList([
     call('Bash', { command: 'ls' }, { text: 'Needle (a+' }),

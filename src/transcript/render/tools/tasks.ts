@@ -19,12 +19,12 @@ function tasksOf(call: ToolItem): Task[] {
   return tasks.map((task) => ({ text: textIn(task, 'text', 'content'), status: textIn(task, 'status') }));
 }
 
-function subject(call: ToolItem): string {
-  const tasks = tasksOf(call);
-  const current = tasks.find((task) => task.status === 'in_progress');
-  const update = `#${textIn(call.input, 'taskId')} ${textIn(call.input, 'status').replace('_', ' ')}`;
-  if (call.name === 'TodoWrite') return current?.text ?? counted(tasks.length, 'task');
-  return textIn(call.input, 'subject') || update;
+function subject({ name, input }: ToolItem, tasks: readonly Task[]): string {
+  const [current, ...others] = tasks.filter((task) => task.status === 'in_progress');
+  if (name === 'TodoWrite') return current?.text ?? counted(tasks.length, 'task');
+  const status = textIn(input, 'status');
+  if (status === 'in_progress' && current && others.length === 0) return current.text;
+  return textIn(input, 'subject') || `#${textIn(input, 'taskId')} ${status.replace('_', ' ')}`;
 }
 
 function progress(call: ToolItem, context: Context): Line {
@@ -40,7 +40,7 @@ function checklist(call: ToolItem, width: number, context: Context): Row[] {
     in_progress: ['◐', theme.accent, BOLD],
   };
   const known = tasksOf(call);
-  const tasks = known.length > 0 ? known : [{ text: subject(call), status: textIn(call.input, 'status') }];
+  const tasks = known.length > 0 ? known : [{ text: subject(call, known), status: textIn(call.input, 'status') }];
   const lines = tasks.slice(0, MAX_NESTED_ITEMS).flatMap(({ text, status }) => {
     const [box, boxStyle, style] = (Object.hasOwn(looks, status) && looks[status]) || ['☐', theme.muted, {}];
     return hang(wrapText(gist(text), width - 2, style), { text: `${box} `, style: boxStyle });
@@ -49,7 +49,13 @@ function checklist(call: ToolItem, width: number, context: Context): Row[] {
   return rowsOf(left > 0 ? [...lines, ...omitted(counted(left, 'task'), width, context)] : lines);
 }
 
-const TASKS: ToolLook = { label: 'Tasks', subject, outcome: progress, request: checklist, response: nothing };
+const TASKS: ToolLook = {
+  label: 'Tasks',
+  subject: (call) => subject(call, tasksOf(call)),
+  outcome: progress,
+  request: checklist,
+  response: nothing,
+};
 
 export const TASK_TOOLS: Readonly<Record<string, ToolLook>> = {
   TodoWrite: TASKS,

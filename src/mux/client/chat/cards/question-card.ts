@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RenderOptions } from '../../../../transcript/render/context.ts';
+import { clipped } from '../../../../transcript/render/limits.ts';
 import { BOLD, themeFor } from '../../../../transcript/render/theme.ts';
 import { gist } from '../../../../transcript/render/words.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
@@ -80,7 +81,7 @@ export class QuestionCard implements Card {
   body(width: number, { appearance }: RenderOptions): Line[] {
     const theme = themeFor(appearance);
     const question = this.questions[this.tab];
-    if (question?.question) return wrapText(gist(question.question), width, BOLD);
+    if (question?.question) return wrapText(clipped(question.question), width, BOLD);
     if (question) return wrapText('Reading this question from the terminal…', width, theme.muted);
     return this.questions.flatMap(({ header }, tab) => {
       const summary = gist(this.summary(tab));

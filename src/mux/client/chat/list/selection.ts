@@ -31,9 +31,8 @@ export class Selection {
     this.selected = undefined;
   }
 
-  covers({ entry, row }: Place): boolean {
-    const stop = entry === this.entry ? this.stop : undefined;
-    return stop !== undefined && row >= stop.first && row <= stop.last;
+  covers(place: Place): boolean {
+    return this.selected !== undefined && this.holds(this.selected, place);
   }
 
   /** Selects the innermost thing at the place. */
@@ -62,20 +61,31 @@ export class Selection {
   /** On to the next stop, scrolling towards it first where it is far. */
   step(direction: Direction): void {
     if (this.bringIntoSight(direction) || !this.selected) return;
-    const target = this.beside(this.selected, direction);
-    const isInSight = ({ entry, row }: Place): boolean => {
-      const stop = target && entry === target.entry ? this.stopOf(target) : undefined;
-      return stop !== undefined && row >= stop.first && row <= stop.last;
-    };
-    const sign = direction === 'next' ? 1 : -1;
-    // The edge row may lie under the button that leads to the end.
-    const reached = (): boolean =>
-      this.viewport
-        .places()
-        .slice(0, this.viewport.isFollowing ? undefined : -1)
-        .some(isInSight);
-    for (let rows = 0; rows < SCROLL_STEP && !reached(); rows++) this.viewport.scroll(sign);
-    if (reached()) this.selected = target;
+    let target = this.beside(this.selected, direction);
+    while (target && this.isLeftBehind(target, direction)) target = this.beside(target, direction);
+    const isReached = (): boolean => target !== undefined && this.isInSight(target);
+    for (let rows = 0; rows < SCROLL_STEP && !isReached(); rows++) this.viewport.scroll(direction === 'next' ? 1 : -1);
+    if (isReached()) this.selected = target;
+  }
+
+  /** Unless the end is in sight, the last row lies under the button that leads there. */
+  private isInSight(target: Selected): boolean {
+    const places = this.viewport.places();
+    return (this.viewport.isFollowing ? places : places.slice(0, -1)).some((place) => this.holds(target, place));
+  }
+
+  /** A block of a tall item that has already been scrolled past. */
+  private isLeftBehind(target: Selected, direction: Direction): boolean {
+    const edge = this.viewport.places().at(direction === 'next' ? 0 : -1);
+    const stop = edge?.entry === target.entry ? this.stopOf(target) : undefined;
+    return (
+      edge !== undefined && stop !== undefined && (direction === 'next' ? stop.last < edge.row : stop.first > edge.row)
+    );
+  }
+
+  private holds(selected: Selected, { entry, row }: Place): boolean {
+    const stop = entry === selected.entry ? this.stopOf(selected) : undefined;
+    return stop !== undefined && row >= stop.first && row <= stop.last;
   }
 
   private stopOf({ entry, index }: Selected): Stop | undefined {
