@@ -3,7 +3,6 @@ import { idOf } from '../../src/mux/tmux/address.ts';
 import { claudeOfPane } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
 import { attachObserved } from '../attach.ts';
-import { withServer } from '../connect.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxViewSpec } from '../specs/tmux.ts';
 
@@ -11,8 +10,10 @@ export async function run({ pane }: Args<typeof tmuxViewSpec>): Promise<void> {
   const tmux = Tmux.around(process.env);
   try {
     const { pid } = await claudeOfPane(tmux, pane);
-    const session = idOf({ socket: tmux.socket, pane, pid });
-    await attachObserved(await withServer({}, (server) => server.call('tmux.get', { session })));
+    const id = idOf({ socket: tmux.socket, pane, pid });
+    const showTerminal = (): void =>
+      void tmux.run(['select-window', '-t', pane], ['select-pane', '-t', pane]).catch(() => {});
+    await attachObserved({ id }, { showTerminal });
   } catch (error) {
     // The pane goes with this process, and takes its standard error along.
     await tmux.say(`cockpit: ${messageOf(error)}`).catch(() => {});

@@ -30,8 +30,8 @@ export async function privateTmux(box: Sandbox, command: string[], { cols = 180,
       await until(shows, () => `${wanted} in ${pane}:\n${text}`);
     },
     /** A person's terminal, attached to it. */
-    async attach() {
-      const terminal = box.terminal([...program, 'attach'], { cols, rows: rows + 1 });
+    async attach(session = '$0') {
+      const terminal = box.terminal([...program, 'attach', '-t', session], { cols, rows: rows + 1 });
       await until(async () =>
         (await run('list-clients', '-F', '#{client_pid}')).split('\n').includes(`${terminal.pid}`),
       );

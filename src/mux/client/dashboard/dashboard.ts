@@ -34,6 +34,8 @@ class Dashboard extends Dialog {
   private readonly filter = new TextField({ singleLine: true });
   private focus: 'list' | 'filter' | 'chat' = 'list';
   private wide = false;
+  /** Until the confirmation is up, what is typed ahead for it must not be taken for commands. */
+  private deciding = false;
   /** The preview starts shown where it fits beside the list, and hidden elsewhere. */
   private previewToggled = false;
 
@@ -138,6 +140,7 @@ class Dashboard extends Dialog {
   }
 
   private run(command: DashboardCommand): void {
+    if (this.deciding) return;
     if (command.writes && this.workspace.readOnly) this.workspace.flash('This client is read-only.');
     else this.commands[command.name]();
   }
@@ -179,7 +182,10 @@ class Dashboard extends Dialog {
   private decide(action: Action): void {
     const ids = this.listing.targets.map(({ id }) => id);
     this.listing.clearTags();
-    void decide(this.workspace, action, ids);
+    this.deciding = true;
+    void decide(this.workspace, action, ids).finally(() => {
+      this.deciding = false;
+    });
   }
 
   private async cancelRun(): Promise<void> {

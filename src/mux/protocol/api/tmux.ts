@@ -4,7 +4,6 @@ import { SessionInfo, SessionRef } from './sessions.ts';
 
 /** The `agent.*` methods take the id of a Claude Code that tmux hosts as they take a session's. */
 export const tmuxApi = {
-  'tmux.get': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionInfo },
   /** As `sessions.watch`, for that one alone. It is observed for as long as this lasts, which is until it ends. */
   'tmux.watch': { access: 'reads', params: Type.Object({ session: SessionRef }), event: Type.Array(SessionInfo) },
 } as const satisfies Api;

@@ -53,7 +53,6 @@ export async function startTmux({ log }: Services): Promise<TmuxArea> {
   return {
     observed: (ref) => addressOf(ref) && hold(ref).observed.agent,
     handlers: {
-      'tmux.get': ({ session }) => hold(session).observed.info,
       async 'tmux.watch'({ session }, _caller, outlet) {
         const entry = hold(session);
         const { observed } = entry;
