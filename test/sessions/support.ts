@@ -1,7 +1,9 @@
+import { readdirSync } from 'node:fs';
 import { processEntry } from '../../src/mux/host/process-table.ts';
 import type { Action } from '../../src/mux/protocol/api/intent.ts';
 import { type Connection, dialServer, greet, helloFrom } from '../../src/mux/protocol/connect.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
+import type { ClaudeSandbox } from '../support/claude.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 
@@ -43,4 +45,12 @@ export async function kill(...pids: (number | null)[]): Promise<void> {
 
 export function stopOnlyTheServer(box: Sandbox): Promise<boolean> {
   return stopServer(box.paths, { agents: false, env: box.env });
+}
+
+export async function prompts(box: ClaudeSandbox, name: string): Promise<string[]> {
+  return (await box.chat(name)).filter(({ kind }) => kind === 'user').map(({ text }) => text);
+}
+
+export function copiesIn(box: Sandbox): string[] {
+  return readdirSync(box.paths.state, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.jsonl'));
 }

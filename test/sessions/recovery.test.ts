@@ -1,0 +1,107 @@
+import { basename } from 'node:path';
+import t from 'tap';
+import { holdersOf } from '../../src/mux/claude/holders.ts';
+import { dial } from '../../src/mux/host/dial.ts';
+import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
+import { Peer } from '../../src/mux/protocol/peer.ts';
+import { type ClaudeSandbox, claudeSandbox } from '../support/claude.ts';
+import { until } from '../support/wait.ts';
+import { kill, prompts } from './support.ts';
+
+const conversationOf = async (box: ClaudeSandbox) => basename((await box.session('api')).transcript ?? '', '.jsonl');
+const holders = (box: ClaudeSandbox, conversation: string) => holdersOf(box.env.CLAUDE_CONFIG_DIR ?? '', conversation);
+
+t.test('an agent outlives kill -9 of the server, and a /clear in that time is followed', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('api');
+  await box.turn('api', 'first [echo]');
+  const { id, pid } = await box.session('api');
+  const first = await conversationOf(box);
+  await kill((await box.status()).pid);
+
+  const socket = await until(() => dial(box.paths, 'keeper'));
+  const keeper = new Peer<KeeperApi>(socket, socket);
+  await keeper.call('write', { pane: id, input: '\x1b[200~/clear\x1b[201~\r' });
+  keeper.close();
+  await until(() => holders(box, first).length === 0);
+
+  await until(async () => (await conversationOf(box)) !== first);
+  await box.turn('api', 'second [echo]');
+  t.match(await box.session('api'), { pid });
+  t.same(await prompts(box, 'api'), ['second [echo]']);
+});
+
+t.test('a crash is resumed, up to a limit, and writes no intent', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('api');
+  await box.turn('api', 'first [echo]');
+  await until(async () => (await box.said('api')).length === 2);
+  const server = await box.connect();
+  const now = () => server.call('sessions.get', { session: 'api' });
+  for (const crash of [1, 2, 3]) {
+    const { pid } = await now();
+    await kill(pid);
+    await until(() => now().then((session) => session.pid !== pid && session.status === 'idle'));
+    t.same(await prompts(box, 'api'), ['first [echo]'], `resumed after crash ${crash}`);
+  }
+  await kill((await now()).pid);
+  await box.reaches('api', 'exited');
+  t.match(await now(), { desired: 'warm', note: 'crashed 4 times', seen: { length: 0 } });
+});
+
+t.test('one that the person ended, or that was started wrongly, stays exited', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('api');
+  await box.turn('api', 'first [echo]');
+  await box.turn('api', '/exit', 'exited');
+  await box.ok('new', 'typo', '--detach', '--', 'claude', '--no-such-flag');
+  await box.reaches('typo', 'exited');
+  t.match(await box.ok('capture', 'typo'), 'no-such-flag');
+
+  await box.ok('server', 'stop');
+  await (await box.connect()).call('sessions.wake', { session: 'api', restart: false });
+  t.match(await box.sessions(), [
+    { desired: 'warm', status: 'exited', exitCode: 0 },
+    { desired: 'warm', status: 'exited', exitCode: 1, note: null },
+  ]);
+  await box.turn('api', 'second [echo]');
+  t.same(await prompts(box, 'api'), ['first [echo]', 'second [echo]']);
+});
+
+t.test('no conversation gets two processes', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('api');
+  await box.turn('api', 'first [echo]');
+  const conversation = await conversationOf(box);
+  const twin = await box.cockpit('new', 'twin', '--detach', '--', 'claude', '--resume', conversation);
+  t.match(twin, { code: 1, stderr: 'open in the session api' });
+
+  await box.ok('park', 'api');
+  const outside = box.terminal(['claude', '--resume', conversation]);
+  await until(() => holders(box, conversation).length > 0);
+  t.match(await box.cockpit('reopen', 'api'), { code: 1, stderr: `another Claude Code (pid ${outside.pid})` });
+  t.match(await box.session('api'), { desired: 'warm', status: 'asleep' });
+
+  await outside.kill();
+  await box.turn('api', 'second [echo]');
+  t.same(holders(box, conversation), [(await box.session('api')).pid]);
+});
+
+t.test('the reaper puts an idle agent to sleep, spares the others, and writes no intent', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.script('plain', 'exec cat');
+  await Promise.all(['shown', 'asking'].map((name) => box.claude(name)));
+  await box.turn('asking', '[ask]', 'waiting');
+  await box.open(['attach', 'shown', '--chat']).sees('shown');
+  await box.claude('api');
+  box.configure({ reaper: { maxRunning: 1 } });
+  await (await box.connect()).call('server.reload', {});
+
+  await box.reaches('api', 'asleep');
+  await until(async () => (await box.ok('why', 'api')).includes('the reaper ended it'));
+  t.same(
+    (await box.sessions()).filter(({ pid }) => pid === null).map(({ name }) => name),
+    ['api'],
+  );
+  t.match(await box.session('api'), { desired: 'warm', seen: { length: 0 } });
+});
