@@ -3,6 +3,7 @@ import { Agent, agentFolder } from '../../claude/agent.ts';
 import { ConversationTracker, type KnownConversation } from '../../claude/conversation.ts';
 import type { Environment } from '../../claude/launch/environment.ts';
 import { type Launch, laterLaunch, type Recipe } from '../../claude/launch/launch.ts';
+import { readSummary } from '../../claude/summary.ts';
 import type { PaneState } from '../../protocol/api/keeper.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { hasCode } from '../../protocol/errors.ts';
@@ -55,8 +56,8 @@ export class ClaudeSession {
   }
 
   get summary(): Summary {
-    if (!this.made && this.kept) return this.kept;
-    this.kept = { ...NO_SUMMARY, transcript: this.conversation?.transcript ?? null };
+    if (this.made) return { ...this.made.summary, transcript: this.conversation?.transcript ?? null };
+    this.kept ??= { ...readSummary(this.folder), transcript: this.conversation?.transcript ?? null };
     return this.kept;
   }
 

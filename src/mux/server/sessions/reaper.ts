@@ -39,7 +39,8 @@ export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'i
     const agents = registry.running().flatMap(({ id, claude, wantedAt }) => {
       if (!claude) return [];
       const { status, statusSince, background } = registry.info(id);
-      return { id, status, background, idleSince: Math.max(statusSince, wantedAt), onScreen: panes.isWatched(id) };
+      const onScreen = panes.isWatched(id) || claude.agent.isWatched;
+      return { id, status, background, onScreen, idleSince: Math.max(statusSince, wantedAt) };
     });
     return toReap(agents, rules, Date.now());
   };

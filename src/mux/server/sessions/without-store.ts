@@ -92,6 +92,7 @@ async function findInPanes({ panes, paths, log }: Services): Promise<Map<string,
 function describePane({ name, cwd, agent, pane }: Found, host: Host, note: string): SessionInfo {
   return {
     ...NO_SUMMARY,
+    ...agent?.summary,
     id: pane.pane,
     name,
     host: host.name,
