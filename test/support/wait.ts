@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.TEST_PATIENCE_MS ?? 60_000);
 const POLL_MS = 20;
 
 type Truthy<T> = Exclude<T, false | 0 | '' | null | undefined>;

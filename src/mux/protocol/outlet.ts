@@ -22,7 +22,9 @@ export class StreamOutlet implements Outlet<unknown> {
   }
 
   emit(event: unknown): void {
-    if (!this.signal.aborted) this.inFlight += this.send(event);
+    if (this.signal.aborted) return;
+    const bytes = this.send(event);
+    this.inFlight += bytes;
   }
 
   ready(): Promise<void> {
@@ -31,7 +33,7 @@ export class StreamOutlet implements Outlet<unknown> {
   }
 
   acknowledge(bytes: number): void {
-    this.inFlight = Math.max(0, this.inFlight - bytes);
+    this.inFlight -= bytes;
     if (this.isReady) for (const resolve of this.waiting.splice(0)) resolve();
   }
 

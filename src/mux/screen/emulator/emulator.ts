@@ -1,6 +1,7 @@
 import xterm, { type Terminal } from '@xterm/headless';
 import type { History, Palette, Signal } from '../../protocol/api/screens.ts';
 import { DEFAULT_MODES, type Modes, type Screen, type Size } from '../screen.ts';
+import { limitCounts } from './counts.ts';
 import { type Core, coreOf } from './internals.ts';
 import { answerQueries } from './queries.ts';
 import { Requests } from './requests.ts';
@@ -62,6 +63,7 @@ export class Emulator {
     terminal.unicode.register(widths);
     terminal.unicode.activeVersion = widths.version;
     terminal.onData(host.reply);
+    limitCounts(terminal);
     this.listenForSignals();
     this.honourSynchronizedOutput();
     this.requests = new Requests(terminal, host.reply);

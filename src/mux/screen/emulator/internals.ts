@@ -19,6 +19,10 @@ export interface Core {
     readonly y: number;
     readonly lines: { readonly length: number; get(index: number): RawLine };
   };
+  /** Unlike the public one, this hands over the very parameters that xterm's own handler reads next. */
+  readonly _inputHandler: {
+    registerCsiHandler(id: { final: string }, handle: (given: { params: Int32Array }) => boolean): void;
+  };
   readonly coreService: { readonly isCursorHidden: boolean };
   readonly coreMouseService: { readonly activeEncoding: string };
   readonly _oscLinkService: { getLinkData(id: number): { uri: string } | undefined };
