@@ -52,5 +52,7 @@ export async function prompts(box: ClaudeSandbox, name: string): Promise<string[
 }
 
 export function copiesIn(box: Sandbox): string[] {
-  return readdirSync(box.paths.state, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.jsonl'));
+  return readdirSync(box.paths.state, { recursive: true, encoding: 'utf8' }).filter((file) =>
+    /[0-9a-f-]{36}\.jsonl$/.test(file),
+  );
 }

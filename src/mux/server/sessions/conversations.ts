@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { holdersOf } from '../../claude/holders.ts';
 import type { Launch } from '../../claude/launch/launch.ts';
+import { resumedBy } from '../../claude/launch/resumed.ts';
 import { CockpitError } from '../../protocol/errors.ts';
 import type { Session } from './session.ts';
 
@@ -15,13 +16,13 @@ export class Conversations {
   constructor(private readonly running: () => Session[]) {}
 
   /** Throws if a session, or a Claude Code outside cockpit, is in the conversation that the launch would enter. */
-  async checkFree({ conversation, resumes }: Launch, configDir: string, asker?: Session): Promise<void> {
-    if (!conversation) return;
-    const { id } = conversation;
+  async checkFree(launch: Launch, configDir: string, asker?: Session): Promise<void> {
+    const id = enteredBy(launch);
+    if (id === undefined) return;
     const other = this.running().find(({ claude }) => claude?.conversation?.id === id) ?? this.claims.get(id);
     if (other && other !== asker) throw inUse(`the session ${other.state.name}`);
     const deadline = performance.now() + HOLDER_WAIT_MS;
-    while (resumes) {
+    while (launch.resumes) {
       const [pid] = holdersOf(configDir, id);
       if (pid === undefined) return;
       if (performance.now() > deadline) throw inUse(`another Claude Code (pid ${pid})`);
@@ -31,7 +32,7 @@ export class Conversations {
 
   /** The claim covers the time until the process exists, and can be found in its conversation. */
   async whileClaimed(session: Session, launch: Launch, spawn: () => Promise<void>): Promise<void> {
-    const id = launch.conversation?.id;
+    const id = enteredBy(launch);
     if (id === undefined || !session.claude) return spawn();
     if (!this.claims.has(id)) this.claims.set(id, session);
     try {
@@ -43,6 +44,10 @@ export class Conversations {
   }
 }
 
+function enteredBy({ conversation, command }: Launch): string | undefined {
+  return conversation?.id ?? resumedBy(command);
+}
+
 function inUse(holder: string): CockpitError {
-  return new CockpitError('conversation-in-use', `its conversation is open in ${holder}`);
+  return new CockpitError('conversation-in-use', `the conversation is open in ${holder}`);
 }
