@@ -50,7 +50,8 @@ export class Observer implements Hands {
   private readonly source: StatusSource;
   private readonly sights = new Listeners();
   private readonly stops: (() => void)[];
-  private readonly since = performance.now();
+  /** When it started, or last showed a dialog that holds up its start. */
+  private since = performance.now();
   private busyAt = -Infinity;
   private watchers = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -148,7 +149,7 @@ export class Observer implements Hands {
     const leftRunning = facts && !facts.turnOpen ? facts.backgroundAgents : 0;
     const reported = reportedBy({ reports: this.process.programStatus ?? {}, file, leftRunning });
     // It says that it is idle a moment before it takes input, which is when its file says so too.
-    const early = !file?.status && this.activity.status === 'starting' && !this.isSilent;
+    const early = !file?.status && !this.isSilent;
     return early ? { ...reported, status: 'starting' } : reported;
   }
 
@@ -195,6 +196,7 @@ export class Observer implements Hands {
 
   /** Before its first signal, only the screen tells a start from a dialog that holds the start up. */
   private statusBySight({ box, blank, choosing, dialog }: ScreenView): LiveStatus {
+    if (choosing) this.since = performance.now();
     if (choosing) return 'waiting';
     if (blank || !this.isSilent) return 'starting';
     if (!box || dialog) return 'waiting';

@@ -10,6 +10,7 @@ const CLOCK_SLACK_MS = 2000;
 /** The status file of the Claude Code in one process, or in the nearest of its descendants. */
 export class StatusSource {
   private pid: number;
+  private last: StatusFile | null = null;
   private searchedAt = -Infinity;
   private readonly watcher: PathWatcher;
 
@@ -23,6 +24,7 @@ export class StatusSource {
     this.watcher = new PathWatcher(onChange, onError);
   }
 
+  /** A file that is half written, or has been removed by a process on its way out, reads as it last did. */
   read(): StatusFile | null {
     let file = this.fileOf(this.pid);
     if (!file && performance.now() - this.searchedAt > SEARCH_MS) {
@@ -31,7 +33,8 @@ export class StatusSource {
       file = this.fileOf(this.pid);
     }
     if (file) this.watcher.aim([statusFilePath(this.configDir, this.pid)]).catch(this.onError);
-    return file;
+    this.last = file ?? this.last;
+    return this.last;
   }
 
   close(): Promise<void> {

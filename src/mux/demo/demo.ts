@@ -1,6 +1,7 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
 import { type Paths, pathsFor } from '../host/paths.ts';
 import { stopServer } from '../protocol/stop.ts';
 import { startScratch } from './scratch.ts';
@@ -25,7 +26,7 @@ const TOUR = `This is the real Claude Code, but the model is a script. Put one o
 
 /** All that the demo takes from the person's environment, so that no key or setting of theirs can reach it. */
 const INHERITED =
-  /^(PATH|SHELL|TERM|COLORTERM|COLORFGBG|TERM_PROGRAM\w*|LANG|LC_\w+|NO_COLOR|USER|LOGNAME|TZ|CI|CLAUDECODE)$/;
+  /^(SHELL|TERM|COLORTERM|COLORFGBG|TERM_PROGRAM\w*|LANG|LC_\w+|NO_COLOR|USER|LOGNAME|TZ|CI|CLAUDECODE)$/;
 
 export interface Demo {
   readonly paths: Paths;
@@ -37,15 +38,18 @@ export interface Demo {
 
 /** A cockpit, a home and a project of its own, all in one temporary folder. */
 export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
+  // The scripts are written for the pinned version.
+  const claude = pinnedClaude() ?? locateClaude(outer);
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'cockpit-demo-')));
-  const project = join(home, 'shop');
+  const [project, bin] = [join(home, 'shop'), join(home, 'bin')];
+  mkdirSync(bin);
+  symlinkSync(claude, join(bin, 'claude'));
   const scratch = await startScratch({ project, configDir: join(home, '.claude'), fallback: TOUR });
-  const inherited = Object.entries(outer).flatMap(([name, value]) =>
-    value && INHERITED.test(name) ? [[name, value]] : [],
-  );
+  const inherited = Object.entries(outer).filter(([name, value]) => value && INHERITED.test(name));
   const env = {
     ...Object.fromEntries(inherited),
     ...scratch.env,
+    PATH: [bin, outer.PATH ?? []].flat().join(delimiter),
     HOME: home,
     TMPDIR: home,
     COCKPIT_HOME: join(home, 'cockpit'),

@@ -49,12 +49,12 @@ export function decisionFor(dialog: Dialog, call: Call, answer: Answer): object 
     const answers = questions.map((each, at) => [each.question, wordingOf(each, answer.choices[at] as Choice)]);
     return { behavior: 'allow', updatedInput: { ...input, answers: Object.fromEntries(answers) } };
   }
+  // Left to itself, a plan would go back to whatever mode came before it, which may allow more than was asked for.
+  const mode = answer.acceptEdits ? 'acceptEdits' : dialog.kind === 'plan' && 'default';
   return {
     behavior: 'allow',
     // Without its input, the approval of a plan is ignored.
     ...(dialog.kind === 'plan' && { updatedInput: input }),
-    ...(answer.acceptEdits && {
-      updatedPermissions: [{ type: 'setMode', mode: 'acceptEdits', destination: 'session' }],
-    }),
+    ...(mode && { updatedPermissions: [{ type: 'setMode', mode, destination: 'session' }] }),
   };
 }

@@ -1,4 +1,4 @@
-import { constants, openSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { constants, existsSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { signalProcess } from '../../host/processes.ts';
@@ -25,7 +25,9 @@ export class HookRequests {
 
   /** Oldest first. Claude Code ends the hook of a call that is refused, but not of one that the terminal allows. */
   list(): HookRequest[] {
-    const names = readdirSync(this.folder).filter((name) => name.endsWith(REQUEST_SUFFIX));
+    const names = (existsSync(this.folder) ? readdirSync(this.folder) : []).filter((name) =>
+      name.endsWith(REQUEST_SUFFIX),
+    );
     for (const name of names) if (!this.known.has(name)) this.load(name);
     for (const request of this.known.values())
       if (request.waits && !signalProcess(request.pid, 0)) this.release(request);

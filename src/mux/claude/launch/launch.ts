@@ -5,6 +5,7 @@ import { findProgram } from '../../host/programs.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { type Conversation, conversationIn, isConversationId } from '../files.ts';
 import { hooksFor } from '../hooks/commands.ts';
+import { writePlugin } from '../hooks/plugin.ts';
 import { isObject, type JsonObject, parseObject } from '../json.ts';
 import {
   type Argument,
@@ -86,7 +87,7 @@ export function firstLaunch(start: FirstStart, folder: string): Launch {
     command: [
       locate(command[0], env),
       ...added,
-      ...settingsFlag(settings, parsed, folder),
+      ...settingsFlags(settings, parsed, folder),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -112,7 +113,7 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
     command: [
       relocate(recipe.command[0], env),
       ...[resumes ? '--resume' : '--session-id', conversation.id],
-      ...settingsFlag(settings, parsed, folder),
+      ...settingsFlags(settings, parsed, folder),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -129,8 +130,14 @@ function settingsOf(parsed: readonly Argument[], cwd: string): JsonObject {
   return readSettings(flag.value, cwd);
 }
 
-function settingsFlag(settings: JsonObject, parsed: readonly Argument[], folder: string): string[] {
-  return [SETTINGS, JSON.stringify(withHooks(settings, hooksFor(folder, !findFlag(parsed, '--print'))))];
+/** The user's settings, and cockpit's hooks. */
+function settingsFlags(settings: JsonObject, parsed: readonly Argument[], folder: string): string[] {
+  const hooks = hooksFor(folder, !findFlag(parsed, '--print'));
+  const given = findFlag(parsed, SETTINGS)?.value;
+  const isPrivate = given !== undefined && !isInline(given) && Object.keys(splitSecrets(settings).secret).length > 0;
+  // Anyone on the host can read a command line, so the secrets in a file stay in that file.
+  if (isPrivate) return [`--plugin-dir=${writePlugin(folder, hooks)}`, SETTINGS, given];
+  return [SETTINGS, JSON.stringify(withHooks(settings, hooks))];
 }
 
 function locate(program: string | undefined, env: Environment): string {

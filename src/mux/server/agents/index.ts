@@ -33,17 +33,20 @@ export async function startAgents(
     return tmux.observed(ref) ?? sessions.agentOf((await sessions.resolve(ref)).id);
   }
 
-  async function send({ session, id, text, seen }: Params<AgentsApi['agent.send']>, caller: Caller): Promise<boolean> {
-    const earlier = ledger.get(id);
+  /** `key` names the message among those of every session. */
+  async function send(key: string, params: Params<AgentsApi['agent.send']>, caller: Caller): Promise<boolean> {
+    const earlier = ledger.get(key);
     if (earlier?.step === 'done') return earlier.menu;
-    const message = messageFrom(text);
+    const { session, id, seen } = params;
+    const text = messageFrom(params.text);
     const agent = await agentOf(session);
+    // The reaper spares an agent that is watched.
     const stopWatching = agent.watch();
     try {
-      if (!tmux.observed(session)) await sessions.wakeForText((await sessions.resolve(session)).id, caller, seen);
-      const menu = await agent.submit({ id, text: message, earlier, record: (progress) => ledger.set(id, progress) });
+      if (!tmux.observed(session)) await sessions.wakeForText(session, caller, seen);
+      const menu = await agent.submit({ id, text, earlier, record: (progress) => ledger.set(key, progress) });
       try {
-        ledger.set(id, { step: 'done', menu });
+        ledger.set(key, { step: 'done', menu });
       } catch (error) {
         log('cannot record a message as sent', error);
       }
@@ -74,8 +77,10 @@ export async function startAgents(
       },
 
       async 'agent.send'(params, caller) {
-        const sent = sending.get(params.id) ?? send(params, caller).finally(() => sending.delete(params.id));
-        sending.set(params.id, sent);
+        const session = tmux.observed(params.session) ? params.session : (await sessions.resolve(params.session)).id;
+        const key = `${session}/${params.id}`;
+        const sent = sending.get(key) ?? send(key, { ...params, session }, caller).finally(() => sending.delete(key));
+        sending.set(key, sent);
         return { menu: await sent };
       },
       async 'agent.answer'({ session, dialog, answer }) {

@@ -1,0 +1,3 @@
+import { dialogSuite } from './dialog-suite.ts';
+
+await dialogSuite({ disableAllHooks: true });

@@ -1,0 +1,89 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { paste } from '../../src/mux/claude/send/message.ts';
+import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
+import { dial } from '../../src/mux/host/dial.ts';
+import { processEntry } from '../../src/mux/host/process-table.ts';
+import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
+import { Peer } from '../../src/mux/protocol/peer.ts';
+import { claudeSandbox } from '../support/claude.ts';
+import { until } from '../support/wait.ts';
+import { watchState } from './watch.ts';
+
+const box = await claudeSandbox(t, { permissions: { defaultMode: 'default', allow: ['Bash'] } });
+const server = await box.connect();
+const press = async (name: string, input: string) =>
+  server.call('panes.input', { pane: (await box.session(name)).id, input });
+const shows = (name: string, wanted: string) => until(async () => (await box.ok('capture', name)).includes(wanted));
+
+await t.test('status is right after an API error, after Esc and while a subagent runs', async (t) => {
+  await box.claude('shop');
+  const state = await watchState(server, 'shop');
+  await box.turn('shop', '[err400]');
+  t.match(await box.session('shop'), { status: 'idle', note: /Scripted bad request/ });
+  t.equal((await box.chat('shop')).at(-1).kind, 'error');
+
+  box.api.scripts.set('endless', () => [[text('On and on. '.repeat(5000), 100)]]);
+  await box.ok('send', 'shop', '[endless]');
+  await shows('shop', 'esc to interrupt');
+  t.match(await box.cockpit('wait', 'shop', '--for', 'idle', '--timeout', '0.5'), { code: 1, stderr: /still working/ });
+  await press('shop', '\x1b');
+  await box.reaches('shop', 'idle');
+
+  box.api.scripts.set('outer', () => [[tool('Agent', { description: 'Wait', prompt: '[inner]' })], [text('Started.')]]);
+  box.api.scripts.set('inner', () => [[bash('sh hold.sh', 'Wait')], [text('Released.')]]);
+  writeFileSync(join(box.project, 'hold.sh'), 'until [ -e release ]; do sleep 0.1; done');
+  await box.turn('shop', '[outer]');
+  await until(() => state().status === 'idle');
+  t.match(state(), { status: 'idle', background: 1 });
+  writeFileSync(join(box.project, 'release'), '');
+  await box.ok('wait', 'shop', '--for', 'idle', '--background');
+  t.match(await box.session('shop'), { background: 0 });
+});
+
+await t.test('wait reports bad input, and an exit', async (t) => {
+  t.match(await box.cockpit('wait', 'shop', '--for', 'done'), { code: 2, stderr: /--for takes starting, idle/ });
+  t.match(await box.cockpit('wait', 'nobody', '--for', 'idle'), { code: 2 });
+  await box.ok('send', 'shop', '/exit');
+  t.equal(await box.ok('wait', 'shop', '--for', 'exited,asleep'), 'exited\n');
+  t.match(await box.cockpit('wait', 'shop', '--for', 'idle'), { code: 1, stderr: /has exited/ });
+  await box.script('plain', 'true');
+  t.match(await box.cockpit('wait', 'plain', '--for', 'exited'), { code: 0 });
+  t.match(await box.cockpit('send', 'plain', 'hello'), { code: 2 });
+});
+
+await t.test('the trust dialog needs the person in the terminal', async (t) => {
+  const cwd = join(box.root, 'untrusted');
+  mkdirSync(cwd);
+  await box.ok('new', 'trust', '--detach', '--disposable', '--cwd', cwd);
+  await box.reaches('trust', 'waiting');
+  t.match(await box.cockpit('send', 'trust', 'hello'), { code: 1, stderr: /answer in the terminal; nothing was sent/ });
+  t.match(await box.ok('capture', 'trust'), /Trust this folder/);
+});
+
+await t.test('behind a wrapper, a /clear while the server is away is followed, even after an exit', async (t) => {
+  const wrapper = join(box.root, 'wrapped', 'claude');
+  mkdirSync(join(wrapper, '..'));
+  writeFileSync(wrapper, `#!/bin/sh\n'${box.bin}/claude' "$@"\nexit $?`, { mode: 0o755 });
+  await box.ok('new', 'away', '--detach', '--disposable', '--', wrapper);
+  await box.turn('away', 'before [echo]');
+  t.same(await box.said('away'), ['before [echo]', 'You said: before']);
+  const { id, pid, transcript } = await box.session('away');
+
+  process.kill((await box.status()).pid, 'SIGKILL');
+  await server.closed;
+  const socket = await dial(box.paths, 'keeper');
+  const keeper = new Peer<KeeperApi>(socket, socket);
+  t.teardown(() => keeper.close());
+  await keeper.call('write', { pane: id, input: `${paste('/clear')}\r` });
+  const hook = join(box.paths.state, 'agents', id, 'session-start.json');
+  await until(() => JSON.parse(readFileSync(hook, 'utf8')).source === 'clear');
+  await keeper.call('write', { pane: id, input: `${paste('/exit')}\r` });
+  await until(() => !processEntry(pid));
+
+  t.not((await box.session('away')).transcript, transcript);
+  t.same(await box.said('away'), []);
+  await box.turn('away', 'after [echo]');
+  t.same(await box.said('away'), ['after [echo]', 'You said: after']);
+});

@@ -1,0 +1,23 @@
+import type { Connection } from '../../src/mux/protocol/connect.ts';
+import type { ClaudeSandbox } from '../support/claude.ts';
+import { until } from '../support/wait.ts';
+
+/** Resolves to a function that gives the agent's latest state. */
+export async function watchState(server: Connection, session: string) {
+  let latest;
+  server.subscribe('agent.state', { session }, (state) => {
+    latest = state;
+  });
+  await until(() => latest);
+  return () => latest;
+}
+
+export async function lastCall(box: ClaudeSandbox, session = 'shop') {
+  return (await box.chat(session)).findLast((item) => item.kind === 'tool');
+}
+
+/** In the order of the questions. */
+export async function lastAnswers(box: ClaudeSandbox, session = 'shop'): Promise<string[]> {
+  const { input, result } = await lastCall(box, session);
+  return input.questions.map(({ question }) => result.answers[question]);
+}
