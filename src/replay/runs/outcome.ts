@@ -1,4 +1,4 @@
-import type { ChatSummary } from '../../transcript/model/chat-model.ts';
+import type { StreamTotals } from '../../transcript/model/stream-tally.ts';
 import type { Run, RunState } from './run.ts';
 
 /** How whatever wrote a run's events came to an end. */
@@ -37,16 +37,16 @@ export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | '
 }
 
 /** A run that is under way, after so many events. */
-export function progressed(run: Run, events: number, summary: ChatSummary, started: number | null): Run {
-  const { sessionId: conversation, tokens } = summary;
-  const { turns, costUsd } = summary.outcome;
+export function progressed(run: Run, events: number, totals: StreamTotals, started: number | null): Run {
+  const { sessionId: conversation, tokens } = totals;
+  const { turns, costUsd } = totals.outcome;
   const startedAt = started ?? run.startedAt;
   const state = startedAt === null ? 'queued' : 'running';
-  return { ...run, state, startedAt, cwd: run.cwd ?? summary.cwd, events, conversation, turns, tokens, costUsd };
+  return { ...run, state, startedAt, cwd: run.cwd ?? totals.cwd, events, conversation, turns, tokens, costUsd };
 }
 
 /** A run once it has ended. `errors` is the end of its standard error. */
-export function concluded(run: Run, { outcome }: ChatSummary, exit: Exit, errors: string): Run {
+export function concluded(run: Run, { outcome }: StreamTotals, exit: Exit, errors: string): Run {
   const state = finalState(outcome.ok, exit);
   const isToldByItsResult = state === (outcome.ok ? 'succeeded' : 'failed') && !exit.problem;
   const elapsed = run.startedAt === null || exit.unseen ? null : Math.max(0, exit.at - run.startedAt);

@@ -4,14 +4,18 @@ import { identify } from '../../../replay/runs/identify.ts';
 import { concluded, newRun, progressed } from '../../../replay/runs/outcome.ts';
 import type { Run } from '../../../replay/runs/run.ts';
 import { type RunStore, resolveRun } from '../../../replay/runs/store.ts';
-import { ChatModel } from '../../../transcript/model/chat-model.ts';
+import { endsInResult, StreamTally } from '../../../transcript/model/stream-tally.ts';
 import type { Log } from '../../host/log.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Job } from '../../runner/api.ts';
 import type { Spool } from '../../runner/spool.ts';
-import { errorTail, readSpool } from './spool-reader.ts';
+import { readSpool, tailOf } from './spool-reader.ts';
 
 const RETRY_MS = 500;
+/** Enough of standard error for the cause of a failure, and little enough to show under a divider. */
+const ERROR_TAIL_BYTES = 2048;
+/** Enough of a log's end to hold its last result, with the final answer in it. */
+const EVENT_TAIL_BYTES = 256 * 1024;
 
 export interface DeliveryContext {
   readonly openStore: () => Promise<RunStore>;
@@ -25,8 +29,8 @@ export class Delivery {
   /** Resolves to the run's id, as soon as that is known. */
   readonly identified: Promise<string>;
   readonly done: Promise<void>;
-  /** Why the last attempt failed, until one makes progress. */
-  trouble: string | null = null;
+  /** Keeps one outage to one line of the log. */
+  private isTroubled = false;
   private announce!: (id: string) => void;
 
   constructor(
@@ -48,8 +52,8 @@ export class Delivery {
         return this.spool.remove();
       } catch (error) {
         if (signal.aborted) return;
-        if (this.trouble === null) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
-        this.trouble = messageOf(error);
+        if (!this.isTroubled) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
+        this.isTroubled = true;
         await sleep(RETRY_MS);
       }
     }
@@ -71,21 +75,26 @@ export class Delivery {
 
   /** Reads from the first line to rebuild the totals, and writes from where the store has got to. */
   private async copy(store: RunStore, stored: Run): Promise<void> {
-    const model = new ChatModel({ history: false });
+    const tally = new StreamTally();
     let run: Run = { ...this.runFor(stored.id), createdAt: stored.createdAt };
     let written = stored;
+    let isWhole = false;
     let writing: Promise<void> = Promise.resolve();
     for await (const { lines, startedAt, exit } of readSpool(this.spool, this.context.signal)) {
-      for (const [index, line] of lines.entries()) model.readLine(line.toString(), run.events + index + 1);
-      const { summary } = model;
-      run = progressed(run, run.events + lines.length, summary, startedAt);
-      if (exit) run = concluded(run, summary, exit, await errorTail(this.spool));
+      if (!isWhole && this.spool.progress?.exit) {
+        isWhole = true;
+        tally.expectsResult = endsInResult((await tailOf(this.spool.events, EVENT_TAIL_BYTES)).split('\n'));
+      }
+      for (const line of lines) tally.readLine(line.toString());
+      const { totals } = tally;
+      run = progressed(run, run.events + lines.length, totals, startedAt);
+      if (exit) run = concluded(run, totals, exit, await tailOf(this.spool.errors, ERROR_TAIL_BYTES));
       // The last batch was written while this one was read.
       await writing;
       const hasStarted = written.state === 'queued' && run.state === 'running';
       if (run.events <= written.events && !hasStarted && !exit) continue;
       writing = store.write(run, lines).then(() => {
-        this.trouble = null;
+        this.isTroubled = false;
       });
       writing.catch(() => {});
       written = run;

@@ -7,7 +7,6 @@ import { isRunning, type Progress, type Spool } from '../../runner/spool.ts';
 
 /** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */
 const BATCH_BYTES = 512 * 1024;
-const ERROR_TAIL_BYTES = 2048;
 
 export interface SpoolBatch {
   readonly lines: Buffer[];
@@ -44,12 +43,12 @@ export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenera
   }
 }
 
-/** The last whole lines of the run's standard error. */
-export async function errorTail(spool: Spool): Promise<string> {
-  const file = await open(spool.errors);
+/** The whole lines among a file's last bytes. */
+export async function tailOf(path: string, bytes: number): Promise<string> {
+  const file = await open(path);
   try {
-    const position = Math.max(0, (await file.stat()).size - ERROR_TAIL_BYTES);
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(ERROR_TAIL_BYTES), { position });
+    const position = Math.max(0, (await file.stat()).size - bytes);
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), { position });
     const text = buffer.toString('utf8', 0, bytesRead).trimEnd();
     return position > 0 ? text.slice(text.indexOf('\n') + 1) : text;
   } finally {

@@ -1,0 +1,55 @@
+import { type Fields, fieldsOf, stringOf } from '../records/fields.ts';
+import { RecordReader } from '../records/reader.ts';
+import type { ChatSummary } from './chat-model.ts';
+import { Conversation } from './conversation.ts';
+import { StreamReader } from './stream-reader.ts';
+import { tokensOf, UsageLedger } from './usage.ts';
+
+export type StreamTotals = Pick<ChatSummary, 'sessionId' | 'cwd' | 'tokens' | 'outcome'>;
+
+/** The blocks of a message repeat its usage, and are never this many messages apart. */
+const RECENT_MESSAGES = 100;
+/** A line that names none of these adds nothing to the totals, and is not even parsed. */
+const COUNTED = /"(?:assistant|result|init|message_delta)"/;
+const COUNTED_BEFORE_A_RESULT = /"(?:result|init)"/;
+
+/** The totals of a stream without its items: less work than a `ChatModel`, and no call is held open. */
+export class StreamTally {
+  /** A result is known to be coming. It will replace the figures of the replies, so they need not be read. */
+  expectsResult = false;
+  private readonly conversation = new Conversation(new UsageLedger(RECENT_MESSAGES), false);
+  private readonly stream = new StreamReader(this.conversation);
+  private readonly reader = new RecordReader({ record: (record) => this.count(record) });
+  private sessionId: string | null = null;
+  private cwd: string | null = null;
+  private lines = 0;
+
+  get totals(): StreamTotals {
+    const { sessionId, cwd, stream } = this;
+    return { sessionId, cwd, tokens: tokensOf(stream.usage), outcome: stream.outcome };
+  }
+
+  readLine(text: string): void {
+    const counted = this.expectsResult ? COUNTED_BEFORE_A_RESULT : COUNTED;
+    if (text.startsWith('{"') && !counted.test(text)) return;
+    this.conversation.beginRecord(String(++this.lines));
+    this.reader.writeLine(text, 0);
+  }
+
+  private count(event: Fields): void {
+    this.sessionId = stringOf(event.session_id) ?? this.sessionId;
+    this.cwd = stringOf(event.cwd) ?? this.cwd;
+    if (event.type === 'user') return;
+    const { id, usage } = fieldsOf(event.message);
+    const { type, parent_tool_use_id } = event;
+    this.stream.read(type === 'assistant' ? { type, parent_tool_use_id, message: { id, usage } } : event);
+    this.conversation.timeline.drain();
+  }
+}
+
+/** Whether a result closes a log that ends with these lines. */
+export function endsInResult(lines: readonly string[]): boolean {
+  const tally = new StreamTally();
+  for (const line of lines) tally.readLine(line);
+  return tally.totals.outcome.ok !== null;
+}
