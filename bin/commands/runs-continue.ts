@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { conversationIn, isConversationId } from '../../src/mux/claude/files.ts';
 import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
 import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
+import { isFolder } from '../../src/mux/host/programs.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
@@ -15,7 +16,7 @@ import type { continueSpec } from '../specs/runs.ts';
 export async function run({ run: ref, name, detach, rest }: Args<typeof continueSpec>): Promise<void> {
   const session = await withServer({}, async (server) => {
     const run = await server.call('runs.get', { run: ref });
-    const cwd = run.cwd !== null && existsSync(run.cwd) ? run.cwd : process.cwd();
+    const cwd = run.cwd !== null && isFolder(run.cwd) ? run.cwd : process.cwd();
     const command = [...resumeCommand(conversationOf(run, cwd)), ...rest];
     return server.call('sessions.create', { name, cwd, command, disposable: false });
   });

@@ -1,5 +1,4 @@
-export type RunErrorCode =
-  'bad-run-store' | 'run-store-unavailable' | 'unknown-run' | 'ambiguous-run' | 'bad-cursor' | 'line-too-long';
+export type RunErrorCode = 'bad-run-store' | 'run-store-unavailable' | 'unknown-run' | 'ambiguous-run' | 'bad-cursor';
 
 /** A stable code, and a one-line cause that never holds a password. */
 export class RunError extends Error {

@@ -1,22 +1,29 @@
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { RunError } from './errors.ts';
 import { LINE_FEED } from './lines.ts';
 
 /** Many times the longest line that Claude Code writes, and small enough to hold and send whole. */
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const UTF8_BOM_BYTES = 3;
 
-/** A log's own bytes, even those that are not text. Only a byte order mark, and the UTF-16 that it names, are undone. */
+/**
+ * A log's own bytes, even those that are not text: only a byte order mark, and the UTF-16 that it names, are undone.
+ * Each piece ends with a line, so that an import which is cut short can be completed later.
+ */
 export async function* logBytes(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let unfinished: Buffer[] = [];
   let lineBytes = 0;
   for await (const chunk of withoutByteOrderMark(source)) {
-    const firstEnd = chunk.indexOf(LINE_FEED);
-    if (lineBytes + (firstEnd < 0 ? chunk.length : firstEnd) > MAX_LINE_BYTES) {
-      throw new RunError('line-too-long', `a line is longer than the limit of ${MAX_LINE_BYTES / 1024 / 1024} MiB`);
+    const end = chunk.lastIndexOf(LINE_FEED) + 1;
+    lineBytes += end === 0 ? chunk.length : chunk.indexOf(LINE_FEED);
+    if (lineBytes > MAX_LINE_BYTES) throw new Error(`a line is over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+    if (end > 0) {
+      yield Buffer.concat([...unfinished, chunk.subarray(0, end)]);
+      unfinished = [];
+      lineBytes = chunk.length - end;
     }
-    lineBytes = firstEnd < 0 ? lineBytes + chunk.length : chunk.length - chunk.lastIndexOf(LINE_FEED) - 1;
-    if (chunk.length > 0) yield chunk;
+    unfinished.push(chunk.subarray(end));
   }
+  if (lineBytes > 0) yield Buffer.concat(unfinished);
 }
 
 async function* withoutByteOrderMark(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

@@ -6,7 +6,7 @@ const STATES = ['queued', 'running', 'succeeded', 'failed', 'incomplete', 'cance
 export type RunState = (typeof STATES)[number];
 
 /** Times are milliseconds since 1970. */
-export const RunInfo = Type.Object({
+export const Run = Type.Object({
   id: Type.String(),
   state: Type.Unsafe<RunState>({ type: 'string', enum: STATES }),
   /** The start of the prompt, or the name of an imported log. */
@@ -25,8 +25,7 @@ export const RunInfo = Type.Object({
   tokens: Type.Number(),
   costUsd: OrNull(Type.Number()),
   exitCode: OrNull(Type.Integer()),
+  /** How it ended, when its own events do not say. */
+  ending: OrNull(Type.String()),
 });
-export type RunInfo = Static<typeof RunInfo>;
-
-/** A run as it is stored. `ending` says how it ended, when its own events do not. */
-export type Run = RunInfo & { readonly ending: string | null };
+export type Run = Static<typeof Run>;

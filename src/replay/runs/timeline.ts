@@ -11,8 +11,9 @@ import {
   START,
 } from './cursor.ts';
 import { RunError } from './errors.ts';
+import { inBatches, outgoing } from './outgoing.ts';
 import type { Run } from './run.ts';
-import { eventsOf, READ_BYTES, type RunStore } from './store.ts';
+import { eventsOf, type RunStore } from './store.ts';
 import { Strands } from './strands.ts';
 
 /** The id of the divider that cockpit adds to a run whose own events do not say how it ended. */
@@ -57,8 +58,8 @@ export class Timeline {
     return [...this.entries.keys()].filter((id) => this.model.isOpen(id));
   }
 
-  /** Brings the reader up to this state of the run, a batch at a time. */
-  async *advance(run: Run): AsyncGenerator<ChatChange[]> {
+  /** Brings the reader up to this state of the run, a batch at a time. Its closing divider waits for `isOver`. */
+  async *advance(run: Run, isOver = true): AsyncGenerator<ChatChange[]> {
     if (this.cursor.event > run.events)
       throw new RunError('bad-cursor', `that cursor is past the end of run ${run.id}`);
     const ending = endingOf(run);
@@ -72,7 +73,8 @@ export class Timeline {
       for (const line of lines) this.read(this.next++, line);
       yield* inBatches(this.due(run.events));
     }
-    if (ending !== 0 && this.cursor.ending === 0) yield [{ ...dividerOf(run), cursor: this.move({ ending }) }];
+    if (isOver && ending !== 0 && this.cursor.ending === 0)
+      yield [{ ...dividerOf(run), cursor: this.move({ ending }) }];
   }
 
   private read(event: number, line: Buffer): void {
@@ -80,7 +82,7 @@ export class Timeline {
     const all = this.model.readLine(line.toString(), event);
     all.forEach((touched, rank) => {
       const entry = this.entries.get(touched.id) ?? { touched, place: [event, rank], resume, changed: event, bytes: 0 };
-      if (!('changed' in touched) || touched.changed) entry.changed = event;
+      if (touched.changed) entry.changed = event;
       entry.touched = touched;
       entry.bytes += line.length;
       this.entries.set(touched.id, entry);
@@ -104,7 +106,7 @@ export class Timeline {
       for (const entry of missed.sort((a, b) => a.changed - b.changed)) {
         const { id, item } = entry.touched;
         const cursor = this.move({ event: entry.changed, tie: entry.place });
-        yield [item ? withCursor(item, cursor) : { kind: 'remove', id, cursor }, entry.bytes];
+        yield [item ? outgoing(item, entry.bytes, cursor) : { kind: 'remove', id, cursor }, entry.bytes];
       }
     }
     for (const entry of this.entries.values()) {
@@ -112,7 +114,7 @@ export class Timeline {
         if (!isSettled(entry)) return;
         const { place, resume, bytes } = entry;
         const { item } = entry.touched;
-        if (item) yield [withCursor(item, this.move({ place, event: last, tie: START.tie, resume })), bytes];
+        if (item) yield [outgoing(item, bytes, this.move({ place, event: last, tie: START.tie, resume })), bytes];
       }
       if (!this.model.isOpen(entry.touched.id)) this.entries.delete(entry.touched.id);
     }
@@ -124,21 +126,6 @@ export class Timeline {
   }
 }
 
-function* inBatches(changes: Iterable<[ChatChange, number]>): Generator<ChatChange[]> {
-  let batch: ChatChange[] = [];
-  let total = 0;
-  for (const [change, bytes] of changes) {
-    if (batch.length > 0 && total + bytes > READ_BYTES) {
-      yield batch;
-      batch = [];
-      total = 0;
-    }
-    batch.push(change);
-    total += bytes;
-  }
-  if (batch.length > 0) yield batch;
-}
-
 function isMissed({ changed, place }: Entry, { event, tie }: Cursor): boolean {
   return changed === event ? tie[0] !== 0 && comparePlaces(place, tie) > 0 : changed > event;
 }
@@ -148,12 +135,6 @@ function* takeWhile<T>(values: Iterable<T>, isWanted: (value: T) => boolean): Ge
     if (!isWanted(value)) return;
     yield value;
   }
-}
-
-/** A subagent's items come and go with their card, so they share its cursor. */
-function withCursor(item: ChatItem, cursor: string): ChatItem {
-  if (item.kind !== 'tool' || !item.items) return { ...item, cursor };
-  return { ...item, cursor, items: item.items.map((nested) => withCursor(nested, cursor)) };
 }
 
 /** Tells one closing divider from another: a lost run can come back, and an import that was cut short can go on. */

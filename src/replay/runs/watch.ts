@@ -1,10 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Run } from './run.ts';
-import { type RunStore, resolveRun } from './store.ts';
+import { isLive } from './state.ts';
+import { PULSE_MS, type RunStore, resolveRun } from './store.ts';
 import { wakings } from './wakings.ts';
+
+/** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */
+const DOUBT_MS = 1.5 * PULSE_MS;
 
 /** The run as it stands now, and again whenever it may have changed. */
 export async function* watchRun(store: RunStore, id: string, signal: AbortSignal): AsyncGenerator<Run> {
   for await (const _ of wakings((hint) => store.onChange((changed) => changed === id && hint()), signal)) {
     yield await resolveRun(store, id);
+  }
+}
+
+/** Each state of a run, from this one until it is over. */
+export async function* followRun(
+  store: RunStore,
+  first: Run,
+  signal: AbortSignal,
+): AsyncGenerator<{ run: Run; isOver: boolean }> {
+  let lostAt: number | undefined;
+  const judged = (run: Run): { run: Run; isOver: boolean } => {
+    lostAt = run.state === 'lost' ? (lostAt ?? performance.now()) : undefined;
+    return { run, isOver: lostAt === undefined ? !isLive(run) : performance.now() - lostAt > DOUBT_MS };
+  };
+  let last = judged(first);
+  yield last;
+  if (last.isOver) return;
+  for await (const run of watchRun(store, first.id, signal)) {
+    const now = judged(run);
+    if (!isDeepStrictEqual(now, last)) yield now;
+    if (now.isOver) return;
+    last = now;
   }
 }

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { RunInfo } from '../../../replay/runs/run.ts';
+import { Run as RunInfo } from '../../../replay/runs/run.ts';
 import { ChatChange } from '../../../transcript/items.ts';
 import type { Api } from '../method.ts';
 import { NoParams, Nothing, Nullable } from './common.ts';

@@ -7,7 +7,8 @@ import { isLive } from '../../../replay/runs/state.ts';
 import { eventsOf, READ_BYTES, type RunStore, resolveRun } from '../../../replay/runs/store.ts';
 import { Timeline } from '../../../replay/runs/timeline.ts';
 import { wakings } from '../../../replay/runs/wakings.ts';
-import { watchRun } from '../../../replay/runs/watch.ts';
+import { followRun, watchRun } from '../../../replay/runs/watch.ts';
+import type { ChatChange } from '../../../transcript/items.ts';
 import type { RunsApi } from '../../protocol/api/runs.ts';
 import { CockpitError } from '../../protocol/errors.ts';
 import { aborted, type Handlers } from '../../protocol/method.ts';
@@ -54,23 +55,19 @@ export async function startRuns(services: Services, { proof }: Pick<Sessions, 'p
 
     async 'runs.timeline'({ run: ref, after, follow }, caller, outlet) {
       const store = await storeOf(caller);
-      let run = await resolveRun(store, ref);
-      const timeline = new Timeline(store, run.id, after);
-      const catchUp = async (): Promise<void> => {
-        for await (const changes of timeline.advance(run)) {
-          outlet.emit({ run, changes, open: isLive(run) ? timeline.open : [] });
+      const first = await resolveRun(store, ref);
+      const timeline = new Timeline(store, first.id, after);
+      const states = follow ? followRun(store, first, outlet.signal) : [{ run: first, isOver: !isLive(first) }];
+      for await (const { run, isOver } of states) {
+        const send = (changes: ChatChange[]): void => outlet.emit({ run, changes, open: isOver ? [] : timeline.open });
+        for await (const changes of timeline.advance(run, isOver)) {
+          send(changes);
           await outlet.ready();
           if (outlet.signal.aborted) return;
         }
-        outlet.emit({ run, changes: [], open: isLive(run) ? timeline.open : [] });
-      };
-      await catchUp();
-      if (!follow || !isLive(run)) return;
-      for await (const now of watchRun(store, run.id, outlet.signal)) {
-        if (isDeepStrictEqual(now, run)) continue;
-        run = now;
-        await catchUp();
-        if (!isLive(run)) return;
+        // The summary may have changed, or an item have closed, with no change to send.
+        send([]);
+        await outlet.ready();
       }
     },
 

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ID_BYTES } from '../../../replay/runs/identify.ts';
@@ -9,6 +8,7 @@ import type { Run } from '../../../replay/runs/run.ts';
 import { PULSE_MS, type RunStore } from '../../../replay/runs/store.ts';
 import { headlessLaunch } from '../../claude/launch/headless.ts';
 import { endProcessTree } from '../../host/process-tree.ts';
+import { isFolder } from '../../host/programs.ts';
 import type { RunsApi } from '../../protocol/api/runs.ts';
 import { usageError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/method.ts';
@@ -54,10 +54,12 @@ export class Worker {
     callerEnv: Readonly<Record<string, string>>,
     url: string | null,
   ): Promise<Run> {
-    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    if (!isFolder(cwd)) {
       throw usageError('no-folder', `there is no folder ${cwd}`);
     }
-    const launch = headlessLaunch(callerEnv, args);
+    const address = url && addressOf(url);
+    // A tool that prints its environment would put the password among the events.
+    const launch = headlessLaunch(address ? { ...callerEnv, COCKPIT_RUN_STORE: address } : callerEnv, args);
     const store = await this.open(url);
     const job = {
       id: randomBytes(ID_BYTES).toString('hex'),
@@ -65,7 +67,7 @@ export class Worker {
       imported: false,
       cwd,
       createdAt: Date.now(),
-      store: url && addressOf(url),
+      store: address,
     };
     const run = newRun({ ...job, host: hostname() });
     await store.create(run);
