@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
@@ -24,18 +24,4 @@ await build({
     js: "import{createRequire as __requireFrom}from'node:module';const require=__requireFrom(import.meta.url);",
   },
   logLevel: 'warning',
-  plugins: [
-    {
-      name: 'areas-not-built-yet',
-      setup(bundler) {
-        bundler.onResolve({ filter: /^\.\/(agents|hosts|runs|sessions)\/index\.ts$/ }, ({ path, resolveDir }) =>
-          existsSync(`${resolveDir}/${path}`) ? undefined : { path, namespace: 'absent' },
-        );
-        bundler.onLoad({ filter: /./, namespace: 'absent' }, () => ({
-          contents: `const start = () => ({ handlers: {}, host: { name: '' }, route: (all) => all, close: async () => {} });
-            export { start as startAgents, start as startHosts, start as startRuns, start as startSessions };`,
-        }));
-      },
-    },
-  ],
 });

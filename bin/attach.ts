@@ -20,7 +20,8 @@ export async function attach(options: AttachOptions): Promise<void> {
   try {
     const folder = cwd ?? (host === undefined ? process.cwd() : '~');
     const parting = await runClient(link, { ...options, host, paths, readOnly, folder });
-    if (!options.observed) print(`[${printableLine(parting)}]`);
+    if (typeof parting === 'number') process.exitCode = parting;
+    else if (!options.observed) print(`[${printableLine(parting)}]`);
   } finally {
     link.close();
   }

@@ -23,6 +23,8 @@ export function fail(error: unknown): void {
 
 export function quietOnClosedPipe(): void {
   process.stdout.on('error', (error) => {
+    // A terminal that has hung up sends a signal too, and a command may have things to tidy on that.
+    if (hasCode(error, 'EIO') && process.stdout.isTTY) return;
     if (!hasCode(error, 'EPIPE')) fail(error);
     process.exit();
   });

@@ -43,7 +43,7 @@ t.test('the terminal is restored however the client ends', async (t) => {
   const box = sandbox(t);
   await box.script('modes', String.raw`printf '\033[?1003h\033[5 qready'; exec cat`);
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGKILL']) {
-    const script = `echo before; sh -c 'echo $$ >pid; exec cockpit attach'; until stty -a | grep -q ' isig'; do sleep 0.1; done; echo cooked; exec cat`;
+    const script = `echo before; sh -c 'echo $$ >pid; exec cockpit attach'; while stty -a | grep -q -e -isig; do sleep 0.1; done; echo cooked; exec cat`;
     const terminal = box.terminal(['sh', '-c', script]);
     await terminal.sees('ready');
     process.kill(Number((await box.exec(['cat', 'pid'])).stdout), signal);

@@ -89,8 +89,8 @@ t.test('vim', needs('vim'), async (t) => {
     `exec vim -u NONE -N -n -i NONE -c 'set bg=dark number ttimeoutlen=10' -c 'syntax on' code.js`,
   );
   await alike('v38');
-  type('50Gonew line\x03:vsplit\r');
-  await alike(/new line.*new line/);
+  type('50Gonew line\x0f:vsplit\r\x1b');
+  await alike(/new line.*new line(?![\s\S]*INSERT)/);
   type('\x1b[B\x1b[Bvjj');
   await alike('VISUAL');
 });

@@ -29,8 +29,8 @@ export interface Attachment {
 /** A screen narrower than this is a phone's. */
 const MIN_DESK_COLS = 70;
 
-/** Shows the server's sessions on this process's terminal. Resolves to a parting line. */
-export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string> {
+/** Shows the server's sessions on this process's terminal. Resolves to a parting line, or to the exit code of a signal. */
+export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string | number> {
   const { paths, host, readOnly, folder, observed } = attachment;
   const [roster, { config, bindings, fault }] = await Promise.all([
     Roster.open(link, observed?.id),
@@ -66,6 +66,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     if (notice) client.statusBar.say(notice, true);
     return await Promise.race([
       client.ended.then(() => 'detached'),
+      new Promise<number>((resolve) => client.display.endings.add(resolve)),
       link.ended.then(messageOf),
       roster.ended.then(() => (observed ? 'ended' : link.ended.then(messageOf))),
     ]);

@@ -39,6 +39,8 @@ export class Display {
   /** Its size, focus or colours have changed. */
   readonly changes = new Listeners<[what: 'size' | 'focus' | 'colors']>();
   readonly complaints = new Listeners<[message: string]>();
+  /** The terminal has hung up, or a signal asks the client to end. */
+  readonly endings = new Listeners<[exitCode: number]>();
   hasFocus = true;
   /** Undefined until the terminal has said. */
   palette: Palette | undefined;
@@ -54,7 +56,7 @@ export class Display {
 
   constructor() {
     requireTerminal();
-    this.giveBack = takeTerminal();
+    this.giveBack = takeTerminal((exitCode) => this.endings.emit(exitCode));
     process.stdin.setEncoding('utf8').on('data', this.onData).resume();
     process.stdout.on('resize', this.onResize);
     this.write(ASK_COLORS + ASK_IDENTITY);

@@ -17,22 +17,22 @@ case $(stty -a <&3) in *-isig*) stty sane <&3;; esac`;
 
 const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
-/** Takes the terminal over. It is given back by the function that this returns, or however the process ends. */
-export function takeTerminal(): () => void {
+/**
+ * Takes the terminal over. It is given back by the function that this returns, or however the process ends.
+ * `onEnd` hears of a signal that asks the process to end, with the exit code for it.
+ */
+export function takeTerminal(onEnd: (exitCode: number) => void): () => void {
   const guard = spawn('/bin/sh', ['-c', GUARD, 'cockpit-guard', LEAVE], {
     stdio: ['pipe', 'inherit', 'ignore', 0],
     env: { PATH: '/usr/bin:/bin' },
   });
   guard.on('error', () => {}).unref();
   guard.stdin?.on('error', () => {});
-  process.stdin.setRawMode(true);
+  const onHangUp = (): void => onSignal('SIGHUP');
+  process.stdin.on('error', onHangUp).on('end', onHangUp).setRawMode(true);
   process.stdout.write(ENTER);
 
-  const onSignal = (signal: keyof typeof ENDING_SIGNALS): void => {
-    giveBack();
-    // Whoever else listens has something to clean up, and ends the process itself.
-    if (process.listenerCount(signal) === 0) process.exit(128 + ENDING_SIGNALS[signal]);
-  };
+  const onSignal = (signal: keyof typeof ENDING_SIGNALS): void => onEnd(128 + ENDING_SIGNALS[signal]);
   const giveBack = (): void => {
     process.off('exit', giveBack).off('uncaughtExceptionMonitor', giveBack);
     for (const signal in ENDING_SIGNALS) process.off(signal, onSignal);
@@ -40,7 +40,7 @@ export function takeTerminal(): () => void {
     guard.stdin?.end('\n');
     try {
       writeSync(process.stdout.fd, LEAVE);
-      process.stdin.on('error', () => {}).setRawMode(false);
+      process.stdin.setRawMode(false);
     } catch {
       // The terminal itself has gone.
     }

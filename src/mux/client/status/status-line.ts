@@ -40,8 +40,8 @@ export interface Piece {
 }
 
 const MAX_NAME_WIDTH = 24;
-/** Up to this share of the line is the tabs' before the hints get any. */
-const TABS_SHARE = 0.6;
+/** The tabs may have all of the line but this, which holds the key to the help. */
+const LEAST_HINTS_WIDTH = 13;
 
 function widthOfAll(pieces: readonly Piece[]): number {
   return pieces.reduce((sum, { line }) => sum + lineWidth(line), 0);
@@ -55,7 +55,7 @@ export function statusPieces(facts: StatusFacts, width: number, theme: Theme): P
   };
   const fixed = [...(facts.waiting > 0 ? [waiting] : []), ...(facts.hidden ? [button(facts.hidden, theme)] : [])];
   const room = width - widthOfAll([menu, ...fixed]);
-  const least = widthOfAll(tabs(facts, facts.remark ? 0 : Math.floor(room * TABS_SHARE), theme));
+  const least = widthOfAll(tabs(facts, facts.remark ? 0 : room - LEAST_HINTS_WIDTH, theme));
   const right = facts.remark
     ? [{ line: truncateLine([span(` ${facts.remark.text} `, facts.remark.style)], Math.max(room - least, room >> 1)) }]
     : hints(facts, room - least, theme);
