@@ -1,3 +1,4 @@
+import { answering } from '../sessions/support.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 
 /** A real session, which only a person can close. */
@@ -5,13 +6,11 @@ export async function start(box: Sandbox, name: string, script = 'exec cat'): Pr
   await box.ok('new', name, '--detach', '--', 'sh', '-c', script);
 }
 
-/** Runs a command on a terminal and says yes to it. Resolves to what the terminal then shows, unwrapped. */
+/** Runs a command on a terminal and says yes to it. Resolves to what the terminal then shows. */
 export async function confirm(box: Sandbox, ...args: string[]): Promise<string> {
-  const terminal = box.open(args, { cols: 400 });
-  await terminal.sees('[y/N]');
-  terminal.type('y\r');
-  if ((await terminal.exited) !== 0) throw new Error(`cockpit ${args.join(' ')} failed:\n${terminal.text()}`);
-  return terminal.text();
+  const { code, screen } = await answering(box, args, 'y');
+  if (code !== 0) throw new Error(`cockpit ${args.join(' ')} failed:\n${screen}`);
+  return screen;
 }
 
 /** What is wanted of each session, by name. */

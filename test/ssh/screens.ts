@@ -7,7 +7,7 @@ import type { Sandbox } from '../support/sandbox.ts';
 
 /** A pane as a client on this link would show it. */
 export function watchScreen(link: Link, pane: string) {
-  const shown = { text: '', cols: 0, frames: 0 };
+  const shown = { text: '', cols: 0, widths: [] as number[] };
   let screen = EMPTY_SCREEN;
   const params = () => {
     screen = EMPTY_SCREEN;
@@ -15,7 +15,8 @@ export function watchScreen(link: Link, pane: string) {
   };
   link.follow('panes.watch', params, (diff) => {
     screen = applyDiff(screen, diff);
-    Object.assign(shown, { text: screenText(screen), cols: screen.size.cols, frames: shown.frames + 1 });
+    Object.assign(shown, { text: screenText(screen), cols: screen.size.cols });
+    if (shown.widths.at(-1) !== shown.cols) shown.widths.push(shown.cols);
   });
   return shown;
 }

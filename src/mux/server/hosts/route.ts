@@ -30,9 +30,13 @@ export function route(local: Served, { sessions, hosts, forwarder }: Parts): Ser
     const colon = ref.lastIndexOf(':');
     const hostId = colon > 0 && hosts.idOf(ref.slice(0, colon));
     if (!hostId) return ref;
-    const all = await local['sessions.list']({ all: true }, caller);
-    const theirs = all.filter((session) => session.hostId === hostId).sort((a, b) => b.statusSince - a.statusSince);
-    return choose(ref, matching(ref.slice(colon + 1), theirs)).id;
+    const among = async (all: boolean): Promise<SessionInfo[]> => {
+      const theirs = (await local['sessions.list']({ all }, caller)).filter((session) => session.hostId === hostId);
+      return matching(ref.slice(colon + 1), theirs).sort((a, b) => b.statusSince - a.statusSince);
+    };
+    // Closed sessions have to be read from disk.
+    const open = await among(false);
+    return choose(ref, open.length > 0 ? open : await among(true)).id;
   }
 
   function elsewhere(session: SessionInfo | undefined): session is SessionInfo {
