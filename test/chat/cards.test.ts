@@ -79,6 +79,13 @@ t.test("the card follows the terminal's tab, cursor and ticks, and keeps what wa
   t.match(chat.text(), '(•) SQLite');
 });
 
+t.test('what was chosen in the terminal can be submitted from the card', async (t) => {
+  const chat = asking(question({}));
+  chat.ask(question({ tab: 3, answered: [0, 1, 2], reviewed: ['SQLite', 'Card, Invoice, cash 4 all', 'my garage'] }));
+  chat.tap('Submit answers');
+  t.same(answers(chat), [CHOSEN]);
+});
+
 t.test('tabs that only the terminal knows are asked for once', async (t) => {
   const unknown = { question: '', header: 'Payments', multiSelect: false, options: [] };
   const chat = asking(question({}, { partial: true, questions: [QUESTIONS[0], unknown] }));

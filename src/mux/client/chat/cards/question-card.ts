@@ -26,6 +26,8 @@ export class QuestionCard implements Card {
   private questions: readonly Question[] = [];
   private live: LiveTab | null = null;
   private readonly replies: Reply[] = [];
+  /** What the terminal's review last listed for each question. */
+  private readonly listed: string[] = [];
 
   constructor(
     dialog: QuestionDialog,
@@ -54,11 +56,9 @@ export class QuestionCard implements Card {
       if (live.tab < questions.length) this.cursor = live.cursor;
     }
     const was = before?.tab === live.tab ? before : { ticked: [], typed: '' };
-    if (live.tab >= questions.length || isDeepStrictEqual([was.ticked, was.typed], [live.ticked, live.typed])) return;
-    const { ticked, field } = this.reply(live.tab);
-    ticked.clear();
-    for (const option of live.ticked) if (questions[live.tab]?.options[option]) ticked.add(option);
-    field.set(live.typed);
+    if (!isDeepStrictEqual([was.ticked, was.typed], [live.ticked, live.typed]))
+      this.adopt(live.tab, live.ticked, live.typed);
+    for (const [tab, listed] of live.reviewed?.entries() ?? []) this.adoptListed(tab, listed);
   }
 
   head(width: number, { appearance }: RenderOptions): Line[] {
@@ -133,6 +133,26 @@ export class QuestionCard implements Card {
 
   hints(): Hint[] {
     return [['←→', 'tabs', () => this.key('Tab')]];
+  }
+
+  private adopt(tab: number, options: readonly number[], text: string): void {
+    const question = this.questions[tab];
+    if (!question) return;
+    const { ticked, field } = this.reply(tab);
+    ticked.clear();
+    for (const option of options) if (question.options[option]) ticked.add(option);
+    field.set(text);
+  }
+
+  /** A single choice made in the terminal moves on at once, so its review is the first to show what it was. */
+  private adoptListed(tab: number, listed: string): void {
+    const question = this.questions[tab];
+    if (!question || !listed || listed === this.listed[tab]) return;
+    this.listed[tab] = listed;
+    const parts = question.multiSelect ? listed.split(', ') : [listed];
+    const labels = question.options.map(({ label }) => label);
+    const options = parts.map((part) => labels.indexOf(part));
+    this.adopt(tab, options, parts.filter((part) => !labels.includes(part)).join(', '));
   }
 
   private reviewChoices(): Choice[] {

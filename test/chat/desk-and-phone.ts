@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { claudeSandbox } from '../support/claude.ts';
+
+const ENTER = '\r';
+const TAB = '\t';
+
+/** Writes in the composer and sends. */
+export async function write(client, text) {
+  await client.sees(/❯ (Message Claude|Queue a message)/);
+  client.type(text);
+  await client.sees(`❯ ${text}`);
+  client.type(ENTER);
+}
+
+/** One session of the real Claude Code, with a full client and a small one that shows only the chat. */
+export async function deskAndPhone(t, settings = {}, ...args) {
+  const box = await claudeSandbox(t, settings);
+  await box.claude('shop', ...args);
+  const desk = box.open(['attach', 'shop'], { cols: 180, rows: 45 });
+  await desk.sees('No messages yet');
+  const phone = box.open(['attach', 'shop', '--chat'], { cols: 45, rows: 30 });
+  await phone.sees('No messages yet');
+  return { box, desk, phone };
+}
+
+/** Every kind of card, answered from the small client. */
+export function answerCards(t, settings) {
+  t.test('a question of three tabs, while the desk moves in the terminal', async (t) => {
+    const { box, desk, phone } = await deskAndPhone(t, settings);
+    await write(phone, 'Set up the shop [ask]');
+    await phone.sees(/\[Database\] Payments {2}Hosting.*Which database.*PostgreSQL/s);
+    await desk.until(() => desk.sides()[0].includes('Which database'));
+
+    desk.type(TAB);
+    await phone.sees(/\[Payments\].*Which payment methods/s);
+    desk.type('\x1b[B');
+    await phone.sees('❯ 2 [ ] PayPal');
+
+    await phone.click('Database');
+    await phone.click('SQLite');
+    await phone.sees('✓Database [Payments]');
+    phone.type('13');
+    await phone.sees(/\[✓\] Card.*\[✓\] Invoice/s);
+    phone.type(TAB);
+    await phone.click('Type something else');
+    phone.type(`A Raspberry Pi, 屋根裏${ENTER}`);
+    await phone.sees(/Database: SQLite.*Payments: Card, Invoice.*Hosting: A Raspberry Pi/s);
+    phone.type(ENTER);
+
+    await phone.sees('Thanks, going ahead with those.');
+    await desk.until(() => desk.sides().every((side) => side.includes('Thanks, going ahead')));
+    const asked = (await box.chat('shop')).find((item) => item.name === 'AskUserQuestion');
+    t.same(Object.values(asked.result.answers), ['SQLite', 'Card, Invoice', 'A Raspberry Pi, 屋根裏']);
+    t.notMatch(desk.text() + phone.text(), 'Submit answers', 'the card has gone from both');
+  });
+
+  t.test('one permission is denied and another allowed', async (t) => {
+    const { box, phone } = await deskAndPhone(t, settings);
+    const stamp = join(box.project, 'build', 'stamp');
+    await write(phone, 'Make the folder [bash]');
+    await phone.sees(/Allow Bash.*mkdir -p build.*2 Deny/s);
+    await phone.click('2 Deny');
+    await phone.sees('⊘ denied');
+    await box.reaches('shop', 'idle');
+    t.notOk(existsSync(stamp));
+
+    await write(phone, 'Do it after all [bash]');
+    await phone.sees('1 Allow');
+    phone.type(`1${ENTER}`);
+    await phone.sees(/Bash mkdir.* ✓ 1 line\s+● The build folder is ready/);
+    t.ok(existsSync(stamp));
+  });
+
+  t.test('a plan is approved', async (t) => {
+    const { phone } = await deskAndPhone(t, settings, '--permission-mode', 'plan');
+    await write(phone, 'Plan the fix [plan]');
+    await phone.sees(/Approve this plan\?.*Multiply by quantity/s);
+    await phone.click('Approve, and ask before edits');
+    await phone.sees('Starting on the plan.');
+    t.match(phone.text(), 'Plan Fix the total ✓ approved');
+  });
+}

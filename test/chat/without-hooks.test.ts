@@ -1,0 +1,4 @@
+import t from 'tap';
+import { answerCards } from './desk-and-phone.ts';
+
+answerCards(t, { disableAllHooks: true });
