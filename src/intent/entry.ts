@@ -11,7 +11,7 @@ export const WRITERS = ['pane-control', 'task-done'] as const;
 export type Writer = (typeof WRITERS)[number];
 
 /** How a person was shown to be there. A disposable session needs nobody. */
-export const PROOFS = ['key', 'confirmation', 'typed-name', 'submitted-text', 'disposable'] as const;
+const PROOFS = ['key', 'confirmation', 'typed-name', 'submitted-text', 'disposable'] as const;
 export type ProofKind = (typeof PROOFS)[number];
 
 export const MAX_NAME_LENGTH = 64;

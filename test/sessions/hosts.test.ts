@@ -2,6 +2,7 @@ import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { exchange } from '../../src/intent/exchange.ts';
+import { cockpitApi } from '../../src/mux/protocol/api/index.ts';
 import { replicaOver } from '../../src/mux/protocol/replica.ts';
 import { contentsOf } from '../intent/support.ts';
 import { type Sandbox, sandbox } from '../support/sandbox.ts';
@@ -10,6 +11,11 @@ import { decide, person, startPlain } from './support.ts';
 const sync = async (near: Sandbox, far: Sandbox) =>
   exchange(replicaOver(await near.connect()), replicaOver(await far.connect()));
 const summary = async (box: Sandbox) => (await box.sessions()).map(({ name, desired }) => `${name} ${desired}`).sort();
+
+t.test('no call takes a desired state, so none can write back a stale list', async (t) => {
+  const takers = Object.entries(cockpitApi).filter(([, { params }]) => /"(desired|warm)"/.test(JSON.stringify(params)));
+  t.same(takers, []);
+});
 
 t.test('the overnight phone revives nothing and erases nothing', async (t) => {
   const [desk, phone] = [sandbox(t), sandbox(t)];
@@ -58,7 +64,7 @@ t.test('a copied state folder is another host, and a restored one is the same', 
 
   await laptop.ok('reopen', 'api');
   t.match(await laptop.session('api'), { local: false, pid: null });
-  t.match(await laptop.cockpit('send', 'api', 'hello'), { code: 1, stderr: 'only on its own host' });
+  t.match(await laptop.cockpit('send', 'api', 'hello'), { code: 1, stderr: 'api runs on' });
   await desk.script('web', 'exec cat');
   await sync(laptop, desk);
 

@@ -1,6 +1,9 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import t from 'tap';
+import { agentFolder } from '../../src/mux/claude/agent.ts';
 import { holdersOf } from '../../src/mux/claude/holders.ts';
+import { SESSION_START } from '../../src/mux/claude/hooks/commands.ts';
+import { readObject } from '../../src/mux/claude/json.ts';
 import { dial } from '../../src/mux/host/dial.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
@@ -11,8 +14,8 @@ import { kill, prompts } from './support.ts';
 const conversationOf = async (box: ClaudeSandbox) => basename((await box.session('api')).transcript ?? '', '.jsonl');
 const holders = (box: ClaudeSandbox, conversation: string) => holdersOf(box.env.CLAUDE_CONFIG_DIR ?? '', conversation);
 
-t.test('an agent outlives kill -9 of the server, and a /clear in that time is followed', async (t) => {
-  const box = await claudeSandbox(t);
+/** Resolves to the agent's pid, once it has moved to a new conversation with no server to see it. */
+async function clearWithNoServer(box: ClaudeSandbox): Promise<number | null> {
   await box.claude('api');
   await box.turn('api', 'first [echo]');
   const { id, pid } = await box.session('api');
@@ -23,11 +26,23 @@ t.test('an agent outlives kill -9 of the server, and a /clear in that time is fo
   const keeper = new Peer<KeeperApi>(socket, socket);
   await keeper.call('write', { pane: id, input: '\x1b[200~/clear\x1b[201~\r' });
   keeper.close();
-  await until(() => holders(box, first).length === 0);
+  const word = join(agentFolder(box.paths, id), SESSION_START);
+  await until(() => holders(box, first).length === 0 && readObject(word)?.source === 'clear');
+  return pid;
+}
 
-  await until(async () => (await conversationOf(box)) !== first);
+t.test('an agent outlives kill -9 of the server, and a /clear in that time is followed', async (t) => {
+  const box = await claudeSandbox(t);
+  const pid = await clearWithNoServer(box);
   await box.turn('api', 'second [echo]');
   t.match(await box.session('api'), { pid });
+  t.same(await prompts(box, 'api'), ['second [echo]']);
+});
+
+t.test('that /clear is followed even if the agent has died since', async (t) => {
+  const box = await claudeSandbox(t);
+  await kill(await clearWithNoServer(box));
+  await box.turn('api', 'second [echo]');
   t.same(await prompts(box, 'api'), ['second [echo]']);
 });
 

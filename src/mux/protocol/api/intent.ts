@@ -12,7 +12,7 @@ export const Action = Type.Union([
 export type Action = Static<typeof Action>;
 
 /** Far more than anyone selects at once. */
-export const MAX_AT_ONCE = 1000;
+const MAX_AT_ONCE = 1000;
 const SessionRefs = Type.Array(SessionRef, { minItems: 1, maxItems: MAX_AT_ONCE });
 
 export const Challenge = Type.Object({
