@@ -9,6 +9,8 @@ import { SubagentFiles } from './subagent-files.ts';
 export interface FollowOptions {
   /** Whether to watch the file. Default: true. */
   readonly watch?: boolean;
+  /** Whether a ring, or the watcher's event, is followed by more reads. Default: true. */
+  readonly settle?: boolean;
   /** How often to read regardless; 0 for never. Default: 15 s. */
   readonly pollMs?: number;
   /** Hears of a file that is there but cannot be read or watched. Following goes on. */
@@ -35,15 +37,17 @@ export class ChatFollower {
   private readonly watcher: PathWatcher | undefined;
   private readonly poll: NodeJS.Timeout | undefined;
   private readonly onError: (error: unknown) => void;
+  private readonly settles: boolean;
   private settleTimer: NodeJS.Timeout | undefined;
   private settleReads = 0;
   private reading: Promise<void> = Promise.resolve();
   private nextRead: Promise<void> | undefined;
   private isClosed = false;
 
-  constructor(path: string, { watch = true, pollMs = POLL_MS, onError = () => {} }: FollowOptions = {}) {
+  constructor(path: string, { watch = true, settle = true, pollMs = POLL_MS, onError = () => {} }: FollowOptions = {}) {
     this.path = resolve(path);
     this.onError = onError;
+    this.settles = settle;
     this.file = new FileTail(this.path);
     this.subagents = new SubagentFiles(this.path, this.model);
     if (watch) this.watcher = new PathWatcher(() => this.ring(), onError);
@@ -56,6 +60,7 @@ export class ChatFollower {
     this.settleReads = SETTLE_READS;
     if (this.settleTimer || this.isClosed) return;
     void this.read();
+    if (!this.settles) return;
     this.settleTimer = setInterval(() => {
       void this.read();
       if (--this.settleReads > 0) return;

@@ -169,7 +169,7 @@ export class ChatModel {
       model: brief(conversation.model),
       // Claude Code writes HEAD where there is no branch, and outside a repository.
       branch: facts.branch === 'HEAD' ? null : brief(facts.branch),
-      title: brief(custom ?? generated ?? summary ?? conversation.firstPrompt),
+      title: brief(custom ?? generated ?? summary ?? conversation.firstPrompt?.body.text),
       lastMessage: brief(conversation.lastMessage),
       usage,
       tokens: tokensOf(usage),

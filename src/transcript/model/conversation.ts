@@ -15,7 +15,7 @@ const UNMARKED_COMMANDS: ReadonlySet<string> = new Set(['/clear', '/compact', '/
 export class Conversation {
   readonly timeline: Timeline;
   readonly calls: Calls;
-  firstPrompt: string | undefined;
+  firstPrompt: Card | undefined;
   lastMessage: string | undefined;
   model: string | undefined;
   private recordId = '';
@@ -45,11 +45,12 @@ export class Conversation {
   /** With `draft`, the text replaces that card's. */
   say(kind: TextKind, text: string, under?: Card, draft?: Card): Card {
     if (!under && (kind === 'user' || kind === 'assistant' || kind === 'error')) this.lastMessage = text;
-    if (!under && kind === 'user') this.firstPrompt ??= text;
-    if (!draft) return this.timeline.add({ id: this.nextId(), kind, text }, under);
-    if (draft.body.kind === kind && draft.body.text === text) this.timeline.mention(draft);
-    else this.timeline.update(draft, { id: draft.body.id, kind, text });
-    return draft;
+
+    const card = draft ?? this.timeline.add({ id: this.nextId(), kind, text }, under);
+    if (draft?.body.kind === kind && draft.body.text === text) this.timeline.mention(draft);
+    else if (draft) this.timeline.update(draft, { id: draft.body.id, kind, text });
+    if (kind === 'user' && (this.firstPrompt?.slot?.removed ?? true)) this.firstPrompt = card;
+    return card;
   }
 
   /** `callsKeepIds` gives a call's item the call's own id, and drops a call that has been seen. */

@@ -25,6 +25,8 @@ export class Rewinds {
   private readonly pointOf = new Map<string, Point>();
   private readonly starts = new Map<string, Point>();
   private readonly live: Point[] = [];
+  /** The point that the last records stand for. Commands run between a rewind and its prompt come after `since`. */
+  private latest: { readonly point: Point; readonly since: number } = { point: {}, since: 0 };
   /** No rewind reaches behind this change. */
   private floor = 0;
 
@@ -37,9 +39,13 @@ export class Rewinds {
   /** Call before the record's items are added. `parent` is null at a root, and undefined where it is not given. */
   note(uuid: string, parent: string | null | undefined, session: string, role: Role): void {
     const from = (parent === null ? this.startOf(session) : this.pointOf.get(parent ?? '')) ?? {};
+    if (from !== this.latest.point) this.latest = { point: from, since: this.timeline.revision };
     if (role === 'prompt') this.follow(from);
     const point = role === 'passing' ? from : {};
-    if (role !== 'passing') this.live.push(point);
+    if (role !== 'passing') {
+      this.live.push(point);
+      this.latest = { point, since: this.timeline.revision };
+    }
     this.pointOf.set(uuid, point);
   }
 
@@ -55,7 +61,7 @@ export class Rewinds {
       point.cut.cards = [];
       this.seal();
     } else if (point.next && point.next.revision >= this.floor) {
-      const cut = { cards: this.timeline.removeAfter(point.next.revision) };
+      const cut = { cards: this.timeline.removeBetween(point.next.revision, this.latest.since) };
       for (const abandoned of this.live.splice(point.next.points)) abandoned.cut = cut;
     }
     point.next = { revision: this.timeline.revision, points: this.live.length };

@@ -114,10 +114,12 @@ export class Timeline {
     this.touch(card);
   }
 
-  /** Removes the items that were added after a change, and returns them. */
-  removeAfter(revision: number): Card[] {
-    const cards = this.slotsAfter(revision).flatMap((slot) => (slot.place > revision && !slot.removed ? [slot] : []));
-    const inOrder = cards.sort((a, b) => a.place - b.place).map(({ card }) => card);
+  /** Removes the items that were added after one change and up to another, and returns them. */
+  removeBetween(revision: number, last: number): Card[] {
+    const slots = this.slotsAfter(revision).filter(
+      ({ place, removed }) => place > revision && place <= last && !removed,
+    );
+    const inOrder = slots.sort((a, b) => a.place - b.place).map(({ card }) => card);
     for (const card of inOrder) this.remove(card);
     return inOrder;
   }
@@ -212,9 +214,14 @@ function revisionOf({ card, place, revision, removed }: Slot): Revision {
 
 /** Text is cleaned here, on the way out, because streamed text may be cut inside an escape or a surrogate pair. */
 function itemOf({ body, inline, filed }: Card): ChatItem {
-  const item = { ...body, text: printable(body.text), cursor: '' };
+  const item = { ...body, text: cleaned(body.text), cursor: '' };
   const items = filed?.length ? [...filed] : inline?.map(itemOf);
   return item.kind === 'tool' && items?.length ? { ...item, items } : item;
+}
+
+/** Line separators stay, since they part words; each output has its own way with them. */
+function cleaned(text: string): string {
+  return text.replace(/[^\u2028\u2029]+/g, printable);
 }
 
 /** FNV-1a, continued from `seed`. */

@@ -59,7 +59,7 @@ export function utterancesOf(content: unknown, marks: Fields): Utterance[] {
     else if (block.type === 'document') words.push('[Document]');
     const text = block.type === 'text' ? withoutContext(stringOf(block.text) ?? '', origin, content) : '';
     if (text.trim() === '') continue;
-    const special = origin === 'human' ? skillIn(text.trim(), marks) : plumbingIn(text.trim());
+    const special = origin === 'human' ? echoIn(text.trim(), marks) : plumbingIn(text.trim());
     if (special === undefined) words.push(text.replace(PASTE_TAG, ''));
     else if (special !== null) found.push(special);
   }
@@ -96,11 +96,12 @@ function withoutContext(block: string, origin: string | undefined, content: unkn
   }
 }
 
-/** What a person is known to have sent is theirs whatever it looks like; only a skill's echo needs unwrapping. */
-function skillIn(text: string, marks: Fields): Utterance | undefined {
-  if (marks.promptSource === 'typed' && !text.startsWith('<command-message>')) return undefined;
-  const command = commandIn(text);
-  return command && { is: 'prompt', text: command.text };
+/** What a person is known to have sent is theirs whatever it looks like, but for the full echo of their command. */
+function echoIn(text: string, marks: Fields): Utterance | undefined {
+  const isSkill = text.startsWith('<command-message>');
+  const isBuiltIn =
+    marks.promptSource === undefined && text.startsWith('<command-name>') && text.includes('<command-message>');
+  return (isSkill || isBuiltIn) && commandIn(text) ? (plumbingIn(text) ?? undefined) : undefined;
 }
 
 /** Undefined for a person's words, and null for plumbing that shows nothing. */
