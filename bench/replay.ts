@@ -1,0 +1,114 @@
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { processPath } from '../src/mux/host/processes.ts';
+import { ChatFollower } from '../src/transcript/follow/follower.ts';
+import { figure, type Measurement, median, ratio } from './report.ts';
+
+const MB = 1e6;
+const ROUNDS = 5;
+const TURNS = 200;
+const RECORDINGS = fileURLToPath(new URL('../fixtures/transcripts/', import.meta.url));
+const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=toolu_|msg_)\w+/g;
+
+/** The quickest plain way to parse every line. */
+const BARE_PARSE = `
+  let rest = '';
+  require('node:fs').createReadStream(process.argv[1], { encoding: 'utf8', highWaterMark: 1 << 18 }).on('data', (text) => {
+    const lines = text.split('\\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop();
+    for (const line of lines) JSON.parse(line);
+  });`;
+const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+
+function withFreshIds(log: string): string {
+  const fresh = new Map<string, string>();
+  return log.replace(ID, (id) => {
+    if (!fresh.has(id)) fresh.set(id, randomUUID());
+    return fresh.get(id) ?? id;
+  });
+}
+
+function writeLog(path: string, bytes: number): string {
+  const names = readdirSync(RECORDINGS).filter((name) => /^(?!agent-).*\.jsonl$/.test(name));
+  const sample = names.map((name) => readFileSync(join(RECORDINGS, name), 'utf8')).join('');
+  for (let written = 0; written < bytes; written += Buffer.byteLength(sample))
+    appendFileSync(path, withFreshIds(sample));
+  return path;
+}
+
+function timed(...args: string[]): { ms: number; megabytes: number } {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, ['--import', REPORT_MEMORY, ...args], {
+    env: {},
+    encoding: 'utf8',
+  });
+  if (status !== 0) throw new Error(`${args.join(' ')} exited ${status}: ${stderr}`);
+  return { ms: performance.now() - start, megabytes: (Number(stderr) * 1024) / MB };
+}
+
+function checking(hundred: string, thousand: string): Measurement[] {
+  const check = (log: string): ReturnType<typeof timed> =>
+    timed(processPath('cockpit'), 'replay', 'check', '--strict', log);
+  const rounds = Array.from(
+    { length: ROUNDS },
+    () => [check(hundred).ms, timed('-e', BARE_PARSE, hundred).ms] as const,
+  );
+  const ours = median(rounds.map(([ms]) => ms));
+  const large = check(thousand);
+  const memory = figure(large.megabytes, 'MB');
+  return [
+    ratio(
+      'Check 100 MB, with start-up',
+      'ms',
+      ours,
+      { name: 'JSON.parse', value: median(rounds.map(([, ms]) => ms)) },
+      2,
+    ),
+    ratio('Check 1 GB', 'ms', large.ms, { name: '100 MB', value: ours }, 12),
+    {
+      work: 'Peak memory checking 1 GB',
+      cockpit: memory,
+      target: '< 300 MB',
+      result: memory,
+      met: large.megabytes < 300,
+    },
+  ];
+}
+
+async function appending(large: string, small: string): Promise<Measurement> {
+  const turn = readFileSync(join(RECORDINGS, 'edit.jsonl'), 'utf8');
+  const sides = [large, small].map((path) => ({
+    follower: new ChatFollower(path, { watch: false, pollMs: 0 }),
+    times: [] as number[],
+  }));
+  await Promise.all(sides.map(({ follower }) => follower.ready));
+  for (let count = 0; count < TURNS; count += 1) {
+    for (const { follower, times } of sides) {
+      const { cursor } = follower;
+      appendFileSync(follower.path, withFreshIds(turn));
+      const start = performance.now();
+      await follower.read();
+      if (follower.changesAfter(cursor).length === 0 || follower.summary.tokens === 0)
+        throw new Error('the turn did not arrive');
+      times.push(performance.now() - start);
+    }
+  }
+  const [ours = 0, peer = 0] = sides.map(({ times }) => median(times));
+  return ratio('Read one more turn of a 100 MB transcript', 'ms', ours, { name: 'a small one', value: peer }, 1.5);
+}
+
+export async function run(): Promise<Measurement[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'cockpit-bench-'));
+  try {
+    const hundred = writeLog(join(folder, '100.jsonl'), 100 * MB);
+    const checks = checking(hundred, writeLog(join(folder, '1000.jsonl'), 1000 * MB));
+    return [...checks, await appending(hundred, writeLog(join(folder, 'small.jsonl'), 1))];
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
