@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeSandbox } from '../support/claude.ts';
+import { until } from '../support/wait.ts';
 
 const ENTER = '\r';
 const TAB = '\t';
+const DOWN = '\x1b[B';
+const KEY_PATIENCE_MS = 1000;
 
 /** Writes in the composer and sends. */
 export async function write(client, text) {
@@ -30,14 +33,16 @@ export function answerCards(t, settings) {
     const { box, desk, phone } = await deskAndPhone(t, settings);
     await write(phone, 'Set up the shop [ask]');
     await phone.sees(/\[Database\] Payments {2}Hosting.*Which database.*PostgreSQL/s);
-    await desk.until(() => desk.sides()[0].includes('Which database'));
+    // Claude Code ignores keys for a moment after a dialog opens.
+    const hasMoved = () => /❯ [2-4]\. /.test(desk.sides()[0]);
+    while (!(await until(hasMoved, 'a move', KEY_PATIENCE_MS).catch(() => false))) desk.type(DOWN);
 
     desk.type(TAB);
     await phone.sees(/\[Payments\].*Which payment methods/s);
-    desk.type('\x1b[B');
+    desk.type(DOWN);
     await phone.sees('❯ 2 [ ] PayPal');
 
-    await phone.click('Database');
+    await phone.click('Database [');
     await phone.click('SQLite');
     await phone.sees('✓Database [Payments]');
     phone.type('13');

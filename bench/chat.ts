@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ClaudeSandbox } from '../test/support/claude.ts';
+import type { TestTerminal } from '../test/support/terminal.ts';
+import { figure, type Measurement, median, percentile, ratio } from './report.ts';
+
+const SIZES = [500, 50_000] as const;
+const SAMPLES = 100;
+const TWO_FRAMES_MS = 2000 / 60;
+/** "The same", with room for noise between two medians of a few milliseconds. */
+const SAME = 1.25;
+/** Records come no faster in a conversation, and each is then timed alone. */
+const PAUSE_MS = 60;
+const PATIENCE_MS = 10_000;
+const PAGE_UP = '\x1b[5~';
+
+/** A live session whose transcript the bench writes to, and a client that shows its chat. */
+class Chat {
+  readonly appends: number[] = [];
+  readonly scrolls: number[] = [];
+  private parentUuid: string | null = null;
+  private count = 0;
+
+  private constructor(
+    private readonly transcript: string,
+    private readonly client: TestTerminal,
+  ) {}
+
+  static async of(box: ClaudeSandbox, items: number): Promise<Chat> {
+    const name = `chat-${items}`;
+    await box.claude(name);
+    await box.turn(name, '[ping]');
+    const client = box.open(['attach', name, '--chat'], { cols: 80, rows: 45 });
+    await client.sees('PONG');
+    const chat = new Chat((await box.session(name)).transcript ?? '', client);
+    appendFileSync(chat.transcript, Array.from({ length: items }, () => chat.nextRecord()).join(''));
+    await client.sees(`Item ${items}.`);
+    return chat;
+  }
+
+  async append(): Promise<void> {
+    const record = this.nextRecord();
+    const isShown = (): boolean => this.client.shows(`Item ${this.count}.`);
+    this.appends.push(await this.time(() => appendFileSync(this.transcript, record), isShown));
+  }
+
+  async scroll(): Promise<void> {
+    const top = (): string | undefined => /Item \d+/.exec(this.client.text())?.[0];
+    const before = top();
+    const hasMoved = (): boolean => top() !== before;
+    this.scrolls.push(await this.time(() => this.client.type(PAGE_UP), hasMoved));
+  }
+
+  /** Prompts, and replies with a list and some code, by turns. */
+  private nextRecord(): string {
+    const { parentUuid } = this;
+    const uuid = randomUUID();
+    const label = `Item ${++this.count}.`;
+    const text = `${label} The **total** is wrong:\n\n- sum\n- tax\n\n\`\`\`js\nconst total = sum(items) * ${this.count};\n\`\`\``;
+    const own =
+      this.count % 2
+        ? { type: 'user', message: { role: 'user', content: `${label} Why is the total wrong?` } }
+        : { type: 'assistant', message: { id: uuid, role: 'assistant', content: [{ type: 'text', text }] } };
+    this.parentUuid = uuid;
+    return `${JSON.stringify({ ...own, uuid, parentUuid, isSidechain: false })}\n`;
+  }
+
+  /** Until the client's terminal has parsed what shows the effect. */
+  private async time(act: () => void, isDone: () => boolean): Promise<number> {
+    await sleep(PAUSE_MS);
+    return new Promise((resolve, reject) => {
+      const timeout = setTimeout(() => reject(new Error(`nothing changed on:\n${this.client.text()}`)), PATIENCE_MS);
+      const watch = this.client.emulator.onWriteParsed(() => {
+        const elapsed = performance.now() - start;
+        if (!isDone()) return;
+        clearTimeout(timeout);
+        watch.dispose();
+        resolve(elapsed);
+      });
+      const start = performance.now();
+      act();
+    });
+  }
+}
+
+export async function run(): Promise<Measurement[]> {
+  const box = await ClaudeSandbox.start();
+  try {
+    const [short, long] = [await Chat.of(box, SIZES[0]), await Chat.of(box, SIZES[1])];
+    for (let sample = 0; sample < SAMPLES; sample++) for (const chat of [short, long]) await chat.append();
+    // Fewer pages than the short chat has.
+    for (let sample = 0; sample < SAMPLES / 2; sample++) for (const chat of [short, long]) await chat.scroll();
+    const latency = median(short.appends);
+    const against = (samples: number[]): { name: string; value: number } => ({
+      name: '500 items',
+      value: median(samples),
+    });
+    return [
+      {
+        work: 'A written record, until it is on screen',
+        cockpit: `${figure(latency, 'ms')} (95%: ${figure(percentile(short.appends, 0.95), 'ms')})`,
+        target: '≤ 2 frames',
+        result: figure((2 * latency) / TWO_FRAMES_MS, 'frames'),
+        met: latency <= TWO_FRAMES_MS,
+      },
+      ratio('Appending to 50,000 items', 'ms', median(long.appends), against(short.appends), SAME),
+      ratio('Scrolling a page of 50,000 items', 'ms', median(long.scrolls), against(short.scrolls), SAME),
+    ];
+  } finally {
+    await box.close();
+  }
+}
