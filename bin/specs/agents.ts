@@ -2,7 +2,7 @@ import { type Command, type CommandSpec, command, HOST, JSON_OUTPUT, SESSION } f
 
 export const sendSpec = {
   name: 'send',
-  describe: "Submit a prompt to a session's Claude Code, waking it if need be",
+  describe: 'Submit a prompt, waking the session if need be; in a plain pane, type a line',
   positionals: {
     name: SESSION,
     text: { describe: 'The prompt, or - to read it from standard input', required: true, many: true, verbatim: true },

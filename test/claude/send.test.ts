@@ -115,3 +115,10 @@ await t.test('a megabyte arrives whole, and more than the limit not at all', asy
   await box.reaches('shop', 'idle');
   t.ok((await prompts()).includes(text));
 });
+
+await t.test('a plain pane gets the text and Enter', async (t) => {
+  await box.script('plain', 'read line; echo "got <$line>"');
+  await box.ok('send', 'plain', 'a\x03 line');
+  await box.reaches('plain', 'exited');
+  t.match(await box.ok('capture', 'plain'), 'got <a line>');
+});

@@ -50,7 +50,6 @@ await t.test('wait reports bad input, and an exit', async (t) => {
   t.match(await box.cockpit('wait', 'shop', '--for', 'idle'), { code: 1, stderr: /has exited/ });
   await box.script('plain', 'true');
   t.match(await box.cockpit('wait', 'plain', '--for', 'exited'), { code: 0 });
-  t.match(await box.cockpit('send', 'plain', 'hello'), { code: 2 });
 });
 
 await t.test('the trust dialog needs the person in the terminal', async (t) => {

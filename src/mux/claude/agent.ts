@@ -84,7 +84,7 @@ export class Agent {
     return this.running?.observer.outbox.shown ?? [];
   }
 
-  /** Whether a client follows its chat or its state. */
+  /** Whether a client follows its chat, or is sending to it. */
   get isWatched(): boolean {
     return this.watchers > 0;
   }

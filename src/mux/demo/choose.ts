@@ -18,7 +18,7 @@ export interface MessagesRequest {
 const SUMMARY =
   '<analysis>Short session.</analysis>\n<summary>\n1. Primary Request: how the cart total works.\n2. Pending: nothing.\n</summary>';
 /** What Claude Code puts before a prompt. */
-const PREAMBLE = /<(system-reminder|(?:local-)?command-\w+)>.*?<\/\1>/gs;
+const PREAMBLE = /<(system-reminder|(?:local-)?command-\w+)>.*?<\/\1>|\[Request interrupted[^\]]*\]/gs;
 
 function textOf(content: Content): string {
   if (typeof content === 'string') return content;

@@ -1,7 +1,7 @@
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { isObject } from '../json.ts';
-import { messageFrom, neutralised } from '../send/message.ts';
+import { messageFrom } from '../send/message.ts';
 import type { Call } from './calls.ts';
 
 export type Choice = Extract<Answer, { kind: 'choices' }>['choices'][number];
@@ -11,7 +11,7 @@ export function checked(dialog: Dialog, answer: Answer): Answer {
   const refuse = (cause: string): never => {
     throw usageError('bad-answer', `${cause}; nothing was sent`);
   };
-  const clean = (text = ''): string => (neutralised(text).trim() === '' ? '' : messageFrom(text).trim());
+  const clean = (text = ''): string => messageFrom(text).trim();
   if (dialog.kind === 'terminal') return refuse('this dialog can only be answered in the terminal');
   if (answer.kind === 'deny') return { kind: 'deny', message: clean(answer.message) };
   if (dialog.kind !== 'question') return answer.kind === 'allow' ? answer : refuse('this takes allow or deny');

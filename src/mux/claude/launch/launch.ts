@@ -49,6 +49,7 @@ export interface FirstStart {
 /** Carries the secret part of inline settings from one start to the next, in the keeper's memory only. */
 const SECRETS = 'COCKPIT_SECRET_SETTINGS';
 const SETTINGS = '--settings';
+const WORKTREES = '/.claude/worktrees/';
 
 /** Throws a usage error for a missing `claude`, or for settings that cannot be read. */
 export function recipeFor({ command, cwd, env }: FirstStart): Recipe {
@@ -106,8 +107,8 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
   const settings = { ...settingsOf(parsed, recipe.cwd), ...(isObject(secret) ? secret : {}) };
 
   const resumes = last !== null && existsSync(last.transcript);
-  // Claude Code finds its way back into a worktree only from a transcript.
-  const cwd = !resumes && last && existsSync(last.cwd) ? last.cwd : recipe.cwd;
+  // Claude Code finds its way back into a worktree only from the transcript that made it.
+  const cwd = last?.cwd.includes(WORKTREES) && existsSync(last.cwd) ? last.cwd : recipe.cwd;
   const conversation = resumes ? last : conversationIn(recipe.configDir, cwd, last?.id ?? randomUUID());
   return {
     command: [

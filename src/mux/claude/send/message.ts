@@ -10,7 +10,7 @@ const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 const PLACEHOLDER = /\[(?:Pastedtext|Image|\.\.\.Truncated)[^\]]*\]/;
 
 /** Text in which nothing can end a paste early or act as a key. */
-export function neutralised(text: string): string {
+function neutralised(text: string): string {
   return text
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
@@ -18,13 +18,12 @@ export function neutralised(text: string): string {
     .toWellFormed();
 }
 
+/** Text as it is sent, which may be none. */
 export function messageFrom(given: string): string {
   if (Buffer.byteLength(given) > MAX_MESSAGE_BYTES) {
     throw usageError('too-long', `the message is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB; nothing was sent`);
   }
-  const text = neutralised(given).trimEnd();
-  if (text === '') throw usageError('empty-message', 'the message is empty');
-  return text;
+  return neutralised(given).trimEnd();
 }
 
 export function paste(text: string): string {

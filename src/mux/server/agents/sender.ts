@@ -1,0 +1,76 @@
+import type { Agent } from '../../claude/agent.ts';
+import { Key } from '../../claude/hands.ts';
+import type { Delivery } from '../../claude/send/deliver.ts';
+import { messageFrom, paste } from '../../claude/send/message.ts';
+import type { agentsApi } from '../../protocol/api/agents.ts';
+import { usageError } from '../../protocol/errors.ts';
+import type { Params } from '../../protocol/method.ts';
+import type { Caller, Services } from '../area.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import type { TmuxArea } from '../tmux/index.ts';
+import { Ledger } from './ledger.ts';
+
+type Message = Params<(typeof agentsApi)['agent.send']>;
+
+/** Delivers each message once, however often its id comes. */
+export class Sender {
+  private readonly ledger: Ledger;
+  private readonly underWay = new Map<string, Promise<boolean>>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly sessions: Sessions,
+    private readonly tmux: TmuxArea,
+  ) {
+    this.ledger = new Ledger(services.paths);
+  }
+
+  /** Resolves to whether the message opened a menu. */
+  async send(message: Message, caller: Caller): Promise<boolean> {
+    const observed = this.tmux.observed(message.session);
+    const info = observed ? undefined : await this.sessions.resolve(message.session);
+    const session = info?.id ?? message.session;
+    const key = `${session}/${message.id}`;
+    const earlier = this.ledger.get(key);
+    if (earlier?.step === 'done') return earlier.menu;
+    const begun = this.underWay.get(key);
+    if (begun) return begun;
+
+    const text = messageFrom(message.text);
+    const wake = async (): Promise<void> => info && this.sessions.wakeForText(session, caller, message.seen);
+    const sending =
+      info?.kind === 'plain'
+        ? wake().then(() => this.type(session, key, text))
+        : this.submit(observed ?? this.sessions.agentOf(session), wake, key, {
+            id: message.id,
+            text,
+            earlier,
+            record: (progress) => this.ledger.set(key, progress),
+          });
+    this.underWay.set(key, sending);
+    return sending.finally(() => this.underWay.delete(key));
+  }
+
+  private async submit(agent: Agent, wake: () => Promise<void>, key: string, delivery: Delivery): Promise<boolean> {
+    if (delivery.text === '') throw usageError('empty-message', 'the message is empty');
+    const stopWatching = agent.watch();
+    const menu = await wake()
+      .then(() => agent.submit(delivery))
+      .finally(stopWatching);
+    try {
+      this.ledger.set(key, { step: 'done', menu });
+    } catch (error) {
+      this.services.log('cannot record a message as sent', error);
+    }
+    return menu;
+  }
+
+  /** Nothing shows whether a plain program took a line, so it counts as sent beforehand and never runs twice. */
+  private async type(pane: string, key: string, text: string): Promise<boolean> {
+    const terminal = this.services.panes.terminal(pane);
+    const { modes } = await terminal.read();
+    this.ledger.set(key, { step: 'done', menu: false });
+    await terminal.send((modes.bracketedPaste ? paste(text) : text) + Key.enter);
+    return false;
+  }
+}
