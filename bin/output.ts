@@ -6,9 +6,10 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-/** One line of JSON. JSON leaves C1 controls as they are, and a terminal would act on them. */
+/** One line of JSON. JSON leaves C1 controls and line separators as they are, which terminals and readers of lines act on. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value).replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`));
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  print(JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escaped));
 }
 
 /** A line on standard error, in cockpit's name. */

@@ -125,6 +125,10 @@ function listen(client: Client): void {
     client.renderer.redrawAll();
   });
   if (client.isObserving) return;
+  client.attempt(async () => {
+    const trouble = await link.call('intent.trouble', {});
+    if (trouble) client.statusBar.say(trouble, true);
+  });
   link.follow(
     'hosts.notices',
     () => ({}),

@@ -1,11 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** Control characters, line separators, and the overrides that make text read in another order. */
-const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+/** Control characters, and the overrides that make text read in another order. */
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that is safe to write to a terminal. Line feeds and tabs stay. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(UNPRINTABLE, '').toWellFormed();
+  return stripVTControlCharacters(text)
+    .replace(UNPRINTABLE, '')
+    .replace(/[\u2028\u2029]/g, ' ')
+    .toWellFormed();
 }
 
 /** The same, on one line. */

@@ -1,0 +1,77 @@
+// Installs cockpit outside the checkout, from a tarball and from git, with no compiler at hand, and uses each install.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { ClaudeSandbox } from '../test/support/claude.ts';
+import { until } from '../test/support/wait.ts';
+import { privateTmux } from '../test/tmux/private-tmux.ts';
+
+const CHECKOUT = resolve(import.meta.dirname, '..');
+const FIXTURE = join(CHECKOUT, 'fixtures/streams/tools.jsonl');
+
+/** npm keeps this machine's registry settings, but every compiler that it could find fails. */
+function npm(box: ClaudeSandbox, cwd: string, ...args: string[]): string {
+  const broken = join(box.root, 'no-compiler');
+  mkdirSync(broken, { recursive: true });
+  for (const tool of ['cc', 'c++', 'gcc', 'g++', 'clang', 'make'])
+    writeFileSync(join(broken, tool), '#!/bin/sh\nexit 127\n', { mode: 0o755 });
+  const kept = Object.entries(process.env).filter(([name]) => !/^(CLAUDE|ANTHROPIC|CC$|CXX$)/.test(name));
+  const env = { ...Object.fromEntries(kept), PATH: `${broken}:${process.env.PATH}` };
+  return execFileSync('npm', [...args, '--no-audit', '--no-fund', '--loglevel=error'], { cwd, env, encoding: 'utf8' });
+}
+
+async function use(box: ClaudeSandbox, root: string, program: string): Promise<void> {
+  rmSync(join(box.bin, 'cockpit'));
+  symlinkSync(program, join(box.bin, 'cockpit'));
+  const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  assert(existsSync(join(root, manifest.exports['.'].types)), 'the types are there');
+  assert(existsSync(join(root, 'schemas')), 'the schemas are there');
+  for (const modules of ['node_modules', '..'])
+    assert(!existsSync(join(root, modules, '@anthropic-ai')), 'Claude Code is not');
+
+  assert.equal((await box.exec(['cockpit', 'replay', 'check', FIXTURE])).code, 0);
+  const script = `const { readChat } = await import('cockpit'); console.log((await readChat(process.argv[1])).items.at(-1).kind)`;
+  assert.equal(
+    (await box.exec(['node', '--input-type=module', '-e', script, FIXTURE], { cwd: root })).stdout,
+    'done\n',
+  );
+
+  const client = box.terminal(['cockpit']);
+  await client.sees(/━ ○ [\s\S]*❯/);
+  client.type('[ping]');
+  await client.sees('[ping]');
+  client.type('\r');
+  await client.until(() => client.sides().every((side) => side.includes('PONG-1')));
+  client.command('?');
+  await client.sees('Sessions: C-b');
+
+  const tmux = await privateTmux(box, ['claude']);
+  await tmux.sees('%0', '❯');
+  await tmux.run('run-shell', join(root, 'cockpit.tmux'));
+  await until(async () => (await tmux.run('list-keys', '-T', 'prefix')).includes('cockpit'));
+  const person = await tmux.attach();
+  person.command('C');
+  await tmux.sees('%1', /\S/);
+  person.type('from tmux [ping]\r');
+  await tmux.sees('%1', 'PONG-2');
+}
+
+for (const source of ['tarball', 'git']) {
+  for (const scope of ['global', 'local']) {
+    const box = await ClaudeSandbox.start();
+    try {
+      const place = join(box.root, 'an install');
+      mkdirSync(place);
+      const pack = (): string =>
+        npm(box, CHECKOUT, 'pack', '--pack-destination', box.root).trim().split('\n').at(-1) ?? '';
+      const spec = source === 'git' ? `git+file://${CHECKOUT}` : join(box.root, pack());
+      npm(box, place, 'install', spec, '--prefix', place, ...(scope === 'global' ? ['--global'] : []));
+      if (scope === 'global') await use(box, join(place, 'lib/node_modules/cockpit'), join(place, 'bin/cockpit'));
+      else await use(box, join(place, 'node_modules/cockpit'), join(place, 'node_modules/.bin/cockpit'));
+      console.log(`ok - ${scope} install from ${source}: the main job, replay and the tmux plugin`);
+    } finally {
+      await box.close();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DEFAULT_CONFIG } from '../src/mux/config/defaults.ts';
+import { ClaudeSandbox } from '../test/support/claude.ts';
+import { COCKPIT, Sandbox } from '../test/support/sandbox.ts';
+import { until } from '../test/support/wait.ts';
+import { cockpit } from './race/contenders.ts';
+import { SIZE } from './race/probe.ts';
+import { usageOf } from './race/usage.ts';
+import { figure, type Measurement, median, ratio } from './report.ts';
+
+const ROUNDS = 21;
+const IDLE_MS = 20_000;
+/** V8 gives memory back a while after a process goes quiet. */
+const SETTLE_MS = 25_000;
+
+/** What a command costs, what idle panes cost, and how both grow. */
+export async function run(): Promise<Measurement[]> {
+  const [commands, few, many] = [await commandTimes(), await idlePanes(5), await idlePanes(50)];
+  const [two, twenty] = [await clients(2), await clients(20)];
+  const under = (work: string, value: number, unit: string, limit: number): Measurement => ({
+    ...{
+      work,
+      cockpit: figure(value, unit),
+      target: `< ${limit} ${unit}`,
+      result: figure(value, unit),
+      met: value < limit,
+    },
+  });
+  return [
+    ...commands,
+    under('50 idle panes with full scrollback: memory', many.megabytes, 'MB', 400),
+    under('50 idle panes with full scrollback: one core', many.cpuPercent, '%', 1),
+    ratio('50 panes: time to start and fill', 'ms', many.ms, { name: '5 panes', value: few.ms }, 10),
+    ratio('50 panes: memory', 'MB', many.megabytes, { name: '5 panes', value: few.megabytes }, 10),
+    ratio('20 clients: until all show a line', 'ms', twenty.ms, { name: '2 clients', value: two.ms }, 10),
+    ratio("20 clients: the server's memory", 'MB', twenty.megabytes, { name: '2 clients', value: two.megabytes }, 10),
+  ];
+}
+
+async function within<Box extends Sandbox, T>(box: Box, measure: (box: Box) => Promise<T>): Promise<T> {
+  return measure(box).finally(() => box.close());
+}
+
+async function commandTimes(): Promise<Measurement[]> {
+  return within(await ClaudeSandbox.start(), async (box) => {
+    await box.claude('agent');
+    const lines = {
+      node: [process.execPath, '-e', '0'],
+      ls: [...COCKPIT, 'ls'],
+      send: [...COCKPIT, 'send', 'agent', '[ping]'],
+    };
+    const times = { node: [] as number[], ls: [] as number[], send: [] as number[] };
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const name of ['node', 'ls', 'send'] as const) {
+        const start = performance.now();
+        const { code, stderr } = await box.exec(lines[name]);
+        times[name].push(performance.now() - start);
+        if (code !== 0) throw new Error(stderr);
+      }
+      await box.reaches('agent', 'idle');
+    }
+    const node = { name: '`node -e 0`', value: median(times.node) };
+    return (['ls', 'send'] as const).map((name) =>
+      ratio(`\`${name}\`, whole process`, 'ms', median(times[name]), node, 2.5),
+    );
+  });
+}
+
+/** The server, the keeper and one attached client. Each pane is as large as the client's, and every cell of it is used. */
+function idlePanes(count: number): Promise<{ ms: number; megabytes: number; cpuPercent: number }> {
+  return within(new Sandbox(), async (box) => {
+    const server = await box.connect();
+    const size = { cols: SIZE.cols, rows: SIZE.rows - 1 };
+    const fill = `seq -f '%0${size.cols}g' ${DEFAULT_CONFIG.scrollback + size.rows}; echo FULL; exec cat`;
+    const create = (name: string): Promise<unknown> =>
+      server.call('sessions.create', { name, cwd: box.project, command: ['sh', '-c', fill], disposable: true, size });
+    await create('warm-up');
+    await box.ok('close', 'warm-up');
+    const start = performance.now();
+    for (let n = 0; n < count; n++) await create(`pane-${n}`);
+    for (let n = 0; n < count; n++) {
+      await until(async () => (await server.call('panes.capture', { session: `pane-${n}` })).includes('FULL'));
+    }
+    const ms = performance.now() - start;
+
+    const client = cockpit(box).attach('pane-0');
+    await client.shows('FULL');
+    const { pid, keeperPid } = await box.status();
+    await sleep(SETTLE_MS);
+    const before = usageOf(pid, keeperPid ?? 0, client.pid);
+    await sleep(IDLE_MS);
+    const after = usageOf(pid, keeperPid ?? 0, client.pid);
+    await client.close();
+    return { ms, megabytes: after.megabytes, cpuPercent: (100 * (after.cpuMs - before.cpuMs)) / IDLE_MS };
+  });
+}
+
+function clients(count: number): Promise<{ ms: number; megabytes: number }> {
+  return within(new Sandbox(), async (box) => {
+    await box.script('shared', 'echo READY; exec cat');
+    const probes = Array.from({ length: count }, () => cockpit(box).attach('shared'));
+    await Promise.all(probes.map((probe) => probe.shows('READY')));
+    const times = [];
+    for (let round = 0; round < 5 * ROUNDS; round++) {
+      await sleep(50);
+      const start = performance.now();
+      probes[0]?.type(`line ${round}.\r`);
+      times.push(Math.max(...(await Promise.all(probes.map((probe) => probe.shows(`line ${round}.`))))) - start);
+    }
+    const { megabytes } = usageOf((await box.status()).pid);
+    await Promise.all(probes.map((probe) => probe.close()));
+    return { ms: median(times), megabytes };
+  });
+}
