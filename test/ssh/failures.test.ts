@@ -86,7 +86,7 @@ t.test("a host's path serves every later connection", NEEDS_SSHD, async (t) => {
     stderr: /cockpit was not found, or cannot be run, at \/nowhere on desk/,
   });
   await laptop.ok('host', 'add', 'desk', '--path', '~/my tools/cockpit');
-  t.match(await laptop.ok('host', 'ls'), /desk +connected +~\/my tools\/cockpit/);
+  await until(async () => /desk +connected +~\/my tools\/cockpit/.test(await laptop.ok('host', 'ls')));
   t.equal(await laptop.ok('ls', '--host', 'desk', '--json'), '[]\n');
   t.match(await laptop.ok('sync', 'desk'), 'Already in step');
 });

@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { isAlive } from '../../src/mux/host/processes.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { network } from '../support/network.ts';
-import { type Sandbox, sandbox } from '../support/sandbox.ts';
+import { COCKPIT, type Sandbox, sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
 import { until } from '../support/wait.ts';
 import { confirm, start } from './people.ts';
@@ -25,7 +25,8 @@ async function laptopAndDesk(t, script?: string) {
   const [laptop, desk] = [await net.host('laptop'), await net.host('desk')];
   await start(desk, 'api', script);
   await laptop.ok('host', 'add', 'desk');
-  return { net, laptop, desk, api: await desk.session('api') };
+  await until(async () => (await laptop.sessions()).some(({ away }) => away === false));
+  return { laptop, desk, api: await desk.session('api') };
 }
 
 t.test("an added host's sessions show beside this one's, live, until it is removed", NEEDS_SSHD, async (t) => {
@@ -43,8 +44,8 @@ t.test("an added host's sessions show beside this one's, live, until it is remov
   const sessions = await watchSessions(laptop);
   await start(desk, 'job', 'exit 4');
   await until(() => sessions['desk:job']?.exitCode === 4);
-  t.notMatch(await confirm(laptop, 'close', 'desk:api'), 'not yet delivered');
-  await until(() => !isAlive(api.pid as number));
+  await confirm(laptop, 'close', 'desk:api');
+  await until(() => !isAlive(api.pid as number) && !sessions['desk:api']?.undelivered);
 
   await laptop.ok('host', 'rm', 'desk');
   t.same(await hostsOf(laptop), []);
@@ -146,4 +147,22 @@ t.test('a damaged or newer list of hosts is named and left alone', async (t) => 
     t.equal(readFileSync(file, 'utf8'), content);
     t.same(await box.sessions(), []);
   }
+});
+
+t.test("the server's ssh cannot prompt, and uses the latest agent that is still there", async (t) => {
+  const box = sandbox(t);
+  const [calls, first, second] = ['calls', 'first', 'second'].map((name) => join(box.root, name));
+  for (const file of [calls, first, second]) writeFileSync(file, '');
+  await box.ok('ls');
+  const ssh = join(box.bin, 'ssh');
+  writeFileSync(ssh, `#!/bin/sh\necho "$SSH_AUTH_SOCK $*" >> ${calls}\nexit 255\n`, { mode: 0o700 });
+  const dialsWith = (agent: string) => until(() => readFileSync(calls, 'utf8').split('\n').at(-2)?.startsWith(agent));
+
+  await box.exec([...COCKPIT, 'host', 'add', 'desk'], { env: { COCKPIT_SSH: ssh, SSH_AUTH_SOCK: first } });
+  await dialsWith(first);
+  await box.exec([...COCKPIT, 'ls'], { env: { SSH_AUTH_SOCK: second } });
+  await dialsWith(second);
+  rmSync(second);
+  await dialsWith(first);
+  t.match(readFileSync(calls, 'utf8'), /-oBatchMode=yes desk cockpit stdio\n/);
 });

@@ -59,7 +59,7 @@ t.test('it says why it is away, drops keys meanwhile, and comes back', async (t)
   const troubles: unknown[] = [];
   link.onChange(() => troubles.push(link.trouble));
   server.drop(new Error('no route'));
-  await until(() => link.trouble === 'no route');
+  await until(() => link.trouble === 'reconnecting: no route');
   link.notify('panes.input', { pane: 'p', input: 'offline' });
   await t.rejects(link.call('ping', {}), { code: 'disconnected' });
 
@@ -67,7 +67,7 @@ t.test('it says why it is away, drops keys meanwhile, and comes back', async (t)
   await until(() => link.trouble === null);
   link.notify('panes.input', { pane: 'p', input: 'online' });
   await link.call('ping', {});
-  t.same(troubles, ['connection lost', 'no route', null]);
+  t.same(troubles, ['reconnecting: connection lost', 'reconnecting: no route', null]);
   t.same(server.heard, [
     ['panes.input', { pane: 'p', input: 'online' }],
     ['ping', {}],
@@ -133,6 +133,22 @@ t.test("it outwaits a session's own host being away", async (t) => {
   ).done;
   t.same(events, ['back']);
   t.same(server.attempts, [false], 'on the one connection');
+});
+
+t.test('a command hears at once that a host is away', async (t) => {
+  const server = new Server();
+  server.answer = () => Promise.reject(new CockpitError(HOST_AWAY, 'desk is away'));
+  const link = await openLink(server.connect, { waitsForHosts: false });
+  t.teardown(() => link.close());
+  await t.rejects(link.callUntilAnswered('agent.send', message('a')), { code: HOST_AWAY });
+  await t.rejects(
+    link.follow(
+      'agent.state',
+      () => ({ session: 'api' }),
+      () => {},
+    ).done,
+    { code: HOST_AWAY },
+  );
 });
 
 t.test('a server that was stopped ends the link, and what waited on it', async (t) => {

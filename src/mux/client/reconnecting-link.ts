@@ -12,20 +12,26 @@ const AWAY_RETRY_MS = 500;
 export interface Attempt {
   readonly reconnecting: boolean;
   readonly resumable: true;
+  /** Aborted if the link is closed meanwhile. */
+  readonly signal?: AbortSignal;
+}
+
+export interface LinkOptions {
+  /** Off for a command, which should say at once that a session's host is away, unless it had already reached it. */
+  readonly waitsForHosts?: boolean;
 }
 
 /**
  * Rejects if the first connection fails. A later `connect` that rejects as `stopped` ends the link.
  * There is no heartbeat here: a local socket cannot go silent, and an SSH connection closes itself when it does.
  */
-export async function openLink(connect: (attempt: Attempt) => Promise<Connection>): Promise<OwnedLink> {
-  const redial = new Redial(() => connect({ reconnecting: true, resumable: true }), STOPPED);
+export async function openLink(
+  connect: (attempt: Attempt) => Promise<Connection>,
+  { waitsForHosts = true }: LinkOptions = {},
+): Promise<OwnedLink> {
+  const redial = new Redial((signal) => connect({ reconnecting: true, resumable: true, signal }), STOPPED);
   redial.start(await connect({ reconnecting: false, resumable: true }));
-  return new ReconnectingLink(redial);
-}
-
-function isPassing(error: unknown): boolean {
-  return hasCode(error, DISCONNECTED) || hasCode(error, HOST_AWAY);
+  return new ReconnectingLink(redial, waitsForHosts);
 }
 
 class ReconnectingLink implements OwnedLink {
@@ -33,12 +39,16 @@ class ReconnectingLink implements OwnedLink {
   /** Shared, so that requests which wait for it go out again in their first order. */
   private chance: Promise<void> | null = null;
 
-  constructor(private readonly redial: Redial) {
+  constructor(
+    private readonly redial: Redial,
+    private waitsForHosts: boolean,
+  ) {
     this.ended = new Promise((resolve) => redial.onChange(() => redial.ended && resolve(redial.ended)));
   }
 
   get trouble(): string | null {
-    return this.redial.trouble;
+    const { trouble, ended } = this.redial;
+    return trouble === null || ended ? trouble : `reconnecting: ${trouble}`;
   }
 
   onChange(listener: () => void): () => void {
@@ -53,7 +63,7 @@ class ReconnectingLink implements OwnedLink {
 
   readonly call: Link['call'] = (name, params) =>
     this.redial.connection?.call(name, params) ??
-    Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.trouble}`));
+    Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.redial.trouble}`));
 
   readonly callUntilAnswered: Link['call'] = async (name, params) => {
     for (;;) {
@@ -61,7 +71,7 @@ class ReconnectingLink implements OwnedLink {
       try {
         return await this.call(name, params);
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!this.isPassing(error)) throw error;
       }
       await this.nextChance();
     }
@@ -77,7 +87,7 @@ class ReconnectingLink implements OwnedLink {
         try {
           if (current) return await current.done;
         } catch (error) {
-          if (!isPassing(error)) throw error;
+          if (!this.isPassing(error)) throw error;
         }
         await this.nextChance();
       }
@@ -93,6 +103,13 @@ class ReconnectingLink implements OwnedLink {
     done.catch(() => {});
     return { done, cancel };
   };
+
+  private isPassing(error: unknown): boolean {
+    if (hasCode(error, HOST_AWAY)) return this.waitsForHosts;
+    if (!hasCode(error, DISCONNECTED)) return false;
+    this.waitsForHosts = true;
+    return true;
+  }
 
   /** Resolves at the next reconnection; or, if the fault lies beyond a server that stays up, after a pause. */
   private nextChance(): Promise<void> {

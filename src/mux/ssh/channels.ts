@@ -2,12 +2,13 @@ import { Duplex, type Readable, type Writable } from 'node:stream';
 import { encodeFrame, FrameDecoder, malformedFrame } from '../protocol/frames.ts';
 
 /** Each end sends something at least this often. */
-const PULSE_MS = 1500;
+const PULSE_MS = 1000;
 /**
  * Pulses that may pass with nothing heard. They are counted rather than timed, so that a process which was suspended
- * reads what has arrived before it judges.
+ * reads what has arrived before it judges. The far end gives up first, so that keys which were stuck in a dead link
+ * cannot arrive once the person has been told that it is down.
  */
-const MAX_QUIET_PULSES = 4;
+const MAX_QUIET_PULSES = { far: 5, near: 7 };
 /** Keeps a piece of any inner frame far below the limit on a frame. */
 const PIECE_BYTES = 64 * 1024;
 
@@ -56,7 +57,7 @@ export class Channels {
   }
 
   get isSilent(): boolean {
-    return this.quietPulses > MAX_QUIET_PULSES;
+    return this.quietPulses > MAX_QUIET_PULSES[this.accept ? 'far' : 'near'];
   }
 
   open(opening: Opening): Duplex {

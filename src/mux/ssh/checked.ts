@@ -7,6 +7,8 @@ import type { CallMethod, StreamMethod } from '../protocol/method.ts';
 import { SshFailure } from './codes.ts';
 import { harmlessDiff, harmlessHistory } from './harmless-screens.ts';
 
+/** Compiling takes longer than all the checking that a command goes on to do, so it is kept plain. */
+const COMPILER_OPTIONS = { strict: false, meta: false, validateSchema: false, code: { optimize: false } };
 const validators = new Map<TSchema, ValidateFunction>();
 
 /** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
@@ -17,8 +19,7 @@ const CLEANERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
 
 function validatorOf(schema: TSchema): ValidateFunction {
   // An instance each, since several schemas embed one with the same $id.
-  const validate =
-    validators.get(schema) ?? new Ajv({ strict: false, meta: false, validateSchema: false }).compile(schema);
+  const validate = validators.get(schema) ?? new Ajv(COMPILER_OPTIONS).compile(schema);
   validators.set(schema, validate);
   return validate;
 }

@@ -12,6 +12,7 @@ export interface SshOptions extends ConnectOptions {
   readonly paths?: Paths | undefined;
   /** The caller reconnects by itself. */
   readonly resumable?: boolean;
+  readonly signal?: AbortSignal;
 }
 
 /** A connection to another host's server, through the system's ssh. It needs no server here. */
@@ -21,6 +22,6 @@ export async function connectOverSsh(host: string, options: SshOptions = {}): Pr
   const path = options.path ?? readHostList(options.paths ?? pathsFor(env)).find((known) => known.host === host)?.path;
   // By the time of a reconnection, the terminal belongs to the full-screen client.
   const mayPrompt = !reconnecting && (isatty(0) || isatty(2));
-  const tunnel = await Tunnel.open({ host, path }, { env, mayPrompt });
+  const tunnel = await Tunnel.open({ host, path }, { env, mayPrompt }, options.signal);
   return tunnel.connectMain(helloFrom(env, { readOnly, local: false }), { reconnecting, resumable });
 }

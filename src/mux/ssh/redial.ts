@@ -24,17 +24,18 @@ export function retryDelay(failures: number, error: unknown): number {
 export class Redial<C extends Connection = Connection> {
   connection: C | null = null;
   /** Null while connected; otherwise why not, for a person. */
-  trouble: string | null = 'connecting';
-  /** It has given up: it was closed, or `isFinal` accepted a failure. */
+  trouble: string | null = 'no answer yet';
+  /** It has given up: it was closed, or a dial failed with `finalCode`. */
   ended: Error | null = null;
   private readonly listeners = new Listeners();
   readonly onChange = this.listeners.add;
+  private dialling: AbortController | undefined;
   private failures = 0;
   private failedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly dial: () => Promise<C>,
+    private readonly dial: (signal: AbortSignal) => Promise<C>,
     private readonly finalCode?: string,
   ) {}
 
@@ -61,6 +62,7 @@ export class Redial<C extends Connection = Connection> {
     this.ended = reason;
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.dialling?.abort();
     this.connection?.close();
     this.report(null, reason.message);
   }
@@ -68,13 +70,16 @@ export class Redial<C extends Connection = Connection> {
   private async attempt(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.dialling = new AbortController();
     let connection: C;
     try {
-      connection = await this.dial();
+      connection = await this.dial(this.dialling.signal);
     } catch (error) {
       if (this.finalCode && hasCode(error, this.finalCode)) this.close(error as Error);
       else this.retry(messageOf(error), error);
       return;
+    } finally {
+      this.dialling = undefined;
     }
     if (this.ended) connection.close();
     else this.adopt(connection);

@@ -12,7 +12,6 @@ import { GREETING } from './greeting.ts';
 export async function serveStdio(paths: Paths, input: Readable, output: Writable): Promise<void> {
   output.write(GREETING);
   const channels: Channels = new Channels(input, output, (channel, opening) => {
-    // Keys that were stuck in a dead link must not arrive once the person has been told that it is down.
     channels.isWatchful ||= opening.resumable;
     void join(channel, paths, opening);
   });

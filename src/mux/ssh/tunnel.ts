@@ -35,7 +35,7 @@ export class Tunnel {
     private readonly channels: Channels,
   ) {}
 
-  /** Aborting `signal` gives up a login that is under way. */
+  /** Aborting `signal` gives up a login or a greeting that is under way. */
   static async open(destination: Destination, options: TunnelOptions, signal?: AbortSignal): Promise<Tunnel> {
     const { host } = destination;
     const program = options.env.COCKPIT_SSH || 'ssh';
@@ -63,6 +63,7 @@ export class Tunnel {
 
     const channels = new Channels(ssh.stdout, ssh.stdin);
     channels.isWatchful = true;
+    signal?.addEventListener('abort', () => channels.close());
     void channels.closed.then(() => {
       if (channels.isSilent) return end();
       ssh.stdin.end();

@@ -11,11 +11,10 @@ import { HostLink, type LinkOwner, type PaneSignal } from './host-link.ts';
 import { LastKnown } from './last-known.ts';
 import { Notices } from './notices.ts';
 import { asSeenFromHere } from './overlay.ts';
+import { SshEnvironment } from './ssh-environment.ts';
 
 /** Each is a standing ssh process. */
 const MAX_ADDED_HOSTS = 100;
-/** These go stale in a server that outlives the login which started it. */
-const LOGIN_VARIABLES = ['SSH_AUTH_SOCK', 'COCKPIT_SSH'];
 
 /** The other hosts that this one knows of, and its links to those that were added. */
 export class HostDirectory {
@@ -30,7 +29,7 @@ export class HostDirectory {
   private readonly lastKnown: LastKnown;
   private readonly owner: LinkOwner;
   private readonly stopSyncing: () => void;
-  private sshEnvironment = process.env;
+  private readonly sshEnvironment = new SshEnvironment(process.env);
 
   constructor(
     private readonly services: Services,
@@ -39,7 +38,7 @@ export class HostDirectory {
     this.lastKnown = new LastKnown(services.paths, services.log);
     this.owner = {
       replica: sessions.replica,
-      sshEnvironment: () => this.sshEnvironment,
+      sshEnvironment: () => this.sshEnvironment.current,
       onChange: (link) => this.onLinkChange(link),
       onPresence: (link, changed, isWhole) => this.onPresence(link, changed, isWhole),
       onSignal: ({ hostId }, signal) => {
@@ -74,7 +73,7 @@ export class HostDirectory {
     if (this.links.size >= MAX_ADDED_HOSTS && !this.links.has(host)) {
       throw usageError('too-many-hosts', `at most ${MAX_ADDED_HOSTS} hosts can be added`);
     }
-    this.sshEnvironment = hello.env ?? this.sshEnvironment;
+    if (hello.env) this.sshEnvironment.adopt(hello.env);
     this.change(host, (before) => ({ ...before, host, path: destination.path, standing: 'added' }), true);
     const link = this.links.get(host) as HostLink;
     await link.firstWord;
@@ -101,9 +100,7 @@ export class HostDirectory {
   /** Someone is looking, so hosts that are away are tried now, with that person's ssh agent. */
   attend({ env }: Hello): void {
     if (this.links.size === 0) return;
-    for (const name of LOGIN_VARIABLES) {
-      if (env?.[name]) this.sshEnvironment = { ...this.sshEnvironment, [name]: env[name] };
-    }
+    this.sshEnvironment.noteAgent(env ?? {});
     for (const link of this.links.values()) link.hurry();
   }
 

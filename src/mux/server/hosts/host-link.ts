@@ -42,8 +42,7 @@ export class HostLink {
   hostId: string | undefined;
   /** Connected, and its sessions are known. */
   isUp = false;
-  private readonly redial = new Redial(() => this.dial());
-  private readonly closing = new AbortController();
+  private readonly redial = new Redial((signal) => this.dial(signal));
   private syncing: Promise<void> | null = null;
   private isSyncDue = false;
   private syncTrouble: string | null = null;
@@ -92,14 +91,13 @@ export class HostLink {
   }
 
   close(): void {
-    this.closing.abort();
     clearTimeout(this.retryTimer);
     this.redial.close(new Error('it was removed'));
   }
 
-  private async dial(): Promise<TunnelledConnection> {
+  private async dial(signal: AbortSignal): Promise<TunnelledConnection> {
     const options = { env: this.owner.sshEnvironment(), mayPrompt: false };
-    const tunnel = await Tunnel.open(this.destination, options, this.closing.signal);
+    const tunnel = await Tunnel.open(this.destination, options, signal);
     const hello = { ...helloFrom({}, { local: false }), interactive: false };
     const connection = await tunnel.connectMain(hello, { reconnecting: !this.mayStartServer, resumable: true });
     this.mayStartServer = false;
@@ -116,7 +114,7 @@ export class HostLink {
     const { connection } = this.redial;
     if (this.isUp) this.owner.onLost(this);
     this.isUp = false;
-    if (this.closing.signal.aborted) return;
+    if (this.redial.ended) return;
     if (connection) this.follow(connection);
     else this.giveFirstWord();
     this.owner.onChange(this);
