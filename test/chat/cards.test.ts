@@ -166,6 +166,14 @@ t.test('Enter, a word or a held key answers nothing', async (t) => {
   );
 });
 
+t.test('a tap on a tab that a key has just left chooses nothing on the next', async (t) => {
+  const chat = asking(question());
+  const y = chat.rows().findIndex((row) => row.includes('SQLite'));
+  chat.view.input({ type: 'key', name: 'Tab', text: '' });
+  chat.view.input({ type: 'mouse', action: 'press', button: 0, modifiers: 0, x: 9, y });
+  t.match(chat.text(), /\[Payments\].*2 \[ \] PayPal/s);
+});
+
 t.test('a tap counts only once the person can have seen what is under it', async (t) => {
   let now = 0;
   const guard = new StrayGuard(() => now);

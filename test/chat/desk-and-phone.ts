@@ -48,6 +48,7 @@ export function answerCards(t, settings) {
     phone.type('13');
     await phone.sees(/\[✓\] Card.*\[✓\] Invoice/s);
     phone.type(TAB);
+    await phone.sees('[Hosting]');
     await phone.click('Type something else');
     phone.type(`A Raspberry Pi, 屋根裏${ENTER}`);
     await phone.sees(/Database: SQLite.*Payments: Card, Invoice.*Hosting: A Raspberry Pi/s);

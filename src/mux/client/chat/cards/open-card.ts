@@ -70,7 +70,9 @@ export class OpenCard {
     if (this.body?.page !== card.page || this.body.look !== look) {
       this.body = { page: card.page, look, lines: card.body(width, options) };
     }
-    const press = (index: number): void => this.choose(index, 'click');
+    const { page } = card;
+    // A key may turn the page before a click on this one is handled.
+    const press = (index: number): void => void (this.card.page === page && this.choose(index, 'click'));
     const menu = drawMenu(card.choices(), width, { cursor: card.cursor, isActive, theme, press });
     const foot = this.failure
       ? wrapText(`✗ ${this.failure}`, width, theme.bad).slice(0, MOST_FAILURE_ROWS)
