@@ -1,4 +1,5 @@
 import type { Action } from '../../protocol/api/intent.ts';
+import { isClosing } from '../../protocol/decisions.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Size } from '../../screen/screen.ts';
 import { isClick } from '../chat/buttons.ts';
@@ -181,10 +182,11 @@ class Dashboard extends Dialog {
 
   private decide(action: Action): void {
     const ids = this.listing.targets.map(({ id }) => id);
-    this.listing.clearTags();
-    this.deciding = true;
-    void decide(this.workspace, action, ids).finally(() => {
+    this.deciding = isClosing(action);
+    void decide(this.workspace, action, ids).then((isMade) => {
       this.deciding = false;
+      if (isMade) this.listing.clearTags();
+      this.view.redraw();
     });
   }
 

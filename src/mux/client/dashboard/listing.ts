@@ -3,7 +3,7 @@ import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { matcherFor } from '../overlays/controls.ts';
 import { clamp } from '../overlays/scrolling.ts';
 import { type Entry, inOrder, runEntry, searchText, sessionEntry } from './entries.ts';
-import type { Shown } from './status-look.ts';
+import { type Shown, shownAs } from './status-look.ts';
 
 export interface Sources {
   sessions(): Iterable<SessionInfo>;
@@ -25,6 +25,7 @@ export class Listing {
   private readonly tagged = new Set<string>();
   /** A session that is closed while the dashboard is open stays listed, so that the close can be undone. */
   private readonly seenOpen = new Set<string>();
+  private readonly made = new WeakMap<SessionInfo, Entry>();
   private text = '';
   private withClosed = false;
 
@@ -110,12 +111,19 @@ export class Listing {
     return listed;
   }
 
+  private entryFor(session: SessionInfo, unseen: boolean): Entry {
+    const made = this.made.get(session);
+    const entry = made?.shown === shownAs(session, unseen) ? made : sessionEntry(session, unseen);
+    this.made.set(session, entry);
+    return entry;
+  }
+
   private list(): Listed {
     const unseen = this.sources.unseen();
     const counts = new Map<Shown, number>();
     const all = this.sources.runs.map(runEntry);
     for (const session of this.sources.sessions()) {
-      const entry = sessionEntry(session, unseen.has(session.id));
+      const entry = this.entryFor(session, unseen.has(session.id));
       counts.set(entry.shown, (counts.get(entry.shown) ?? 0) + 1);
       if (session.desired !== 'closed') this.seenOpen.add(session.id);
       if (this.withClosed || this.text || session.undelivered || this.seenOpen.has(session.id)) all.push(entry);

@@ -29,6 +29,11 @@ export interface Composition extends Picture {
   mouse(event: MouseEvent): boolean;
 }
 
+interface Measured {
+  readonly line: Line;
+  readonly width: number;
+}
+
 interface Area extends Size {
   readonly x: number;
   readonly y: number;
@@ -47,14 +52,15 @@ const TITLE_INSET = 2;
 /** Has blessed lay out and frame the boxes, later ones above earlier ones. Their text must not overlap. */
 export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): Composition {
   const screen = hiddenScreen(size);
-  const texts: Line[] = [];
+  const texts: Measured[] = [];
   const areas = new Map<Box, Area>();
   const titles: { left: number; top: number; content: string }[] = [];
   let cursor: Picture['cursor'] = null;
 
   function standIn(line: Line, room: number): string {
-    const fitted = truncateLine(line, Math.max(0, room));
-    return String.fromCharCode(FIRST_STAND_IN + texts.push(fitted) - 1).repeat(lineWidth(fitted));
+    const whole = measure(line);
+    const text = whole.width > room ? measure(truncateLine(line, room)) : whole;
+    return String.fromCharCode(FIRST_STAND_IN + texts.push(text) - 1).repeat(text.width);
   }
 
   for (const box of boxes) {
@@ -71,7 +77,7 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
     areas.set(box, area);
     const picture = box.draw?.({ cols, rows: area.rows }) ?? { lines: [] };
     const visible = picture.lines.slice(0, area.rows);
-    element.setContent(visible.map((line) => standIn(line, cols)).join('\n'));
+    element.content = visible.map((line) => standIn(line, cols)).join('\n');
     if (picture.cursor) cursor = { ...picture.cursor, x: area.x + picture.cursor.x, y: area.y + picture.cursor.y };
 
     const room = width - 2 * TITLE_INSET;
@@ -88,15 +94,19 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
   return { lines, cursor, mouse: (event) => route(event, lines, areas, size) };
 }
 
+function measure(line: Line): Measured {
+  return { line, width: lineWidth(line) };
+}
+
 function spaced(line: Line): Line {
   return [{ text: ' ' }, ...line, { text: ' ' }];
 }
 
-function restore(row: string, texts: readonly Line[], borderStyle: Style): Line {
+function restore(row: string, texts: readonly Measured[], borderStyle: Style): Line {
   return (row.match(PIECES) ?? []).flatMap((piece): Line => {
     const text = texts[piece.charCodeAt(0) - FIRST_STAND_IN];
     if (!text) return [{ text: piece.replace(/[┌┐└┘]/g, (corner) => ROUNDED[corner] ?? corner), style: borderStyle }];
-    return lineWidth(text) === piece.length ? text : [{ text: ' '.repeat(piece.length) }];
+    return text.width === piece.length ? text.line : [{ text: ' '.repeat(piece.length) }];
   });
 }
 

@@ -15,6 +15,8 @@ export interface TmuxArea extends Area<typeof tmuxApi> {
 
 interface Held {
   readonly observed: Observed;
+  /** Not aborted when the server stops, since the chat then waits for the next one. */
+  readonly dropped: AbortController;
   watchers: number;
   usedAt: number;
 }
@@ -31,7 +33,12 @@ export async function startTmux({ log }: Services): Promise<TmuxArea> {
   function hold(id: string): Held {
     const address = addressOf(id);
     if (!address) throw usageError('unknown-session', `${id} is not a Claude Code in tmux`);
-    const entry = held.get(id) ?? { observed: new Observed(address, log), watchers: 0, usedAt: 0 };
+    const entry = held.get(id) ?? {
+      observed: new Observed(address, log),
+      dropped: new AbortController(),
+      watchers: 0,
+      usedAt: 0,
+    };
     entry.usedAt = performance.now();
     held.set(id, entry);
     timer ??= setInterval(sweep, CHECK_MS);
@@ -43,6 +50,7 @@ export async function startTmux({ log }: Services): Promise<TmuxArea> {
       if (entry.watchers > 0) entry.usedAt = performance.now();
       if (entry.observed.isRunning && performance.now() - entry.usedAt < LINGER_MS) continue;
       held.delete(id);
+      entry.dropped.abort();
       entry.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
     }
     if (held.size > 0) return;
@@ -66,7 +74,7 @@ export async function startTmux({ log }: Services): Promise<TmuxArea> {
         const stop = observed.agent.onChange(tell);
         entry.watchers++;
         await tell();
-        await Promise.race([aborted(outlet.signal), aborted(observed.closed)]);
+        await Promise.race([aborted(outlet.signal), aborted(entry.dropped.signal)]);
         entry.watchers--;
         stop();
       },

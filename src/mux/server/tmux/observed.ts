@@ -16,8 +16,6 @@ export class Observed {
   private readonly process: ProcessEntry;
   private readonly claude: RunningClaude;
   private readonly terminal: TmuxTerminal;
-  private readonly closing = new AbortController();
-  readonly closed = this.closing.signal;
 
   constructor(
     private readonly address: Address,
@@ -43,7 +41,7 @@ export class Observed {
   }
 
   get info(): SessionInfo {
-    const { activity, conversation } = this.agent;
+    const { activity, conversation, summary } = this.agent;
     const { file, pid } = this.claude;
     return {
       id: idOf(this.address),
@@ -63,15 +61,11 @@ export class Observed {
       exitCode: null,
       note: activity?.note ?? null,
       background: activity?.background ?? 0,
-      title: null,
-      branch: null,
-      tokens: 0,
-      lastMessage: null,
+      ...summary,
     };
   }
 
   async close(): Promise<void> {
-    this.closing.abort();
     this.terminal.close();
     await this.agent.close();
   }

@@ -1,0 +1,111 @@
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import t from 'tap';
+import { addressOf, idOf } from '../../src/mux/tmux/address.ts';
+import { isTooOld } from '../../src/mux/tmux/plugin.ts';
+import { COCKPIT, sandbox } from '../support/sandbox.ts';
+import { until } from '../support/wait.ts';
+import { NEEDS_TMUX, privateTmux } from './private-tmux.ts';
+
+const AWKWARD = `it's "a" #(touch pwned) #{pane_id} $(touch pwned) %H ;`;
+
+/** A process with a status file, which is all that the picker and the segment know of a Claude Code. */
+async function standIn(box, { run }, where: string[], fields) {
+  const configDir = join(box.root, `config ${fields.name}`);
+  const pid = await run(...where, '-dP', '-F', '#{pane_pid}', '-e', `CLAUDE_CONFIG_DIR=${configDir}`, 'cat', '-');
+  mkdirSync(join(configDir, 'sessions'), { recursive: true });
+  writeFileSync(join(configDir, `sessions/${pid}.json`), JSON.stringify({ sessionId: 'c', cwd: '/srv', ...fields }));
+}
+
+/** The files of the published package, in a folder with an awkward name. */
+function install(box) {
+  const folder = join(box.root, AWKWARD);
+  for (const name of ['dist', 'cockpit.tmux', 'package.json']) cpSync(name, join(folder, name), { recursive: true });
+  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
+  return folder;
+}
+
+t.test('the plugin works from an awkward folder, and awkward names stay text', NEEDS_TMUX, async (t) => {
+  const box = sandbox(t);
+  const server = await privateTmux(box, ['cat'], { socket: `a, ${AWKWARD}` });
+  const folder = install(box);
+  t.match(await box.exec([join(folder, 'cockpit.tmux')], { env: { ...server.env } }), { code: 0, stdout: '' });
+  await server.run('set-option', '-g', 'status-right', '#{E:@cockpit-status}');
+  await server.run('set-option', '-g', 'status-interval', '1');
+  await server.run('set-option', '-g', 'display-time', '0');
+  const person = await server.attach();
+
+  person.command('C');
+  await person.sees('cockpit: no Claude Code is running in this pane');
+  person.command('A');
+  await person.sees('cockpit: no pane is running Claude Code');
+
+  await standIn(box, server, ['new-window'], { name: 'busy one', status: 'busy' });
+  await standIn(box, server, ['new-window'], { name: 'stale', status: 'waiting', procStart: '1' });
+  await standIn(box, server, ['new-session', '-s', 'far'], { name: '#(touch pwned);', status: 'waiting' });
+  person.command('A');
+  await person.sees(/▌◆ waiting +far:0.0 .*#\(touch pwned\);.*\n.*● working .*busy one/);
+  person.type('\r');
+  await person.until(() => /^\[far\].*◆ 1 waiting {2}● 1 working/.test(person.statusLine()));
+  t.same(JSON.parse((await box.exec([...COCKPIT, 'tmux', 'status', '--json'], { env: server.env })).stdout), {
+    waiting: 1,
+    working: 1,
+    idle: 0,
+  });
+  t.notOk([box.project, box.home, folder].some((place) => existsSync(join(place, 'pwned'))));
+  t.notOk(existsSync(box.paths.sockets), 'no server was needed');
+});
+
+t.test('keys come from options', NEEDS_TMUX, async (t) => {
+  const box = sandbox(t);
+  const { run, env } = await privateTmux(box, ['cat']);
+  const load = () => box.exec([...COCKPIT, 'tmux', 'load'], { env });
+  await run('set-option', '-g', '@cockpit-chat-key', ';');
+  await run('set-option', '-g', '@cockpit-pick-key', 'None');
+  t.equal((await load()).code, 0);
+  t.match(
+    (await run('list-keys'))
+      .split('\n')
+      .filter((line) => line.includes('cockpit'))
+      .join('\n'),
+    /^.* \\; .*tmux chat.*$/,
+  );
+  await run('set-option', '-g', '@cockpit-pick-key', 'Hyper-Q');
+  t.match(await load(), { code: 2, stderr: /^cockpit: @cockpit-pick-key is a key .*Hyper-Q.*\n$/ });
+});
+
+t.test('an unbuilt checkout uses the installed cockpit, or else builds itself', NEEDS_TMUX, async (t) => {
+  const box = sandbox(t);
+  const { run, env } = await privateTmux(box, ['cat']);
+  const checkout = join(box.root, `checkout ${AWKWARD}`);
+  cpSync('cockpit.tmux', join(checkout, 'cockpit.tmux'));
+  const program = () => run('show-options', '-gqv', '@cockpit-command');
+  await box.exec([join(checkout, 'cockpit.tmux')], { env });
+  t.match(await program(), COCKPIT[1]);
+
+  // Stand-ins for a cockpit that is not this one, and for an npm that needs no network.
+  const others = join(box.root, 'others');
+  mkdirSync(others);
+  writeFileSync(join(others, 'cockpit'), '#!/bin/sh\nexit 1', { mode: 0o755 });
+  writeFileSync(join(others, 'npm'), '#!/bin/sh\n[ "$2" != build ] || cp -R "$BUILT"/. .', { mode: 0o755 });
+  await box.exec([join(checkout, 'cockpit.tmux')], {
+    env: { ...env, PATH: `${others}:${box.env.PATH}`, BUILT: install(box) },
+  });
+  t.ok(await until(async () => (await program()).includes('checkout')));
+});
+
+t.test('bad input gets one line', async (t) => {
+  const box = sandbox(t);
+  for (const words of [['load'], ['chat'], ['view', '%0'], ['pick'], ['status']]) {
+    t.match(await box.cockpit('tmux', ...words), { code: 2, stderr: 'cockpit: this command works only inside tmux\n' });
+  }
+  t.same(['2.9a', '3.2a', '3.3', '3.10', '4.0', 'next-3.6', 'master'].filter(isTooOld), ['2.9a', '3.2a']);
+  const address = { socket: `/tmp/a:${AWKWARD}\n`, pane: '%12', pid: 34 };
+  t.same(addressOf(idOf(address)), address);
+  t.same(['tmux:api', 'tmux:%1;x:2:/s', 'tmux:%1:2:s'].map(addressOf), [undefined, undefined, undefined]);
+  await t.test('an unknown pane', NEEDS_TMUX, async (t) => {
+    const { env } = await privateTmux(box, ['cat']);
+    const outcome = await box.exec([...COCKPIT, 'tmux', 'chat', '%0 ; kill-server'], { env });
+    t.match(outcome, { code: 2, stderr: 'cockpit: tmux has no pane %0 ; kill-server\n' });
+  });
+});
