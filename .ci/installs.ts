@@ -48,7 +48,7 @@ async function use(box: ClaudeSandbox, root: string, program: string): Promise<v
 
   const tmux = await privateTmux(box, ['claude']);
   await tmux.sees('%0', '❯');
-  await tmux.run('run-shell', join(root, 'cockpit.tmux'));
+  await tmux.run('run-shell', `'${join(root, 'cockpit.tmux')}'`);
   await until(async () => (await tmux.run('list-keys', '-T', 'prefix')).includes('cockpit'));
   const person = await tmux.attach();
   person.command('C');
