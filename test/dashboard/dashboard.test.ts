@@ -35,7 +35,7 @@ const following = (stage, name) => [...stage.streams].filter((stream) => stream.
 
 t.test('an entry says everything, at every width', async (t) => {
   for (const room of [PHONE, LAPTOP, DESK]) {
-    const stage = opened(t, room, [session('api', API), session('web', { lastMessage: 'Done.\n\nNext?' })]);
+    const stage = opened(t, room, [session('api', API), session('web', { lastMessage: '## Done.\n\n**Next?**' })]);
     const facts = [/◆ api +Billing +waiting +4m/, '/srv/api · main · 12k tokens', API.note, 'Done. Next?', '◆ 1'];
     for (const fact of facts) t.match(stage.text, fact, `${fact} at ${room.cols}`);
   }

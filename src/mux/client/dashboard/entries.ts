@@ -40,6 +40,9 @@ const ORDER = [
   'closed',
 ] as const;
 
+/** Headings, bold and code, whose signs are only noise in one row. */
+const MARKDOWN_SIGNS = /^#+ |\*\*|`/gm;
+
 export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
   const shown = shownAs(session, unseen);
   const tags = [
@@ -54,14 +57,14 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
     session,
     name: nameOf(session),
     shown,
-    status: shown === 'failed' ? `exited ${session.exitCode}` : shown,
+    status: shown === 'failed' ? `exited (${session.exitCode})` : shown,
     since: session.statusSince,
     tags: tags.filter((tag) => typeof tag === 'string'),
     title: session.title ?? '',
     folder: session.cwd,
     branch: session.branch ?? '',
     tokens: session.tokens,
-    message: known + gist(session.note ?? session.lastMessage ?? ''),
+    message: known + gist(session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
     rank: ORDER.indexOf(shown),
   };
 }

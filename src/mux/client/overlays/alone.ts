@@ -20,6 +20,7 @@ export async function withOverlayAlone<T>(config: Config, use: (host: OverlayHos
   };
   display.setMouse(config.mouse ? 'buttons' : 'off');
   display.changes.add(redraw);
+  display.endings.add(close);
   display.inputs.add((event) => {
     overlay?.input(event);
     redraw();
