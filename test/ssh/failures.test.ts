@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { PROTOCOL } from '../../src/mux/protocol/version.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Outcome, sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
@@ -20,6 +21,7 @@ t.test('each failure to connect gives one line with its cause and remedy', NEEDS
   await net.host('rebuilt', { hostKey: 'changed' });
   rmSync(join((await net.host('bare')).bin, 'cockpit'));
   await net.host('newer', { profile: String.raw`printf '\0cockpit-stdio 999 9.0.0\n'; exec cat` });
+  await net.host('late', { profile: String.raw`printf '\0cockpit-stdio ${PROTOCOL} 1\nYou have mail\n'; exec cat` });
   await net.host('chatty', { profile: 'exec yes' });
 
   const lines = {
@@ -29,6 +31,7 @@ t.test('each failure to connect gives one line with its cause and remedy', NEEDS
     rebuilt: /^cockpit: the host key of rebuilt has changed/,
     bare: /^cockpit: cockpit was not found on the PATH of bare; .*host add bare --path/,
     newer: /^cockpit: newer runs an incompatible version of cockpit \(9\.0\.0\); install the same version/,
+    late: /^cockpit: something on late prints into cockpit's connection/,
     chatty: /^cockpit: a login on chatty prints over \d+ bytes/,
   };
   for (const [host, line] of Object.entries(lines)) failsWith(t, await laptop.cockpit('ls', '--host', host), line);
@@ -100,4 +103,21 @@ t.test('a first connection on a terminal may ask about the host key', NEEDS_SSHD
   terminal.type('yes\r');
   t.equal(await terminal.exited, 0);
   t.match(terminal.text(), 'Already in step with desk');
+});
+
+t.test('a jump host, a shared master and settings meant for logins all work', NEEDS_SSHD, async (t) => {
+  const net = await network(t);
+  const [laptop, gate] = [await net.host('laptop'), await net.host('gate')];
+  const config = ['ProxyJump gate', 'RequestTTY force', 'RemoteCommand tmux attach'];
+  config.push('ControlMaster auto', `ControlPath ${laptop.root}/master`, 'ControlPersist 60');
+  const desk = await net.host('desk', { config });
+  await desk.script('api', 'exec cat');
+  t.match(await laptop.ok('ls', '--host', 'desk'), 'api');
+  t.match(await laptop.ok('sync', 'desk'), '1 received');
+  t.same([gate.wire.connections, desk.wire.connections], [1, 1]);
+});
+
+t.test('stdio refuses input that is not its protocol', async (t) => {
+  const outcome = await sandbox(t).exec([...COCKPIT, 'stdio'], { input: 'hello?\n' });
+  t.match(outcome, { code: 2, stderr: /^cockpit: the input is not in cockpit's protocol\n$/ });
 });

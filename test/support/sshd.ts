@@ -143,7 +143,11 @@ export class Sshd {
       'UsePAM no',
       'PasswordAuthentication no',
       'KbdInteractiveAuthentication no',
-      'DisableForwarding yes',
+      'AllowAgentForwarding no',
+      'AllowStreamLocalForwarding no',
+      // For a jump host.
+      'AllowTcpForwarding local',
+      'PermitOpen 127.0.0.1:*',
       'PrintLastLog no',
       'MaxStartups 100',
     ]);

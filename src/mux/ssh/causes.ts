@@ -90,3 +90,10 @@ export function tooNoisy(host: string): CockpitError {
     `a login on ${host} prints over ${MAX_NOISE_BYTES} bytes before cockpit starts; quieten its shell's start-up files`,
   );
 }
+
+export function garbled(host: string): CockpitError {
+  return new CockpitError(
+    SshFailure.badReply,
+    `something on ${host} prints into cockpit's connection; look for a background job in its shell's start-up files`,
+  );
+}

@@ -28,6 +28,8 @@ export class Channels {
   readonly closed: Promise<void>;
   /** Whether to close when the other end has gone silent. */
   isWatchful = false;
+  /** It closed at bytes that were not a frame. */
+  isGarbled = false;
   private readonly streams = new Map<number, Duplex>();
   private readonly timer = setInterval(() => this.pulse(), PULSE_MS).unref();
   private onClosed: (() => void) | null = null;
@@ -49,6 +51,7 @@ export class Channels {
       try {
         if (this.onClosed) decoder.push(chunk);
       } catch {
+        this.isGarbled = true;
         this.close();
       }
     });

@@ -1,7 +1,7 @@
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { Paths } from '../host/paths.ts';
 import { dialServer, helloFrom } from '../protocol/connect.ts';
-import { CockpitError, messageOf } from '../protocol/errors.ts';
+import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import { encodeFrame } from '../protocol/frames.ts';
 import { Kind } from '../protocol/peer.ts';
 import { Channels, type Opening } from './channels.ts';
@@ -17,6 +17,7 @@ export async function serveStdio(paths: Paths, input: Readable, output: Writable
   });
   await channels.closed;
   input.destroy();
+  if (channels.isGarbled) throw usageError('malformed-frame', "the input is not in cockpit's protocol");
 }
 
 async function join(channel: Duplex, paths: Paths, { reconnecting }: Opening): Promise<void> {

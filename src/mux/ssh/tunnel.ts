@@ -6,7 +6,7 @@ import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
 import { CockpitError, hasCode } from '../protocol/errors.ts';
 import { PROTOCOL } from '../protocol/version.ts';
-import { cannotRunSsh, explainExit, incompatible, tooNoisy, unreachable } from './causes.ts';
+import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './causes.ts';
 import { Channels, type Opening } from './channels.ts';
 import { SshFailure } from './codes.ts';
 import { type Destination, sshArguments } from './destination.ts';
@@ -81,6 +81,7 @@ export class Tunnel {
       return checked(connection, this.host);
     } catch (error) {
       channel.destroy();
+      if (this.channels.isGarbled) throw garbled(this.host);
       if (!(error instanceof CockpitError)) throw error;
       if (hasCode(error, SshFailure.incompatible)) throw incompatible(this.host, 'in its running server');
       throw new CockpitError(error.code, `${this.host}: ${error.message}`);
