@@ -81,7 +81,7 @@ async function answerRandomly(how: string, settings: object): Promise<Measuremen
         await server.call('agent.answer', { session, dialog, answer: { kind: 'choices', choices } });
         times.push(performance.now() - started);
       } catch (error) {
-        console.error(`round ${at}: ${messageOf(error)}\n${await box.ok('capture', 'shop')}`);
+        console.error(`round ${at}: ${messageOf(error)}\n${(await box.ok('capture', 'shop')).split(/^─+$/m).at(-1)}`);
         if (state?.dialog) await server.call('panes.input', { pane: session, input: '\x1b' });
       }
       await until(() => state?.status === 'idle');

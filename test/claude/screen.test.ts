@@ -103,7 +103,7 @@ t.test('permissions and plans, and the calls that they are about', async (t) => 
     t.notOk(isAbout(dialog, edit('sum - discount')));
   }
   for (const { file, dialog } of views('edit-write.write-permission')) {
-    t.match(dialog, { kind: 'permission', title: 'Create file', body: /tax\.js\n.*RATE = 0\.19/ }, file);
+    t.match(dialog, { kind: 'permission', title: 'Create file', body: /tax\.js\n.*RATE = 0\.19/s }, file);
   }
   for (const { file, dialog } of views('plan-mode')) {
     t.match(dialog, { kind: 'plan', subject: /^Fix the total\n\n1\. Multiply by quantity\n2\. Add a test$/ }, file);

@@ -22,9 +22,9 @@ t.test('words become labels where they can, and free text otherwise', async (t) 
   t.equal(worded(false, ' YES,  please '), 'Yes, please');
   t.equal(worded(false, 'deny'), 'Deny', 'a label comes before a verdict');
   t.equal(worded(false, 'Yes, Deny'), 'Yes, Deny');
-  t.equal(worded(true, 'Deny,Yes, please,yes,yes'), 'Yes, please, yes, Deny');
-  t.equal(worded(true, 'red, green,Yes'), 'Yes, red, green');
-  t.equal(worded(true, 'red,, green'), 'red,, green');
+  t.equal(worded(true, 'Deny,Yes, please,yes,yes'), '"Yes, please", yes, Deny');
+  t.equal(worded(true, 'red, green,Yes'), 'Yes, "red, green"');
+  t.equal(worded(true, 'red,, green'), '"red,, green"');
 });
 
 t.test('an answer that does not fit is refused with the choices', async (t) => {

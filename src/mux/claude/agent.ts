@@ -42,6 +42,8 @@ export class Agent {
   /** Two sequences of keys must never interleave. */
   private readonly keyboard = new Queue();
   private won: { readonly dialog: string; readonly answer: Answer }[] = [];
+  /** Cards stay still while cockpit itself moves through the terminal's tabs. */
+  private beforeExploring: Dialog | null = null;
   private watchers = 0;
   private told: unknown;
   private readonly listeners = new Listeners();
@@ -77,7 +79,8 @@ export class Agent {
   }
 
   get dialog(): Dialog | null {
-    return this.around.dialogs.open?.dialog ?? null;
+    const open = this.around.dialogs.open?.dialog ?? null;
+    return open && this.beforeExploring?.id === open.id ? this.beforeExploring : open;
   }
 
   get outbox(): AgentState['outbox'] {
@@ -138,7 +141,15 @@ export class Agent {
 
   /** Reads the tabs of a question that only the screen has. */
   explore(dialog: string): Promise<void> {
-    return this.withKeyboard((hands) => explore(hands, dialog));
+    return this.withKeyboard(async (hands) => {
+      this.beforeExploring = this.dialog;
+      try {
+        await explore(hands, dialog);
+      } finally {
+        this.beforeExploring = null;
+        this.tell();
+      }
+    });
   }
 
   /** Does nothing to one that is idle, where a second Esc would open the rewind menu. */

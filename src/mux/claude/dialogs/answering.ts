@@ -7,9 +7,9 @@ import { type Hands, KEY_PATIENCE_MS, look, type Sight } from '../hands.ts';
 import { squash } from '../screen/lines.ts';
 import { allow, deny } from './approval-keys.ts';
 import { kindOf } from './calls.ts';
-import { type Choice, checked, decisionFor } from './decision.ts';
+import { type Choice, checked, decisionFor, isWordingOf } from './decision.ts';
 import { answeredElsewhere, Driver, unexpected } from './driver.ts';
-import { answerQuestions, exploreTabs, isWordingOf } from './question-keys.ts';
+import { answerQuestions, exploreTabs } from './question-keys.ts';
 import type { DialogTracker, OpenDialog } from './tracker.ts';
 
 export interface Respondent {
@@ -63,7 +63,8 @@ export async function respond({ hands, chat, dialogs }: Respondent, id: string, 
   }
 }
 
-function byKeys(driver: Driver, dialog: Dialog, answer: Answer): Promise<void> {
+async function byKeys(driver: Driver, dialog: Dialog, answer: Answer): Promise<void> {
+  await driver.untilHeard();
   if (answer.kind === 'choices') return answerQuestions(driver, answer.choices);
   if (answer.kind === 'allow') return allow(driver, answer);
   if (dialog.kind === 'question' && answer.message) throw unexpected('the terminal takes no reason for declining');

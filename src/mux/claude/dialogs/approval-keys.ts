@@ -18,8 +18,6 @@ function wordsOf({ label, description }: MenuRow): string {
 async function moveToRow(driver: Driver, pattern: RegExp, name: string): Promise<void> {
   const row = driver.menu.rows.find((each) => pattern.test(wordsOf(each)) && !/clear context/.test(wordsOf(each)));
   if (!row) throw unexpected(`the dialog has no row for ${name}`);
-  // A row that moves shows that the dialog has begun to take keys.
-  if (driver.menu.cursor === row.index) await driver.moveTo(row.index === 0 ? 1 : row.index - 1);
   await driver.moveTo(row.index);
 }
 

@@ -1,6 +1,7 @@
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { isObject } from '../json.ts';
+import { squash } from '../screen/lines.ts';
 import { messageFrom } from '../send/message.ts';
 import type { Call } from './calls.ts';
 
@@ -33,8 +34,21 @@ export function checked(dialog: Dialog, answer: Answer): Answer {
 }
 
 /** An answer as Claude Code words it. */
-export function wordingOf({ options }: Question, choice: Choice): string {
-  return [...choice.options.map((index) => options[index]?.label), choice.text].filter(Boolean).join(', ');
+export function wordingOf({ options, multiSelect }: Question, choice: Choice): string {
+  return [...choice.options.map((index) => options[index]?.label ?? ''), choice.text]
+    .filter(Boolean)
+    .map((part) => (multiSelect && /, |"/.test(part) ? JSON.stringify(part) : part))
+    .join(', ');
+}
+
+/** In any order, since the terminal lists a multiple choice in the order of ticking, and however it is quoted. */
+export function isWordingOf(shown: string, question: Question, choice: Choice): boolean {
+  const parts = (text: string): string =>
+    squash(text.replace(/\\+[nt]?|"/g, ''))
+      .split(',')
+      .sort()
+      .join();
+  return parts(shown) === parts(wordingOf(question, choice));
 }
 
 /** What the PermissionRequest hook prints for an answer. */

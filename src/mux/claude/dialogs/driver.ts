@@ -7,7 +7,9 @@ import { emptyBox } from '../send/submit.ts';
 
 /** More presses than the longest way across any dialog. */
 export const MAX_STEPS = 24;
-/** Claude Code ignores keys for a moment after a dialog opens, so a key that only moves is tried again. */
+/** For its first 150 ms or so a dialog ignores keys that answer, and nothing on the screen shows it. */
+const DEAF_MS = 500;
+/** After this, a key that only moves is tried again. */
 const MOVE_PATIENCE_MS = 700;
 
 export function unexpected(what: string): CockpitError {
@@ -53,11 +55,16 @@ export class Driver {
     await this.until(({ view }) => !isDeepStrictEqual(view.dialog, before), MOVE_PATIENCE_MS);
   }
 
-  async moveTo(index: number): Promise<void> {
+  /** Waits out the dialog's first moment, since a key that answers is never safe to repeat. */
+  async untilHeard(): Promise<void> {
+    await this.until(() => false, DEAF_MS);
+  }
+
+  async moveTo(index: number | 'next'): Promise<void> {
     for (let step = 0; this.menu.cursor !== index; step++) {
       if (step === MAX_STEPS) throw unexpected('the cursor does not reach its row');
       const { cursor } = this.menu;
-      await this.move(typeof cursor === 'number' && cursor < index ? Key.down : Key.up);
+      await this.move(index === 'next' || (typeof cursor === 'number' && cursor < index) ? Key.down : Key.up);
     }
   }
 

@@ -1,8 +1,7 @@
 import type { LiveTab, Question } from '../../protocol/api/agents.ts';
 import { Key, type Sight } from '../hands.ts';
-import { squash } from '../screen/lines.ts';
 import { showsOnly } from '../send/message.ts';
-import type { Choice } from './decision.ts';
+import { type Choice, isWordingOf } from './decision.ts';
 import { type Driver, MAX_STEPS, unexpected } from './driver.ts';
 
 /** Each press of a key that deletes takes out one row of text. */
@@ -76,12 +75,6 @@ async function answerMultiple(driver: Driver, { options }: Question, choice: Cho
   await tick(driver, free, choice.text !== '', String(free + 1));
 }
 
-/** In any order, since the terminal lists a multiple choice in the order of ticking. */
-export function isWordingOf(shown: string, { options }: Question, choice: Choice): boolean {
-  const parts = (texts: (string | undefined)[]): string => squash(texts.join(',')).split(',').sort().join();
-  return parts([shown]) === parts([...choice.options.map((index) => options[index]?.label), choice.text || []].flat());
-}
-
 export async function answerQuestions(driver: Driver, choices: readonly Choice[]): Promise<void> {
   const questions = questionsOf(driver);
   for (const [tab, question] of questions.entries()) {
@@ -89,9 +82,9 @@ export async function answerQuestions(driver: Driver, choices: readonly Choice[]
     await goToTab(driver, tab);
     if (question.multiSelect) {
       await answerMultiple(driver, question, choice);
-      continue;
-    }
-    if (choice.options[0] === undefined) await setText(driver, question.options.length, choice.text);
+      if (questions.length > 1) continue;
+      await driver.moveTo('next');
+    } else if (choice.options[0] === undefined) await setText(driver, question.options.length, choice.text);
     else await driver.moveTo(choice.options[0]);
     if (questions.length === 1) return driver.finish(Key.enter);
     await driver.press(Key.enter, (sight) => liveIn(sight)?.tab === tab + 1);
