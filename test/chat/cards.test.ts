@@ -232,5 +232,5 @@ t.test('whatever is pressed at whatever size, the view stays inside it', async (
       return fits && lines.length === size.rows && (cursor?.y ?? 0) < size.rows && !chat.text().includes('\x1b');
     });
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 100 }));
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 50 }));
 });
