@@ -1,6 +1,7 @@
 import type { Link } from '../src/mux/client/link.ts';
 import { type Following, followTimeline } from '../src/mux/client/runs/follow.ts';
 import type { RunInfo } from '../src/mux/protocol/api/runs.ts';
+import type { ChatChange } from '../src/transcript/items.ts';
 import { printJson, warn } from './output.ts';
 
 /** Resolves to the run as it stood at the last line printed. */
@@ -15,7 +16,7 @@ export async function printTimeline(
       ...wanted,
       onBatch({ run, changes, open }) {
         latest = run;
-        if (!printer) return changes.forEach(printJson);
+        if (!printer) return printTogether(changes);
         printer.cwd = run.cwd ?? undefined;
         printer.apply(changes, new Set(open));
       },
@@ -28,4 +29,11 @@ export async function printTimeline(
     printer?.finish();
   }
   return latest;
+}
+
+/** A write for each line would take longer than deriving it. */
+function printTogether(changes: readonly ChatChange[]): void {
+  process.stdout.cork();
+  changes.forEach(printJson);
+  process.stdout.uncork();
 }
