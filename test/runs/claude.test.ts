@@ -1,12 +1,11 @@
 import t from 'tap';
 import { processEntry } from '../../src/mux/host/process-table.ts';
 import { processTree } from '../../src/mux/host/process-tree.ts';
-import { ClaudeSandbox } from '../support/claude.ts';
+import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { jsonLines, Worker } from './worker.ts';
 
-const box = await ClaudeSandbox.start();
-t.teardown(() => box.close());
+const box = await claudeSandbox(t);
 const worker = new Worker(box);
 
 /** Runs the real Claude Code, and checks that what it printed as it went adds up to the stored timeline. */

@@ -4,7 +4,9 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import t from 'tap';
 import { logBytes, MAX_LINE_BYTES } from '../../src/replay/runs/intake.ts';
+import { network } from '../support/network.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
+import { NEEDS_SSHD } from '../support/sshd.ts';
 import { until } from '../support/wait.ts';
 import { events, logOf } from './logs.ts';
 import { Worker } from './worker.ts';
@@ -23,6 +25,9 @@ t.test('a log comes back byte for byte, with its unknown and malformed lines', a
   const copy = worker.file('');
   await worker.box.exec(['sh', '-c', `cockpit runs export ${id} > ${copy}`]);
   t.ok(readFileSync(copy).equals(content));
+  const terminal = worker.box.open(['runs', 'export', id]);
+  await terminal.exited;
+  t.match(terminal.output, 'zero \\u0000\r\n', 'a terminal gets no control character');
   t.strictSame(
     (await worker.timeline(id)).map(({ kind }) => kind),
     ['tool', 'assistant', 'done'],
@@ -69,6 +74,25 @@ t.test('a log that ends early is incomplete, until the rest is imported', async 
     { kind: 'assistant' },
     { kind: 'done', ok: true },
   ]);
+});
+
+t.test('a result that is damaged is named as the cause', async (t) => {
+  const worker = new Worker(sandbox(t));
+  const id = await worker.import(logOf(sample('torn')).slice(0, -10));
+  t.equal(
+    (await worker.timeline(id)).at(-1).text,
+    'The log ends without a result.\nLine 5 cannot be read as an event.',
+  );
+});
+
+t.test('runs on another host are listed, read and exported over SSH', NEEDS_SSHD, async (t) => {
+  const net = await network(t);
+  const [laptop, far] = [await net.host('laptop'), new Worker(await net.host('far'))];
+  const log = logOf(sample('far'));
+  const id = await far.import(log);
+  t.match(await laptop.ok('runs', '--host', 'far'), `${id}  succeeded`);
+  t.equal(await laptop.ok('timeline', id, '--host', 'far'), await far.box.ok('timeline', id));
+  t.equal(await laptop.ok('runs', 'export', id, '--host', 'far'), log);
 });
 
 t.test('a piped log has its id at once, is followed as it comes, and outlasts the server', async (t) => {

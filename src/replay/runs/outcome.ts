@@ -46,16 +46,17 @@ export function progressed(run: Run, events: number, totals: StreamTotals, start
 }
 
 /** A run once it has ended. `errors` is the end of its standard error. */
-export function concluded(run: Run, { outcome }: StreamTotals, exit: Exit, errors: string): Run {
+export function concluded(run: Run, { outcome, damagedLine }: StreamTotals, exit: Exit, errors: string): Run {
   const state = finalState(outcome.ok, exit);
   const isToldByItsResult = state === (outcome.ok ? 'succeeded' : 'failed') && !exit.problem;
+  const damage = state === 'incomplete' && damagedLine !== null && `Line ${damagedLine} cannot be read as an event.`;
   const elapsed = run.startedAt === null || exit.unseen ? null : Math.max(0, exit.at - run.startedAt);
   return {
     ...run,
     state,
     exitCode: exit.code ?? null,
     durationMs: (run.imported ? null : elapsed) ?? (outcome.durationMs || null),
-    ending: isToldByItsResult ? null : [causeOf(run, exit), errors].filter(Boolean).join('\n'),
+    ending: isToldByItsResult ? null : [causeOf(run, exit), damage, errors].filter(Boolean).join('\n'),
   };
 }
 

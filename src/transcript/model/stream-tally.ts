@@ -5,7 +5,10 @@ import { Conversation } from './conversation.ts';
 import { StreamReader } from './stream-reader.ts';
 import { tokensOf, UsageLedger } from './usage.ts';
 
-export type StreamTotals = Pick<ChatSummary, 'sessionId' | 'cwd' | 'tokens' | 'outcome'>;
+export type StreamTotals = Pick<ChatSummary, 'sessionId' | 'cwd' | 'tokens' | 'outcome'> & {
+  /** The last line that might have counted, had it been readable. */
+  readonly damagedLine: number | null;
+};
 
 /** The blocks of a message repeat its usage, and are never this many messages apart. */
 const RECENT_MESSAGES = 100;
@@ -19,21 +22,28 @@ export class StreamTally {
   expectsResult = false;
   private readonly conversation = new Conversation(new UsageLedger(RECENT_MESSAGES), false);
   private readonly stream = new StreamReader(this.conversation);
-  private readonly reader = new RecordReader({ record: (record) => this.count(record) });
+  private readonly reader = new RecordReader({
+    record: (record) => this.count(record),
+    damage: (_code, line) => {
+      this.damagedLine = line;
+    },
+  });
   private sessionId: string | null = null;
   private cwd: string | null = null;
+  private damagedLine: number | null = null;
   private lines = 0;
 
   get totals(): StreamTotals {
-    const { sessionId, cwd, stream } = this;
-    return { sessionId, cwd, tokens: tokensOf(stream.usage), outcome: stream.outcome };
+    const { sessionId, cwd, damagedLine, stream } = this;
+    return { sessionId, cwd, damagedLine, tokens: tokensOf(stream.usage), outcome: stream.outcome };
   }
 
   readLine(text: string): void {
+    this.lines += 1;
     const counted = this.expectsResult ? COUNTED_BEFORE_A_RESULT : COUNTED;
     if (text.startsWith('{"') && !counted.test(text)) return;
-    this.conversation.beginRecord(String(++this.lines));
-    this.reader.writeLine(text, 0);
+    this.conversation.beginRecord(String(this.lines));
+    this.reader.writeLine(text, this.lines);
   }
 
   private count(event: Fields): void {
