@@ -44,7 +44,9 @@ t.test('on a phone, a question is found and answered by touch alone', async (t) 
   await phone.click('SQLite');
   await phone.click('Submit answers');
   await phone.sees('Noted.');
+  await phone.sees('✓ finished');
   await phone.click('back to the list');
+  await phone.sees(/○ api .* idle/);
   await phone.click('q back');
   await phone.sees('at home');
   t.match((await box.chat('api')).find(({ kind }) => kind === 'tool').result.text, 'SQLite');

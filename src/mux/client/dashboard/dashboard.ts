@@ -197,6 +197,8 @@ class Dashboard extends Dialog {
   }
 
   private leaveFocus(): void {
+    if (this.focus === 'chat' && this.preview.entry) this.notifications?.markSeen(this.preview.entry.id);
+    this.listing.refresh();
     this.focus = 'list';
   }
 

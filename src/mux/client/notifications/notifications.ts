@@ -11,6 +11,8 @@ export interface Notifications {
   onChange(listener: () => void): () => void;
   /** The id of a session to go to: those that wait, longest first, then the unseen. Repeating it goes round them. */
   nextNeedingPerson(): string | undefined;
+  /** For a session that was read somewhere other than in a split. */
+  markSeen(sessionId: string): void;
   dispose(): void;
 }
 
@@ -69,6 +71,9 @@ export function watchForNotifications(workspace: Workspace): Notifications {
     },
     onChange: changed.add,
     nextNeedingPerson,
+    markSeen(sessionId) {
+      if (marked.delete(sessionId)) changed.emit();
+    },
     dispose() {
       stop();
       clearTimeout(timer);
