@@ -8,7 +8,7 @@ import { fillStore, OPEN_SESSIONS } from './intent/fill.ts';
 import { type Measurement, median, ratio } from './report.ts';
 
 const ENTRIES = 100_000;
-const STARTS = 7;
+const STARTS = 5;
 const APPENDS = 1000;
 const KILLS = 200;
 /** Two runs of the same synced write differ by this much. */

@@ -1,39 +1,40 @@
-import { fork } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { fold } from '../../src/intent/fold.ts';
 import { IntentLog } from '../../src/intent/log.ts';
-import { create, decide } from './support.ts';
 
-const SELF = fileURLToPath(import.meta.url);
-/** Long enough that kills land while it opens the store, and in every part of a write. */
-const LONGEST_LIFE_MS = 120;
+/** Many writes long, so that kills land in every part of one. */
+const LONGEST_LIFE_MS = 50;
+/** One kill in this many lands while the store is being opened. */
+const WHILE_OPENING = 4;
 
 /** Kills a writer again and again. `lost` counts acknowledged entries that are gone, and states that differ from the fold. */
-export async function killWriters(folder: string, kills: number): Promise<{ acknowledged: number; lost: number }> {
+export async function killWriters(scratch: string, kills: number): Promise<{ acknowledged: number; lost: number }> {
+  const store = join(scratch, 'intent');
+  const writer = await bundleWriter(scratch);
   const acknowledged: string[] = [];
   for (let kill = 0; kill < kills; kill++) {
-    const child = fork(SELF, [folder], { execArgv: ['--import=tsx'], stdio: ['ignore', 'pipe', 'inherit', 'ipc'] });
+    const child = spawn(process.execPath, [writer, store], { env: {}, stdio: ['ignore', 'pipe', 'inherit'] });
     const closed = once(child, 'close');
-    // The first writer lives until it has written, so that there is something to lose however slow the disk is.
-    const cue = kill === 0 ? /^[0-9a-f]+$/ : /^opening$/;
-    await new Promise<void>((resolve, reject) => {
-      child.on('exit', (code) => reject(new Error(`the writer exited with ${code}`)));
-      createInterface({ input: child.stdout as NodeJS.ReadableStream }).on('line', (line) => {
+    const cued = new Promise<void>((resolve) => {
+      createInterface({ input: child.stdout }).on('line', (line) => {
         if (line !== 'opening') acknowledged.push(line);
-        if (cue.test(line)) resolve();
+        if (line !== 'opening' || kill % WHILE_OPENING === 0) resolve();
       });
     });
+    await Promise.race([cued, closed]);
     await sleep(Math.random() * LONGEST_LIFE_MS);
     child.kill('SIGKILL');
     const [code] = await closed;
     if (code !== null) throw new Error(`the writer exited with ${code}`);
   }
 
-  const log = await IntentLog.open(folder);
+  const log = await IntentLog.open(store);
   await log.loadClosed();
   const tree = await log.ids();
   let lost = acknowledged.filter((id) => !tree.sessionOf(id)).length;
@@ -42,15 +43,12 @@ export async function killWriters(folder: string, kills: number): Promise<{ ackn
   return { acknowledged: acknowledged.length, lost };
 }
 
-async function writeForEver(folder: string): Promise<never> {
-  process.on('disconnect', () => process.exit());
-  writeSync(1, 'opening\n');
-  const log = await IntentLog.open(folder);
-  for (;;) {
-    const id = await create(log, 'api');
-    writeSync(1, `${id}\n`);
-    for (const kind of ['park', 'reopen', 'close'] as const) writeSync(1, `${(await decide(log, kind, id))[0]?.id}\n`);
-  }
+/** Compiling it at each start would take most of the time. */
+async function bundleWriter(scratch: string): Promise<string> {
+  const outfile = join(scratch, 'writer.mjs');
+  const entryPoints = [join(import.meta.dirname, 'endless-writer.ts')];
+  const external = ['level', 'msgpackr'];
+  await build({ entryPoints, outfile, external, bundle: true, format: 'esm', platform: 'node' });
+  symlinkSync(join(import.meta.dirname, '../../node_modules'), join(scratch, 'node_modules'));
+  return outfile;
 }
-
-if (process.argv[1] === SELF) await writeForEver(process.argv[2] ?? '');

@@ -72,7 +72,7 @@ t.test('a write is synced before it is acknowledged, and one whose sync fails is
 });
 
 t.test('a writer killed at random moments loses no acknowledged entry', async (t) => {
-  const { acknowledged, lost } = await killWriters(scratchFolder(t), 5);
+  const { acknowledged, lost } = await killWriters(scratchFolder(t), 8);
   t.ok(acknowledged > 0);
   t.equal(lost, 0);
 });
