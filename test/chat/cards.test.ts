@@ -81,7 +81,7 @@ t.test("the card follows the terminal's tab, cursor and ticks, and keeps what wa
 
 t.test('what was chosen in the terminal can be submitted from the card', async (t) => {
   const chat = asking(question({}));
-  chat.ask(question({ tab: 3, answered: [0, 1, 2], reviewed: ['SQLite', 'Card, Invoice, cash 4 all', 'my garage'] }));
+  chat.ask(question({ tab: 3, answered: [0, 1, 2], reviewed: ['SQLite', 'Card, Invoice, "cash 4 all"', 'my garage'] }));
   chat.tap('Submit answers');
   t.same(answers(chat), [CHOSEN]);
 });

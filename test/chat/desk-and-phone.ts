@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
@@ -76,6 +76,15 @@ export function answerCards(t, settings) {
     phone.type(`1${ENTER}`);
     await phone.sees(/Bash mkdir.* ✓ 1 line\s+● The build folder is ready/);
     t.ok(existsSync(stamp));
+  });
+
+  t.test('an edit shows its diff, and allowing can cover the edits after it', async (t) => {
+    const { box, phone } = await deskAndPhone(t, settings);
+    await write(phone, 'Add tax [edit]');
+    await phone.sees(/Allow Write.*tax\.js.*\+ export const RATE/s);
+    await phone.click('Allow, and accept later edits');
+    await phone.sees('Edit cart.js ✓ +1 -1');
+    t.match(readFileSync(join(box.project, 'cart.js'), 'utf8'), 'item.quantity');
   });
 
   t.test('a plan is approved', async (t) => {

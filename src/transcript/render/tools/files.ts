@@ -42,11 +42,19 @@ function changeRows(call: ToolItem, width: number, context: Context): Row[] {
 }
 
 /** The file's own text, without the line numbers that the tool adds. */
-function contentRows(call: ToolItem, width: number, context: Context): Row[] {
-  const content = resultText(call)
+function contentOf(call: ToolItem): string {
+  return resultText(call)
     .replace(/^ {0,8}\d{1,9}[\t→]/gm, '')
     .trimEnd();
+}
+
+function contentRows(call: ToolItem, width: number, context: Context): Row[] {
+  const content = contentOf(call);
   return content ? codeBlock(content, languageOfPath(pathOf(call, context)), width, context) : [];
+}
+
+function linesRead(call: ToolItem, context: Context): Line {
+  return note(counted(countLines(contentOf(call)), 'line'), context);
 }
 
 function search(noun: string, plural?: string): ToolLook {
@@ -62,7 +70,7 @@ function search(noun: string, plural?: string): ToolLook {
 const EDIT: ToolLook = { subject: pathOf, isPath: true, outcome: changes, request: changeRows, response: nothing };
 
 export const FILE_TOOLS: Readonly<Record<string, ToolLook>> = {
-  Read: { subject: pathOf, isPath: true, request: nothing, response: contentRows },
+  Read: { subject: pathOf, isPath: true, outcome: linesRead, request: nothing, response: contentRows },
   Write: EDIT,
   Edit: EDIT,
   MultiEdit: { ...EDIT, label: 'Edit' },

@@ -9,6 +9,8 @@ import type { Card, Choice } from './card.ts';
 type Of<Kind> = Extract<Dialog, { kind: Kind }>;
 export type Send = (answer: Answer) => void;
 
+const EDITS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
+
 function answering(label: string, answer: Answer, send: Send): Choice {
   return { label, isFinal: true, act: () => send(answer) };
 }
@@ -29,6 +31,9 @@ export function permissionCard({ tool, input }: Of<'permission'>, send: Send): C
     answering('Allow', { kind: 'allow' }, send),
     answering('Deny', { kind: 'deny' }, send),
     refusalWithReason('Deny, and say what to do instead', send),
+    ...(EDITS.includes(tool)
+      ? [answering('Allow, and accept later edits', { kind: 'allow', acceptEdits: true }, send)]
+      : []),
   ];
   return {
     title: `Allow ${lookOf(tool).label}?`,

@@ -19,6 +19,13 @@ interface Reply {
   readonly field: TextField;
 }
 
+/** Claude Code joins a multiple choice with commas, and quotes a part that has one of its own. */
+function partsOf(listed: string): string[] {
+  return Array.from(listed.matchAll(/(?:"((?:[^"\\]|\\.)*)"|(.+?))(?:, |$)/g), ([, quoted, bare = '']) =>
+    quoted === undefined ? bare : quoted.replace(/\\(.)/g, '$1'),
+  );
+}
+
 /** One tab for each question, and a review. Nothing reaches the agent until the review is submitted. */
 export class QuestionCard implements Card {
   cursor: number | null = 0;
@@ -149,7 +156,7 @@ export class QuestionCard implements Card {
     const question = this.questions[tab];
     if (!question || !listed || listed === this.listed[tab]) return;
     this.listed[tab] = listed;
-    const parts = question.multiSelect ? listed.split(', ') : [listed];
+    const parts = question.multiSelect ? partsOf(listed) : [listed];
     const labels = question.options.map(({ label }) => label);
     const options = parts.map((part) => labels.indexOf(part));
     this.adopt(tab, options, parts.filter((part) => !labels.includes(part)).join(', '));

@@ -53,7 +53,7 @@ export function drawComposer({ field }: Composer, size: Size, look: ComposerLook
   const { placeholder, isActive, theme } = look;
   const width = Math.max(2, size.cols - INDENT);
   const { lines, cursor, above, below } = field.draw(width, size.rows);
-  const shown = field.text ? lines : [truncateLine([span(placeholder, theme.muted)], width)];
+  const shown = field.text ? lines : [truncateLine([span(placeholder, { ...theme.muted, italic: true })], width)];
   const sign = (row: number): string =>
     row === 0 ? (above ? '↑' : '❯') : below && row === lines.length - 1 ? '↓' : ' ';
   const style = isActive ? { ...theme.accent, bold: true } : theme.muted;

@@ -8,7 +8,7 @@ import type { Search } from './search.ts';
 
 const PROMPT = ' / ';
 /** The query keeps at least this many cells beside the hints. */
-const QUERY_ROOM = 14;
+const QUERY_ROOM = 12;
 
 export function searchBar(browser: Browser, search: Search, width: number, theme: Theme): Picture {
   const hint = (keys: string, meaning: string, key: string): Hint => [keys, meaning, () => browser.searchKey(key)];
