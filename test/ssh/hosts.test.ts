@@ -61,7 +61,14 @@ t.test('a host that is away keeps its last known sessions, and gets decisions on
   await laptop.ok('server', 'restart');
   t.match(await laptop.session('api'), { away: true, status: api.status, pid: api.pid });
   t.match(await laptop.ok('ls'), /api .*away/);
-  t.match(await laptop.cockpit('capture', 'api'), { code: 1, stderr: /desk is away: cannot reach desk/ });
+  for (const words of [
+    ['capture', 'api'],
+    ['chat', 'api'],
+    ['wait', 'api', '--for', 'idle'],
+    ['send', 'api', 'hello'],
+  ]) {
+    t.match(await laptop.cockpit(...words), { code: 1, stderr: /desk is away: cannot reach desk/ }, words[0]);
+  }
   t.match(await laptop.ok('host', 'ls'), /desk +away .*cannot reach desk/);
 
   await confirm(laptop, 'park', 'api');
