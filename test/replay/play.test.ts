@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import t from 'tap';
 import { Playback } from '../../src/replay/play/playback.ts';
 import { readSteps } from '../../src/replay/play/steps.ts';
+import { readChat } from '../../src/replay/read.ts';
 import { sandbox } from '../support/sandbox.ts';
-import { assistant, call, FIXTURES, outline, result, transcript, user } from '../transcript/build.ts';
+import { assistant, call, done, FIXTURES, outline, result, stream, transcript, user } from '../transcript/build.ts';
 
 const box = sandbox(t);
 const at = (seconds: number) => ({ timestamp: new Date(seconds * 1000).toISOString() });
@@ -39,6 +40,16 @@ t.test("a rewind is played, and a subagent's file shows under its call", async (
   const subagent = new Playback((await readSteps(join(FIXTURES, 'transcripts/subagent.jsonl'))).steps);
   subagent.seek(Infinity);
   t.match(String(outline(subagent.items)), 'Looking at the file.');
+});
+
+t.test('a long subagent plays in fewer steps, to the same end', async (t) => {
+  const path = join(box.project, 'long.jsonl');
+  const work = Array.from({ length: 3000 }, (_, n) => assistant(`Step ${n}`, { parent_tool_use_id: 'c' }));
+  writeFileSync(path, stream(assistant(call('c', 'Agent')), ...work, user([result('c')]), done()));
+  const playback = new Playback((await readSteps(path)).steps);
+  playback.seek(Infinity);
+  t.ok(playback.steps.length < 500);
+  t.same(outline(playback.items), outline((await readChat(path)).items));
 });
 
 t.test('it plays to the end, and gives the terminal back', async (t) => {

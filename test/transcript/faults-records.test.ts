@@ -190,6 +190,8 @@ t.test('16: rewound turns go', async (t) => {
     6,
     'nor do joined files',
   );
+  const roots = [user('One'), assistant('1'), user('Two')].map((record) => ({ ...record, parentUuid: null }));
+  t.equal(chatOf(transcript(...roots)).length, 3, 'nor does a file with no chain at all');
   const clear = user('<command-name>/clear</command-name>', { parentUuid: null });
   t.equal(chatOf(transcript(...turns, clear, user('Again'))).length, 6, 'nor does /clear in one file');
 });

@@ -17,9 +17,7 @@ export const DEFAULT_WIDTH = 100;
 
 /** On paper nothing can be unfolded later, so a subagent's work and the cause of a failure show. */
 export function isOpenInPrint(item: ChatItem): boolean {
-  return item.kind === 'tool'
-    ? item.items !== undefined || (item.result?.isError === true && !item.result.denied)
-    : isOpenByDefault(item);
+  return item.kind === 'tool' ? item.items !== undefined || item.result?.isError === true : isOpenByDefault(item);
 }
 
 /** The lines of a chat, as the live pane draws them. They depend on no clock, locale or terminal. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ToolResult } from '../items.ts';
 import { type Fields, fieldsOf, stringOf } from '../records/fields.ts';
 import { detailsOf, isDelegation, resultOf, subjectOf } from '../records/tools.ts';
@@ -144,6 +145,8 @@ export class Calls {
     }
     const denied = body.result?.denied && result.isError;
     const tasks = keepsHistory && !result.isError && this.tasks.after(body.name, fieldsOf(body.input), details);
-    this.timeline.update(card, { ...body, result: denied ? { ...result, denied } : result, ...(tasks && { tasks }) });
+    const outcome = denied ? { ...result, denied } : result;
+    if (isDeepStrictEqual(outcome, body.result)) this.timeline.mention(card);
+    else this.timeline.update(card, { ...body, result: outcome, ...(tasks && { tasks }) });
   }
 }

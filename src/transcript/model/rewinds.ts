@@ -38,7 +38,10 @@ export class Rewinds {
 
   /** Call before the record's items are added. `parent` is null at a root, and undefined where it is not given. */
   note(uuid: string, parent: string | null | undefined, session: string, role: Role): void {
-    const from = (parent === null ? this.startOf(session) : this.pointOf.get(parent ?? '')) ?? {};
+    const known = parent === null ? this.startOf(session) : this.pointOf.get(parent ?? '');
+    // Where the chain is broken already, a later prompt with no parent is more of the same, not a return to the start.
+    if (!known || (parent === null && role === 'message')) this.starts.delete(session);
+    const from = known ?? {};
     if (from !== this.latest.point) this.latest = { point: from, since: this.timeline.revision };
     if (role === 'prompt') this.follow(from);
     const point = role === 'passing' ? from : {};

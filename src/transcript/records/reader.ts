@@ -82,10 +82,10 @@ export class RecordReader {
 
   private parse(text: string, line: number): void {
     const tooDeep = isTooDeep(text);
-    const value = tooDeep ? undefined : parseJson(text);
+    // A parse that fails is slow, and a file of another kind would fail on every line.
+    const value = tooDeep || (text[0] !== '{' && text[0] !== '[') ? undefined : parseJson(text);
     if (isFields(value)) this.sink.record(value, line);
-    else if (value === undefined) this.recover(text, line, tooDeep);
-    else if (!Array.isArray(value)) this.sink.damage?.('not-json', line);
+    else if (!Array.isArray(value)) this.recover(text, line, tooDeep);
     else {
       for (const member of value) if (isFields(member)) this.sink.record(member, line);
       if (!value.every(isFields)) this.sink.damage?.('not-a-record', line);
