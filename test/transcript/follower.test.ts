@@ -82,6 +82,15 @@ t.test('an unfinished line waits, and a whole one does not wait for its line fee
   );
 });
 
+t.test('the raw view has a last record that lacks its line feed, once', async (t) => {
+  const { follower, append } = await following(t, ONLY_WHEN_ASKED);
+  const raw = follower.raw();
+  append(HELLO.trim());
+  t.same((await raw.next())?.lines, [HELLO.trim()]);
+  append(`\n${HI}`);
+  t.same((await raw.next())?.lines, [HI.trim()]);
+});
+
 t.test('a file that is truncated, written again or deleted', async (t) => {
   const { path, follower, append, told } = await following(t, ONLY_WHEN_ASKED);
   append(HELLO + HI);

@@ -50,7 +50,7 @@ export class ChatFollower {
     this.settles = settle;
     this.file = new FileTail(this.path);
     this.subagents = new SubagentFiles(this.path, this.model);
-    if (watch) this.watcher = new PathWatcher(() => this.ring(), onError);
+    if (watch) this.watcher = new PathWatcher(() => this.hear(), onError);
     if (pollMs > 0) this.poll = setInterval(() => void this.read(), pollMs);
     this.ready = this.read();
   }
@@ -114,6 +114,12 @@ export class ChatFollower {
     clearInterval(this.settleTimer);
     this.listeners.clear();
     await this.watcher?.close();
+  }
+
+  /** Unlike a ring, which every frame of a spinner makes, an event means that there is something to read. */
+  private hear(): void {
+    void this.read();
+    this.ring();
   }
 
   private async readToEnd(): Promise<void> {

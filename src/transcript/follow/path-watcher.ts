@@ -28,6 +28,8 @@ export class PathWatcher {
     const matters = (path: string): boolean => paths.some((wanted) => isWithin(path, wanted) || isWithin(wanted, path));
     this.watcher = watch(roots, { ignoreInitial: true, ignored: (path) => !matters(path) })
       .on('all', this.onEvent)
+      // Changes to one file are throttled by 50 ms; these are not.
+      .on('raw', this.onEvent)
       // What was written while the watch was being set up raised no event.
       .on('ready', this.onEvent)
       .on('error', this.onError);

@@ -1,3 +1,4 @@
+import { isWhole } from '../records/json.ts';
 import { LineSplitter, MAX_LINE_LENGTH } from '../records/lines.ts';
 import { FileTail } from './file-tail.ts';
 
@@ -24,6 +25,7 @@ export class RawTail {
       reset ||= tail.restarted;
       this.splitter.write(tail.bytes);
     }
+    if (this.lines.length === 0) this.splitter.settle(isWhole);
     const lines = this.lines.splice(0);
     return lines.length > 0 || reset ? { reset, lines } : undefined;
   }

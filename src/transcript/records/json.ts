@@ -15,6 +15,11 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Whether a line that has no line feed yet is a whole object or array. */
+export function isWhole(text: string): boolean {
+  return /[}\]]/.test(text.slice(-1)) && !isTooDeep(text) && parseJson(text) !== undefined;
+}
+
 export function isTooDeep(text: string): boolean {
   // Counting brackets is much quicker than matching them, and clears nearly every line.
   if (text.length <= 2 * MAX_DEPTH || countUpToLimit(text, '{') + countUpToLimit(text, '[') <= MAX_DEPTH) return false;

@@ -1,5 +1,5 @@
 import { type Fields, isFields } from './fields.ts';
-import { isTooDeep, parseJson, salvage } from './json.ts';
+import { isTooDeep, isWhole, parseJson, salvage } from './json.ts';
 import { LineSplitter, MAX_LINE_LENGTH } from './lines.ts';
 
 export type DamageCode =
@@ -41,7 +41,7 @@ export class RecordReader {
 
   /** For a live file: takes a last line with no line feed if it is a whole record, and leaves it pending otherwise. */
   settle(): void {
-    this.lines.settle((text) => /[}\]]/.test(text.slice(-1)) && !isTooDeep(text) && parseJson(text) !== undefined);
+    this.lines.settle(isWhole);
   }
 
   end(): void {
