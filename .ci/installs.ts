@@ -57,21 +57,26 @@ async function use(box: ClaudeSandbox, root: string, program: string): Promise<v
   await tmux.sees('%1', 'PONG-2');
 }
 
-for (const source of ['tarball', 'git']) {
-  for (const scope of ['global', 'local']) {
-    const box = await ClaudeSandbox.start();
-    try {
-      const place = join(box.root, 'an install');
-      mkdirSync(place);
-      const pack = (): string =>
-        npm(box, CHECKOUT, 'pack', '--pack-destination', box.root).trim().split('\n').at(-1) ?? '';
-      const spec = source === 'git' ? `git+file://${CHECKOUT}` : join(box.root, pack());
-      npm(box, place, 'install', spec, '--prefix', place, ...(scope === 'global' ? ['--global'] : []));
-      if (scope === 'global') await use(box, join(place, 'lib/node_modules/cockpit'), join(place, 'bin/cockpit'));
-      else await use(box, join(place, 'node_modules/cockpit'), join(place, 'node_modules/.bin/cockpit'));
-      console.log(`ok - ${scope} install from ${source}: the main job, replay and the tmux plugin`);
-    } finally {
-      await box.close();
-    }
+async function install(what: string, run: (box: ClaudeSandbox, place: string) => Promise<void>): Promise<void> {
+  const box = await ClaudeSandbox.start();
+  try {
+    const place = join(box.root, 'an install');
+    mkdirSync(place);
+    await run(box, place);
+    console.log(`ok - ${what}: the main job, replay and the tmux plugin`);
+  } finally {
+    await box.close();
   }
 }
+
+await install('a global install from a tarball', (box, place) => {
+  const tarball = npm(box, CHECKOUT, 'pack', '--pack-destination', box.root).trim().split('\n').at(-1) ?? '';
+  npm(box, place, 'install', join(box.root, tarball), '--prefix', place, '--global');
+  return use(box, join(place, 'lib/node_modules/cockpit'), join(place, 'bin/cockpit'));
+});
+
+await install("a project's install from a git URL", (box, place) => {
+  writeFileSync(join(place, 'package.json'), '{}');
+  npm(box, place, 'install', `git+file://${CHECKOUT}`);
+  return use(box, join(place, 'node_modules/cockpit'), join(place, 'node_modules/.bin/cockpit'));
+});

@@ -1,0 +1,21 @@
+// Installs a checkout's dependencies unless they are there. It runs before anything is installed, so it is plain JavaScript.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+
+const read = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {});
+const { dependencies, devDependencies } = read('package.json');
+const locked = read('package-lock.json').packages;
+const isInstalled = (name) =>
+  read(`node_modules/${name}/package.json`).version === locked[`node_modules/${name}`].version;
+
+// npm prepares a git clone with --global still set, which links the clone over the place where it is unpacking.
+if (process.env.npm_config_global === 'true' && process.env._PACOTE_NO_PREPARE_) {
+  console.error('npm cannot build a git URL for a global install. Run: npm install -g "$(npm pack --silent GIT-URL)"');
+  process.exit(1);
+}
+
+if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
+  console.error("Installing cockpit's dependencies…");
+  const here = ['--global=false', `--prefix=${process.cwd()}`, '--include=dev', '--dry-run=false'];
+  execFileSync('npm', ['ci', ...here, '--no-audit', '--no-fund'], { stdio: ['ignore', 2, 2] });
+}
