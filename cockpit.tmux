@@ -20,7 +20,7 @@ elif is_built; then
 elif ! cockpit tmux load >/dev/null 2>&1; then
   # In the background, so that tmux starts at once. The option keeps a second load from starting a second build.
   tmux set-option -go @cockpit-building 1 2>/dev/null || exit 0
-  say 'building the plugin; its keys will work in a minute'
+  say 'building the plugin; its keys will work in a few minutes'
   (
     if npm run setup && npm run build && load; then
       say 'the plugin is ready'

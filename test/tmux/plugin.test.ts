@@ -1,5 +1,7 @@
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
 import t from 'tap';
 import { addressOf, idOf } from '../../src/mux/tmux/address.ts';
 import { isTooOld } from '../../src/mux/tmux/plugin.ts';
@@ -100,8 +102,13 @@ t.test('bad input gets one line', async (t) => {
     t.match(await box.cockpit('tmux', ...words), { code: 2, stderr: 'cockpit: this command works only inside tmux\n' });
   }
   t.same(['2.9a', '3.2a', '3.3', '3.10', '4.0', 'next-3.6', 'master'].filter(isTooOld), ['2.9a', '3.2a']);
-  const address = { socket: `/tmp/a:${AWKWARD}\n`, pane: '%12', pid: 34 };
-  t.same(addressOf(idOf(address)), address);
+  const address = fc.record({
+    socket: fc.string({ unit: fc.constantFrom(...AWKWARD, ':', '\n', '1') }).map((name) => `/${name}`),
+    pane: fc.nat().map((number) => `%${number}`),
+    pid: fc.nat(),
+  });
+  const comesBack = fc.property(address, (each) => isDeepStrictEqual(addressOf(idOf(each)), { ...each }));
+  t.doesNotThrow(() => fc.assert(comesBack, { seed: 6 }));
   t.same(['tmux:api', 'tmux:%1;x:2:/s', 'tmux:%1:2:s'].map(addressOf), [undefined, undefined, undefined]);
   await t.test('an unknown pane', NEEDS_TMUX, async (t) => {
     const { env } = await privateTmux(box, ['cat']);
