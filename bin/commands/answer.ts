@@ -1,30 +1,34 @@
 import { answerFrom } from '../../src/mux/claude/dialogs/words.ts';
+import type { Link } from '../../src/mux/client/link.ts';
 import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
-import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
-import { withServer } from '../connect.ts';
+import { withLink } from '../link.ts';
 import type { Args } from '../spec.ts';
 import type { answerSpec } from '../specs/agents.ts';
 
 export async function run({ name, choice, host, message, ...flags }: Args<typeof answerSpec>): Promise<void> {
-  await withServer({ host }, async (server) => {
-    let dialog = await openDialog(server, name);
+  await withLink({ host }, async (link) => {
+    let dialog = await openDialog(link, name);
     const { id } = dialog;
     if (dialog.kind === 'question' && dialog.partial) {
-      await server.call('agent.explore', { session: name, dialog: id });
-      dialog = await openDialog(server, name);
+      await link.callUntilAnswered('agent.explore', { session: name, dialog: id });
+      dialog = await openDialog(link, name);
     }
     const answer = answerFrom(dialog, choice, { message, acceptEdits: flags['accept-edits'] });
-    await server.call('agent.answer', { session: name, dialog: id, answer });
+    await link.callUntilAnswered('agent.answer', { session: name, dialog: id, answer });
   });
 }
 
-async function openDialog(server: Connection, session: string): Promise<Dialog> {
+async function openDialog(link: Link, session: string): Promise<Dialog> {
   const { status, dialog } = await new Promise<AgentState>((resolve, reject) => {
-    const subscription = server.subscribe('agent.state', { session }, (state) => {
-      resolve(state);
-      subscription.cancel();
-    });
+    const subscription = link.follow(
+      'agent.state',
+      () => ({ session }),
+      (state) => {
+        resolve(state);
+        subscription.cancel();
+      },
+    );
     subscription.done.catch(reject);
   });
   if (dialog?.kind === 'terminal') {

@@ -8,14 +8,16 @@ export async function run({ name, text: words, host }: Args<typeof sendSpec>): P
   const given = words.join(' ');
   const text = given === '-' ? await readMessage() : given;
   const params = { session: name, id: `${process.pid}-${Date.now()}-${Math.random()}`, text };
-  // The code that reconnects is loaded only when it is needed, which keeps the usual send quick.
-  const { menu } = await withServer({ host }, (server) =>
-    server.call('agent.send', params).catch(async (error) => {
-      if (!hasCode(error, DISCONNECTED)) throw error;
-      const { withLink } = await import('../link.ts');
-      return withLink({ host, reconnecting: true }, (link) => link.callUntilAnswered('agent.send', params));
-    }),
-  );
+  const overLink = async (reconnecting: boolean): Promise<{ menu: boolean }> => {
+    const { withLink } = await import('../link.ts');
+    return withLink({ host, reconnecting }, (link) => link.callUntilAnswered('agent.send', params));
+  };
+  // On this host the code that reconnects is loaded only when it is needed, which keeps the usual send quick.
+  const direct = (): Promise<{ menu: boolean }> =>
+    withServer({}, (server) => server.call('agent.send', params)).catch((error) =>
+      hasCode(error, DISCONNECTED) ? overLink(true) : Promise.reject(error),
+    );
+  const { menu } = await (host === undefined ? direct() : overLink(false));
   if (menu) warn(`that opened a menu in the terminal: cockpit attach ${name}`);
 }
 
