@@ -1,6 +1,6 @@
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
-/** Five times the longest line reported in the wild (a pasted image), and far below what a string can hold. */
+/** Five times the 12 MB that pasted images can make of a line, and far below what a string can hold. */
 export const MAX_LINE_LENGTH = 64 * 1024 * 1024;
 const BOM_BYTES = 3;
 
