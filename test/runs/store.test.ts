@@ -1,4 +1,5 @@
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -201,6 +202,33 @@ t.test('PostgreSQL', needsPostgres, async (t) => {
     await client.end();
     t.strictSame(rows, [{ version: 2 }]);
     await t.rejects(openPostgresStore(url), { message: /has format 2, which needs a newer cockpit/ });
+  });
+
+  t.test('writes that are held up hold up no reader and no heartbeat', async (t) => {
+    const url = await postgres.database();
+    const store = await openPostgresStore(url);
+    const [busy, other] = [runWith({ id: 'abc' }), runWith({ id: 'def' })];
+    for (const run of [busy, other]) await store.create(run);
+    const client = new pg.Client(url);
+    await client.connect();
+    await client.query("begin; select from cockpit_runs where id = 'abc' for update");
+    const writes = Array.from({ length: 20 }, () => store.write({ ...busy, events: 1 }, bytes('1')));
+    t.strictSame(await store.keepAlive([other.id]), []);
+    t.equal((await store.list()).length, 2);
+    await client.end();
+    await t.resolves(Promise.all(writes));
+    await store.close();
+  });
+
+  t.test('a database that accepts and then says nothing is given up on', async (t) => {
+    const folder = mkdtempSync(join(tmpdir(), 'cockpit-silent-'));
+    t.teardown(() => rmSync(folder, { recursive: true }));
+    const silent = createServer((socket) => socket.resume()).listen(join(folder, '.s.PGSQL.5432'));
+    await t.rejects(openPostgresStore(`postgres://me@/runs?host=${folder}`), {
+      code: 'run-store-unavailable',
+      message: /timeout/,
+    });
+    silent.close();
   });
 
   t.test('a store and its listener come back after the database has', async (t) => {

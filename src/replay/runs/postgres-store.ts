@@ -10,8 +10,8 @@ import { gapError, LOST_AFTER_MS, READ_BYTES, type RunStore, type StoreOptions }
 const CONNECT_TIMEOUT_MS = 5000;
 /** Ends the wait for a database that has vanished without closing the connection. */
 const QUERY_TIMEOUT_MS = 120_000;
-/** Each of many machines takes this many of the database's connections, and one more to listen. */
-const POOL_SIZE = 4;
+/** Each of many machines takes two pools of this size from the database's connections, and one more to listen. */
+const POOL_SIZE = 2;
 /** Spares the database from measuring rows far beyond what one read returns. */
 const READ_ROWS = 2000;
 
@@ -70,9 +70,22 @@ export async function openPostgresStore(url: string, options: StoreOptions = {})
   return store;
 }
 
+function poolOf(config: pg.ClientConfig): pg.Pool {
+  // Given to the pool, the timeout would also end the wait for a turn, and a busy database would pass for a dead one.
+  class Client extends pg.Client {
+    constructor() {
+      super(config);
+    }
+  }
+  // An idle connection that breaks is dropped; the next query tells whether the database is there.
+  return new pg.Pool({ Client, max: POOL_SIZE }).on('error', () => {});
+}
+
 class PostgresStore implements RunStore {
   private readonly address: string;
   private readonly pool: pg.Pool;
+  /** Apart, so that a backlog of events holds up no heartbeat and no reader. */
+  private readonly writers: pg.Pool;
   private readonly listener: PostgresListener;
 
   constructor(
@@ -87,8 +100,8 @@ class PostgresStore implements RunStore {
       query_timeout: QUERY_TIMEOUT_MS,
       keepAlive: true,
     };
-    // An idle connection that breaks is dropped by the pool; the next query tells whether the database is there.
-    this.pool = new pg.Pool({ ...config, max: POOL_SIZE }).on('error', () => {});
+    this.pool = poolOf(config);
+    this.writers = poolOf(config);
     this.listener = new PostgresListener(config);
   }
 
@@ -108,8 +121,9 @@ class PostgresStore implements RunStore {
       return end - size;
     });
     const lines = [Buffer.concat(events), `{${starts}}`, `{${sizes}}`];
-    const written = await this.query(WRITE, [run.id, run.events - events.length, run.events, encode(run), ...lines]);
-    if (written.length === 0) throw gapError(run);
+    const values = [run.id, run.events - events.length, run.events, encode(run), ...lines];
+    const { rowCount } = await this.explained(() => this.writers.query(WRITE, values));
+    if (rowCount === 0) throw gapError(run);
   }
 
   find(prefix: string): Promise<Run[]> {
@@ -146,7 +160,7 @@ class PostgresStore implements RunStore {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.listener.close(), this.pool.end()]);
+    await Promise.all([this.listener.close(), this.pool.end(), this.writers.end()]);
   }
 
   private async select(clauses: string, values: unknown[]): Promise<Run[]> {
