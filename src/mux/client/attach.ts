@@ -9,6 +9,7 @@ import { type Bindings, bindingsFor } from './actions/bindings.ts';
 import { Client } from './client.ts';
 import { Display } from './display/display.ts';
 import { LayoutStore } from './layout/store.ts';
+import { contentsOf } from './layout/tree.ts';
 import { Windows } from './layout/windows.ts';
 import type { OwnedLink } from './link.ts';
 import { Roster } from './roster.ts';
@@ -48,7 +49,8 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
   if (first) windows.open(first);
   else if (remembered) windows.select(remembered);
   windows.previous = undefined;
-  if (!chatAlone && host === undefined && windows.current?.id === (process.env[PANE_VARIABLE] ?? '')) {
+  const shown = windows.current && !chatAlone ? contentsOf(windows.current.tree) : [];
+  if (shown.some(({ id }) => id === process.env[PANE_VARIABLE])) {
     throw usageError(
       'own-pane',
       'a session cannot be attached inside its own pane; switch with the prefix key, or detach',
