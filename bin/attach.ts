@@ -1,7 +1,10 @@
-import { type Attachment, runClient } from '../src/mux/client/attach.ts';
+import { isClaude } from '../src/mux/claude/launch/program.ts';
+import { type Attachment, runClient, settingsFrom } from '../src/mux/client/attach.ts';
 import { requireTerminal } from '../src/mux/client/display/display.ts';
 import { openLink } from '../src/mux/client/reconnecting-link.ts';
+import { terminalRoom } from '../src/mux/client/stage.ts';
 import { pathsFor } from '../src/mux/host/paths.ts';
+import type { Size } from '../src/mux/screen/screen.ts';
 import { printableLine } from '../src/transcript/text/printable.ts';
 import { connect, type Destination } from './connect.ts';
 import { print } from './output.ts';
@@ -25,6 +28,11 @@ export async function attach(options: AttachOptions): Promise<void> {
   } finally {
     link.close();
   }
+}
+
+/** The size that a command's pane will have once this terminal is attached, so that it can start at that size. */
+export async function roomFor(command: readonly string[]): Promise<Size> {
+  return terminalRoom((await settingsFrom(pathsFor())).config, isClaude(command));
 }
 
 /** Runs a client that shows only the chat of an agent in a pane of tmux, until that agent ends. */

@@ -12,16 +12,20 @@ export async function run(args: Args<typeof newSpec>): Promise<void> {
   if (attaches && !(process.stdin.isTTY && process.stdout.isTTY)) {
     throw usageError('no-terminal', 'there is no terminal to attach to; add --detach');
   }
+  const command = rest.length > 0 ? rest : ['claude'];
+  const client = attaches ? await import('../attach.ts') : undefined;
+  const size = await client?.roomFor(command);
   const session = await withServer({ host }, (server) =>
     server.call('sessions.create', {
       ...(name !== undefined && { name }),
       cwd: host === undefined ? resolve(cwd) : cwd,
-      command: rest.length > 0 ? rest : ['claude'],
+      command,
+      size,
       disposable,
       worktree,
     }),
   );
-  if (attaches) await (await import('../attach.ts')).attach({ session: session.id, host });
+  if (client) await client.attach({ session: session.id, host });
   else if (args.json) printJson(session);
   else print(printableLine(session.name));
 }

@@ -79,6 +79,12 @@ t.test('a client goes on through a killed server, and ends when the server is st
   t.equal(client.text(), '[the server was stopped]');
 });
 
+t.test('a program that is started attached has its size from the first moment', async (t) => {
+  const client = sandbox(t).open(['new', '--', 'stty', 'size'], { cols: 50, rows: 12 });
+  await client.sees('exited');
+  t.match(client.text(), /^11 50$/m);
+});
+
 t.test('an exited pane keeps its screen until Enter starts it again', async (t) => {
   const box = sandbox(t);
   await box.script('once', 'echo run >>runs; echo "runs: $(wc -l <runs)"; exit 3');

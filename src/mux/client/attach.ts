@@ -78,7 +78,9 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
 }
 
 /** A bad file must not keep a person from their agents, so it gives the defaults and a message. */
-async function settingsFrom({ configFile }: Paths): Promise<{ config: Config; bindings: Bindings; fault?: string }> {
+export async function settingsFrom({
+  configFile,
+}: Paths): Promise<{ config: Config; bindings: Bindings; fault?: string }> {
   try {
     const config = await loadConfig(configFile);
     return { config, bindings: bindingsFor(config, configFile) };
