@@ -2,7 +2,7 @@ import { isLive } from '../../../replay/runs/state.ts';
 import { counted, formatCost, gist } from '../../../transcript/render/words.ts';
 import type { RunInfo } from '../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { nameOf } from '../notifications/news.ts';
+import { nameOf, nameOfContent } from '../views/labels.ts';
 import { RUN_SHOWN_AS, type Shown, shownAs } from './status-look.ts';
 
 /** A session or a headless run, as the dashboard lists it. */
@@ -75,7 +75,7 @@ export function runEntry(run: RunInfo): Entry {
   return {
     id: run.id,
     run,
-    name: `run ${run.id}`,
+    name: nameOfContent({ kind: 'run', id: run.id }),
     shown,
     status: run.state,
     since: (run.startedAt ?? run.createdAt) + (run.durationMs ?? 0),

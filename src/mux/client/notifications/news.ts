@@ -1,4 +1,5 @@
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { nameOf } from '../views/labels.ts';
 
 export interface Notice {
   readonly title: string;
@@ -24,10 +25,6 @@ export function isNews(before: SessionInfo | undefined, now: SessionInfo): boole
 /** Whether it is in a state that a mark or a notice can be about. */
 export function mayNeedPerson(session: SessionInfo): boolean {
   return session.desired === 'warm' && !session.away && ['waiting', 'idle', 'exited'].includes(session.status);
-}
-
-export function nameOf(session: SessionInfo): string {
-  return session.local ? session.name : `${session.host}:${session.name}`;
 }
 
 function noticeOf(session: SessionInfo): Notice {
