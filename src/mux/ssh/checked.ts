@@ -29,11 +29,13 @@ export function checked(connection: Connection, host: string): Connection {
   function check<T>(name: keyof CockpitApi, value: T): T {
     const method: CallMethod | StreamMethod = cockpitApi[name];
     const validate = validatorOf('event' in method ? method.event : method.result);
-    if (validate(value)) return (CLEANERS[name]?.(value as never) ?? value) as T;
+    // JSON Schema has no word for bytes.
+    const isValid = name === 'runs.export' ? value instanceof Uint8Array : validate(value);
+    if (isValid) return (CLEANERS[name]?.(value as never) ?? value) as T;
     const problem = validate.errors?.[0];
     throw new CockpitError(
       SshFailure.badReply,
-      `${host} sent a bad "${name}" (${problem?.instancePath.slice(0, 80) || 'it'} ${problem?.message}); install the same version of cockpit on both`,
+      `${host} sent a bad "${name}" (${problem?.instancePath.slice(0, 80) || 'it'} ${problem?.message ?? 'must be bytes'}); install the same version of cockpit on both`,
     );
   }
 
