@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { loadHighlighter } from '../../src/transcript/render/highlight.ts';
-import { renderItem, renderItems } from '../../src/transcript/render/item.ts';
+import { needsGap, renderItem } from '../../src/transcript/render/item.ts';
 import { toAnsi, toPlain } from '../../src/transcript/render/output.ts';
 import { renderRequest } from '../../src/transcript/render/request.ts';
 import { lineText, lineWidth } from '../../src/transcript/text/spans.ts';
@@ -10,6 +10,11 @@ import { CONVERSATION, call, said } from './samples.ts';
 const highlight = await loadHighlighter();
 const OPEN = { cwd: '/shop', isOpen: () => true };
 const shown = (item, width = 45, options = {}) => renderItem(item, width, options).map(toPlain).join('\n');
+const renderItems = (items, width, options) =>
+  items.flatMap((item, index) => [
+    ...(needsGap(items[index - 1], item, options) ? [[]] : []),
+    ...renderItem(item, width, options),
+  ]);
 const page = (text) => text.slice(1);
 
 t.test('a conversation reads well in 45 columns with no colour', async (t) => {

@@ -3,7 +3,7 @@ import t from 'tap';
 import { cellsOf } from '../../src/transcript/text/cells.ts';
 import { lineText, padLine, span, spread, truncate } from '../../src/transcript/text/spans.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
-import { breakCode, breakLine, wrapLine, wrapText } from '../../src/transcript/text/wrap.ts';
+import { breakCode, wrapLine, wrapText } from '../../src/transcript/text/wrap.ts';
 
 const wrapped = (text, width) => wrapText(text, width).map(lineText);
 
@@ -49,10 +49,9 @@ t.test('no row is too wide, and nothing is lost', async (t) => {
   const text = fc.string({ unit: fc.constantFrom('a', 'word', ' ', '  ', '語', '。', '✅', 'e\u0301', '👍🏽', '-') });
   const property = fc.property(fc.array(text), fc.integer({ min: 2, max: 30 }), (texts, width) => {
     const line = texts.map((part, index) => ({ text: part, style: { fg: index } }));
-    const [words, cells, code] = [wrapLine, breakLine, breakCode].map((wrap) => wrap(line, width).map(lineText));
+    const [words, code] = [wrapLine, breakCode].map((wrap) => wrap(line, width).map(lineText));
     return (
-      [...words, ...cells, ...code].every((row) => widthOf(row) <= width) &&
-      cells.join('') === texts.join('') &&
+      [...words, ...code].every((row) => widthOf(row) <= width) &&
       code.join('') === texts.join('') &&
       words.join('').replaceAll(' ', '') === texts.join('').replaceAll(' ', '')
     );

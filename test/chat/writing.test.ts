@@ -52,3 +52,16 @@ t.test('drafts outlast switching and a restart of the server, and one reopens a 
   t.equal((await box.session('one')).desired, 'warm');
   t.same(await box.said('one'), ['hello [ping]', 'PONG-1', 'again [ping]', 'PONG-2']);
 });
+
+t.test('a paste of 1 MB arrives whole, and one of 5 MB is refused whole', async (t) => {
+  const { box, phone } = await deskAndPhone(t);
+  const lines = (count) => Array.from({ length: count }, (_, n) => `${n} `.padEnd(99, 'x')).join('\n');
+  phone.paste(lines(50_000));
+  await phone.sees('Nothing was pasted');
+  const text = `[ping] ${lines(10_000)}`;
+  phone.paste(text);
+  await phone.sees('10,000 lines');
+  phone.type('\r');
+  await phone.sees(/more lines.*PONG-1/s);
+  t.ok((await box.said('shop'))[0] === text);
+});

@@ -167,10 +167,3 @@ export function renderRows(item: ChatItem, width: number, options: RenderOptions
 export function renderItem(item: ChatItem, width: number, options: RenderOptions = {}): Line[] {
   return linesOf(renderRows(item, width, options));
 }
-
-export function renderItems(items: readonly ChatItem[], width: number, options: RenderOptions = {}): Line[] {
-  return items.flatMap((item, index) => [
-    ...(needsGap(items[index - 1], item, options) ? [[]] : []),
-    ...renderItem(item, width, options),
-  ]);
-}

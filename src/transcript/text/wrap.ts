@@ -86,14 +86,7 @@ export function wrapLine(line: Line, width: number): Line[] {
   return rows.lines;
 }
 
-/** Breaks wherever a row is full and keeps every space. */
-export function breakLine(line: Line, width: number): Line[] {
-  const rows = new Rows(Math.max(1, width));
-  for (const part of line) rows.write(part);
-  return rows.lines;
-}
-
-/** As `breakLine`, but a row ends after a space where there is one near its end. */
+/** Keeps every space, as code and output need. A row ends where it is full, or after a space near there. */
 export function breakCode(line: Line, width: number): Line[] {
   const rows = new Rows(Math.max(1, width));
   for (const { gap, parts } of wordsOf(line)) {
