@@ -21,7 +21,7 @@ export const waitSpec = {
   options: {
     for: { describe: 'starting, idle, working, waiting, asleep or exited; several with commas', required: true },
     timeout: { describe: 'Fail after this many seconds', type: 'number' },
-    background: { describe: 'Count it as idle only once its subagents have finished too', type: 'boolean' },
+    background: { describe: 'Count it as idle only once its background work has finished too', type: 'boolean' },
     host: HOST,
   },
   examples: [

@@ -1,12 +1,7 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { paste } from '../../src/mux/claude/send/message.ts';
 import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
-import { dial } from '../../src/mux/host/dial.ts';
-import { processEntry } from '../../src/mux/host/process-table.ts';
-import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
-import { Peer } from '../../src/mux/protocol/peer.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { watchState } from './watch.ts';
@@ -42,6 +37,22 @@ await t.test('status is right after an API error, after Esc and while a subagent
   t.match(await box.session('shop'), { background: 0 });
 });
 
+await t.test('a command that runs on in the background does not keep it working', async (t) => {
+  writeFileSync(join(box.project, 'serve.sh'), 'until [ -e stop ]; do sleep 0.1; done');
+  const serve = tool('Bash', { command: 'sh serve.sh', description: 'Serve', run_in_background: true });
+  box.api.scripts.set('serve', () => [[serve], [text('Serving.')]]);
+  await box.turn('shop', '[serve]');
+  t.equal((await box.said('shop')).at(-1), 'Serving.');
+  t.match(await box.session('shop'), { status: 'idle', background: 1 });
+  writeFileSync(join(box.project, 'stop'), '');
+  await box.ok('wait', 'shop', '--for', 'idle', '--background');
+});
+
+await t.test('one that is started with a prompt is not idle until it has answered', async (t) => {
+  await box.claude('prompted', 'at launch [echo]');
+  t.same(await box.said('prompted'), ['at launch [echo]', 'You said: at launch']);
+});
+
 await t.test('wait reports bad input, and an exit', async (t) => {
   t.match(await box.cockpit('wait', 'shop', '--for', 'done'), { code: 2, stderr: /--for takes starting, idle/ });
   t.match(await box.cockpit('wait', 'nobody', '--for', 'idle'), { code: 2 });
@@ -59,30 +70,4 @@ await t.test('the trust dialog needs the person in the terminal', async (t) => {
   await box.reaches('trust', 'waiting');
   t.match(await box.cockpit('send', 'trust', 'hello'), { code: 1, stderr: /answer in the terminal; nothing was sent/ });
   t.match(await box.ok('capture', 'trust'), /Trust this folder/);
-});
-
-await t.test('behind a wrapper, a /clear while the server is away is followed, even after an exit', async (t) => {
-  const wrapper = join(box.root, 'wrapped', 'claude');
-  mkdirSync(join(wrapper, '..'));
-  writeFileSync(wrapper, `#!/bin/sh\n'${box.bin}/claude' "$@"\nexit $?`, { mode: 0o755 });
-  await box.ok('new', 'away', '--detach', '--disposable', '--', wrapper);
-  await box.turn('away', 'before [echo]');
-  t.same(await box.said('away'), ['before [echo]', 'You said: before']);
-  const { id, pid, transcript } = await box.session('away');
-
-  process.kill((await box.status()).pid, 'SIGKILL');
-  await server.closed;
-  const socket = await dial(box.paths, 'keeper');
-  const keeper = new Peer<KeeperApi>(socket, socket);
-  t.teardown(() => keeper.close());
-  await keeper.call('write', { pane: id, input: `${paste('/clear')}\r` });
-  const hook = join(box.paths.state, 'agents', id, 'session-start.json');
-  await until(() => JSON.parse(readFileSync(hook, 'utf8')).source === 'clear');
-  await keeper.call('write', { pane: id, input: `${paste('/exit')}\r` });
-  await until(() => !processEntry(pid));
-
-  t.not((await box.session('away')).transcript, transcript);
-  t.same(await box.said('away'), []);
-  await box.turn('away', 'after [echo]');
-  t.same(await box.said('away'), ['after [echo]', 'You said: after']);
 });

@@ -44,6 +44,7 @@ export class Agent {
   private won: { readonly dialog: string; readonly answer: Answer }[] = [];
   /** Cards stay still while cockpit itself moves through the terminal's tabs. */
   private beforeExploring: Dialog | null = null;
+  private isPrompted = false;
   private watchers = 0;
   private told: unknown;
   private readonly listeners = new Listeners();
@@ -100,6 +101,7 @@ export class Agent {
 
   /** Call it just before the launch is spawned. */
   expect(launch: Launch): void {
+    this.isPrompted = launch.prompted === true;
     this.around.conversations.expect(launch.conversation);
     this.chat.moveTo(this.conversation?.transcript);
   }
@@ -111,7 +113,8 @@ export class Agent {
       this.running.observer.process = process;
       void this.running.observer.refresh();
     } else if (process) {
-      this.running = { release: this.chat.hold(), observer: new Observer(this.around, process, () => this.tell()) };
+      const release = this.chat.hold();
+      this.running = { release, observer: new Observer(this.around, process, this.isPrompted, () => this.tell()) };
     }
     this.tell();
   }

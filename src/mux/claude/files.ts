@@ -17,6 +17,8 @@ export interface StatusFile {
   /** Null for a moment at the start. `working` lasts while a background subagent runs. */
   readonly status: 'idle' | 'working' | 'waiting' | null;
   readonly waitingFor: string | null;
+  /** It is idle, and a command runs on in the background. */
+  readonly hasShell: boolean;
   /** A file older than the process is one that SIGKILL left to an earlier owner of the pid. */
   readonly startedAt: number;
   /** When the status last changed. */
@@ -58,6 +60,7 @@ export function readStatusFile(configDir: string, pid: number): StatusFile | nul
     name: stringOf(found.name),
     status: STATUSES.get(found.status) ?? null,
     waitingFor: stringOf(found.waitingFor),
+    hasShell: found.status === 'shell',
     startedAt: Number(found.startedAt),
     since: Number(found.statusUpdatedAt) || 0,
   };

@@ -19,6 +19,9 @@ export const Key = {
 /** How long Claude Code may take to react to a key, on a machine that is very busy. */
 export const KEY_PATIENCE_MS = 10_000;
 
+/** The code of a watch whose process has ended. */
+export const ENDED = 'ended';
+
 /** An agent at one moment. */
 export interface Sight {
   readonly view: ScreenView;

@@ -7,9 +7,8 @@ import type { ConversationTracker } from './conversation.ts';
 import { waitingPhrase } from './dialogs/describe.ts';
 import type { DialogTracker } from './dialogs/tracker.ts';
 import type { StatusFile } from './files.ts';
-import type { Hands, Sight } from './hands.ts';
+import { ENDED, type Hands, type Sight } from './hands.ts';
 import { parseScreen, type ScreenView } from './screen/parse.ts';
-import { ENDED } from './send/deliver.ts';
 import { Outbox } from './send/outbox.ts';
 import { type Activity, type LiveStatus, type Reported, reportedBy } from './status.ts';
 import { StatusSource } from './status-source.ts';
@@ -63,6 +62,8 @@ export class Observer implements Hands {
   constructor(
     private readonly around: Surroundings,
     public process: AgentProcess,
+    /** Its first turn is yet to begin by itself. */
+    private isPrompted: boolean,
     private readonly onChange: () => void,
   ) {
     const { terminal, chat, configDir, log } = around;
@@ -149,8 +150,9 @@ export class Observer implements Hands {
     const leftRunning = facts && !facts.turnOpen ? facts.backgroundAgents : 0;
     const reported = reportedBy({ reports: this.process.programStatus ?? {}, file, leftRunning });
     // It says that it is idle a moment before it takes input, which is when its file says so too.
-    const early = !file?.status && !this.isSilent;
-    return early ? { ...reported, status: 'starting' } : reported;
+    const early = !file?.status || (this.isPrompted && reported.status === 'idle');
+    if (reported.status === 'working' || this.isSilent) this.isPrompted = false;
+    return early && !this.isSilent ? { ...reported, status: 'starting' } : reported;
   }
 
   private get isSilent(): boolean {

@@ -4,7 +4,7 @@ export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
 
 export interface Activity {
   readonly status: LiveStatus;
-  /** Subagents at work in the background, which do not make the session itself `working`. */
+  /** Subagents and commands at work in the background, which do not make the session itself `working`. */
   readonly background: number;
   /** What Claude Code waits for, or the error that ended its turn. */
   readonly note: string | null;
@@ -43,11 +43,12 @@ export function reportedBy({ reports, file, leftRunning }: Signals): Reported {
   const reported = REPORTED.get(state);
   // A menu such as /model shows only in the file.
   const said = reported === 'idle' && file?.status === 'waiting' ? 'waiting' : (reported ?? file?.status ?? 'starting');
-  const subagents = Object.keys(reports).filter((id) => id !== '').length;
-  const background = reported ? subagents : said === 'idle' ? 0 : leftRunning;
-  // Both signals go on saying that it works for as long as a subagent does.
-  const status = said === 'working' && leftRunning > 0 && background > 0 ? 'idle' : said;
+  const tasks = Object.keys(reports).filter((id) => id !== '').length;
+  const background = reported ? tasks : file?.hasShell ? 1 : said === 'idle' ? 0 : leftRunning;
+  // It goes on saying that it works for as long as anything that it started does.
+  const turnIsOver = leftRunning > 0 || file?.hasShell;
+  const status = said === 'working' && turnIsOver && background > 0 ? 'idle' : said;
   const message = state === 'blocked' || state === 'error' ? own.get('msg') : undefined;
   const note = message ? Buffer.from(message, 'base64').toString() : null;
-  return { status, background, note, completed: state === 'done' || state === 'error' };
+  return { status, background, note, completed: state === 'done' || state === 'error' || status !== said };
 }

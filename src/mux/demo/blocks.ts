@@ -22,9 +22,6 @@ export interface Turn {
   readonly run: number;
   /** The project's folder. */
   readonly cwd: string;
-  readonly tools: readonly string[];
-  /** The text of the latest tool result. */
-  readonly result: string;
   /** The whole conversation, as JSON. */
   readonly history: () => string;
 }

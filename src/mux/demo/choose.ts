@@ -3,7 +3,6 @@ import { type Script, type Step, text } from './blocks.ts';
 interface Part {
   readonly type: string;
   readonly text?: string;
-  readonly content?: Content;
 }
 type Content = string | readonly Part[] | undefined;
 
@@ -41,7 +40,7 @@ export class Director {
     if (tools.length === 0) {
       return [text(/title/i.test(textOf(system) + textOf(last)) ? '{"title":"Cart total review"}' : 'Done.')];
     }
-    const result = textOf(Array.isArray(last) ? last.findLast(({ type }) => type === 'tool_result')?.content : '');
+    const hasResult = Array.isArray(last) && last.some(({ type }) => type === 'tool_result');
     let step = 0;
     for (const { role, content } of messages.toReversed()) {
       if (role === 'assistant') step++;
@@ -50,12 +49,12 @@ export class Director {
       const name = [...said.matchAll(/\[(\w+)\]/g)].findLast(([, word]) => this.scripts.has(word ?? ''))?.[1];
       const prompt = said.replace(PREAMBLE, '').trim();
       // A prompt of its own, without a keyword, does not pick up where an interrupted script left off.
-      if (name === undefined && step === 0 && prompt !== '' && !result) break;
+      if (name === undefined && step === 0 && prompt !== '' && !hasResult) break;
       if (name === undefined) continue;
       const run = (this.runs.get(name) ?? 0) + (step === 0 ? 1 : 0);
       this.runs.set(name, run);
       const history = (): string => JSON.stringify(messages);
-      const turn = { prompt, step, run, cwd: this.cwd, tools: tools.map((each) => each.name), result, history };
+      const turn = { prompt, step, run, cwd: this.cwd, history };
       return this.scripts.get(name)?.(turn)[step] ?? [text('Done.')];
     }
     return [text(this.fallback)];

@@ -12,8 +12,8 @@ export interface Call {
   readonly input: unknown;
 }
 
-export const QUESTION_TOOL = 'AskUserQuestion';
-export const PLAN_TOOL = 'ExitPlanMode';
+const QUESTION_TOOL = 'AskUserQuestion';
+const PLAN_TOOL = 'ExitPlanMode';
 
 export function kindOf({ name }: Call): DialogView['kind'] {
   return name === QUESTION_TOOL ? 'question' : name === PLAN_TOOL ? 'plan' : 'permission';

@@ -9,7 +9,7 @@ export interface Extras {
 }
 
 /** What a dialog takes, on one line. */
-export function choicesOf(dialog: Dialog): string {
+function choicesOf(dialog: Dialog): string {
   if (dialog.kind !== 'question') return `allow or deny, to ${waitingPhrase(dialog)}`;
   const listed = dialog.questions.map(({ header, multiSelect, options }) => {
     const labels = options.map(({ label }) => label).join(' | ');

@@ -36,6 +36,8 @@ export interface Launch {
   readonly conversation: Conversation | null;
   /** Whether it goes on with a transcript that exists. */
   readonly resumes: boolean;
+  /** Its arguments hold a prompt, so its first turn begins unasked. */
+  readonly prompted?: boolean;
 }
 
 export interface FirstStart {
@@ -95,6 +97,7 @@ export function firstLaunch(start: FirstStart, folder: string): Launch {
     env,
     conversation: isConversationId(id) ? conversationIn(configDirOf(env, cwd), cwd, id) : null,
     resumes: picked,
+    prompted: parsed.some(({ flag }) => flag === null),
   };
 }
 

@@ -1,6 +1,6 @@
 import { hasCode } from '../../protocol/errors.ts';
 import type { AgentChat } from '../chat.ts';
-import type { Hands, Sight } from '../hands.ts';
+import { ENDED, type Hands, type Sight } from '../hands.ts';
 import { isCommand } from './message.ts';
 import { gistOf, isEchoOf, type Outbox } from './outbox.ts';
 import { boxHolds, emptyBox, pasteIntoBox, pressEnter, untilReady } from './submit.ts';
@@ -31,8 +31,6 @@ export interface Recipient {
 const EARLIER_KEYS_MS = 1500;
 /** A command that has neither opened a menu nor left a record by now does neither. */
 const COMMAND_MS = 1500;
-/** The code of a wait whose process ended. */
-export const ENDED = 'ended';
 
 /** Submits a message unless an earlier attempt did. Resolves to whether it opened a menu. */
 export async function deliver(to: Recipient, { id, text, earlier, record }: Delivery): Promise<boolean> {

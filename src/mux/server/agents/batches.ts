@@ -3,7 +3,7 @@ import type { ChatChange } from '../../../transcript/items.ts';
 /** In characters, of up to three bytes each. Small enough that a slow link shows the start of a chat soon. */
 const BATCH_SIZE = 512 * 1024;
 /** One item or line beyond this is cut, so that it fits in a frame. */
-export const MAX_ITEM_SIZE = 9 * 1024 * 1024;
+const MAX_ITEM_SIZE = 9 * 1024 * 1024;
 const CUT = '\n[… cut: the transcript has the rest]';
 /** What a value adds to its container beyond its own text. */
 const OVERHEAD = 8;
