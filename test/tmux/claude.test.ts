@@ -33,7 +33,12 @@ t.test('the chat opens beside a plain claude, sends a prompt and answers three t
   await say('Set up the shop [ask]');
   await sees('%1', /Database.*Payments.*Hosting[\s\S]*1.*PostgreSQL/);
   await sees('%0', /❯ 1\. PostgreSQL/);
-  await run('send-keys', '-t', '%0', 'Tab');
+  // Claude Code ignores Tab in a dialog's first moment, and nothing on its screen says when that is over.
+  await until(async () => {
+    await run('send-keys', '-t', '%0', 'Tab');
+    const moved = async () => (await capture('%0')).includes('Which payment methods');
+    return until(moved, 'the next tab', 5000).catch(() => false);
+  });
   await sees('%1', 'Which payment methods');
   await run('send-keys', '-t', '%0', 'BTab');
   await sees('%1', 'Which database');
