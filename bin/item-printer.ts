@@ -1,17 +1,12 @@
+import { DEFAULT_WIDTH, isOpenInPrint } from '../src/replay/show/text.ts';
 import type { ChatChange, ChatItem } from '../src/transcript/items.ts';
 import type { RenderOptions } from '../src/transcript/render/context.ts';
-import { isOpenByDefault, needsGap, renderItem } from '../src/transcript/render/item.ts';
+import { needsGap, renderItem } from '../src/transcript/render/item.ts';
 import { toAnsi, toPlain } from '../src/transcript/render/output.ts';
 import { useColor } from './output.ts';
 
-const PIPED_WIDTH = 100;
 /** In a log, a call that takes longer than this is shown as it starts, and again as it ends. */
 const SLOW_CALL_MS = 1000;
-
-/** Cards stay folded, but for a subagent's work and the cause of a failure. */
-function isUnfolded(item: ChatItem): boolean {
-  return item.kind === 'tool' ? item.items !== undefined || item.result?.isError === true : isOpenByDefault(item);
-}
 
 /**
  * Prints items as text, each once it has stopped changing. Until then a terminal shows them in its last rows, which
@@ -82,8 +77,8 @@ export class ItemPrinter {
   }
 
   private render(items: readonly ChatItem[]): string[] {
-    const options: RenderOptions = { cwd: this.cwd, isOpen: isUnfolded };
-    const width = this.output.columns || PIPED_WIDTH;
+    const options: RenderOptions = { cwd: this.cwd, isOpen: isOpenInPrint };
+    const width = this.output.columns || DEFAULT_WIDTH;
     return items.flatMap((item, index) => [
       ...(needsGap(items[index - 1] ?? this.previous, item, options) ? [''] : []),
       ...renderItem(item, width, options).map(useColor() ? toAnsi : toPlain),

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t, { type Test } from 'tap';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
@@ -86,6 +88,15 @@ t.test('workers that share a PostgreSQL', needsPostgres, async (t) => {
     for (const { pid } of [await one.box.status(), owner, claude]) process.kill(pid, 'SIGKILL');
     t.match(await other.timeline(id, '--follow'), [{ kind: 'tool' }, { kind: 'done', ok: false, stopReason: 'lost' }]);
     t.match(await other.runs(), [{ id, state: 'lost' }]);
+  });
+
+  t.test("the password may be in the caller's PGPASSWORD, or in .pgpass", async (t) => {
+    const { url, one } = await fleet(t);
+    one.box.env.COCKPIT_RUN_STORE = addressOf(url);
+    t.equal((await one.box.cockpit('runs')).code, 1);
+    t.equal((await one.box.exec([...COCKPIT, 'runs'], { env: { PGPASSWORD: postgres.password } })).code, 0);
+    writeFileSync(join(one.box.home, '.pgpass'), `*:*:*:cockpit:${postgres.password}\n`, { mode: 0o600 });
+    t.equal((await one.box.cockpit('runs', '--limit', '1')).code, 0);
   });
 
   t.test('a store that cannot be used gives one line, without the password', async (t) => {

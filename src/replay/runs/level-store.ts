@@ -149,7 +149,9 @@ class LevelStore implements RunStore {
 
   private async commit(run: Run, puts: readonly Put[]): Promise<void> {
     this.seenAt.set(run.id, performance.now());
-    await this.db.batch([...puts, { type: 'put', key: runKey(run.id), value: pack(run) }], { sync: true });
+    // Between its first write and its last, a run's events are in its spool too, and need not wait for the disk.
+    const sync = run.events === 0 || !isLive(run);
+    await this.db.batch([...puts, { type: 'put', key: runKey(run.id), value: pack(run) }], { sync });
     if (!isLive(run)) {
       this.seenAt.delete(run.id);
       this.cancelling.delete(run.id);
