@@ -1,6 +1,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { idOf } from '../../src/mux/tmux/address.ts';
 import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
@@ -29,9 +30,16 @@ async function besideClaude(t) {
 }
 
 t.test('the chat opens beside a plain claude, sends a prompt and answers three tabs', NEEDS_TMUX, async (t) => {
-  const { box, person, say, sees, capture, run, panes } = await besideClaude(t);
+  const { box, person, say, sees, capture, run, panes, claude, tmux } = await besideClaude(t);
   await say('Set up the shop [ask]');
   await sees('%1', /Database.*Payments.*Hosting[\s\S]*1.*PostgreSQL/);
+  // If the call is not in the transcript yet, cockpit first tabs through the dialog to read it, and comes back.
+  const session = idOf({ socket: tmux.socket, pane: '%0', pid: (await claude()).pid });
+  let dialog;
+  (await box.connect()).subscribe('agent.state', { session }, (state) => {
+    dialog = state.dialog;
+  });
+  await until(() => dialog?.kind === 'question' && !dialog.partial);
   await sees('%0', /❯ 1\. PostgreSQL/);
   // Claude Code ignores Tab in a dialog's first moment, and nothing on its screen says when that is over.
   await until(async () => {
