@@ -58,11 +58,7 @@ async function answerRandomly(how: string, settings: object): Promise<Measuremen
     const { id: session } = await box.session('shop');
     const server = await box.connect();
     let state: AgentState | undefined;
-    let call: ChatChange | undefined;
     server.subscribe('agent.state', { session }, (latest) => (state = latest));
-    server.subscribe('agent.chat', { session, follow: true }, ({ changes }) => {
-      call = changes.findLast(({ kind }) => kind === 'tool') ?? call;
-    });
 
     let exact = 0;
     const times: number[] = [];
@@ -85,6 +81,9 @@ async function answerRandomly(how: string, settings: object): Promise<Measuremen
         if (state?.dialog) await server.call('panes.input', { pane: session, input: '\x1b' });
       }
       await until(() => state?.status === 'idle');
+      const chat: ChatChange[] = [];
+      await server.subscribe('agent.chat', { session, follow: false }, ({ changes }) => chat.push(...changes)).done;
+      const call = chat.findLast(({ kind }) => kind === 'tool');
       const wanted = questions.map((each, tab) => [each.question, wordingOf(each, choices[tab] as Choice)]);
       const recorded = call?.kind === 'tool' && call.result?.answers;
       if (isDeepStrictEqual(recorded, Object.fromEntries(wanted))) exact++;

@@ -9,10 +9,9 @@ import { readSummary, type Summary, writeSummary } from './summary.ts';
 /** The chat of whichever conversation an agent is in. It is read and followed only while someone holds it. */
 export class AgentChat {
   follower: ChatFollower | undefined;
-  /** Undefined until the follower has read what was there. */
-  facts: ChatSummary | undefined;
   summary: Summary;
   private path: string | undefined;
+  private isRead = false;
   private holds = 0;
   private saved: Summary;
   private readonly listeners = new Listeners();
@@ -24,6 +23,11 @@ export class AgentChat {
     private readonly log: Log,
   ) {
     this.saved = this.summary = readSummary(folder);
+  }
+
+  /** Undefined until the follower has read what was there. Never kept, so that it cannot lag behind the items. */
+  get facts(): ChatSummary | undefined {
+    return this.isRead ? this.follower?.summary : undefined;
   }
 
   moveTo(path: string | undefined): void {
@@ -60,7 +64,7 @@ export class AgentChat {
     this.follower?.close().catch(onError);
     const follower = this.holds > 0 && this.path ? new ChatFollower(this.path, { onError }) : undefined;
     this.follower = follower;
-    this.facts = undefined;
+    this.isRead = false;
     follower?.onChange(() => this.grew(follower));
     void follower?.ready.then(() => this.grew(follower));
     queueMicrotask(() => this.listeners.emit());
@@ -68,8 +72,8 @@ export class AgentChat {
 
   private grew(follower: ChatFollower): void {
     if (follower !== this.follower) return;
-    this.facts = follower.summary;
-    const { title, branch, tokens, lastMessage, turnOpen } = this.facts;
+    this.isRead = true;
+    const { title, branch, tokens, lastMessage, turnOpen } = follower.summary;
     // A transcript that has been deleted leaves the session its title.
     if (existsSync(follower.path)) this.summary = { title, branch, tokens, lastMessage };
     if (!turnOpen) this.save();
