@@ -115,10 +115,10 @@ t.test('htop', needs('htop'), async (t) => {
 });
 
 t.test("a program that asks for the terminal's colours gets the person's", async (t) => {
-  const script = String.raw`stty raw -echo; printf ready; head -c 1 >/dev/null; printf '\033]11;?\a'; exec cat -v`;
+  const script = String.raw`stty raw -echo; printf 'ready\r\n'; while sleep 0.1; do printf '\033]11;?\a'; done & exec cat -v`;
   const hosted = box.open(['new', 'colours', '--disposable', '--', 'sh', '-c', script]);
   await hosted.sees('ready');
-  hosted.type('\x1b]10;rgb:0000/0000/0000\x1b\\\x1b]11;rgb:fdfd/f6f6/e3e3\x1b\\x');
-  await hosted.sees(']11;rgb:fdfd/f6f6/e3e3');
+  hosted.type('\x1b]10;rgb:0000/0000/0000\x1b\\\x1b]11;rgb:fdfd/f6f6/e3e3\x1b\\');
+  await hosted.until(() => hosted.lines().join('').includes(']11;rgb:fdfd/f6f6/e3e3'));
   t.pass('answered');
 });

@@ -12,6 +12,7 @@ import { LayoutStore } from './layout/store.ts';
 import { contentsOf } from './layout/tree.ts';
 import { Windows } from './layout/windows.ts';
 import type { OwnedLink } from './link.ts';
+import { Shortcut } from './pane-access.ts';
 import { Roster } from './roster.ts';
 import { terminalRoom } from './stage.ts';
 
@@ -57,7 +58,10 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     );
   }
 
+  const shortcut = host === undefined && !readOnly && !observed ? new Shortcut(paths) : undefined;
+  await shortcut?.open();
   const client = new Client({
+    shortcut,
     ...{ link, roster, windows, paths, config, bindings, readOnly, folder },
     layouts: readOnly || chatFirst ? undefined : layouts,
     showObservedTerminal: observed?.showTerminal,
@@ -74,6 +78,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     ]);
   } finally {
     client.close();
+    shortcut?.close();
   }
 }
 

@@ -16,6 +16,7 @@ import { type Content, holds, isOfSession } from './layout/tree.ts';
 import { focusOn, reveal, type Windows } from './layout/windows.ts';
 import type { Link } from './link.ts';
 import { type Notifications, watchForNotifications } from './notifications/notifications.ts';
+import type { Shortcut } from './pane-access.ts';
 import { Renderer } from './renderer.ts';
 import type { Roster } from './roster.ts';
 import { Stage, terminalRoom } from './stage.ts';
@@ -36,6 +37,8 @@ export interface ClientSetup {
   readonly folder: string;
   /** Absent for a client that leaves no layout behind. */
   readonly layouts?: LayoutStore | undefined;
+  /** Absent for a client that is read-only, or on another host. */
+  readonly shortcut?: Shortcut | undefined;
   /** Given for a client that shows one chat inside tmux, which has the terminal and the keys. */
   readonly showObservedTerminal?: (() => void) | undefined;
 }
@@ -101,6 +104,10 @@ export class Client implements SurfaceHost {
 
   onSessionChange(listener: (session: SessionInfo, before: SessionInfo | undefined) => void): () => void {
     return this.roster.sessionChanges.add(listener);
+  }
+
+  shortcutTo(pane: string): Shortcut | undefined {
+    return this.sessions.get(pane)?.local === false ? undefined : this.setup.shortcut;
   }
 
   isShown(sessionId: string): boolean {

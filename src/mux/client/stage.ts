@@ -87,7 +87,7 @@ export class Stage {
 
   idleReasonOf({ content }: Tile): string | undefined {
     const session = content.kind === 'terminal' ? this.workspace.sessions.get(content.id) : undefined;
-    return session && idleReason(session, this.workspace.keysFor('reopen'));
+    return session && idleReason(session, (action) => this.workspace.keysFor(action));
   }
 
   /** What is out of the ordinary about a split just now. */

@@ -34,8 +34,8 @@ export function titleOf({ content, session, detail, focused }: TitleParts, theme
 }
 
 /** Why a session's terminal takes no keys, and what to do about it. */
-export function idleReason(session: SessionInfo, reopenKeys: string | undefined): string | undefined {
-  if (session.desired !== 'warm') return `${session.desired} · ${reopenKeys ?? 'cockpit reopen'} reopens it`;
+export function idleReason(session: SessionInfo, keysFor: (action: string) => string | undefined): string | undefined {
+  if (session.desired !== 'warm') return `${session.desired} · ${keysFor('reopen') ?? 'cockpit reopen'} reopens it`;
   if (session.away) return `${session.host} cannot be reached`;
   if (session.status === 'asleep') return `${session.note ?? 'asleep'} · Enter wakes it`;
   if (session.status !== 'exited') return undefined;

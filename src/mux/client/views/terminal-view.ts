@@ -1,10 +1,10 @@
 import { messageOf } from '../../protocol/errors.ts';
-import type { Subscription } from '../../protocol/method.ts';
 import { applyDiff } from '../../screen/diff.ts';
 import { EMPTY_SCREEN, type Screen, type Size } from '../../screen/screen.ts';
 import { encodeInput } from '../input/encode.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Link } from '../link.ts';
+import { PaneAccess, type Shortcut } from '../pane-access.ts';
 import { type Drawing, type Surface, textDrawing } from './surface.ts';
 
 export interface TerminalHost {
@@ -12,6 +12,7 @@ export interface TerminalHost {
   readonly readOnly: boolean;
   /** Whether showing a pane is enough to size it. On a phone, only typing in it is. */
   readonly claimsPanes: boolean;
+  shortcutTo(pane: string): Shortcut | undefined;
   repaint(): void;
   /** The pane's size, title or modes have changed. */
   refresh(): void;
@@ -26,25 +27,24 @@ export class TerminalView implements Surface {
   private unsent = '';
   private hasFocus = false;
   private refusal: string | undefined;
-  private readonly subscription: Subscription;
+  private readonly access: PaneAccess;
 
   constructor(
     private readonly host: TerminalHost,
     readonly pane: string,
   ) {
-    const params = (): { pane: string } => {
+    this.access = new PaneAccess(pane, host.link, host.shortcutTo(pane), {
+      diff: (diff) => {
+        this.screen = applyDiff(this.screen, diff);
+        if (diff.size || diff.modes || diff.title !== undefined) host.refresh();
+        else host.repaint();
+      },
       // A new server has forgotten whose size the pane has. If it is this room's, it was this client's.
-      if (this.room) queueMicrotask(() => this.offerRoom(this.fitsRoom));
-      return { pane };
-    };
-    this.subscription = host.link.follow('panes.watch', params, (diff) => {
-      this.screen = applyDiff(this.screen, diff);
-      if (diff.size || diff.modes || diff.title !== undefined) host.refresh();
-      else host.repaint();
-    });
-    this.subscription.done.catch((error) => {
-      this.refusal = messageOf(error);
-      host.repaint();
+      reconnected: () => this.offerRoom(this.fitsRoom),
+      refused: (error) => {
+        this.refusal = messageOf(error);
+        host.repaint();
+      },
     });
   }
 
@@ -81,7 +81,7 @@ export class TerminalView implements Surface {
       return;
     }
     // The keys of one read go in one message, so that a program can tell a burst from typing as it would directly.
-    if (!this.unsent) queueMicrotask(() => this.flush());
+    if (!this.unsent) process.nextTick(() => this.flush());
     this.unsent += encodeInput(event, this.screen.modes);
   }
 
@@ -92,7 +92,7 @@ export class TerminalView implements Surface {
 
   dispose(): void {
     this.setFocus(false);
-    this.subscription.cancel();
+    this.access.close();
   }
 
   private offerRoom(claim: boolean): void {
@@ -103,12 +103,12 @@ export class TerminalView implements Surface {
   private flush(): void {
     const input = this.unsent;
     this.unsent = '';
-    if (input) this.host.link.notify('panes.input', { pane: this.pane, input });
+    if (input) this.access.type(input, { urgent: !this.fitsRoom });
   }
 
   private sendPassively(input: string): void {
     this.flush();
-    if (input && !this.host.readOnly) this.host.link.notify('panes.input', { pane: this.pane, input, passive: true });
+    if (input && !this.host.readOnly) this.access.report(input);
   }
 }
 

@@ -11,6 +11,8 @@ const OfPane = Type.Object({ pane });
 export const panesApi = {
   /** Differences, starting from an empty screen. A slow reader skips screens. */
   'panes.watch': { access: 'reads', params: OfPane, event: ScreenDiffSchema },
+  /** Has no events. While it lasts the pane counts as on screen, for a client that watches it at the keeper. */
+  'panes.show': { access: 'reads', params: OfPane, event: Nothing },
   'panes.signals': { access: 'reads', params: NoParams, event: Type.Object({ pane, signal: Signal }) },
   'panes.history': { access: 'reads', params: OfPane, result: History },
   'panes.capture': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Type.String() },

@@ -1,6 +1,5 @@
 import type { Log } from '../../host/log.ts';
 import type { PanesApi } from '../../protocol/api/panes.ts';
-import { usageError } from '../../protocol/errors.ts';
 import { aborted, type Handlers } from '../../protocol/method.ts';
 import { screenText } from '../../screen/screen.ts';
 import type { Caller } from '../area.ts';
@@ -12,10 +11,8 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
   const { keeper, mirrors, sizes } = panes;
   return {
     ...serveShells(panes, log),
-    'panes.watch'({ pane }, { hello }, outlet) {
-      if (pane === hello.insidePane) throw usageError('own-pane', 'a pane cannot be shown inside itself');
-      return mirrors.feed(pane, outlet);
-    },
+    'panes.watch': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => mirrors.feed(pane, outlet)),
+    'panes.show': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => aborted(outlet.signal)),
     async 'panes.signals'(_, __, outlet) {
       const stop = keeper.signals.add((pane, signal) => outlet.isReady && outlet.emit({ pane, signal }));
       await aborted(outlet.signal);
@@ -28,7 +25,7 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
     },
     'panes.input'({ pane, input, passive }, caller) {
       if (!passive) sizes.typedIn(caller, pane);
-      keeper.peer?.notify('write', { pane, input });
+      if (input) keeper.peer?.notify('write', { pane, input });
       return null;
     },
     'panes.fit'({ pane, size, claim }, caller) {

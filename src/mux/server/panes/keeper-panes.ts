@@ -1,11 +1,11 @@
 import type { Config } from '../../config/schema.ts';
 import type { PaneState, SpawnRequest } from '../../protocol/api/keeper.ts';
 import type { Palette } from '../../protocol/api/screens.ts';
-import { CockpitError } from '../../protocol/errors.ts';
+import { CockpitError, usageError } from '../../protocol/errors.ts';
 import { applyDiff } from '../../screen/diff.ts';
 import { EMPTY_SCREEN } from '../../screen/screen.ts';
 import type { Terminal } from '../../screen/terminal.ts';
-import type { Panes } from '../area.ts';
+import type { Caller, Panes } from '../area.ts';
 import type { KeeperLink } from './keeper-link.ts';
 import { Mirrors } from './mirrors.ts';
 import { Sizes } from './sizes.ts';
@@ -15,6 +15,7 @@ export class KeeperPanes implements Panes {
   readonly sizes: Sizes;
   readonly states: Panes['states'];
   readonly onChange: Panes['onChange'];
+  private readonly viewers = new Map<string, number>();
   private palette: Palette | undefined;
 
   constructor(
@@ -69,7 +70,17 @@ export class KeeperPanes implements Panes {
   }
 
   isWatched(pane: string): boolean {
-    return this.mirrors.has(pane);
+    return this.viewers.has(pane);
+  }
+
+  async whileShown(pane: string, { hello }: Caller, show: () => Promise<void>): Promise<void> {
+    if (pane === hello.insidePane) throw usageError('own-pane', 'a pane cannot be shown inside itself');
+    this.viewers.set(pane, (this.viewers.get(pane) ?? 0) + 1);
+    await show().finally(() => {
+      const left = (this.viewers.get(pane) ?? 0) - 1;
+      if (left > 0) this.viewers.set(pane, left);
+      else this.viewers.delete(pane);
+    });
   }
 
   setPalette(palette: Palette): void {

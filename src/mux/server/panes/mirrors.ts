@@ -24,10 +24,6 @@ export class Mirrors {
     });
   }
 
-  has(pane: string): boolean {
-    return this.mirrors.has(pane);
-  }
-
   async feed(pane: string, outlet: Outlet<ScreenDiff>): Promise<void> {
     const mirror = this.mirrors.get(pane) ?? this.open(pane);
     mirror.readers++;

@@ -1,0 +1,114 @@
+import { dial } from '../host/dial.ts';
+import type { Paths } from '../host/paths.ts';
+import type { KeeperApi } from '../protocol/api/keeper.ts';
+import type { Subscription } from '../protocol/method.ts';
+import { Peer } from '../protocol/peer.ts';
+import type { ScreenDiff } from '../screen/diff.ts';
+import type { Link } from './link.ts';
+
+/** The server hears this often who is typing, which is all that it needs to say whose size a pane has. */
+const TYPING_REPORT_MS = 1000;
+
+/**
+ * A writable client on the keeper's own host exchanges keys and screens with it directly. That saves a third of the
+ * time to an echo, and typing goes on while the server is busy or restarting.
+ */
+export class Shortcut {
+  peer: Peer<KeeperApi> | undefined;
+  private dialling: Promise<void> | undefined;
+  private isClosed = false;
+
+  constructor(private readonly paths: Paths) {}
+
+  /** It never starts a keeper, so there may still be no `peer` afterwards. */
+  async open(): Promise<void> {
+    if (this.peer || this.isClosed) return;
+    this.dialling ??= dial(this.paths, 'keeper').then((socket) => {
+      this.dialling = undefined;
+      if (!socket || this.isClosed) return void socket?.destroy();
+      this.peer = new Peer(socket, socket);
+      this.peer.signal.addEventListener('abort', () => {
+        this.peer = undefined;
+      });
+    });
+    await this.dialling;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.peer?.close();
+  }
+}
+
+export interface PaneListener {
+  diff(diff: ScreenDiff): void;
+  /** The server is a new one, or has been away. */
+  reconnected(): void;
+  refused(error: unknown): void;
+}
+
+/** The way to one pane: by the shortcut while there is one, and otherwise through the server. */
+export class PaneAccess {
+  private keeper: Peer<KeeperApi> | undefined;
+  private subscriptions: Subscription[] = [];
+  private reportedAt = Number.NEGATIVE_INFINITY;
+  private isClosed = false;
+
+  constructor(
+    private readonly pane: string,
+    private readonly link: Link,
+    private readonly shortcut: Shortcut | undefined,
+    private readonly listener: PaneListener,
+  ) {
+    this.subscribe();
+  }
+
+  /** `urgent` says that the pane has another client's size. */
+  type(input: string, { urgent }: { urgent: boolean }): void {
+    const { pane, keeper } = this;
+    keeper?.notify('write', { pane, input });
+    if (keeper && !urgent && performance.now() - this.reportedAt < TYPING_REPORT_MS) return;
+    this.reportedAt = performance.now();
+    this.link.notify('panes.input', { pane, input: keeper ? '' : input });
+  }
+
+  /** For input that is not a person's typing, and does not take the pane's size. */
+  report(input: string): void {
+    const { pane, keeper } = this;
+    if (keeper) keeper.notify('write', { pane, input });
+    else this.link.notify('panes.input', { pane, input, passive: true });
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const subscription of this.subscriptions) subscription.cancel();
+  }
+
+  private subscribe(): void {
+    if (this.isClosed) return;
+    for (const subscription of this.subscriptions) subscription.cancel();
+    const { pane, link, listener } = this;
+    let isFirst = true;
+    const params = (): { pane: string } => {
+      if (!isFirst) listener.reconnected();
+      isFirst = false;
+      return { pane };
+    };
+    this.keeper = this.shortcut?.peer;
+    const direct = this.keeper?.subscribe('watch', { pane }, listener.diff);
+    const served = direct ? link.follow('panes.show', params, () => {}) : link.follow('panes.watch', params, this.relay);
+    direct?.done.catch(() => this.subscribe());
+    served.done.catch((error) => {
+      this.close();
+      listener.refused(error);
+    });
+    this.subscriptions = direct ? [direct, served] : [served];
+  }
+
+  /** A new size may be that of a pane which has just started, and a keeper with it. */
+  private readonly relay = (diff: ScreenDiff): void => {
+    this.listener.diff(diff);
+    if (!diff.size) return;
+    void this.shortcut?.open().then(() => this.shortcut?.peer !== this.keeper && this.subscribe());
+  };
+}
