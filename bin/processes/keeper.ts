@@ -1,7 +1,9 @@
 import { runDaemon } from '../../src/mux/host/daemon.ts';
+import { compileEagerly } from '../../src/mux/host/quick.ts';
 import { Keeper } from '../../src/mux/keeper/keeper.ts';
 
 await runDaemon('keeper', async (context) => {
+  compileEagerly();
   const keeper = new Keeper(context);
   process.on('SIGTERM', () => void keeper.stop());
   return (socket) => keeper.accept(socket);

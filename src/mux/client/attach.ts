@@ -3,6 +3,7 @@ import { loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import type { Paths } from '../host/paths.ts';
 import { PANE_VARIABLE } from '../host/processes.ts';
+import { compileEagerly } from '../host/quick.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { messageOf, usageError } from '../protocol/errors.ts';
 import { type Bindings, bindingsFor } from './actions/bindings.ts';
@@ -67,6 +68,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     showObservedTerminal: observed?.showTerminal,
   });
   try {
+    compileEagerly();
     listen(client);
     const notice = fault ?? attachment.notice;
     if (notice) client.statusBar.say(notice, true);

@@ -91,6 +91,10 @@ export class Client implements SurfaceHost {
     return this.roster.sessions;
   }
 
+  get paths(): Paths {
+    return this.setup.paths;
+  }
+
   get appearance(): Appearance {
     return this.config.theme === 'auto' ? this.display.appearance : this.config.theme;
   }
@@ -197,7 +201,7 @@ export class Client implements SurfaceHost {
 
   /** A bad file changes nothing. */
   async reload(): Promise<void> {
-    const { configFile } = this.setup.paths;
+    const { configFile } = this.paths;
     const config = await loadConfig(configFile);
     this.keyboard.bindings = bindingsFor(config, configFile);
     this.config = config;

@@ -1,5 +1,6 @@
 import { dial } from '../host/dial.ts';
 import type { Paths } from '../host/paths.ts';
+import { readingInto } from '../host/quick.ts';
 import type { KeeperApi } from '../protocol/api/keeper.ts';
 import type { Subscription } from '../protocol/method.ts';
 import { Peer } from '../protocol/peer.ts';
@@ -23,7 +24,8 @@ export class Shortcut {
   /** It never starts a keeper, so there may still be no `peer` afterwards. */
   async open(): Promise<void> {
     if (this.peer || this.isClosed) return;
-    this.dialling ??= dial(this.paths, 'keeper').then((socket) => {
+    const onread = readingInto((bytes) => this.peer?.take(bytes));
+    this.dialling ??= dial(this.paths, 'keeper', onread).then((socket) => {
       this.dialling = undefined;
       if (!socket || this.isClosed) return void socket?.destroy();
       this.peer = new Peer(socket, socket);
@@ -96,7 +98,9 @@ export class PaneAccess {
     };
     this.keeper = this.shortcut?.peer;
     const direct = this.keeper?.subscribe('watch', { pane }, listener.diff);
-    const served = direct ? link.follow('panes.show', params, () => {}) : link.follow('panes.watch', params, this.relay);
+    const served = direct
+      ? link.follow('panes.show', params, () => {})
+      : link.follow('panes.watch', params, this.relay);
     direct?.done.catch(() => this.subscribe());
     served.done.catch((error) => {
       this.close();

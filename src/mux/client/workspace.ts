@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema.ts';
+import type { Paths } from '../host/paths.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Link } from './link.ts';
 import type { Overlay, ViewHandle } from './views/view.ts';
@@ -6,6 +7,7 @@ import type { Overlay, ViewHandle } from './views/view.ts';
 /** What views, overlays and actions can see of the client, and ask of it. */
 export interface Workspace {
   readonly link: Link;
+  readonly paths: Paths;
   readonly config: Config;
   readonly readOnly: boolean;
   /** The background that text must read well on. */

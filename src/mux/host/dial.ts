@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { createConnection, type Socket } from 'node:net';
+import { createConnection, type OnReadOpts, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CockpitError } from '../protocol/errors.ts';
@@ -18,11 +18,11 @@ export function socketPath(paths: Paths, daemon: Daemon): string {
 }
 
 /** Resolves to null if nothing listens there. */
-export function dial(paths: Paths, daemon: Daemon): Promise<Socket | null> {
+export function dial(paths: Paths, daemon: Daemon, onread?: OnReadOpts): Promise<Socket | null> {
   // An environment is about to be sent, so the folder must not be one that another user laid out.
   makePrivateFolder(paths.sockets);
   return new Promise((resolve) => {
-    const socket = createConnection(socketPath(paths, daemon), () => resolve(socket));
+    const socket = createConnection({ path: socketPath(paths, daemon), onread }, () => resolve(socket));
     socket.once('error', () => resolve(null));
   });
 }

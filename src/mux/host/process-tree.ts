@@ -48,6 +48,6 @@ async function signalAndWait(entries: readonly ProcessEntry[], signal: NodeJS.Si
   while (entries.some(isRunning) && performance.now() < deadline) await sleep(POLL_MS);
 }
 
-function isRunning({ pid, started }: ProcessEntry): boolean {
+export function isRunning({ pid, started }: Pick<ProcessEntry, 'pid' | 'started'>): boolean {
   return processEntry(pid)?.started === started;
 }

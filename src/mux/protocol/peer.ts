@@ -36,6 +36,7 @@ export class Peer<A> implements Remote<A> {
   lastHeard = performance.now();
   private readonly pending = new Map<number, Pending>();
   private readonly outlets = new Map<number, StreamOutlet>();
+  private readonly decoder = new FrameDecoder((message, bytes) => this.receive(message, bytes));
   private lastId = 0;
 
   constructor(
@@ -44,18 +45,20 @@ export class Peer<A> implements Remote<A> {
     private readonly options: PeerOptions = {},
   ) {
     this.closed = new Promise((resolve) => this.signal.addEventListener('abort', () => resolve()));
-    const decoder = new FrameDecoder((message, bytes) => this.receive(message, bytes));
-    input.on('data', (chunk: Buffer) => {
-      this.lastHeard = performance.now();
-      try {
-        if (!this.signal.aborted) decoder.push(chunk);
-      } catch (error) {
-        this.fail(0, error);
-        this.close(error instanceof CockpitError ? error : undefined);
-      }
-    });
+    input.on('data', (chunk: Buffer) => this.take(chunk));
     for (const stream of [input, output]) stream.on('error', () => this.close()).on('close', () => this.close());
     input.on('end', () => this.close()).resume();
+  }
+
+  /** Bytes from the other end, for an input that does not emit them itself. */
+  take(chunk: Buffer): void {
+    this.lastHeard = performance.now();
+    try {
+      if (!this.signal.aborted) this.decoder.push(chunk);
+    } catch (error) {
+      this.fail(0, error);
+      this.close(error instanceof CockpitError ? error : undefined);
+    }
   }
 
   call<N extends CallName<A>>(name: N, params: Params<A[N]>): Promise<Result<A[N]>> {
@@ -75,7 +78,7 @@ export class Peer<A> implements Remote<A> {
     const done = this.request<undefined>(Kind.subscribe, id, name, params, onEvent);
     done.catch(() => {});
     const cancel = (): void => {
-      const pending = this.take(id);
+      const pending = this.settle(id);
       if (pending) this.send([Kind.cancel, id]);
       pending?.resolve(undefined as never);
     };
@@ -85,7 +88,7 @@ export class Peer<A> implements Remote<A> {
   close(reason: CockpitError = new CockpitError(DISCONNECTED, 'the connection was lost')): void {
     if (this.signal.aborted) return;
     this.controller.abort(reason);
-    for (const id of this.pending.keys()) this.take(id)?.reject(reason);
+    for (const id of this.pending.keys()) this.settle(id)?.reject(reason);
     for (const outlet of this.outlets.values()) outlet.abort();
     this.output.end();
     this.input.destroy();
@@ -106,7 +109,7 @@ export class Peer<A> implements Remote<A> {
     });
   }
 
-  private take(id: number): Pending | undefined {
+  private settle(id: number): Pending | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
     return pending;
@@ -126,9 +129,9 @@ export class Peer<A> implements Remote<A> {
     if (!Array.isArray(message) || !Number.isInteger(message[1])) throw malformedFrame();
     const [kind, id, value, method] = message as [unknown, number, never, unknown];
     if (kind === Kind.event) this.deliver(id, value, bytes);
-    else if (kind === Kind.result) this.take(id)?.resolve(value);
+    else if (kind === Kind.result) this.settle(id)?.resolve(value);
     else if (kind === Kind.failure && id === 0) this.close(errorFrom(value));
-    else if (kind === Kind.failure) this.take(id)?.reject(errorFrom(value));
+    else if (kind === Kind.failure) this.settle(id)?.reject(errorFrom(value));
     else if (kind === Kind.cancel) this.outlets.get(id)?.abort();
     else if (kind === Kind.acknowledge) this.outlets.get(id)?.acknowledge(Number(value) || 0);
     else if (typeof method !== 'string' || this.outlets.has(id)) throw malformedFrame();
@@ -146,7 +149,7 @@ export class Peer<A> implements Remote<A> {
     } catch (error) {
       this.options.onFault?.(error);
       this.send([Kind.cancel, id]);
-      this.take(id)?.reject(error as Error);
+      this.settle(id)?.reject(error as Error);
     }
     pending.unacknowledged += bytes;
     if (pending.unacknowledged < ACKNOWLEDGE_BYTES) return;

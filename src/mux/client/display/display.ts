@@ -1,7 +1,9 @@
-import { isatty } from 'node:tty';
+import { StringDecoder } from 'node:string_decoder';
+import { isatty, ReadStream } from 'node:tty';
 import type { Appearance } from '../../../transcript/render/theme.ts';
 import { printableLine } from '../../../transcript/text/printable.ts';
 import { Listeners } from '../../host/listeners.ts';
+import { readingInto } from '../../host/quick.ts';
 import type { Palette } from '../../protocol/api/screens.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { isLight } from '../../screen/colors.ts';
@@ -50,14 +52,18 @@ export class Display {
     (event) => this.inputs.emit(event),
     (report) => this.hear(report),
   );
+  private readonly utf8 = new StringDecoder();
+  private readonly keys: ReadStream;
   private giveBack: (() => void) | undefined;
   private mouse: keyof typeof MOUSE = 'off';
   private title = '';
 
   constructor() {
     requireTerminal();
-    this.giveBack = takeTerminal((exitCode) => this.endings.emit(exitCode));
-    process.stdin.setEncoding('utf8').on('data', this.onData).resume();
+    const onread = readingInto((bytes) => this.decoder.push(this.utf8.write(bytes)));
+    this.keys = new ReadStream(0, { onread });
+    this.giveBack = takeTerminal(this.keys, (exitCode) => this.endings.emit(exitCode));
+    this.keys.resume();
     process.stdout.on('resize', this.onResize);
     this.write(ASK_COLORS + ASK_IDENTITY);
   }
@@ -99,10 +105,8 @@ export class Display {
     this.giveBack = undefined;
     this.decoder.stop();
     process.stdout.off('resize', this.onResize);
-    process.stdin.off('data', this.onData).pause();
+    this.keys.pause().unref();
   }
-
-  private readonly onData = (text: string): void => this.decoder.push(text);
 
   private readonly onResize = (): void => {
     // Even back at the same size, the terminal may have cut or reflowed what it showed.

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { writeSync } from 'node:fs';
+import type { ReadStream } from 'node:tty';
 
 /** Alternate screen, saved title, no wrapping, no cursor, bracketed paste, focus and colour-scheme reports, full keys. */
 const ENTER = '\x1b[?1049h\x1b[22;0t\x1b[?7l\x1b[?25l\x1b[?2004h\x1b[?1004h\x1b[?2031h\x1b[>5u\x1b[>4;2m';
@@ -21,7 +22,7 @@ const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as cons
  * Takes the terminal over. It is given back by the function that this returns, or however the process ends.
  * `onEnd` hears of a signal that asks the process to end, with the exit code for it.
  */
-export function takeTerminal(onEnd: (exitCode: number) => void): () => void {
+export function takeTerminal(keys: ReadStream, onEnd: (exitCode: number) => void): () => void {
   const guard = spawn('/bin/sh', ['-c', GUARD, 'cockpit-guard', LEAVE], {
     stdio: ['pipe', 'inherit', 'ignore', 0],
     env: { PATH: '/usr/bin:/bin' },
@@ -29,7 +30,7 @@ export function takeTerminal(onEnd: (exitCode: number) => void): () => void {
   guard.on('error', () => {}).unref();
   guard.stdin?.on('error', () => {});
   const onHangUp = (): void => onSignal('SIGHUP');
-  process.stdin.on('error', onHangUp).on('end', onHangUp).setRawMode(true);
+  keys.on('error', onHangUp).on('end', onHangUp).setRawMode(true);
   process.stdout.write(ENTER);
 
   const onSignal = (signal: keyof typeof ENDING_SIGNALS): void => onEnd(128 + ENDING_SIGNALS[signal]);
@@ -40,7 +41,7 @@ export function takeTerminal(onEnd: (exitCode: number) => void): () => void {
     guard.stdin?.end('\n');
     try {
       writeSync(process.stdout.fd, LEAVE);
-      process.stdin.setRawMode(false);
+      keys.setRawMode(false);
     } catch {
       // The terminal itself has gone.
     }

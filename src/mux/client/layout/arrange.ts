@@ -27,7 +27,7 @@ export interface Arrangement {
 /** The least that a split is given, its title included. */
 const MIN_TILE: Size = { cols: 10, rows: 3 };
 
-export function leastSizeOf(tree: Tree): Size {
+function leastSizeOf(tree: Tree): Size {
   if (!isSplit(tree)) return MIN_TILE;
   const [a, b] = [leastSizeOf(tree.first), leastSizeOf(tree.second)];
   return tree.kind === 'row'

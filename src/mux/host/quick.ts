@@ -1,0 +1,23 @@
+import type { OnReadOpts } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
+
+const READ_BYTES = 64 * 1024;
+
+/**
+ * For a socket's `onread`. By default Node allocates 64 KB for each read, which is a third of the cost of passing on a
+ * key. `take` gets a copy.
+ */
+export function readingInto(take: (bytes: Buffer) => void): OnReadOpts {
+  const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+  const callback = (length: number): true => {
+    take(Buffer.from(buffer.subarray(0, length)));
+    return true;
+  };
+  return { buffer, callback };
+}
+
+/** Code that runs once for each key would stay in V8's interpreter for the first few hundred of them. */
+export function compileEagerly(): void {
+  setFlagsFromString('--always-sparkplug');
+  setFlagsFromString('--no-lazy-feedback-allocation');
+}
