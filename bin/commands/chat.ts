@@ -1,6 +1,9 @@
 import type { Link } from '../../src/mux/client/link.ts';
+import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import { usageError } from '../../src/mux/protocol/errors.ts';
+import type { Params } from '../../src/mux/protocol/method.ts';
 import type { ChatChange } from '../../src/transcript/items.ts';
+import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { withLink } from '../link.ts';
 import { print, printJson } from '../output.ts';
 import type { Args } from '../spec.ts';
@@ -16,7 +19,11 @@ export async function run(options: Options): Promise<void> {
 async function printChat(link: Link, { name, json, after, follow }: Options): Promise<void> {
   const text = json ? undefined : await textPrinter(link, name, follow);
   let cursor = after;
-  const params = () => ({ session: name, follow, ...(cursor !== undefined && { after: cursor }) });
+  const params = (): Params<CockpitApi['agent.chat']> => ({
+    session: name,
+    follow,
+    ...(cursor !== undefined && { after: cursor }),
+  });
   await link.follow('agent.chat', params, ({ changes }) => {
     cursor = changes.at(-1)?.cursor ?? cursor;
     if (text) text(changes);
@@ -65,12 +72,7 @@ async function printRaw(link: Link, { name, follow }: Options): Promise<void> {
         if (at === 0 && line !== first) [first, printed] = [line, 0];
         if (at++ < printed) continue;
         printed = at;
-        print(
-          line.replace(
-            /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g,
-            (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-          ),
-        );
+        print(escapeControls(line));
       }
     },
   ).done;

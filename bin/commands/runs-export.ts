@@ -1,4 +1,4 @@
-import { escapeControls } from '../../src/replay/show/raw.ts';
+import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../connect.ts';
 import type { Args } from '../spec.ts';
 import type { exportSpec } from '../specs/runs.ts';

@@ -2,8 +2,8 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { createTwoFilesPatch } from 'diff';
+import { escapeControls } from '../../transcript/text/printable.ts';
 import { LogError, unreadable } from '../log-error.ts';
-import { escapeControls } from './raw.ts';
 
 /** Past this many changed lines a diff is slow to find and no use to read. */
 const MAX_EDITS = 2000;

@@ -2,15 +2,9 @@ import { TOO_LONG } from '../../transcript/follow/raw-tail.ts';
 import { formatOf, resemblesRecord } from '../../transcript/records/format.ts';
 import { LineSplitter } from '../../transcript/records/lines.ts';
 import { RecordReader } from '../../transcript/records/reader.ts';
+import { escapeControls } from '../../transcript/text/printable.ts';
 import { type Damage, notALog } from '../damage.ts';
 import { chunksOf, pathOf, type Source } from '../source.ts';
-
-const CONTROLS = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
-
-/** Writes what a terminal would act on as JSON escapes, so that a line of JSON keeps its value. */
-export function escapeControls(text: string): string {
-  return text.replace(CONTROLS, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
 
 /** Every line of a log that is not blank. None is given until a record shows that it is a log. */
 export async function* rawLines(source: Source): AsyncGenerator<string[]> {

@@ -2,6 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 
 /** Control characters, and the overrides that make text read in another order. */
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+/** The same, and whatever a reader of lines would split on. */
+const ESCAPED = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that is safe to write to a terminal. Line feeds and tabs stay. */
 export function printable(text: string): string {
@@ -14,4 +16,9 @@ export function printable(text: string): string {
 /** The same, on one line. */
 export function printableLine(text: string): string {
   return printable(text).replace(/[\n\t]+/g, ' ');
+}
+
+/** Writes what a terminal would act on as JSON escapes, so that a line of JSON keeps its value. */
+export function escapeControls(text: string): string {
+  return text.replace(ESCAPED, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
