@@ -6,12 +6,11 @@ import { messageOf, usageError } from '../../src/mux/protocol/errors.ts';
 import { Spool } from '../../src/mux/runner/spool.ts';
 import { logBytes } from '../../src/replay/runs/intake.ts';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
+import { CHUNK_BYTES } from '../../src/replay/source.ts';
 import { withLink } from '../link.ts';
 import { print } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { importSpec } from '../specs/runs.ts';
-
-const CHUNK_BYTES = 256 * 1024;
 
 export async function run({ file }: Args<typeof importSpec>): Promise<void> {
   const name = file === '-' ? 'standard input' : file;

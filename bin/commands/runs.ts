@@ -3,6 +3,7 @@ import { usageError } from '../../src/mux/protocol/errors.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
 import { withServer } from '../connect.ts';
+import { localTime } from '../local-time.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { listSpec } from '../specs/runs.ts';
@@ -28,7 +29,7 @@ function rowOf(run: RunInfo): string[] {
   return [
     run.id,
     run.state,
-    run.startedAt === null ? '-' : localTime(run.startedAt),
+    run.startedAt === null ? '-' : localTime(run.startedAt).slice(0, -':00'.length),
     duration === null ? '-' : formatDuration(duration),
     String(run.turns),
     String(run.tokens),
@@ -36,9 +37,4 @@ function rowOf(run: RunInfo): string[] {
     run.host,
     title.length > TITLE_LENGTH ? `${title.slice(0, TITLE_LENGTH - 1).join('')}…` : title.join(''),
   ];
-}
-
-function localTime(time: number): string {
-  const shifted = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 16).replace('T', ' ');
 }

@@ -2,6 +2,7 @@ import type { StoryEvent } from '../../src/mux/protocol/api/intent.ts';
 import { fullName } from '../../src/mux/protocol/decisions.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../connect.ts';
+import { localTime } from '../local-time.ts';
 import { print, printJson, table } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { whySpec } from '../specs/sessions.ts';
@@ -32,9 +33,4 @@ function account({ actor, proof, refused, detail }: StoryEvent): string {
   if (refused !== null) return `refused: ${refused}`;
   const parts = [actor && `by ${ACTORS.get(actor) ?? actor}`, proof && `proof: ${PROOFS.get(proof) ?? proof}`, detail];
   return parts.filter(Boolean).join('; ');
-}
-
-function localTime(at: number): string {
-  // Sweden writes dates as ISO 8601 does.
-  return new Date(at).toLocaleString('sv-SE');
 }

@@ -70,7 +70,7 @@ export const chatSpec = {
   ],
 } as const satisfies CommandSpec;
 
-export const demoSpec = {
+const demoSpec = {
   name: 'demo',
   describe: 'Try cockpit with the real Claude Code on a scripted local API: no account needed',
   options: {},

@@ -36,7 +36,7 @@ export const hostListSpec = {
   examples: [['host ls', 'See which are connected, and why the others are not']],
 } as const;
 
-export const stdioSpec = {
+const stdioSpec = {
   name: 'stdio',
   describe: 'Serve this host on standard input and output: the far end of --host',
   examples: [['stdio', 'What ssh runs on the other host']],

@@ -20,8 +20,6 @@ function owner(): { uid?: number; gid?: number } {
   return { uid: idOf('-u'), gid: idOf('-g') };
 }
 
-export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
-
 /** A PostgreSQL of our own, which listens on a Unix socket in a scratch folder and nowhere else. */
 export async function startPostgres({ durable = false } = {}) {
   const folder = mkdtempSync('/tmp/cockpit-pg-');

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { TSchema } from '@sinclair/typebox';
 import { Ajv, type ErrorObject } from 'ajv';
+import { isFields } from '../../transcript/records/fields.ts';
 import { DEFAULT_CONFIG } from './defaults.ts';
 import { Config } from './schema.ts';
 
@@ -11,13 +12,13 @@ const validate = new Ajv({ verbose: true, meta: false, validateSchema: false }).
 export function parseConfig(bytes: Uint8Array): Config {
   if (bytes.length > MAX_CONFIG_BYTES) throw new Error(`it is over the limit of ${MAX_CONFIG_BYTES} bytes`);
   const given = parseJson(legacyHookDecode(bytes).trimEnd() || '{}');
-  if (!isObject(given)) throw new Error('it must hold a JSON object, such as {"prefix": "C-a"}');
+  if (!isFields(given)) throw new Error('it must hold a JSON object, such as {"prefix": "C-a"}');
 
   const { $schema: _forEditors, ...settings } = given;
   const config: Record<string, unknown> = { ...DEFAULT_CONFIG, ...settings };
   for (const [key, defaults] of Object.entries(DEFAULT_CONFIG)) {
     const section = settings[key];
-    if (isObject(defaults) && isObject(section)) config[key] = { ...defaults, ...section };
+    if (isFields(defaults) && isFields(section)) config[key] = { ...defaults, ...section };
   }
   if (!validate(config)) throw new Error(explain(validate.errors?.at(-1) as ErrorObject));
   return config;
@@ -34,10 +35,6 @@ function parseJson(text: string): unknown {
       `it is not JSON${where} (JSON has no comments or trailing commas): ${message.split(' in JSON')[0]}`,
     );
   }
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function explain({ keyword, instancePath, params, parentSchema, data }: ErrorObject): string {

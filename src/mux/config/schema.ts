@@ -1,11 +1,8 @@
 import { type Static, type TObject, type TProperties, Type } from '@sinclair/typebox';
+import { OneOf } from '../../transcript/records/schemas/one-of.ts';
 
 function Section<P extends TProperties>(properties: P): TObject<P> {
   return Type.Object(properties, { additionalProperties: false });
-}
-
-function OneOf<const T extends string>(values: readonly T[], description: string) {
-  return Type.Unsafe<T>({ type: 'string', enum: values, description });
 }
 
 /** The configuration once defaults are filled in. In the file, every key is optional. */

@@ -1,8 +1,5 @@
-import { type Static, type TUnsafe, Type } from '@sinclair/typebox';
-
-function OneOf<const T extends string>(values: readonly T[], description?: string): TUnsafe<T> {
-  return Type.Unsafe<T>({ type: 'string', enum: values, ...(description && { description }) });
-}
+import { type Static, Type } from '@sinclair/typebox';
+import { OneOf } from '../../transcript/records/schemas/one-of.ts';
 
 export const Problem = Type.Object({
   line: Type.Integer({ minimum: 1 }),

@@ -2,7 +2,7 @@ import { RunError } from '../../../replay/runs/errors.ts';
 import { CockpitError, ExitCode } from '../../protocol/errors.ts';
 
 /** The run store knows nothing of commands, so its failures get their exit codes here. */
-export function withExitCode(error: unknown): unknown {
+function withExitCode(error: unknown): unknown {
   if (!(error instanceof RunError)) return error;
   const exitCode = error.code === 'run-store-unavailable' ? ExitCode.failed : ExitCode.usage;
   return new CockpitError(error.code, error.message, exitCode);
