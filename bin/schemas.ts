@@ -1,4 +1,4 @@
-// Writes schemas/ from the TypeBox definitions that also give the code its types: npx tsx bin/schemas.ts
+// Writes schemas/ from the TypeBox definitions that also give the code its types: npm run schemas
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { KindGuard, type TObject, type TSchema, Type } from '@sinclair/typebox';

@@ -30,7 +30,7 @@ function invalid(name: string, values: unknown[]): unknown[] {
   return values.filter((value) => !validate(value));
 }
 
-t.test('schemas/ is current (npx tsx bin/schemas.ts writes it)', async (t) => {
+t.test('schemas/ is current (npm run schemas writes it)', async (t) => {
   t.same(readdirSync(FOLDER).sort(), [...SCHEMA_FILES.keys()].sort());
   for (const [name, text] of SCHEMA_FILES) t.equal(textOf(name), text, name);
 });
