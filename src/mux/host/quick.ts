@@ -16,8 +16,9 @@ export function readingInto(take: (bytes: Buffer) => void): OnReadOpts {
   return { buffer, callback };
 }
 
-/** Code that runs once for each key would stay in V8's interpreter for the first few hundred of them. */
+/** By default V8 would optimise code that runs once for each key only after thousands of them. */
 export function compileEagerly(): void {
   setFlagsFromString('--always-sparkplug');
   setFlagsFromString('--no-lazy-feedback-allocation');
+  setFlagsFromString('--interrupt-budget=1500');
 }

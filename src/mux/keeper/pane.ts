@@ -28,6 +28,7 @@ export class Pane {
   private readonly startedAt = Date.now();
   private readonly programStatus = new Map<string, string>();
   private readonly gathered = new Map<string, KeeperEvent>();
+  private readonly gathering = setTimeout(() => this.announceGathered(), GATHER_MS);
   private readonly exited: Promise<void>;
   private exit: PaneState['exit'] = null;
   private ending: Promise<void> | undefined;
@@ -111,7 +112,7 @@ export class Pane {
   }
 
   private gather(key: string, event: KeeperEvent): void {
-    if (this.gathered.size === 0) setTimeout(() => this.announceGathered(), GATHER_MS);
+    if (this.gathered.size === 0) this.gathering.refresh();
     this.gathered.set(key, event);
   }
 

@@ -15,7 +15,8 @@ export interface ScreenDiff {
 export function diffScreens(before: Screen, after: Screen): ScreenDiff | null {
   const diff: ScreenDiff = { rows: [], cursor: after.cursor };
   const scroll = findScroll(before.rows, after.rows);
-  for (const [y, row] of after.rows.entries()) {
+  for (let y = 0; y < after.rows.length; y++) {
+    const row = after.rows[y] as Row;
     const old = before.rows[y + scroll] ?? EMPTY_ROW;
     if (row !== old && row.length + old.length > 0) diff.rows.push([y, row]);
   }

@@ -32,6 +32,7 @@ const MAX_REWRITTEN_GAP = 4;
 /** Turns frames into the bytes that change the terminal from the last frame to this one. */
 export class Painter {
   private rows: PaintedRow[] = [];
+  private layers: readonly Layer[] = [];
   private size: Size | undefined;
   private cursor: Cursor | null = null;
   private shape = 0;
@@ -52,7 +53,8 @@ export class Painter {
     this.out = '';
     if (size.cols !== this.size?.cols || size.rows !== this.size.rows) this.clear(size);
     let changedRows = 0;
-    for (let y = 0; y < size.rows; y++) if (this.paintRow(y, layers, size.cols)) changedRows++;
+    for (const y of this.rowsThatMayDiffer(layers, size)) if (this.paintRow(y, layers, size.cols)) changedRows++;
+    this.layers = layers;
     this.setStyle(BLANK);
 
     // Without synchronised output, a visible cursor would be seen darting about.
@@ -71,9 +73,25 @@ export class Painter {
   private clear(size: Size): void {
     const blank: PaintedRow = { sources: [], cells: new Cells(size.cols) };
     this.size = size;
+    this.layers = [];
     this.rows = new Array<PaintedRow>(size.rows).fill(blank);
     this.out += '\x1b[0m\x1b[2J';
     this.x = this.y = -1;
+  }
+
+  /** All of them, unless every layer is where it was. */
+  private rowsThatMayDiffer(layers: readonly Layer[], size: Size): number[] {
+    const all = (): number[] => Array.from({ length: size.rows }, (_, y) => y);
+    if (layers.length !== this.layers.length) return all();
+    const found: number[] = [];
+    for (let i = 0; i < layers.length; i++) {
+      const { rect, rows } = layers[i] as Layer;
+      const { rect: was, rows: before } = this.layers[i] as Layer;
+      if (rect.x !== was.x || rect.y !== was.y || rect.cols !== was.cols || rect.rows !== was.rows) return all();
+      const count = rows === before ? 0 : Math.min(rect.rows, size.rows - rect.y);
+      for (let y = 0; y < count; y++) if (rows[y] !== before[y]) found.push(rect.y + y);
+    }
+    return found;
   }
 
   private paintRow(y: number, layers: readonly Layer[], cols: number): boolean {
@@ -82,9 +100,8 @@ export class Painter {
     for (const { rect, rows } of layers) {
       if (y >= rect.y && y < rect.y + rect.rows) sources.push(rect.x, rect.cols, rows[y - rect.y] ?? EMPTY_ROW);
     }
-    let same = sources.length === before.sources.length;
-    for (let i = 0; same && i < sources.length; i++) same = sources[i] === before.sources[i];
-    if (same) return false;
+    if (sources.length === before.sources.length && sources.every((part, i) => part === before.sources[i]))
+      return false;
 
     const cells = new Cells(cols);
     for (let i = 0; i < sources.length; i += 3) {
@@ -99,13 +116,11 @@ export class Painter {
   private writeChanges(y: number, before: Cells, { texts, styles, width }: Cells): void {
     let end = width;
     while (end > 0 && texts[end - 1] === ' ' && styles[end - 1] === BLANK) end--;
-    const differs = (x: number): boolean =>
-      texts[x] !== before.texts[x] || !sameStyle(styles[x] as Run, before.styles[x] as Run);
 
     // Terminals disagree on the width of a cluster, so one can spill over what follows it.
     let spilled = false;
     for (let x = 0; x < width; x++) {
-      if (!spilled && !differs(x)) continue;
+      if (!spilled && texts[x] === before.texts[x] && sameStyle(styles[x] as Run, before.styles[x] as Run)) continue;
       if (x >= end) {
         this.moveTo(x, y);
         this.setStyle(BLANK);

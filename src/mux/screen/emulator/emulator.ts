@@ -5,7 +5,8 @@ import { limitCounts } from './counts.ts';
 import { type Core, coreOf } from './internals.ts';
 import { answerQueries } from './queries.ts';
 import { Requests } from './requests.ts';
-import { RowReader, readRow } from './rows.ts';
+import { RowReader } from './row-reader.ts';
+import { readRow } from './rows.ts';
 import { widths } from './widths.ts';
 
 /** What an emulator needs from, and tells, whatever holds its program. */
@@ -117,6 +118,7 @@ export class Emulator {
   release(): void {
     clearTimeout(this.held?.timer);
     this.held = undefined;
+    this.rows.touch();
   }
 
   dispose(): void {
@@ -169,6 +171,8 @@ export class Emulator {
     };
     parser.registerCsiHandler({ prefix: '?', final: 'h' }, (modes) => {
       if (modes.includes(SYNCHRONIZED_OUTPUT)) {
+        // In the middle of a write, xterm has not said yet which rows it has touched.
+        this.rows.touch();
         this.held ??= { screen: this.screen(), timer: setTimeout(giveUp, MAX_HOLD_MS).unref() };
       }
       return false;

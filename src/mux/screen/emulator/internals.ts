@@ -19,8 +19,10 @@ export interface Core {
     readonly y: number;
     readonly lines: { readonly length: number; get(index: number): RawLine };
   };
-  /** Unlike the public one, this hands over the very parameters that xterm's own handler reads next. */
   readonly _inputHandler: {
+    /** After each write, the rows that it touched; with no range, all of them. */
+    onRequestRefreshRows(listener: (range: { start: number; end: number } | undefined) => void): void;
+    /** Unlike the public one, this hands over the very parameters that xterm's own handler reads next. */
     registerCsiHandler(id: { final: string }, handle: (given: { params: Int32Array }) => boolean): void;
   };
   readonly coreService: { readonly isCursorHidden: boolean };
