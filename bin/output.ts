@@ -1,5 +1,5 @@
 import { CockpitError, ExitCode, hasCode, messageOf } from '../src/mux/protocol/errors.ts';
-import { printableLine } from '../src/transcript/text/printable.ts';
+import { escapeControls, printableLine } from '../src/transcript/text/printable.ts';
 
 /** The text must be printable already. */
 export function print(text: string): void {
@@ -8,8 +8,7 @@ export function print(text: string): void {
 
 /** One line of JSON. JSON leaves C1 controls and line separators as they are, which terminals and readers of lines act on. */
 export function printJson(value: unknown): void {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  print(JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escaped));
+  print(escapeControls(JSON.stringify(value)));
 }
 
 /** A line on standard error, in cockpit's name. */

@@ -1,4 +1,4 @@
-import { homedir } from 'node:os';
+import { withTilde } from '../../src/mux/host/tilde.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
@@ -38,9 +38,4 @@ function row(session: SessionInfo, trouble: string | null): string[] {
 function statusOf({ away, desired, pid, status }: SessionInfo): string {
   if (away) return 'away';
   return desired !== 'warm' && pid === null ? '-' : status;
-}
-
-function withTilde(path: string): string {
-  const home = homedir();
-  return `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }

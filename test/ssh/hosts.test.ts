@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { isAlive } from '../../src/mux/host/processes.ts';
+import { processEntry } from '../../src/mux/host/process-table.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Sandbox, sandbox } from '../support/sandbox.ts';
@@ -45,7 +45,7 @@ t.test("an added host's sessions show beside this one's, live, until it is remov
   await start(desk, 'job', 'exit 4');
   await until(() => sessions['desk:job']?.exitCode === 4);
   await confirm(laptop, 'close', 'desk:api');
-  await until(() => !isAlive(api.pid as number) && !sessions['desk:api']?.undelivered);
+  await until(() => !processEntry(api.pid as number) && !sessions['desk:api']?.undelivered);
 
   await laptop.ok('host', 'rm', 'desk');
   t.same(await hostsOf(laptop), []);

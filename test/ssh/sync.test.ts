@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from 'node:fs';
 import t from 'tap';
-import { isAlive } from '../../src/mux/host/processes.ts';
+import { processEntry } from '../../src/mux/host/process-table.ts';
 import { connectOverSsh } from '../../src/mux/ssh/connect.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Sandbox } from '../support/sandbox.ts';
@@ -30,7 +30,7 @@ t.test('the overnight phone revives nothing and erases nothing', NEEDS_SSHD, asy
   t.match(await confirm(phone, 'close', 'desk:web'), /not yet delivered/);
   t.match(await phone.ok('ls'), /docs .*not yet delivered/);
   t.equal((await phone.cockpit('sync', 'desk')).code, 1);
-  t.ok(isAlive(web.pid as number), 'a decision waits for the sync');
+  t.ok(processEntry(web.pid as number), 'a decision waits for the sync');
 
   desk.wire.up();
   const told = await phone.ok('sync', 'desk');
@@ -38,7 +38,7 @@ t.test('the overnight phone revives nothing and erases nothing', NEEDS_SSHD, asy
   t.match(told, /park.*docs|docs.*park/);
   const expected = { api: 'closed', docs: 'closed', web: 'closed', fresh: 'warm' };
   t.same([await desired(desk), await desired(phone)], [expected, expected]);
-  await until(() => !isAlive(web.pid as number));
+  await until(() => !processEntry(web.pid as number));
   t.equal((await desk.session('api')).pid, null);
   t.notOk((await phone.sessions()).some(({ undelivered }) => undelivered));
   t.match(await phone.ok('why', 'api'), /had not seen/);

@@ -4,6 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSyn
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
+import { shellWord } from '../../src/mux/host/shell-word.ts';
 import { Wire } from './wire.ts';
 
 const SSHD = '/usr/sbin/sshd';
@@ -23,8 +24,6 @@ export interface HostOptions {
   /** More lines for its block in ssh's configuration. */
   config?: string[];
 }
-
-const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, '127.0.0.1');
@@ -58,12 +57,12 @@ export class Sshd {
     const wire = await Wire.to(this.port);
     this.wires.push(wire);
     const login = this.file(`${alias}.login`);
-    const variables = Object.entries(env).flatMap(([name, value]) => (value ? [quote(`${name}=${value}`)] : []));
+    const variables = Object.entries(env).flatMap(([name, value]) => (value ? [shellWord(`${name}=${value}`)] : []));
     const fromSshd = 'SSH_CONNECTION="$SSH_CONNECTION" SSH_TTY="$SSH_TTY" TERM="$TERM"';
     const script = [
       '#!/bin/sh',
-      `cd ${quote(env.HOME ?? this.folder)}`,
-      `printf '%s\\n' "$SSH_ORIGINAL_COMMAND" >> ${quote(this.file(`${alias}.commands`))}`,
+      `cd ${shellWord(env.HOME ?? this.folder)}`,
+      `printf '%s\\n' "$SSH_ORIGINAL_COMMAND" >> ${shellWord(this.file(`${alias}.commands`))}`,
       profile,
       `exec env -i ${variables.join(' ')} ${fromSshd} /bin/sh -c "$SSH_ORIGINAL_COMMAND"`,
     ];
@@ -165,6 +164,6 @@ export class Sshd {
       // The default exchange takes ten times the processor time.
       'KexAlgorithms curve25519-sha256',
     ]);
-    writeFileSync(this.ssh, `#!/bin/sh\nexec ${SSH} -F ${quote(this.file('ssh_config'))} "$@"\n`, { mode: 0o700 });
+    writeFileSync(this.ssh, `#!/bin/sh\nexec ${SSH} -F ${shellWord(this.file('ssh_config'))} "$@"\n`, { mode: 0o700 });
   }
 }

@@ -6,6 +6,20 @@ import { signalProcess } from './processes.ts';
 const GRACE_MS = 3000;
 const POLL_MS = 15;
 
+/** Names one process for good, whoever gets its number later. */
+export interface ProcessMark {
+  readonly pid: number;
+  readonly started: string;
+}
+
+export function markOf(pid: number): ProcessMark {
+  return { pid, started: processEntry(pid)?.started ?? '' };
+}
+
+export function isRunning(mark: ProcessMark | undefined): mark is ProcessMark {
+  return mark !== undefined && processEntry(mark.pid)?.started === mark.started;
+}
+
 /** A process, its descendants, and the orphans that are still in its terminal session; the process first. */
 export function processTree(root: number, table: readonly ProcessEntry[] = processTable()): ProcessEntry[] {
   const tree = new Set(table.filter(({ pid }) => pid === root));
@@ -46,8 +60,4 @@ async function signalAndWait(entries: readonly ProcessEntry[], signal: NodeJS.Si
   for (const { pid } of entries) if (signalProcess(pid, signal)) signalProcess(pid, 'SIGCONT');
   const deadline = performance.now() + GRACE_MS;
   while (entries.some(isRunning) && performance.now() < deadline) await sleep(POLL_MS);
-}
-
-export function isRunning({ pid, started }: Pick<ProcessEntry, 'pid' | 'started'>): boolean {
-  return processEntry(pid)?.started === started;
 }

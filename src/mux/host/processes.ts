@@ -22,10 +22,6 @@ export function startDetached(name: string, env: NodeJS.ProcessEnv, nodeOptions:
   return child;
 }
 
-export function isAlive(pid: number): boolean {
-  return signalProcess(pid, 0);
-}
-
 /** Returns whether the process was there. */
 export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {

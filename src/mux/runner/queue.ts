@@ -4,10 +4,10 @@ import { closeSync, existsSync, openSync } from 'node:fs';
 import type { Exit } from '../../replay/runs/outcome.ts';
 import type { Log } from '../host/log.ts';
 import type { Paths } from '../host/paths.ts';
-import { endProcessTree } from '../host/process-tree.ts';
+import { endProcessTree, markOf } from '../host/process-tree.ts';
 import { messageOf } from '../protocol/errors.ts';
 import type { Submission } from './api.ts';
-import { markOf, Spool } from './spool.ts';
+import { Spool } from './spool.ts';
 
 type StopReason = NonNullable<Exit['stopped']>;
 

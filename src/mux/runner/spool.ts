@@ -1,17 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Exit } from '../../replay/runs/outcome.ts';
 import type { Paths } from '../host/paths.ts';
-import { processEntry } from '../host/process-table.ts';
+import { markOf, type ProcessMark } from '../host/process-tree.ts';
+import { replaceFile } from '../host/replace-file.ts';
 import type { Job } from './api.ts';
 
 const FORMAT = 1;
-
-/** Names one process for good, whoever gets its number later. */
-export interface ProcessMark {
-  readonly pid: number;
-  readonly started: string;
-}
 
 export interface Progress {
   /** Who will report the exit: the runner, or the command that is importing. */
@@ -20,14 +15,6 @@ export interface Progress {
   readonly startedAt?: number;
   /** Written after the last event. */
   readonly exit?: Exit;
-}
-
-export function markOf(pid: number): ProcessMark {
-  return { pid, started: processEntry(pid)?.started ?? '' };
-}
-
-export function isRunning(mark: ProcessMark | undefined): mark is ProcessMark {
-  return mark !== undefined && processEntry(mark.pid)?.started === mark.started;
 }
 
 const spoolsIn = (paths: Paths): string => join(paths.state, 'runs', 'spool');
@@ -98,7 +85,5 @@ function readRecord<T>(file: string): T | null {
 }
 
 function writeRecord(file: string, record: object): void {
-  const draft = join(dirname(file), `.${basename(file)}`);
-  writeFileSync(draft, JSON.stringify({ format: FORMAT, ...record }), { mode: 0o600, flush: true });
-  renameSync(draft, file);
+  replaceFile(file, JSON.stringify({ format: FORMAT, ...record }), { flush: true });
 }

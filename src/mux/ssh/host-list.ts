@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Paths } from '../host/paths.ts';
-import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
+import { replaceJson } from '../host/replace-file.ts';
+import { type CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import type { Destination } from './destination.ts';
 
 const FORMAT = 1;
@@ -39,16 +40,6 @@ export function readHostList(paths: Paths): KnownHost[] {
 
 export function writeHostList(paths: Paths, hosts: readonly KnownHost[]): void {
   replaceJson(listFile(paths), { format: FORMAT, hosts });
-}
-
-/** Leaves the old file or the new one, whatever happens. */
-export function replaceJson(file: string, value: unknown): void {
-  try {
-    writeFileSync(`${file}.part`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
-    renameSync(`${file}.part`, file);
-  } catch (error) {
-    throw new CockpitError('write-failed', `cannot write ${file}: ${messageOf(error)}`);
-  }
 }
 
 function isKnownHost(value: Partial<KnownHost> | null): value is KnownHost {

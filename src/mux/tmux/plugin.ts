@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import { processPath } from '../host/processes.ts';
+import { shellWord } from '../host/shell-word.ts';
 import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import { claudeIn, type RunningClaude } from './find-claude.ts';
 import { listPanes, type TmuxPane } from './panes.ts';
@@ -32,9 +33,8 @@ export function isTooOld(version: string): boolean {
 export async function loadPlugin(tmux: Tmux): Promise<void> {
   const version = (await tmux.run(['display-message', '-p', '#{version}'])).trim();
   if (isTooOld(version)) throw usageError('old-tmux', `the plugin needs tmux ${OLDEST_TMUX.join('.')}, not ${version}`);
-  const quoted = ownCommand().map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
   await tmux.run(
-    ['set-option', '-g', '@cockpit-command', quoted.join(' ')],
+    ['set-option', '-g', '@cockpit-command', ownCommand().map(shellWord).join(' ')],
     ['set-option', '-g', '@cockpit-status', '#(#{@cockpit-command} tmux status)'],
   );
   for (const { option, key: usual, note, words } of BINDINGS) {

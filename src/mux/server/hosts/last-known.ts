@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Log } from '../../host/log.ts';
 import type { Paths } from '../../host/paths.ts';
+import { replaceJson } from '../../host/replace-file.ts';
 import type { Presence } from '../../protocol/api/hosts.ts';
-import { replaceJson } from '../../ssh/host-list.ts';
 
 const FORMAT = 1;
 /** A busy session changes many times a second, and this is only a memory of it. */

@@ -3,7 +3,8 @@ import { open } from 'node:fs/promises';
 import { LINE_FEED, splitLines } from '../../../replay/runs/lines.ts';
 import type { Exit } from '../../../replay/runs/outcome.ts';
 import { wakings } from '../../../replay/runs/wakings.ts';
-import { isRunning, type Progress, type Spool } from '../../runner/spool.ts';
+import { isRunning } from '../../host/process-tree.ts';
+import type { Progress, Spool } from '../../runner/spool.ts';
 
 /** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */
 const BATCH_BYTES = 512 * 1024;
