@@ -1,7 +1,5 @@
-import type { Size } from '../../screen/screen.ts';
 import type { Client } from '../client.ts';
-import { lookOf } from '../dashboard/status-look.ts';
-import { arrange, borderOf, type Direction, fits, neighbourOf, shareAt } from '../layout/arrange.ts';
+import { borderOf, type Direction, fits, neighbourOf, shareAt } from '../layout/arrange.ts';
 import {
   type Content,
   contentsOf,
@@ -9,21 +7,18 @@ import {
   isSame,
   isSplit,
   PRESETS,
-  splitAt,
   swapped,
   type Tree,
   without,
   withShare,
 } from '../layout/tree.ts';
 import { focusOn, reshape, type Window } from '../layout/windows.ts';
-import { nameOf } from '../views/labels.ts';
-import { type ActionGroup, choice, currentWindow, refusal, sessionNamed, stepped } from './action.ts';
+import { type ActionGroup, choice, currentWindow, refusal, stepped } from './action.ts';
+import { split } from './new-split.ts';
 
 const DIRECTIONS: readonly Direction[] = ['left', 'right', 'up', 'down'];
 const ARROWS = ['Left', 'Right', 'Up', 'Down'];
 const PRESET_NAMES = Object.keys(PRESETS) as (keyof typeof PRESETS)[];
-/** Stands in for a split while its room is worked out. */
-const PENDING: Content = { kind: 'shell', id: '' };
 
 function arrowKeys(modifier: string, more = ''): Record<string, string> {
   return Object.fromEntries(ARROWS.map((arrow) => [modifier + arrow, arrow.toLowerCase() + more]));
@@ -43,62 +38,6 @@ function neighbourInOrder({ tree, focus }: Window, by: number): Content {
       by,
     ) ?? focus
   );
-}
-
-/** The room of a new half of the focused split. As in tmux, the other splits never give way to it. */
-function halved(client: Client, window: Window, kind: 'row' | 'column'): Size {
-  const { size } = client.stage;
-  const roomOf = (tree: Tree, content: Content): Size | undefined =>
-    fits(tree, size) ? arrange(tree, size).tiles.find((tile) => isSame(tile.content, content))?.rect : undefined;
-  const now = roomOf(window.tree, window.focus);
-  const pair = splitAt(window.focus, window.focus, kind, PENDING);
-  const hasRoom = now && fits(pair, { cols: now.cols, rows: now.rows + Number(isSplit(window.tree)) });
-  const room = hasRoom && roomOf(splitAt(window.tree, window.focus, kind, PENDING), PENDING);
-  if (!room) throw refusal('There is no room for another split');
-  return { cols: room.cols, rows: room.rows };
-}
-
-async function split(client: Client, [where = 'right', what = 'shell', name]: readonly string[]): Promise<void> {
-  const window = currentWindow(client);
-  const kind = choice(where, ['right', 'down']) === 'right' ? 'row' : 'column';
-  const size = halved(client, window, kind);
-  const content = await contentFor(client, choice(what, ['shell', 'terminal', 'chat', 'pick']), name, size);
-  if (!content) return;
-  if (!holds(window.tree, content)) reshape(window, splitAt(window.tree, window.focus, kind, content));
-  focusOn(window, content);
-  client.windows.reconcile();
-}
-
-async function contentFor(client: Client, what: string, name: string | undefined, size: Size): Promise<Content | null> {
-  if (what === 'shell') {
-    if (client.readOnly) throw refusal('This client is read-only');
-    const id = await client.holdingInput(client.link.call('shells.open', { cwd: client.folder, size }));
-    client.roster.shells = new Set([...client.roster.shells, id]);
-    return { kind: 'shell', id };
-  }
-  if (name === undefined) return pickContent(client);
-  const session = await client.holdingInput(sessionNamed(client, name));
-  if (what === 'chat' && session.kind !== 'claude') throw refusal(`${session.name} is a plain pane, with no chat`);
-  return { kind: what === 'chat' ? 'chat' : 'terminal', id: session.id };
-}
-
-async function pickContent(client: Client): Promise<Content | null> {
-  const { tree } = currentWindow(client);
-  const choices = [...client.sessions.values()]
-    .filter(({ desired }) => desired !== 'closed')
-    .flatMap((session) => {
-      const { glyph, style } = lookOf(session, client.appearance);
-      const kinds = session.kind === 'claude' ? (['chat', 'terminal'] as const) : (['terminal'] as const);
-      const mark = [{ text: glyph, style }];
-      return kinds.map((kind) => ({
-        value: { kind, id: session.id },
-        label: `${nameOf(session)} ${kind}`,
-        detail: session.cwd,
-        mark,
-      }));
-    })
-    .filter(({ value }) => !holds(tree, value));
-  return (await import('../overlays/pick.ts')).pick(client, 'Show in a split', choices);
 }
 
 /** Only a shell ends with its view. A session goes on. */

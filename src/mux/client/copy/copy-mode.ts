@@ -1,10 +1,12 @@
 import type { History } from '../../protocol/api/screens.ts';
 import type { Size } from '../../screen/screen.ts';
+import { patternFor } from '../chat/list/matching.ts';
 import { type InputEvent, type MouseEvent, WHEEL_ROWS } from '../input/events.ts';
+import { clamp } from '../overlays/scrolling.ts';
 import type { Drawing, Surface } from '../views/surface.ts';
 import { highlighted, type Stretch } from './highlight.ts';
 import type { CopyCommand, Keymap } from './keymaps.ts';
-import { isBefore, Page, type Point, patternFor } from './page.ts';
+import { isBefore, Page, type Point } from './page.ts';
 
 export interface CopyHost {
   readonly keymap: Keymap;
@@ -149,7 +151,7 @@ export class CopyMode implements Surface {
 
   private moveTo(point: Point | undefined, past = false): void {
     if (!point) return;
-    const y = clamp(point.y, this.page.lastY);
+    const y = clamp(point.y, 0, this.page.lastY);
     const x = Math.max(0, point.x + Number(past));
     this.cursor = { x: Math.min(x, this.size.cols - Number(!past)), y };
     this.top = Math.max(Math.min(this.top, y), y - this.size.rows + 1);
@@ -161,8 +163,8 @@ export class CopyMode implements Surface {
   }
 
   private scroll(by: number): void {
-    this.top = clamp(this.top + by, this.lastTop);
-    this.moveTo({ ...this.cursor, y: this.top + clamp(this.cursor.y - this.top, this.size.rows - 1) });
+    this.top = clamp(this.top + by, 0, this.lastTop);
+    this.moveTo({ ...this.cursor, y: this.top + clamp(this.cursor.y - this.top, 0, this.size.rows - 1) });
   }
 
   private turn(by: number): void {
@@ -173,7 +175,7 @@ export class CopyMode implements Surface {
 
   private askWhat(backward: boolean): void {
     this.host.ask(backward ? 'Search up: ' : 'Search down: ', (text) => {
-      const pattern = text ? patternFor(text) : this.search?.pattern;
+      const pattern = text ? everywhere(patternFor(text)) : this.search?.pattern;
       this.search = pattern && { pattern, backward };
       this.findNext(false);
       this.host.changed();
@@ -236,6 +238,6 @@ function stretchOf(from: Point, to: Point, y: number): Stretch[] {
   return [[y === from.y ? from.x : 0, y === to.y ? to.x : Number.POSITIVE_INFINITY]];
 }
 
-function clamp(value: number, most: number): number {
-  return Math.max(0, Math.min(most, value));
+function everywhere(pattern: RegExp): RegExp {
+  return new RegExp(pattern, `${pattern.flags}g`);
 }

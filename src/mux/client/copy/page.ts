@@ -107,8 +107,3 @@ export class Page {
     return sweep(from) ?? (around ? sweep(otherEnd) : undefined);
   }
 }
-
-/** Finds the text as it is; in any letter case, unless it has a capital. */
-export function patternFor(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), text === text.toLowerCase() ? 'gi' : 'g');
-}

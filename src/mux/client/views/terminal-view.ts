@@ -4,6 +4,7 @@ import { EMPTY_SCREEN, type Screen, type Size } from '../../screen/screen.ts';
 import { encodeInput } from '../input/encode.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Link } from '../link.ts';
+import { clamp } from '../overlays/scrolling.ts';
 import { PaneAccess, type Shortcut } from '../pane-access.ts';
 import { type Drawing, type Surface, textDrawing } from './surface.ts';
 
@@ -76,7 +77,7 @@ export class TerminalView implements Surface {
   input(event: InputEvent): void {
     if (event.type === 'mouse') {
       const { cols, rows } = this.screen.size;
-      const inside = { x: clamp(event.x, cols), y: clamp(event.y + this.top, rows) };
+      const inside = { x: clamp(event.x, 0, cols - 1), y: clamp(event.y + this.top, 0, rows - 1) };
       this.sendPassively(encodeInput({ ...event, ...inside }, this.screen.modes));
       return;
     }
@@ -110,8 +111,4 @@ export class TerminalView implements Surface {
     this.flush();
     if (input && !this.host.readOnly) this.access.report(input);
   }
-}
-
-function clamp(position: number, length: number): number {
-  return Math.max(0, Math.min(length - 1, position));
 }
