@@ -226,3 +226,8 @@ t.test('any item at any width gives printable lines that fit', async (t) => {
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 1500 }));
 });
+
+t.test("the number of a file's last, empty line is not taken for its text", async (t) => {
+  const read = call('Read', { file_path: '/shop/a.txt' }, { text: '1\tone\n2\t22\n3' });
+  t.equal(shown(read, 45, OPEN), '▾ Read a.txt ✓ 2 lines\n  │ one\n  │ 22');
+});

@@ -44,7 +44,7 @@ function changeRows(call: ToolItem, width: number, context: Context): Row[] {
 /** The file's own text, without the line numbers that the tool adds. */
 function contentOf(call: ToolItem): string {
   return resultText(call)
-    .replace(/^ {0,8}\d{1,9}[\t→]/gm, '')
+    .replace(/^ {0,8}\d{1,9}(?:[\t→]|$)/gm, '')
     .trimEnd();
 }
 
