@@ -128,3 +128,10 @@ t.test('any text at any size stays text, inside straight borders', async (t) => 
   void confirm(stage, { title: '{red-fg}x{/}', lines: ['{bold}👍 日本語{/bold}'] });
   t.match(stage.text, /\{red-fg\}x\{\/\}[\s\S]*\{bold\}👍 日本語\{\/bold\}/);
 });
+
+t.test('help in one column uses the width of an 80-column terminal', async (t) => {
+  const stage = new Stage({ cols: 80, rows: 24 });
+  const meaning = "Split, with any session's terminal or chat";
+  showHelp(stage, [{ title: 'Splits', rows: [['Up Down Left Right', meaning]] }]);
+  t.match(stage.text, meaning);
+});

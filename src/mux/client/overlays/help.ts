@@ -18,6 +18,8 @@ export interface HelpSection {
 
 /** A column is wide enough for most meanings to take one line. */
 const COLUMN_WIDTH = 54;
+/** A column with no neighbour takes more room, and wraps less. */
+const LONE_COLUMN_WIDTH = 72;
 const MAX_COLUMNS = 3;
 const GAP = 2;
 const MAX_KEYS_WIDTH = 16;
@@ -70,7 +72,8 @@ class Help extends Dialog {
   sizeWithin(room: Size): Size {
     const fitting = Math.floor((room.cols - FRAME_COLS + GAP) / (COLUMN_WIDTH + GAP));
     const count = clamp(fitting, 1, Math.min(MAX_COLUMNS, this.sections.length));
-    const cols = Math.min(room.cols, count * (COLUMN_WIDTH + GAP) - GAP + FRAME_COLS);
+    const width = count > 1 ? count * (COLUMN_WIDTH + GAP) - GAP : LONE_COLUMN_WIDTH;
+    const cols = Math.min(room.cols, width + FRAME_COLS);
     return { cols, rows: Math.min(room.rows, page(this.sections, cols - FRAME_COLS, this.theme).length + 2) };
   }
 
