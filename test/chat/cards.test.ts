@@ -234,3 +234,10 @@ t.test('whatever is pressed at whatever size, the view stays inside it', async (
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 50 }));
 });
+
+t.test('a digit that no choice has leaves the keys with the card', async (t) => {
+  const chat = openChat();
+  chat.ask(permission());
+  chat.press('9', '0', '2');
+  t.match(chat.text(), /❯ 2 Deny.*❯ Message Claude/s);
+});

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { TextField } from '../../src/mux/client/chat/composer/text-field.ts';
+import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { fakeWorkspace, openChat, settled } from './fake-client.ts';
 import { said } from './samples.ts';
@@ -174,6 +175,7 @@ t.test('only a close that was on the screen is named as seen', async (t) => {
 t.test('a read-only client browses, and sends nothing', async (t) => {
   const chat = openChat({ workspace: fakeWorkspace({ readOnly: true }), items: [said('user', 'hello')] });
   chat.ask({ kind: 'permission', id: 'p', tool: 'Bash', input: { command: 'ls' } });
+  t.match(chat.rows().at(-1), 'Tab card', 'it is not invited to answer');
   chat.press('y', 'a', 'Enter', 'Escape', 'Escape');
   chat.paste('text');
   chat.tap('1 Allow');
@@ -247,4 +249,15 @@ t.test('after any editing, the text is well formed and the cursor is in sight', 
     },
   );
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 100 }));
+});
+
+t.test('a message that a dialog kept out says when it can be sent', async (t) => {
+  const chat = openChat({ size: { cols: 80, rows: 30 } });
+  chat.ask({ kind: 'permission', id: 'p', tool: 'Bash', input: { command: 'ls' } });
+  chat.press('a', 'Enter');
+  chat.workspace.calls[0].reject(new CockpitError('dialog-open', 'it is waiting for you; nothing was sent'));
+  await settled();
+  t.match(chat.text(), '✗ Not sent: it is waiting for you\n');
+  chat.state({});
+  t.match(chat.text(), /Not sent: a dialog was open. Enter sends it now.*❯ a\n/s);
 });

@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { ChatView } from '../../src/mux/client/chat/chat-view.ts';
 import { ItemList } from '../../src/mux/client/chat/item-list.ts';
 import { Listeners } from '../../src/mux/host/listeners.ts';
@@ -38,8 +41,14 @@ export function onScreen(view, size = { cols: 45, rows: 30 }) {
   };
 }
 
+const scratch = mkdtempSync(join(tmpdir(), 'cockpit-chat-'));
+process.on('exit', () => rmSync(scratch, { recursive: true }));
+
+/** Workspaces with the same paths are clients on one machine. */
+export const scratchPaths = () => ({ state: mkdtempSync(join(scratch, 'state-')) });
+
 /** A workspace whose server is the test: it gets each call, and emits each stream's events. */
-export function fakeWorkspace({ readOnly = false, appearance = 'dark' } = {}) {
+export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = scratchPaths() } = {}) {
   const calls = [];
   const streams = [];
   const call = (name, params) => new Promise((resolve, reject) => calls.push({ name, params, resolve, reject }));
@@ -57,7 +66,7 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark' } = {}) {
   };
   const [flashes, copies, shown] = [[], [], []];
   return {
-    ...{ calls, streams, flashes, copies, shown, link, readOnly, appearance },
+    ...{ calls, streams, flashes, copies, shown, link, readOnly, appearance, paths },
     sessions: new Map(['one', 'two'].map((id) => [id, { id, name: id, cwd: '/shop', desired: 'warm', seen: [] }])),
     onSessionChange: new Listeners().add,
     isOnScreen: () => true,

@@ -177,3 +177,13 @@ t.test('whatever happens to it, it fills its size and no more', async (t) => {
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 60 }));
 });
+
+t.test('the way to the end puts an ellipsis only on words that it covers', async (t) => {
+  const lastRow = (text) => {
+    const chat = openList(Array.from({ length: 20 }, () => said('user', text)));
+    chat.press('g');
+    return chat.rows().at(-2);
+  };
+  t.match(lastRow('short'), /❯ short +↓ end/);
+  t.match(lastRow('x'.repeat(40)), /x… +↓ end/);
+});

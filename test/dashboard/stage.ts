@@ -2,6 +2,7 @@ import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
 import { Listeners } from '../../src/mux/host/listeners.ts';
 import { lineText } from '../../src/transcript/text/spans.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
+import { scratchPaths } from '../chat/fake-client.ts';
 
 export function session(name, fields = {}) {
   return {
@@ -33,6 +34,7 @@ export function session(name, fields = {}) {
 /** A workspace with no terminal and no server, for states that are slow or impossible to bring about for real. */
 export class Stage {
   config = DEFAULT_CONFIG;
+  paths = scratchPaths();
   readOnly = false;
   appearance = 'dark';
   sessions = new Map();

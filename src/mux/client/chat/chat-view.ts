@@ -164,7 +164,8 @@ export class ChatView implements View {
       () => this.input({ type: 'key', name, text: '' }),
     ];
     if (focus === 'list') {
-      const back = card ? [key('Tab', 'answer')] : this.home === 'list' ? [] : [key('Esc', 'back', 'Escape')];
+      const { readOnly } = this.workspace;
+      const back = card ? [key('Tab', readOnly ? 'card' : 'answer')] : readOnly ? [] : [key('Esc', 'back', 'Escape')];
       return shown.list.drawBar(width, (own) =>
         this.isByClick
           ? [...(card ? back : []), ...own].map(([, meaning, press]) => ['', meaning, press])

@@ -96,6 +96,7 @@ export class Conversation {
 
   dispose(): void {
     for (const stop of this.stops) stop();
+    this.composer.save();
     this.chat.feed.stop();
     this.raw?.feed.stop();
   }
@@ -108,6 +109,7 @@ export class Conversation {
     if (dialog && dialog.id === this.card?.id) this.card.update(dialog);
     else if (dialog || this.card) {
       this.card = dialog ? new OpenCard(this.workspace, this.sessionId, dialog, this.redraw) : undefined;
+      if (!dialog) this.composer.noteDialogGone();
       this.onCard();
     }
   }

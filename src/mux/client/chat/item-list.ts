@@ -1,7 +1,7 @@
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
-import { span, spread } from '../../../transcript/text/spans.ts';
+import { lineText, lineWidth, span, splitLine, spread } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture, View, ViewHandle } from '../views/view.ts';
@@ -17,6 +17,12 @@ import type { Place } from './list/viewport.ts';
 
 /** A column at each side. The left one holds the mark of the selection. */
 const MARGINS = 2;
+
+/** An ellipsis shows only where the ending covers words, not the filling of a coloured row. */
+function withEnding(line: Line, ending: Line, width: number): Line {
+  const [clear, covered] = splitLine(line, width - lineWidth(ending));
+  return spread(lineText(covered).trim() ? line : clear, ending, width);
+}
 
 /** Items that scroll, fold, and can be searched and copied. Only what is in sight is ever rendered. */
 export class ItemList implements View {
@@ -96,7 +102,7 @@ export class ItemList implements View {
     this.places = viewport.places().slice(0, rows);
     const lines = Array.from({ length: rows }, (_, y) => this.lineAt(this.places[y], focused, theme));
     if (viewport.isFollowing) this.sizeWhenFollowing = this.size;
-    else if (rows > 1) lines[rows - 1] = spread(lines[rows - 1] ?? [], this.wayToEnd(theme), cols);
+    else if (rows > 1) lines[rows - 1] = withEnding(lines[rows - 1] ?? [], this.wayToEnd(theme), cols);
     this.lines = lines;
     return lines;
   }

@@ -106,7 +106,7 @@ export class OpenCard {
     else if (name === 'Enter') this.choose(card.cursor ?? -1, 'Enter');
     else if (current?.field && (current.field.text || !isSideways) && current.field.input(event)) return true;
     else if (name === 'Space' && current?.mark) this.choose(card.cursor ?? -1, 'digit');
-    else if (/^[1-9]$/.test(name) && choices[Number(name) - 1]) this.choose(Number(name) - 1, 'digit');
+    else if (/^\d$/.test(name)) this.choose(Number(name) - 1, 'digit');
     else return card.key?.(name) ?? false;
     return true;
   }

@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatItem } from '../../../../transcript/items.ts';
 import { Listeners } from '../../../host/listeners.ts';
-import { messageOf } from '../../../protocol/errors.ts';
+import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { InputEvent } from '../../input/events.ts';
 import type { Link } from '../../link.ts';
 import type { Workspace } from '../../workspace.ts';
 import { History } from './history.ts';
+import { SavedDraft } from './saved-draft.ts';
 import { TextField } from './text-field.ts';
 
 const LINE_BREAKS = ['S-Enter', 'C-j', 'M-Enter', 'C-Enter'];
+/** A burst of typing is one write, and a client that is killed loses no more than this. */
+const SAVE_DELAY_MS = 1000;
 
 export interface Outgoing {
   readonly id: string;
@@ -27,6 +30,10 @@ export function composerFor(workspace: Workspace, session: string): Composer {
   return composer;
 }
 
+function joined(messages: readonly Outgoing[], draft: string): string {
+  return [...messages.map(({ text }) => text), draft].filter(Boolean).join('\n');
+}
+
 export class Composer {
   readonly field = new TextField();
   /** Told when a message has been taken or has come back. */
@@ -36,11 +43,17 @@ export class Composer {
   /** Why the text in the field was not sent. */
   failure: string | undefined;
   private readonly history = new History();
+  private readonly saved: SavedDraft | undefined;
+  private saveTimer: NodeJS.Timeout | undefined;
+  private isKeptOutByDialog = false;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly session: string,
-  ) {}
+  ) {
+    this.saved = workspace.readOnly ? undefined : new SavedDraft(workspace.paths, session);
+    this.field.set(this.saved?.text ?? '');
+  }
 
   /** Any event but the Enter that submits. */
   input(event: InputEvent, chat: Iterable<ChatItem>): void {
@@ -52,6 +65,7 @@ export class Composer {
     else if (name === 'Down' || name === 'C-n') this.goUp(-1, chat);
     else field.input(event);
     if (!field.text) this.failure = undefined;
+    this.saveSoon();
   }
 
   /** Submits, unless a backslash asks for a line break, as it can on any keyboard. Says whether it did. */
@@ -60,6 +74,7 @@ export class Composer {
     if (field.beforeCursor.endsWith('\\')) {
       field.input({ type: 'key', name: 'BSpace', text: '' });
       field.insert('\n');
+      this.saveSoon();
       return false;
     }
     const { text } = field;
@@ -68,7 +83,30 @@ export class Composer {
     this.history.add(text);
     field.set(this.history.takeDraft());
     if (this.outgoing.push({ id: randomUUID(), text, seen }) === 1) void this.deliver();
+    this.save();
     return true;
+  }
+
+  /** The reason that a dialog gave is out of date once it has gone. */
+  noteDialogGone(): void {
+    if (this.failure && this.isKeptOutByDialog) this.failure = 'a dialog was open. Enter sends it now.';
+  }
+
+  /** Keeps for the next attachment all that would be lost with this one. A message on a live link will arrive. */
+  save(): void {
+    const { workspace, outgoing, history, field } = this;
+    clearTimeout(this.saveTimer);
+    this.saveTimer = undefined;
+    const unsent = outgoing.slice(workspace.link.trouble === null ? 1 : 0);
+    try {
+      this.saved?.save(joined(unsent, history.setAside || field.text));
+    } catch (error) {
+      workspace.flash(`The draft will not outlast this client: ${messageOf(error)}`);
+    }
+  }
+
+  private saveSoon(): void {
+    this.saveTimer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
   }
 
   private goUp(by: 1 | -1, chat: Iterable<ChatItem>): void {
@@ -89,19 +127,24 @@ export class Composer {
           ...(seen && { seen }),
         });
         this.outgoing.shift();
+        this.save();
         if (menu && workspace.isOnScreen(session)) workspace.showSession(session, 'terminal');
       } catch (error) {
-        this.takeBack(messageOf(error));
+        this.takeBack(error);
       }
       this.changes.emit();
     }
   }
 
   /** The messages behind a refused one come back too: they may make no sense without it. */
-  private takeBack(reason: string): void {
+  private takeBack(error: unknown): void {
     const { workspace, session, field } = this;
-    field.set([...this.outgoing.splice(0).map(({ text }) => text), field.text].filter(Boolean).join('\n'));
+    const reason = messageOf(error).replace(/; nothing was sent$/, '');
+    field.set(joined(this.outgoing.splice(0), field.text));
     this.failure = reason;
+    this.isKeptOutByDialog = hasCode(error, 'dialog-open');
+    // Not at once: detaching also fails the call, for a message that the server goes on to deliver.
+    this.saveSoon();
     const name = workspace.sessions.get(session)?.name ?? session;
     if (!workspace.isOnScreen(session)) workspace.flash(`Not sent to ${name}: ${reason}`);
   }

@@ -14,11 +14,16 @@ export class History {
     if (this.sent.unshift(text) > LONGEST) this.sent.pop();
   }
 
-  /** The draft that stepping back set aside, which ends the stepping. */
+  /** The draft that stepping back set aside. */
+  get setAside(): string {
+    return (this.at > 0 && this.steps[0]) || '';
+  }
+
+  /** Gives that draft back, which ends the stepping. */
   takeDraft(): string {
-    const draft = this.at > 0 ? this.steps[0] : '';
+    const draft = this.setAside;
     [this.steps, this.at] = [[], 0];
-    return draft ?? '';
+    return draft;
   }
 
   /** `current` is kept in its place, edits and all. Undefined at either end. */
