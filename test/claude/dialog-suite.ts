@@ -4,7 +4,7 @@ import t from 'tap';
 import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
-import { lastAnswers, lastCall, watchState } from './watch.ts';
+import { lastAnswers, lastCall, pressUntil, watchState } from './watch.ts';
 
 /** What must hold for dialogs, whether they are answered through the hook or by keys. */
 export async function dialogSuite(settings: object) {
@@ -32,10 +32,15 @@ export async function dialogSuite(settings: object) {
     });
     t.match(await box.cockpit('send', 'shop', 'hello'), { code: 1, stderr: /waiting for you to answer: Which data/ });
 
-    await press('\t');
-    await until(() => state().dialog?.live?.tab === 1);
-    await press('2');
-    await until(() => state().dialog?.live?.ticked.length === 1);
+    await until(() => state().dialog?.live);
+    await pressUntil(
+      () => press('\t'),
+      () => state().dialog.live?.tab === 1,
+    );
+    await pressUntil(
+      () => press('2'),
+      () => state().dialog.live?.ticked.length === 1,
+    );
     t.match(state().dialog, { live: { tab: 1, ticked: [1], answered: [1] } }, 'the card follows the terminal');
 
     await answer('sqlite', 'Invoice, Card,Gold bars', 'A Raspberry Pi, in the attic');
@@ -66,7 +71,7 @@ export async function dialogSuite(settings: object) {
 
   await t.test('a permission is denied, denied with a reason, and allowed', async (t) => {
     await box.turn('shop', '[bash]', 'waiting');
-    t.match(JSON.stringify(state().dialog), /permission.*mkdir -p build/);
+    t.match(JSON.stringify(await until(() => state().dialog)), /permission.*mkdir -p build/);
     await answer('deny');
     t.match(await lastCall(box), { result: { denied: true } });
     await box.turn('shop', '[bash]', 'waiting');
@@ -82,11 +87,11 @@ export async function dialogSuite(settings: object) {
     box.api.scripts.set('twice', () => [[bash('touch one', 'One')], [bash('touch one two', 'Two')], [text('Both.')]]);
     await box.turn('shop', '[twice]', 'waiting');
     const first = await until(() => state().dialog?.id);
-    await until(async () => {
-      if (existsSync(join(box.project, 'one'))) return true;
-      if (state().dialog?.id === first && (await box.ok('capture', 'shop')).includes('❯ 1. Yes')) await press('1');
-      return until(() => existsSync(join(box.project, 'one')), '', 3000).catch(() => false);
-    });
+    await until(async () => (await box.ok('capture', 'shop')).includes('❯ 1. Yes'));
+    await pressUntil(
+      () => press('1'),
+      () => existsSync(join(box.project, 'one')),
+    );
     const second = await until(() => state().dialog?.id !== first && state().dialog?.id);
     const reply = (dialog: string, kind: 'allow' | 'deny') =>
       server.call('agent.answer', { session: 'shop', dialog, answer: { kind } });

@@ -9,6 +9,7 @@ import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
+import { pressUntil } from './watch.ts';
 
 const box = await claudeSandbox(t);
 
@@ -31,13 +32,11 @@ await t.test("the terminal's dialog works as usual, and the next server offers o
   const keeper = await killServer();
   await keeper.call('write', { pane, input: `${paste('[two]')}\r` });
   await until(() => hooks().length === 1);
-  // A dialog ignores keys in its first moment.
-  await until(async () => {
-    if (JSON.stringify(await keeper.call('read', { pane })).includes('proceed')) {
-      await keeper.call('write', { pane, input: '1' });
-    }
-    return until(() => existsSync(join(box.project, 'one')), '', 3000).catch(() => false);
-  });
+  await until(async () => JSON.stringify(await keeper.call('read', { pane })).includes('proceed'));
+  await pressUntil(
+    () => keeper.call('write', { pane, input: '1' }),
+    () => existsSync(join(box.project, 'one')),
+  );
   await until(() => hooks().length === 2);
 
   await box.reaches('shop', 'waiting');

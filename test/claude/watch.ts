@@ -21,3 +21,14 @@ export async function lastAnswers(box: ClaudeSandbox, session = 'shop'): Promise
   const { input, result } = await lastCall(box, session);
   return input.questions.map(({ question }) => result.answers[question]);
 }
+
+/** Long enough for a key to take effect on a loaded machine, so that none is pressed twice in vain. */
+const KEY_MS = 5000;
+
+/** A dialog ignores keys in its first moment, and a person then presses again. */
+export function pressUntil(press: () => Promise<unknown>, effect: () => unknown) {
+  return until(async () => {
+    await press();
+    return until(effect, '', KEY_MS).catch(() => false);
+  }, String(effect));
+}
