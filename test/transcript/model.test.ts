@@ -32,6 +32,22 @@ t.test('a result may come ahead of its call', async (t) => {
   t.same(chatOf(transcript(user([result('c', 'early')]), assistant(call('c')))), ['Bash c → early']);
 });
 
+t.test('a refusal keeps only its reason, and a call that was stopped as it ran is not one', async (t) => {
+  t.strictSame(callsIn('transcripts/denied')[0]?.result, { text: '', isError: true, denied: true });
+  t.strictSame(callsIn('transcripts/interrupt')[0]?.result, { text: 'Stopped while running', isError: true });
+  const refused = "The user doesn't want to proceed with this tool use.";
+  const reasons = {
+    [`${refused} To tell you how to proceed, the user said:\nUse make\n\nand test`]: 'Use make\n\nand test',
+    [`${refused} The user provided the following reason for the rejection:  Not now`]: 'Not now',
+    [`${refused} In a new wording: later`]: `${refused} In a new wording: later`,
+  };
+  for (const [content, reason] of Object.entries(reasons)) {
+    const log = transcript(assistant(call('c')), user([{ ...result('c', content), is_error: true }]));
+    t.match(modelOf(log).items(), [{ result: { denied: true } }]);
+    t.same(chatOf(log), [`Bash c → ${reason}`]);
+  }
+});
+
 t.test('results carry what the cards show', async (t) => {
   t.match(callsIn('transcripts/edit').at(-1)?.result?.patch?.[0]?.lines.join('\n'), /^\+.*item\.quantity/m);
   t.same(callsIn('transcripts/question')[0]?.result?.answers, { 'Which database should the shop use?': 'SQLite' });

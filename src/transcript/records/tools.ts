@@ -57,8 +57,11 @@ export function resultOf(block: Fields, record: Fields): ToolResult {
   const isError = block.is_error === true;
   // The text of a launch is instructions for the model.
   if (details.status === 'async_launched') return { text: 'Running in the background', isError, background: true };
-  const result: ToolResult = { text: resultText(block, details), isError };
-  if (isError && (record.toolDenialKind !== undefined || REFUSAL.test(result.text))) result.denied = true;
+  // It is recorded as a refusal, though it ran.
+  if (isError && record.toolCallEnded === 'stopped_during_run') return { text: 'Stopped while running', isError };
+  const text = resultText(block, details);
+  const denied = isError && (record.toolDenialKind !== undefined || REFUSAL.test(text));
+  const result: ToolResult = denied ? { text: reasonIn(text), isError, denied } : { text, isError };
   const patch = listOf(details.structuredPatch).filter(isFields);
   if (patch.length > 0) result.patch = patch.map(hunkOf);
   if (isFields(details.answers)) {
@@ -74,6 +77,14 @@ function resultText(block: Fields, details: Fields): string {
   const text = withoutReminders(blocksOf(content).map(blockText).join('\n'));
   const wrapper = ['tool_use_error', 'persisted-output'].find((tag) => text.startsWith(`<${tag}>`));
   return printable(wrapper ? (bodyOf(text, wrapper)?.trim() ?? text) : text).trimEnd();
+}
+
+/** A person's refusal is worded for the model. Only the reason that they gave, if any, is theirs. */
+function reasonIn(refusal: string): string {
+  if (!refusal.startsWith("The user doesn't want to ")) return refusal;
+  const reason = /(?:the user said|reason for the rejection):(.*)/s.exec(refusal)?.[1];
+  if (reason === undefined) return refusal.includes('STOP what you are doing') ? '' : refusal;
+  return reason.replace(/\n\nNote: The user's next message.*/s, '').trim();
 }
 
 /** Reminders for the model stand on lines of their own at either end; one in the middle is the tool's real output. */
