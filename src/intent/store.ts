@@ -3,10 +3,12 @@ import { verified, withChecksum } from './checksum.ts';
 import { causeOf, IntentError } from './errors.ts';
 import { Queue } from './queue.ts';
 import { StoreFolder } from './store-folder.ts';
+import { damagedTable } from './table-check.ts';
 
 /** A null value deletes the key. */
 export type Change = readonly [key: string, value: Uint8Array | null];
-type Database = Level<string, Uint8Array>;
+/** Level's types leave out what a browser lacks. */
+type Database = Level<string, Uint8Array> & { getProperty(name: string): string };
 
 export const NO_VALUE = new Uint8Array();
 /** Each write replaces the key `write/N` with the next, so a lost write leaves too low a number, or two. */
@@ -53,6 +55,8 @@ export class Store {
     const db = database(location, false);
     await db.open();
     try {
+      const table = location !== folder.database && damagedTable(location, db.getProperty('leveldb.sstables'));
+      if (table) throw folder.damaged(`db/${table} does not match its checksums`);
       const marks = await db.keys(under(WRITE)).all();
       const writes = Number(marks[0]?.slice(WRITE.length) ?? 0);
       if (marks.length > 1) throw folder.damaged('a write is missing from the middle of its journal');
@@ -160,7 +164,8 @@ export class Store {
 }
 
 function database(location: string, createIfMissing: boolean): Database {
-  return new Level(location, { valueEncoding: 'view', createIfMissing, writeBufferSize: JOURNAL_BYTES });
+  const options = { valueEncoding: 'view', createIfMissing, writeBufferSize: JOURNAL_BYTES };
+  return new Level<string, Uint8Array>(location, options) as Database;
 }
 
 async function createDatabase(location: string): Promise<void> {

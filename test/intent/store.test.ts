@@ -96,7 +96,6 @@ t.test('a damaged store is named and left untouched', async (t) => {
     'a flipped byte in the last write': [/\.log$/, (file) => flip(file, 0.9999)],
     'a journal cut short': [/\.log$/, (file) => truncateSync(file, statSync(file).size >> 1)],
     'no journal': [/\.log$/, rmSync],
-    'a flipped byte in a table': [/\.ldb$/, (file) => flip(file, 0.3)],
     'an empty table': [/\.ldb$/, (file) => truncateSync(file)],
     'no table': [/\.ldb$/, rmSync],
     'a manifest of rubbish': [/MANIFEST/, (file) => writeFileSync(file, 'rubbish'.repeat(20))],
@@ -104,6 +103,9 @@ t.test('a damaged store is named and left untouched', async (t) => {
     'no database': [/^db$/, (file) => rmSync(file, { recursive: true })],
     'a format file of rubbish': [/^format$/, (file) => writeFileSync(file, 'rubbish')],
   };
+  for (let percent = 0; percent < 98; percent += 2) {
+    damages[`a flipped byte ${percent}% into a table`] = [/\.ldb$/, (file) => flip(file, percent / 100)];
+  }
   for (const [name, [pattern, harm]] of Object.entries(damages)) {
     const folder = scratchFolder(t);
     cpSync(sound, folder, { recursive: true });
@@ -113,6 +115,17 @@ t.test('a damaged store is named and left untouched', async (t) => {
     await t.rejects(IntentLog.open(folder), { code: 'store-damaged', message: `${folder} is damaged` }, name);
     t.same(contentsOf(folder), before, `${name}: untouched`);
   }
+});
+
+t.test('a table that a crash left half written is no damage', async (t) => {
+  const folder = scratchFolder(t);
+  const log = await IntentLog.open(folder);
+  const id = await create(log, 'api');
+  await log.close();
+  for (let number = 4; number < 10; number++) writeFileSync(join(folder, 'db', `00000${number}.ldb`), 'half');
+  const reopened = await IntentLog.open(folder);
+  t.equal(reopened.sessions.get(id)?.name, 'api');
+  await reopened.close();
 });
 
 t.test('a store from a newer version is named and left untouched', async (t) => {
