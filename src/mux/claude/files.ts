@@ -36,7 +36,7 @@ const CONVERSATION_ID = /^\w[\w-]*$/;
 /** Claude Code cuts a longer folder name, and adds a hash. */
 const MAX_FOLDER_LENGTH = 200;
 
-export function statusFolder(configDir: string): string {
+function statusFolder(configDir: string): string {
   return join(configDir, 'sessions');
 }
 

@@ -3,7 +3,7 @@ import { readStatusFile, statusFilePath, statusFilePids } from './files.ts';
 import { readObject } from './json.ts';
 
 /** SIGKILL leaves a status file behind, and another program may have the pid by now. */
-export function ownsStatusFile(configDir: string, pid: number): boolean {
+function ownsStatusFile(configDir: string, pid: number): boolean {
   const file = readObject(statusFilePath(configDir, pid));
   const process = file && processEntry(pid);
   return process ? (file.procStart ?? process.started) === process.started : false;

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
+import { isFields } from '../../../transcript/records/fields.ts';
 import type { Question } from '../../protocol/api/agents.ts';
-import { isObject, stringOf } from '../json.ts';
+import { stringOf } from '../json.ts';
 import { squash } from '../screen/lines.ts';
 import type { DialogView } from '../screen/parse.ts';
 import { subjectOf } from './describe.ts';
@@ -20,11 +21,11 @@ export function kindOf({ name }: Call): DialogView['kind'] {
 }
 
 export function fieldOf({ input }: Call, key: string): unknown {
-  return isObject(input) ? input[key] : undefined;
+  return isFields(input) ? input[key] : undefined;
 }
 
 function objectsIn(list: unknown): Record<string, unknown>[] {
-  return Array.isArray(list) ? list.filter(isObject) : [];
+  return Array.isArray(list) ? list.filter(isFields) : [];
 }
 
 export function questionsOf(call: Call): Question[] {

@@ -1,6 +1,6 @@
+import { isFields } from '../../../transcript/records/fields.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
 import { usageError } from '../../protocol/errors.ts';
-import { isObject } from '../json.ts';
 import { squash } from '../screen/lines.ts';
 import { messageFrom } from '../send/message.ts';
 import type { Call } from './calls.ts';
@@ -57,7 +57,7 @@ export function decisionFor(dialog: Dialog, call: Call, answer: Answer): object 
     // As in the terminal, a bare no ends the turn, and one with a reason lets the model go on.
     return answer.message ? { behavior: 'deny', message: answer.message } : { behavior: 'deny', interrupt: true };
   }
-  const input = isObject(call.input) ? call.input : {};
+  const input = isFields(call.input) ? call.input : {};
   if (answer.kind === 'choices') {
     const questions = dialog.kind === 'question' ? dialog.questions : [];
     const answers = questions.map((each, at) => [each.question, wordingOf(each, answer.choices[at] as Choice)]);

@@ -1,6 +1,7 @@
+import { isFields } from '../../../transcript/records/fields.ts';
 import { printableLine } from '../../../transcript/text/printable.ts';
 import type { Dialog } from '../../protocol/api/agents.ts';
-import { isObject, stringOf } from '../json.ts';
+import { stringOf } from '../json.ts';
 
 /** More than a row of the dashboard or a notification shows. */
 const MAX_LENGTH = 160;
@@ -8,7 +9,7 @@ const SUBJECT_KEYS = ['command', 'file_path', 'notebook_path', 'url', 'pattern',
 
 /** The part of a tool's input by which a person knows the call. */
 export function subjectOf(input: unknown): string | null {
-  return isObject(input) ? stringOf(SUBJECT_KEYS.map((key) => input[key]).find(stringOf)) : null;
+  return isFields(input) ? stringOf(SUBJECT_KEYS.map((key) => input[key]).find(stringOf)) : null;
 }
 
 /** Completes "waiting for you to …". */

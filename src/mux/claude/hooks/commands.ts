@@ -3,6 +3,8 @@
  * millisecond or two, cannot fail while it is away, and what they say is still there when it is back.
  */
 
+import { shellWord } from '../../host/shell-word.ts';
+
 export const SESSION_START = 'session-start.json';
 export const REQUEST_SUFFIX = '.request';
 export const REPLY_SUFFIX = '.reply';
@@ -10,16 +12,12 @@ export const REPLY_SUFFIX = '.reply';
 /** A dialog may stand over a weekend, and Claude Code ends a hook whose time is up. */
 const REQUEST_TIMEOUT_SECONDS = 7 * 24 * 60 * 60;
 
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 function hook(script: string, extra: object = {}): unknown[] {
   return [{ hooks: [{ type: 'command', command: `{ ${script}; } 2>/dev/null; exit 0`, ...extra }] }];
 }
 
 export function hooksFor(folder: string, interactive: boolean): Record<string, unknown[]> {
-  const take = `cd ${quoted(folder)} && cat >$$.part`;
+  const take = `cd ${shellWord(folder)} && cat >$$.part`;
   const post = `mv $$.part $$${REQUEST_SUFFIX}`;
   // It prints the first line that is written to its pipe. An empty one decides nothing.
   const postAndWait = `mkfifo $$${REPLY_SUFFIX} && exec 3<>$$${REPLY_SUFFIX} && ${post} && head -n 1 <&3`;

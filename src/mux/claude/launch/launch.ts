@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { findProgram } from '../../host/programs.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { type Conversation, conversationIn, isConversationId } from '../files.ts';
 import { hooksFor } from '../hooks/commands.ts';
 import { writePlugin } from '../hooks/plugin.ts';
-import { isObject, type JsonObject, parseObject } from '../json.ts';
+import { parseObject } from '../json.ts';
 import {
   type Argument,
   findFlag,
@@ -66,7 +67,7 @@ export function recipeFor({ command, cwd, env }: FirstStart): Recipe {
   };
 }
 
-function withPlainSettings(given: string, settings: JsonObject): string {
+function withPlainSettings(given: string, settings: Fields): string {
   return isInline(given) ? JSON.stringify(splitSecrets(settings).plain) : given;
 }
 
@@ -107,7 +108,7 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
   if (recipe.namesConfigDir) env.CLAUDE_CONFIG_DIR = recipe.configDir;
   const parsed = parseArguments(recipe.command.slice(1));
   const secret = parseObject(env[SECRETS] ?? '')?.[folder];
-  const settings = { ...settingsOf(parsed, recipe.cwd), ...(isObject(secret) ? secret : {}) };
+  const settings = { ...settingsOf(parsed, recipe.cwd), ...(isFields(secret) ? secret : {}) };
 
   const resumes = last !== null && existsSync(last.transcript);
   // Claude Code finds its way back into a worktree only from the transcript that made it.
@@ -127,7 +128,7 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
   };
 }
 
-function settingsOf(parsed: readonly Argument[], cwd: string): JsonObject {
+function settingsOf(parsed: readonly Argument[], cwd: string): Fields {
   const flag = findFlag(parsed, SETTINGS);
   if (!flag) return {};
   if (flag.value === undefined) throw usageError('bad-settings', '--settings needs JSON or a file');
@@ -135,7 +136,7 @@ function settingsOf(parsed: readonly Argument[], cwd: string): JsonObject {
 }
 
 /** The user's settings, and cockpit's hooks. */
-function settingsFlags(settings: JsonObject, parsed: readonly Argument[], folder: string): string[] {
+function settingsFlags(settings: Fields, parsed: readonly Argument[], folder: string): string[] {
   const hooks = hooksFor(folder, !findFlag(parsed, '--print'));
   const given = findFlag(parsed, SETTINGS)?.value;
   const isPrivate = given !== undefined && !isInline(given) && Object.keys(splitSecrets(settings).secret).length > 0;

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { messageOf, usageError } from '../../protocol/errors.ts';
-import { isObject, type JsonObject } from '../json.ts';
 
 export function isInline(value: string): boolean {
   return value.trimStart().startsWith('{');
 }
 
 /** The value of `--settings`: JSON, or the name of a file of it. Errors quote none of it, as it may hold secrets. */
-export function readSettings(value: string, cwd: string): JsonObject {
+export function readSettings(value: string, cwd: string): Fields {
   const name = isInline(value) ? 'the JSON given to --settings' : `the settings file ${value}`;
   let settings: unknown;
   try {
@@ -18,13 +18,13 @@ export function readSettings(value: string, cwd: string): JsonObject {
     const cause = error instanceof SyntaxError ? 'it is not valid JSON' : messageOf(error);
     throw usageError('bad-settings', `cannot read ${name}: ${cause}`);
   }
-  if (!isObject(settings)) throw usageError('bad-settings', `cannot read ${name}: it is not a JSON object`);
+  if (!isFields(settings)) throw usageError('bad-settings', `cannot read ${name}: it is not a JSON object`);
   return settings;
 }
 
 /** Claude Code takes only the last `--settings`, so the user's and cockpit's have to become one. */
-export function withHooks(settings: JsonObject, added: Readonly<Record<string, readonly unknown[]>>): JsonObject {
-  const hooks = { ...(isObject(settings.hooks) ? settings.hooks : {}) };
+export function withHooks(settings: Fields, added: Readonly<Record<string, readonly unknown[]>>): Fields {
+  const hooks = { ...(isFields(settings.hooks) ? settings.hooks : {}) };
   for (const [event, groups] of Object.entries(added)) hooks[event] = [hooks[event] ?? [], groups].flat();
   return { ...settings, hooks };
 }
@@ -32,7 +32,7 @@ export function withHooks(settings: JsonObject, added: Readonly<Record<string, r
 /** Variables, and the commands that produce credentials, which are often just an `echo` of them. */
 const SECRET_KEYS = new Set(['env', 'apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'otelHeadersHelper']);
 
-export function splitSecrets(settings: JsonObject): { plain: JsonObject; secret: JsonObject } {
+export function splitSecrets(settings: Fields): { plain: Fields; secret: Fields } {
   const entries = Object.entries(settings);
   return {
     plain: Object.fromEntries(entries.filter(([key]) => !SECRET_KEYS.has(key))),

@@ -1,8 +1,9 @@
-import { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseObject } from '../../claude/json.ts';
 import type { Progress } from '../../claude/send/deliver.ts';
 import type { Paths } from '../../host/paths.ts';
+import { replaceFile } from '../../host/replace-file.ts';
 
 export type Standing = Progress | { readonly step: 'done'; readonly menu: boolean };
 
@@ -33,10 +34,7 @@ export class Ledger {
     if (++this.lines < KEPT * 4) return appendFileSync(this.path, lineOf(key, standing));
     // Also the first write of each server, which so never appends to a torn line.
     for (const old of [...this.standings.keys()].slice(0, -KEPT)) this.standings.delete(old);
-    writeFileSync(`${this.path}.part`, Array.from(this.standings, (entry) => lineOf(...entry)).join(''), {
-      mode: 0o600,
-    });
-    renameSync(`${this.path}.part`, this.path);
+    replaceFile(this.path, Array.from(this.standings, (entry) => lineOf(...entry)).join(''), { flush: false });
     this.lines = this.standings.size;
   }
 }
