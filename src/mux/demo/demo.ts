@@ -49,6 +49,8 @@ export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
   const env = {
     ...Object.fromEntries(inherited),
     ...scratch.env,
+    // Otherwise every subagent runs in the background, and a script goes on before it has reported.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
     PATH: [bin, outer.PATH ?? []].flat().join(delimiter),
     HOME: home,
     TMPDIR: home,
