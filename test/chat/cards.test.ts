@@ -241,3 +241,9 @@ t.test('a digit that no choice has leaves the keys with the card', async (t) => 
   chat.press('9', '0', '2');
   t.match(chat.text(), /❯ 2 Deny.*❯ Message Claude/s);
 });
+
+t.test('in a small split, the tabs give way to the choice under the cursor', async (t) => {
+  const chat = openChat({ size: { cols: 20, rows: 8 } });
+  chat.ask(question());
+  t.match(chat.text(), /❯ 1 \( \).*╰─/s);
+});

@@ -148,7 +148,7 @@ t.test('search finds what is far away or folded, and steps through it', async (t
   chat.type('/e (a+');
   t.same(marked(), ['e (a+'], 'the query is not a pattern');
   chat.type('x');
-  t.match(chat.rows().at(-1), 'no match');
+  t.match(chat.rows().at(-1), 'no match  Esc close');
 });
 
 t.test('whatever happens to it, it fills its size and no more', async (t) => {

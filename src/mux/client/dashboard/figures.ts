@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { printableLine } from '../../../transcript/text/printable.ts';
 import { truncate } from '../../../transcript/text/spans.ts';
 import { widthOf } from '../../../transcript/text/width.ts';
+import { withTilde } from '../../host/tilde.ts';
 
 const UNITS = [
   ['d', 86_400],
@@ -23,9 +23,8 @@ export function tokenCount(tokens: number): string {
 }
 
 /** With `~` for the home folder, and losing its first parts if it is too wide. */
-export function shortFolder(path: string, width: number, home = homedir()): string {
-  const inHome = home.length > 1 && `${path}/`.startsWith(`${home}/`);
-  const parts = printableLine(inHome ? `~${path.slice(home.length)}` : path).split('/');
+export function shortFolder(path: string, width: number, home?: string): string {
+  const parts = printableLine(withTilde(path, home)).split('/');
   let short = parts.join('/');
   for (let from = 2; widthOf(short) > width && from < parts.length; from++) short = `…/${parts.slice(from).join('/')}`;
   return truncate(short, width);

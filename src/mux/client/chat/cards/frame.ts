@@ -11,6 +11,8 @@ import type { Menu } from './menu.ts';
 export const SIDES = 4;
 /** What is asked keeps this many rows however many choices there are. */
 const LEAST_BODY = 3;
+/** The borders, a row of what is asked and a choice: the tabs give way to these. */
+const LEAST_ROWS = 4;
 
 export interface Contents {
   readonly title: string;
@@ -44,7 +46,9 @@ export class Frame {
     this.top = 0;
   }
 
-  draw({ title, head, body, menu, foot }: Contents, size: Size, border: Style, theme: Theme): Picture {
+  draw(contents: Contents, size: Size, border: Style, theme: Theme): Picture {
+    const { title, body, menu, foot } = contents;
+    const head = contents.head.slice(0, Math.max(0, size.rows - LEAST_ROWS - foot.length));
     const room = Math.max(1, size.rows - 2 - head.length - foot.length);
     const menuRows = Math.min(menu.lines.length, Math.max(1, room - Math.min(body.length, LEAST_BODY)));
     const shown = this.bodyWithin(body, room - menuRows, theme);

@@ -1,6 +1,7 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { makePrivateFolder, type Paths } from '../../../host/paths.ts';
+import { replaceFile } from '../../../host/replace-file.ts';
 
 const FORMAT = 1;
 
@@ -22,8 +23,7 @@ export class SavedDraft {
     if (stored === undefined) return;
     if (text) {
       makePrivateFolder(dirname(this.file));
-      writeFileSync(`${this.file}.${process.pid}`, JSON.stringify({ format: FORMAT, text }), { mode: 0o600 });
-      renameSync(`${this.file}.${process.pid}`, this.file);
+      replaceFile(this.file, JSON.stringify({ format: FORMAT, text }), { flush: false });
     } else if (stored === this.text) rmSync(this.file, { force: true });
     this.text = text;
   }

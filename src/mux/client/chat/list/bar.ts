@@ -17,7 +17,7 @@ export function searchBar(browser: Browser, search: Search, width: number, theme
     : [hint('n', 'older', 'n'), hint('N', 'newer', 'N')];
   const missing = search.pattern && !search.match;
   const close = hint('Esc', 'close', 'Escape');
-  const verdict: Line = missing ? [span('no match', theme.bad)] : [];
+  const verdict: Line = missing ? [span('no match ', theme.bad)] : [];
   const room = width - PROMPT.length - QUERY_ROOM - lineWidth(verdict);
   const right = [...verdict, ...hintBar(search.match ? [...steps, close] : [close], room, theme), span(' ')];
   const { lines, cursor } = search.field.draw(width - PROMPT.length - lineWidth(right), 1);
