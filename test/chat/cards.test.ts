@@ -247,3 +247,11 @@ t.test('in a small split, the tabs give way to the choice under the cursor', asy
   chat.ask(question());
   t.match(chat.text(), /❯ 1 \( \).*╰─/s);
 });
+
+t.test('Esc is not offered as an interruption while a card waits', async (t) => {
+  const chat = openChat();
+  chat.ask(permission());
+  chat.press('Escape', 'Escape');
+  t.equal(chat.rows().at(-1), ' Tab answer');
+  t.same(chat.workspace.calls, []);
+});

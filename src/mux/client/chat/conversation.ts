@@ -57,8 +57,9 @@ export class Conversation {
     return { session, state: this.state, readOnly, isOffline: link.trouble !== null || session?.away === true };
   }
 
+  /** Not while it waits: Esc would then refuse the request, which is for its card to do. */
   get canInterrupt(): boolean {
-    return !this.workspace.readOnly && (this.state?.status === 'working' || this.state?.status === 'waiting');
+    return !this.workspace.readOnly && this.state?.status === 'working';
   }
 
   /** Messages that the chat does not show yet, oldest first. */
