@@ -1,3 +1,4 @@
+import type { SocketConstructorOpts } from 'node:net';
 import { StringDecoder } from 'node:string_decoder';
 import { isatty, ReadStream } from 'node:tty';
 import type { Appearance } from '../../../transcript/render/theme.ts';
@@ -61,7 +62,7 @@ export class Display {
   constructor() {
     requireTerminal();
     const onread = readingInto((bytes) => this.decoder.push(this.utf8.write(bytes)));
-    this.keys = new ReadStream(0, { onread });
+    this.keys = new ReadStream(0, { onread } as SocketConstructorOpts);
     this.giveBack = takeTerminal(this.keys, (exitCode) => this.endings.emit(exitCode));
     this.keys.resume();
     process.stdout.on('resize', this.onResize);
