@@ -4,15 +4,15 @@ import { deskAndPhone, write } from './desk-and-phone.ts';
 
 t.test('lines are sent as one message, the next is queued, and Esc interrupts', async (t) => {
   const { box, desk, phone } = await deskAndPhone(t);
-  phone.type('first line\nsecond line\\\rthird [slow]\r');
-  await phone.sees(/❯ first line\n +second line\n +third \[slow\].*● working/s);
+  phone.type('first line\nsecond line\\\rthird [endless]\r');
+  await phone.sees(/❯ first line\n +second line\n +third \[endless\].*● working/s);
   await write(phone, 'and then [ping]');
   await phone.sees(/and then \[ping\] +queued/);
   await desk.sees(/and then \[ping\] +queued/);
   phone.type('\x1b');
   await phone.sees(/Interrupted.*❯ and then \[ping\].*PONG-1/s);
   const prompts = (await box.chat('shop')).filter(({ kind }) => kind === 'user').map(({ text }) => text);
-  t.same(prompts, ['first line\nsecond line\nthird [slow]', 'and then [ping]']);
+  t.same(prompts, ['first line\nsecond line\nthird [endless]', 'and then [ping]']);
   await phone.stopsSeeing('queued');
 });
 

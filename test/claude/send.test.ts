@@ -61,7 +61,7 @@ await t.test("a draft in Claude Code's box is neither merged nor lost, and never
 });
 
 await t.test('a message is queued while the agent works, and Esc interrupts', async (t) => {
-  await send('slow', '[slow]');
+  await send('slow', '[endless]');
   t.equal((await box.session('shop')).status, 'working');
   await until(async () => (await screen()).includes('Line 1 of'));
   await send('queued', 'next [echo]');

@@ -19,7 +19,6 @@ await t.test('status is right after an API error, after Esc and while a subagent
   t.match(await box.session('shop'), { status: 'idle', note: /Scripted bad request/ });
   t.equal((await box.chat('shop')).at(-1).kind, 'error');
 
-  box.api.scripts.set('endless', () => [[text('On and on. '.repeat(5000), 100)]]);
   await box.ok('send', 'shop', '[endless]');
   await shows('shop', 'esc to interrupt');
   t.match(await box.cockpit('wait', 'shop', '--for', 'idle', '--timeout', '0.5'), { code: 1, stderr: /still working/ });

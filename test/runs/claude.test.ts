@@ -1,4 +1,5 @@
 import t from 'tap';
+import { bash } from '../../src/mux/demo/blocks.ts';
 import { processEntry } from '../../src/mux/host/process-table.ts';
 import { processTree } from '../../src/mux/host/process-tree.ts';
 import { claudeSandbox } from '../support/claude.ts';
@@ -72,7 +73,8 @@ t.test('with partial messages, text streams in and is one item', async (t) => {
 });
 
 t.test('a cancelled run fails, and takes its tool with it', async (t) => {
-  const command = worker.start('run', '[sleep]', '--', '--allowedTools', 'Bash');
+  box.api.scripts.set('hold', () => [[bash(`sh ${worker.file('exec sleep 600')}`, 'Wait')]]);
+  const command = worker.start('run', '[hold]', '--', '--allowedTools', 'Bash');
   const id = await command.id();
   const tree = await until(() => {
     const claude = worker.spool(id).progress?.claude;

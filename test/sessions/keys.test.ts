@@ -21,7 +21,7 @@ t.test('x asks first and says that the agent is working; P and R need only their
   await terminal.sees('api is parked');
   terminal.command('R');
   await reaches('warm');
-  await box.turn('api', '[slow]', 'working');
+  await box.turn('api', '[endless]', 'working');
   await terminal.sees('Line 1 of');
   terminal.command('x');
   await terminal.sees('api is working right now');

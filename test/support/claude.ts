@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
+import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';
 import type { ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';
@@ -8,6 +9,8 @@ import { Sandbox } from './sandbox.ts';
 
 /** Only a failing test waits this long. */
 const PATIENCE_SECONDS = '60';
+/** Outlasts any test, so that however slow the machine is, the agent is still working when it is interrupted. */
+const ENDLESS_LINES = Array.from({ length: 2000 }, (_, line) => `Line ${line + 1} of an endless answer.`);
 
 /** A sandbox with the pinned Claude Code on its PATH, pointed at the scripted API, with permission prompts on. */
 export class ClaudeSandbox extends Sandbox {
@@ -21,6 +24,7 @@ export class ClaudeSandbox extends Sandbox {
     symlinkSync(claude, join(box.bin, 'claude'));
     const { api, env } = await startScratch({ project: box.project, configDir: join(box.home, '.claude'), settings });
     Object.assign(box.env, env, { TMPDIR: box.root });
+    api.scripts.set('endless', () => [[text(ENDLESS_LINES.join('\n'), 200)]]);
     box.api = api;
     return box;
   }
