@@ -143,4 +143,9 @@ export async function dialogSuite(settings: object) {
     t.match(await lastCall(box), { name: 'ExitPlanMode', result: { isError: false } });
     t.match(await box.ok('capture', 'shop'), /manual mode on/, 'approval grants nothing more');
   });
+
+  await t.test('the schemas know every record that all this has left', async (t) => {
+    const { code, stdout } = await box.cockpit('replay', 'check', '--strict', (await box.session('shop')).transcript);
+    t.equal(code, 0, stdout);
+  });
 }

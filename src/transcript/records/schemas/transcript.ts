@@ -99,6 +99,7 @@ export const TRANSCRIPT_INNER_TYPES = {
       'hook_additional_context',
       'hook_cancelled',
       'hook_non_blocking_error',
+      'hook_permission_decision',
       'hook_success',
       'invoked_skills',
       'mcp_instructions_delta',
