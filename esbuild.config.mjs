@@ -1,10 +1,8 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-rmSync('dist', { recursive: true, force: true });
-
 // Libraries are bundled because finding and reading their files is most of a command's start-up time.
-await build({
+const { outputFiles } = await build({
   entryPoints: [
     { in: 'bin/cockpit.ts', out: 'cockpit' },
     { in: 'src/replay/index.ts', out: 'index' },
@@ -12,7 +10,7 @@ await build({
   ],
   outdir: 'dist',
   // Flat, so that any chunk finds the other processes beside itself.
-  chunkNames: 'chunk-[name]-[hash]',
+  chunkNames: '[name]-[hash]',
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -20,8 +18,21 @@ await build({
   target: 'node20',
   // These load native modules or their own files by path.
   external: ['node-pty', 'level', 'blessed', 'pg'],
-  banner: {
-    js: "import{createRequire as __requireFrom}from'node:module';const require=__requireFrom(import.meta.url);",
-  },
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   logLevel: 'warning',
+  write: false,
 });
+
+/** Importing one of Node's own modules runs all its lazy getters, which load many more. Asking for it by name does not. */
+function withoutBuiltInImports(code) {
+  return code.replace(
+    /^import (\{[^}]*\}) from ("node:[\w/]+");$/gm,
+    (_, names, module) => `var ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`,
+  );
+}
+
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+for (const { path, text } of outputFiles) {
+  writeFileSync(path, withoutBuiltInImports(text), { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+}

@@ -4,14 +4,13 @@ import { ClaudeSandbox } from '../test/support/claude.ts';
 import { COCKPIT, Sandbox } from '../test/support/sandbox.ts';
 import { until } from '../test/support/wait.ts';
 import { cockpit } from './race/contenders.ts';
-import { SIZE } from './race/probe.ts';
 import { usageOf } from './race/usage.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 
 const ROUNDS = 21;
-const IDLE_MS = 20_000;
+const IDLE_MS = 15_000;
 /** V8 gives memory back a while after a process goes quiet. */
-const SETTLE_MS = 25_000;
+const SETTLE_MS = 30_000;
 
 /** What a command costs, what idle panes cost, and how both grow. */
 export async function run(): Promise<Measurement[]> {
@@ -66,11 +65,11 @@ async function commandTimes(): Promise<Measurement[]> {
   });
 }
 
-/** The server, the keeper and one attached client. Each pane is as large as the client's, and every cell of it is used. */
+/** The server, the keeper and one attached client. Each pane has the size that `new --detach` gives, every cell used. */
 function idlePanes(count: number): Promise<{ ms: number; megabytes: number; cpuPercent: number }> {
   return within(new Sandbox(), async (box) => {
     const server = await box.connect();
-    const size = { cols: SIZE.cols, rows: SIZE.rows - 1 };
+    const size = { cols: 120, rows: 40 };
     const fill = `seq -f '%0${size.cols}g' ${DEFAULT_CONFIG.scrollback + size.rows}; echo FULL; exec cat`;
     const create = (name: string): Promise<unknown> =>
       server.call('sessions.create', { name, cwd: box.project, command: ['sh', '-c', fill], disposable: true, size });
