@@ -43,24 +43,26 @@ async function within<Box extends Sandbox, T>(box: Box, measure: (box: Box) => P
 async function commandTimes(): Promise<Measurement[]> {
   return within(await ClaudeSandbox.start(), async (box) => {
     await box.claude('agent');
-    const lines = {
-      node: [process.execPath, '-e', '0'],
-      ls: [...COCKPIT, 'ls'],
-      send: [...COCKPIT, 'send', 'agent', '[ping]'],
-    };
-    const times = { node: [] as number[], ls: [] as number[], send: [] as number[] };
+    await box.script('plain', 'exec cat');
+    const lines = [
+      ['`node -e 0`', [process.execPath, '-e', '0']],
+      ['`ls`, whole process', [...COCKPIT, 'ls']],
+      ['`send` to a plain pane, whole process', [...COCKPIT, 'send', 'plain', 'hello']],
+      ['`send` to Claude Code, whole process', [...COCKPIT, 'send', 'agent', '[ping]']],
+    ] as const;
+    const times = lines.map((): number[] => []);
     for (let round = 0; round < ROUNDS; round++) {
-      for (const name of ['node', 'ls', 'send'] as const) {
+      for (const [index, [, line]] of lines.entries()) {
         const start = performance.now();
-        const { code, stderr } = await box.exec(lines[name]);
-        times[name].push(performance.now() - start);
+        const { code, stderr } = await box.exec([...line]);
+        times[index]?.push(performance.now() - start);
         if (code !== 0) throw new Error(stderr);
       }
       await box.reaches('agent', 'idle');
     }
-    const node = { name: '`node -e 0`', value: median(times.node) };
-    return (['ls', 'send'] as const).map((name) =>
-      ratio(`\`${name}\`, whole process`, 'ms', median(times[name]), node, 2.5),
+    const [node = Number.NaN, ...others] = times.map(median);
+    return others.map((ms, index) =>
+      ratio(lines[index + 1]?.[0] ?? '', 'ms', ms, { name: lines[0][0], value: node }, 2.5),
     );
   });
 }
