@@ -6,16 +6,22 @@ export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
 
 /** Escape sequences of the kinds that text copied from a terminal holds, then any other control character. */
 const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}+/gu;
+/** Invisible characters that shape what they follow: joiners, variation selectors, and the tags of a region's flag. */
+const SHAPING =
+  /(?<=[^\p{ASCII}\s])(?:\p{Variation_Selector}\p{Join_Control}?|\p{Join_Control})|(?<=[\d#*])\ufe0f(?=\u20e3)|(?<=\u{1f3f4})[\u{e0061}-\u{e007a}]{5}\u{e007f}/uy;
 /** What Claude Code draws in place of a long paste or an image's path. */
 const PLACEHOLDER = /\[(?:Pastedtext|Image|\.\.\.Truncated)[^\]]*\]/;
 
-/** Text in which nothing can end a paste early or act as a key. */
+/** Claude Code would remove the others itself, and leave the message unsent in its box. */
+function shapingPart(_run: string, at: number, text: string): string {
+  SHAPING.lastIndex = at;
+  return SHAPING.exec(text)?.[0] ?? '';
+}
+
+/** Text in which nothing is hidden, and nothing can end a paste early or act as a key. */
 function neutralised(text: string): string {
-  return text
-    .replace(/^\ufeff/, '')
-    .replace(/\r\n?/g, '\n')
-    .replace(CONTROLS, '')
-    .toWellFormed();
+  return text.replace(/\r\n?/g, '\n').replace(CONTROLS, '').replace(INVISIBLE, shapingPart).toWellFormed();
 }
 
 /** Text as it is sent, which may be none. */
@@ -37,6 +43,10 @@ export function submittable(text: string): string {
 
 export function isCommand(text: string): boolean {
   return /^\/[\w:-]+(\s|$)/.test(text);
+}
+
+export function readsTheSame(one: string, other: string): boolean {
+  return one.replace(INVISIBLE, '') === other.replace(INVISIBLE, '');
 }
 
 /** Whether what the input box shows can be this text and nothing else. */

@@ -1,7 +1,7 @@
 import { CockpitError } from '../../protocol/errors.ts';
 import { waitingPhrase } from '../dialogs/describe.ts';
 import { type Hands, KEY_PATIENCE_MS, Key, type Sight } from '../hands.ts';
-import { paste, showsOnly, submittable } from './message.ts';
+import { paste, readsTheSame, showsOnly, submittable } from './message.ts';
 
 /** A wake may have to load a long conversation, start MCP servers and run the user's own hooks. */
 const START_PATIENCE_MS = 60_000;
@@ -65,7 +65,7 @@ export async function pasteIntoBox(hands: Hands, text: string): Promise<Sight> {
 /** `isTaken` is other evidence, for when the draft that comes back reads just like the message. */
 export async function pressEnter(hands: Hands, { view }: Sight, isTaken: () => boolean): Promise<void> {
   await hands.press(Key.enter);
-  const hasGone = (now: Sight): boolean => now.view.box?.text !== view.box?.text || isTaken();
+  const hasGone = (now: Sight): boolean => !readsTheSame(now.view.box?.text ?? '', view.box?.text ?? '') || isTaken();
   if (hasGone(await hands.watch(hasGone, PASTE_PATIENCE_MS))) return;
   throw new CockpitError('not-submitted', 'Claude Code has left the message in its input box: look at its terminal');
 }
