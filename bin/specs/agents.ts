@@ -9,8 +9,8 @@ export const sendSpec = {
   },
   options: { host: HOST },
   examples: [
-    ['send api "Fix the failing test"', 'Submit a prompt'],
-    ['send api - < task.md', 'Submit a file'],
+    ['cockpit send api "Fix the failing test"', 'Submit a prompt'],
+    ['cockpit send api - < task.md', 'Submit a file'],
   ],
 } as const satisfies CommandSpec;
 
@@ -25,8 +25,8 @@ export const waitSpec = {
     host: HOST,
   },
   examples: [
-    ['wait api --for idle --timeout 600', 'After a send, wait for that turn'],
-    ['wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
+    ['cockpit wait api --for idle --timeout 600', 'After a send, wait for that turn'],
+    ['cockpit wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
   ],
 } as const satisfies CommandSpec;
 
@@ -47,9 +47,9 @@ export const answerSpec = {
     host: HOST,
   },
   examples: [
-    ['answer api allow', 'Allow a call, or approve a plan'],
-    ['answer api deny --message "Use make"', 'Refuse, with a reason'],
-    ['answer api SQLite Card,Invoice "On a Raspberry Pi"', 'Answer three questions'],
+    ['cockpit answer api allow', 'Allow a call, or approve a plan'],
+    ['cockpit answer api deny --message "Use make"', 'Refuse, with a reason'],
+    ['cockpit answer api SQLite Card,Invoice "On a Raspberry Pi"', 'Answer three questions'],
   ],
 } as const satisfies CommandSpec;
 
@@ -65,8 +65,8 @@ export const chatSpec = {
     host: HOST,
   },
   examples: [
-    ['chat api', 'Read the chat'],
-    ['chat api --json --follow', 'Stream its items, one a line'],
+    ['cockpit chat api', 'Read the chat'],
+    ['cockpit chat api --json --follow', 'Stream its items, one a line'],
   ],
 } as const satisfies CommandSpec;
 
@@ -74,7 +74,7 @@ const demoSpec = {
   name: 'demo',
   describe: 'Try cockpit with the real Claude Code on a scripted local API: no account needed',
   options: {},
-  examples: [['demo', 'Start it; detaching ends it and removes its files']],
+  examples: [['cockpit demo', 'Start it; detaching ends it and removes its files']],
 } as const satisfies CommandSpec;
 
 export const agentsCommands: readonly Command[] = [

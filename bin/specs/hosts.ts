@@ -8,7 +8,7 @@ export const syncSpec = {
   describe: 'Exchange sessions and decisions with another host',
   positionals: { host },
   options: { path, json: JSON_OUTPUT },
-  examples: [['sync desk', 'Give each side the entries that it lacks']],
+  examples: [['cockpit sync desk', 'Give each side the entries that it lacks']],
 } as const;
 
 export const hostAddSpec = {
@@ -17,8 +17,8 @@ export const hostAddSpec = {
   positionals: { host },
   options: { path },
   examples: [
-    ['host add desk', 'Add a host from ~/.ssh/config'],
-    ['host add me@build --path /opt/node/bin/cockpit', 'Add one where cockpit is not on the PATH'],
+    ['cockpit host add desk', 'Add a host from ~/.ssh/config'],
+    ['cockpit host add me@build --path /opt/node/bin/cockpit', 'Add one where cockpit is not on the PATH'],
   ],
 } as const;
 
@@ -26,20 +26,20 @@ export const hostRemoveSpec = {
   name: 'host rm',
   describe: 'Stop connecting to a host; its sessions run on',
   positionals: { host },
-  examples: [['host rm desk', 'Take it off the list']],
+  examples: [['cockpit host rm desk', 'Take it off the list']],
 } as const;
 
 export const hostListSpec = {
   name: 'host ls',
   describe: 'List the added hosts',
   options: { json: JSON_OUTPUT },
-  examples: [['host ls', 'See which are connected, and why the others are not']],
+  examples: [['cockpit host ls', 'See which are connected, and why the others are not']],
 } as const;
 
 const stdioSpec = {
   name: 'stdio',
   describe: 'Serve this host on standard input and output: the far end of --host',
-  examples: [['stdio', 'What ssh runs on the other host']],
+  examples: [['cockpit stdio', 'What ssh runs on the other host']],
 } as const;
 
 export const hostsCommands: readonly Command[] = [

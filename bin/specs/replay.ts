@@ -12,8 +12,8 @@ export const checkSpec = {
     },
   },
   examples: [
-    ['replay check ~/.claude/projects', 'Check every transcript on this machine'],
-    ['replay check logs --strict --format junit', 'Fail a CI job on any drift'],
+    ['cockpit replay check ~/.claude/projects', 'Check every transcript on this machine'],
+    ['cockpit replay check logs --strict --format junit', 'Fail a CI job on any drift'],
   ],
 } as const;
 
@@ -31,8 +31,8 @@ export const showSpec = {
     update: { describe: 'Write the golden file of --expect', type: 'boolean' },
   },
   examples: [
-    ['replay show session.jsonl', 'Read a chat'],
-    ['replay show run.jsonl --expect run.txt', 'Fail if the timeline has changed'],
+    ['cockpit replay show session.jsonl', 'Read a chat'],
+    ['cockpit replay show run.jsonl --expect run.txt', 'Fail if the timeline has changed'],
   ],
 } as const;
 
@@ -45,7 +45,7 @@ export const playSpec = {
     'max-pause': { describe: 'Cut longer pauses to this many seconds (default: 2)', type: 'number' },
     paused: { describe: 'Start paused', type: 'boolean' },
   },
-  examples: [['replay play session.jsonl --speed 4', 'Watch a session at four times its pace']],
+  examples: [['cockpit replay play session.jsonl --speed 4', 'Watch a session at four times its pace']],
 } as const;
 
 export const replayCommands: readonly Command[] = [

@@ -72,3 +72,11 @@ t.test('doctor checks the set-up, and gives a remedy for what is wrong', async (
   t.match(stdout, /! Hooks .*disableAllHooks.*\n +Remove it/);
   t.match(stdout, /! ssh .*\n +Install/);
 });
+
+t.test('every example is a whole command line', async (t) => {
+  const examples = commands.flatMap(({ spec }) => spec.examples.map(([line]) => line));
+  t.same(
+    examples.filter((line) => !/\bcockpit\b/.test(line)),
+    [],
+  );
+});
