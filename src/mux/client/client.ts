@@ -13,7 +13,7 @@ import { Keyboard } from './input/keyboard.ts';
 import { Router } from './input/router.ts';
 import type { LayoutStore } from './layout/store.ts';
 import { type Content, holds, isOfSession } from './layout/tree.ts';
-import { focusOn, reveal, type Windows } from './layout/windows.ts';
+import { focusOn, focusOnSession, reveal, type Windows } from './layout/windows.ts';
 import type { Link } from './link.ts';
 import { type Notifications, watchForNotifications } from './notifications/notifications.ts';
 import type { Shortcut } from './pane-access.ts';
@@ -131,7 +131,7 @@ export class Client implements SurfaceHost {
     if (content) {
       reveal(window, content, this.config.chat);
       focusOn(window, content);
-    }
+    } else focusOnSession(window, sessionId, this.config.chat);
     this.overlays.closeAll();
     this.refresh();
   }

@@ -1,3 +1,4 @@
+import { withTilde } from '../../host/tilde.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { Client } from '../client.ts';
 import { lookOf } from '../dashboard/status-look.ts';
@@ -58,7 +59,7 @@ async function pickContent(client: Client): Promise<Content | null> {
       return kinds.map((kind) => ({
         value: { kind, id: session.id },
         label: `${nameOf(session)} ${kind}`,
-        detail: session.cwd,
+        detail: withTilde(session.cwd),
         mark,
       }));
     })

@@ -116,7 +116,7 @@ export const sessionActions: ActionGroup = {
         );
       },
     },
-    decision('close', 'x', 'Close the session for good, or end a shell'),
+    decision('close', 'x', 'Close the session, or end a shell'),
     decision('done', 'D', 'Close the session as done'),
     decision('park', 'P', 'Park the session: end its process, keep it'),
     decision('reopen', 'R', 'Reopen a parked or closed session'),

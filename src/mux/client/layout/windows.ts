@@ -157,6 +157,14 @@ export function focusOn(window: Window, content: Content): void {
   window.focus = content;
 }
 
+/** A window can show other sessions too. Whoever goes to one must not then type into another. */
+export function focusOnSession(window: Window, id: string, chat: Config['chat']): void {
+  if (window.focus.id === id) return;
+  const content = contentsOf(window.tree).find((other) => other.id === id) ?? { kind: 'terminal', id };
+  reveal(window, content, chat);
+  focusOn(window, content);
+}
+
 /** Gives the window another tree, and keeps the focus on something that is in it. */
 export function reshape(window: Window, tree: Tree): void {
   window.tree = tree;

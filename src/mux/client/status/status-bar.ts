@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { themeFor } from '../../../transcript/render/theme.ts';
 import type { Style } from '../../../transcript/text/line.ts';
 import { lineWidth, padLine, span } from '../../../transcript/text/spans.ts';
@@ -51,7 +52,10 @@ export class StatusBar {
   }
 
   /** With `untilKey`, it stays until the person presses one. */
-  say(text: string, untilKey = false): void {
+  say(message: string, untilKey = false): void {
+    // A fault in the configuration starts with the file's path, which would leave no room for what is allowed.
+    const { configFile } = this.client.paths;
+    const text = message.replace(configFile, () => basename(configFile));
     clearTimeout(this.message?.timer);
     const time = MESSAGE_MS + MESSAGE_MS_PER_CHARACTER * text.length;
     this.message = { text, timer: untilKey ? undefined : setTimeout(() => this.dismiss(), time).unref() };
