@@ -81,7 +81,7 @@ t.test('a client goes on through a killed server, and ends when the server is st
 
 t.test('a program that is started attached has its size from the first moment', async (t) => {
   const client = sandbox(t).open(['new', '--', 'stty', 'size'], { cols: 50, rows: 12 });
-  await client.sees('exited');
+  await client.sees(/^\d+ \d+$/m);
   t.match(client.text(), /^11 50$/m);
 });
 
