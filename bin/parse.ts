@@ -78,7 +78,8 @@ function declare(cli: Argv, spec: CommandSpec, members: readonly CommandSpec[] =
   const signature = [spec.name.split(' ').at(-1), ...positionals.map(placeholder)].join(' ');
   const build = (command: Argv): Argv => {
     for (const member of members) declare(command, member);
-    for (const [name, { describe, choices }] of positionals) command.positional(name, { describe, choices });
+    for (const [name, { describe, choices }] of positionals)
+      command.positional(name, { describe, choices, default: undefined });
     for (const [name, { describe, choices, type = 'string', required }] of Object.entries(spec.options ?? {})) {
       command.option(name, { describe, choices, type, demandOption: required });
     }

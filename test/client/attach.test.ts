@@ -70,7 +70,7 @@ t.test('a client goes on through a killed server, and ends when the server is st
   await client.until(async () => (await box.status()).pid !== pid);
   await client.until(() => {
     client.type('x');
-    return client.shows(/^x/m);
+    return client.shows(/^x/m) && !client.shows('reconnecting');
   });
   client.resize(80, 15);
   await client.sees('size 14 80');

@@ -5,11 +5,14 @@ import { dial, socketPath } from '../../src/mux/host/dial.ts';
 import { environmentOf, processEntry, processTable } from '../../src/mux/host/process-table.ts';
 import { encodeFrame } from '../../src/mux/protocol/frames.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
+import { stopServer } from '../../src/mux/protocol/stop.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 
 const daemonsOf = (box) =>
-  processTable().filter(({ pid, name }) => name === 'node' && environmentOf(pid).COCKPIT_HOME === box.env.COCKPIT_HOME);
+  processTable().filter(
+    ({ pid, name }) => /^cockpit-|^node$/.test(name) && environmentOf(pid).COCKPIT_HOME === box.env.COCKPIT_HOME,
+  );
 
 t.test('commands that race to start cockpit end with one server and one keeper', async (t) => {
   const box = sandbox(t);
@@ -53,6 +56,17 @@ t.test('with the whole state folder gone, nothing is left running that nobody ca
   rmSync(box.paths.state, { recursive: true });
   await until(() => daemonsOf(box).length === 0);
   t.pass('both have stopped');
+});
+
+t.test('a server that a command in a pane started does not end with that pane', async (t) => {
+  const box = sandbox(t);
+  await box.script('starter', 'until [ -e go ]; do sleep 0.05; done; cockpit wait starter --for exited');
+  await stopServer(box.paths, { agents: false, env: box.env });
+  writeFileSync(join(box.project, 'go'), '');
+  await until(async () => (await dial(box.paths, 'server'))?.destroy());
+  const { pid } = await box.status();
+  await box.ok('close', 'starter');
+  t.equal((await box.status()).pid, pid);
 });
 
 t.test('a bad frame ends its own connection with the cause, and nothing else', async (t) => {

@@ -7,6 +7,7 @@ import { hasCode, messageOf } from '../protocol/errors.ts';
 import { type Daemon, dial, START_TIMEOUT_MS, socketPath } from './dial.ts';
 import { type Log, openLog } from './log.ts';
 import { makePrivateFolder, type Paths, pathsFor } from './paths.ts';
+import { DAEMON_TITLE } from './processes.ts';
 
 export interface DaemonContext {
   readonly paths: Paths;
@@ -24,6 +25,7 @@ export async function runDaemon(
   daemon: Daemon,
   start: (context: DaemonContext) => Promise<(socket: Socket) => void>,
 ): Promise<void> {
+  process.title = DAEMON_TITLE + daemon;
   const paths = pathsFor();
   const log = openLog(paths, daemon);
   process.on('uncaughtException', (error) => log('uncaught', error));

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ProcessEntry, processEntry, processTable } from './process-table.ts';
-import { signalProcess } from './processes.ts';
+import { DAEMON_TITLE, signalProcess } from './processes.ts';
 
 /** Claude Code needs about 30 ms to write out its turn and end its tools; a loaded machine needs more. */
 const GRACE_MS = 3000;
@@ -24,8 +24,14 @@ export function isRunning(mark: ProcessMark | undefined): mark is ProcessMark {
 export function processTree(root: number, table: readonly ProcessEntry[] = processTable()): ProcessEntry[] {
   const tree = new Set(table.filter(({ pid }) => pid === root));
   for (const entry of table) if (entry.leader === root) tree.add(entry);
-  for (const member of tree) for (const entry of table) if (entry.parent === member.pid) tree.add(entry);
+  for (const member of tree)
+    for (const entry of table) if (entry.parent === member.pid && !isDaemon(entry)) tree.add(entry);
   return [...tree];
+}
+
+/** A command in a pane may have started one, but it serves every pane. */
+function isDaemon({ name, pid, leader }: ProcessEntry): boolean {
+  return leader === pid && name.startsWith(DAEMON_TITLE);
 }
 
 /** A process's id, then its parent's, and so on up. */

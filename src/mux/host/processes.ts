@@ -4,6 +4,9 @@ import { fileURLToPath } from 'node:url';
 /** Names the pane that a process runs in. */
 export const PANE_VARIABLE = 'COCKPIT_PANE';
 
+/** What the name of a server, keeper or runner starts with, in a list of processes. */
+export const DAEMON_TITLE = 'cockpit-';
+
 /** The built file of one of cockpit's own programs: `cockpit` itself, or one from bin/processes. */
 export function processPath(name: string): string {
   const fromSource = import.meta.url.endsWith('.ts');
