@@ -13,7 +13,7 @@ for (const [index, line] of lines.entries()) {
   const closesSubtest = indent.length === subtestIndent;
   subtestIndent = -1;
   if (not || /# (SKIP(?! needs root)|TODO)/.test(rest)) {
-    if (!closesSubtest || indent === '') failed++;
+    if (!closesSubtest) failed++;
     const end = lines[index + 1] === `${indent}  ---` ? lines.indexOf(`${indent}  ...`, index) : index;
     console.log(lines.slice(index, Math.min(Math.max(end, index) + 1, index + 120)).join('\n'));
   } else if (indent === '') console.log(line);

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
+import stringWidth from 'string-width';
 import t from 'tap';
 import { Emulator } from '../../src/mux/screen/emulator/emulator.ts';
 import { screenText } from '../../src/mux/screen/screen.ts';
-import { widthOf } from '../../src/transcript/text/width.ts';
+import { isPlain, widthOf } from '../../src/transcript/text/width.ts';
 import { until } from '../support/wait.ts';
 
 function hosted() {
@@ -86,6 +87,15 @@ t.test('the emulator and the chat agree on widths', async (t) => {
     emulator.write(`a${text}`);
     t.equal(emulator.screen().cursor.x - 1, widthOf(text), text);
   }
+});
+
+t.test('every character that is measured without the tables is one cell by them too', async (t) => {
+  const plain = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code)).filter(isPlain);
+  t.same(
+    plain.filter((character) => stringWidth(character) !== 1),
+    [],
+  );
+  t.equal([...new Intl.Segmenter().segment(plain.join(''))].length, plain.length);
 });
 
 t.test('any bytes leave a screen of the right shape', async (t) => {

@@ -31,8 +31,8 @@ export async function runDaemon(
   process.on('uncaughtException', (error) => log('uncaught', error));
   process.on('SIGHUP', () => {});
   try {
-    makePrivateFolder(paths.state);
-    const lock = await takeLock(paths, daemon);
+    // Whoever starts a daemon makes the folder, so without it the start is no longer wanted.
+    const lock = existsSync(paths.state) && (await takeLock(paths, daemon));
     if (!lock) process.exit(0);
     const listener = new Listener(paths, daemon, log);
     // Naming the lock here keeps it from being collected, which would release it.

@@ -53,7 +53,12 @@ export class Keeper {
     },
     spawn: (request) => this.spawn(request),
     environment: ({ pane }) => this.panes.get(pane)?.env ?? null,
-    write: ({ pane, input }) => this.existing(pane).write(input).then(nothing),
+    write: ({ pane: id, input }) => {
+      const pane = this.existing(id);
+      const written = pane.write(input);
+      for (const other of this.panes.values()) if (other !== pane) other.giveWay();
+      return written.then(nothing);
+    },
     resize: ({ pane, size }) => nothing(this.panes.get(pane)?.resize(size)),
     palette: (palette) => {
       this.palette = palette;

@@ -15,6 +15,10 @@ export interface PaneHost {
 
 /** Rings and signals gather for this long, which keeps them out of a key's way and bounds their rate. */
 const GATHER_MS = 10;
+/** About a megabyte a second. */
+const FLOOD_BYTES = 16 * 1024;
+/** Long enough for an echo to reach the person. */
+const GIVE_WAY_MS = 4;
 const MAX_STATUS_REPORTS = 64;
 const MAX_STATUS_LENGTH = 4096;
 
@@ -30,6 +34,8 @@ export class Pane {
   private readonly gathered = new Map<string, KeeperEvent>();
   private readonly gathering = setTimeout(() => this.announceGathered(), GATHER_MS);
   private readonly exited: Promise<void>;
+  /** Output, halved each time that it is announced. */
+  private recentBytes = 0;
   private exit: PaneState['exit'] = null;
   private ending: Promise<void> | undefined;
 
@@ -57,6 +63,7 @@ export class Pane {
       { ...this.emulator.size, cwd, env: terminalEnvironment(pane, env) },
       {
         output: (bytes) => {
+          this.recentBytes += bytes.length;
           this.emulator.write(bytes);
           this.changed();
         },
@@ -81,6 +88,11 @@ export class Pane {
   write(input: string): Promise<void> {
     this.pacer.expectReply();
     return new Promise((resolve, reject) => this.pty.write(input, (error) => (error ? reject(error) : resolve())));
+  }
+
+  /** A pane that is pouring out text stands aside while a key in another is answered. */
+  giveWay(): void {
+    if (this.gathered.size > 0 && this.recentBytes > FLOOD_BYTES) this.pty.giveWay(GIVE_WAY_MS);
   }
 
   resize(size: Size): void {
@@ -119,5 +131,6 @@ export class Pane {
   private announceGathered(): void {
     for (const event of this.gathered.values()) this.host.announce(event);
     this.gathered.clear();
+    this.recentBytes >>= 1;
   }
 }

@@ -64,6 +64,13 @@ export class Pty {
     }
   }
 
+  /** Leaves the output unread for a moment, which soon holds the program up too. */
+  giveWay(ms: number): void {
+    if (this.pty._socket.isPaused()) return;
+    this.pty.pause();
+    setTimeout(() => this.pty.resume(), ms);
+  }
+
   resize({ cols, rows }: Size): void {
     if (this.isOpen) this.pty.resize(cols, rows);
   }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -64,7 +64,7 @@ export async function greet(input: Readable, output: Writable, hello: Hello): Pr
   );
 }
 
-/** Left by `server stop`, and removed by the next server. */
+/** Left by `server stop`, and removed by the next command that starts a server. */
 export function stoppedMarker(paths: Paths): string {
   return join(paths.sockets, 'stopped');
 }
@@ -78,6 +78,7 @@ export async function dialServer(paths: Paths, options: ConnectOptions = {}): Pr
     if (options.reconnecting && existsSync(stoppedMarker(paths))) {
       throw new CockpitError('stopped', 'the server was stopped');
     }
+    rmSync(stoppedMarker(paths), { force: true });
     return startDetached('server', absoluteHome(options.env ?? process.env));
   });
 }

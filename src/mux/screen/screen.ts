@@ -37,6 +37,9 @@ export type Run = readonly [
 /** Blank cells at the end are left out. Rows are never mutated: the same object means the same cells. */
 export type Row = readonly Run[];
 
+/** Larger than any display, and small enough that a screen fits in a frame. */
+export const MAX_SIDE = 1000;
+
 export interface Size {
   readonly cols: number;
   readonly rows: number;

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { DEFAULT_CONFIG } from '../config/defaults.ts';
 import { loadConfig } from '../config/load.ts';
@@ -21,7 +21,8 @@ import { startTmux } from './tmux/index.ts';
 
 /** Puts the server's areas together, and returns what takes a client's connection. */
 export async function startServer({ paths, log, stopListening }: DaemonContext): Promise<(socket: Socket) => void> {
-  rmSync(stoppedMarker(paths), { force: true });
+  // It lost a race to start, and got the lock only because the winner has since been stopped.
+  if (existsSync(stoppedMarker(paths))) process.exit(0);
   let config = await loadConfig(paths.configFile).catch((error) => {
     log(`using the default configuration: ${messageOf(error)}`);
     return DEFAULT_CONFIG;

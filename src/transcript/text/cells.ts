@@ -1,17 +1,12 @@
-import { graphemesOf, widthOf } from './width.ts';
+import { graphemesOf, isPlain, PLAIN_SET, widthOf } from './width.ts';
 
 /** Segmenting takes time quadratic in a string's length, so long text is taken this many code units at a time. */
 const WINDOW = 64;
 /** Measuring is slow and texts repeat their characters. This holds an everyday CJK repertoire. */
 const REMEMBERED = 8192;
 const TAB_STOP = 4;
-/** Alphabets, punctuation and the signs that cockpit draws with: one cell each, with no need to segment them. */
-const NARROW_SET = String.raw`\x20-\x7e\xa0-\xac\xae-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc›✓✗❯⊘⏎☐☑`;
-const NARROW = new RegExp(`^[${NARROW_SET}]*$`);
 /** With kana, ideographs and Hangul syllables, each code unit is still a grapheme. */
-const UNJOINED = new RegExp(
-  String.raw`^[${NARROW_SET}、。\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3！-～]*$`,
-);
+const UNJOINED = new RegExp(String.raw`^[${PLAIN_SET}、。\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3！-～]*$`);
 const widths = new Map<string, number>();
 
 function cellsOfGrapheme(grapheme: string): number {
@@ -43,7 +38,7 @@ export function* measured(text: string): Generator<readonly [grapheme: string, c
 export function fit(text: string, width: number): readonly [head: string, cells: number] {
   const room = Math.max(0, width);
   // One more, in case a combining mark follows.
-  if (NARROW.test(text.slice(0, room + 1))) return [text.slice(0, room), Math.min(room, text.length)];
+  if (isPlain(text.slice(0, room + 1))) return [text.slice(0, room), Math.min(room, text.length)];
   let length = 0;
   let used = 0;
   for (const [grapheme, cells] of measured(text)) {

@@ -1,16 +1,23 @@
-import stringWidth from 'string-width';
+import { createRequire } from 'node:module';
+import type StringWidth from 'string-width';
 
-const PLAIN = /^[\x20-\x7e]*$/;
+/** Alphabets, punctuation and the signs that cockpit draws with: one cell each, with no need to segment them. */
+export const PLAIN_SET = String.raw`\x20-\x7e\xa0-\xac\xae-\u02ff\u0391-\u0482\u2010-\u2027\u2190-\u21ff\u2500-\u25fc‹›≡✓✗❯⊘⏎☐☑☾`;
+const PLAIN = new RegExp(`^[${PLAIN_SET}]*$`);
 let segmenter: Intl.Segmenter | undefined;
+let stringWidth: typeof StringWidth | undefined;
 
 /** Whether every code unit of the text is one printable cell. */
-function isPlain(text: string): boolean {
+export function isPlain(text: string): boolean {
   return PLAIN.test(text);
 }
 
 /** The cells that text takes. The emulator, the chat and the painter all measure with this. */
 export function widthOf(text: string): number {
-  return isPlain(text) ? text.length : stringWidth(text, { countAnsiEscapeCodes: true });
+  if (isPlain(text)) return text.length;
+  // Its tables of emoji take as long to load as all the rest of an attach, and most first screens have no use for them.
+  stringWidth ??= createRequire(import.meta.url)('string-width').default as typeof StringWidth;
+  return stringWidth(text, { countAnsiEscapeCodes: true });
 }
 
 export function graphemesOf(text: string): string[] {

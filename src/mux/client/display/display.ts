@@ -8,7 +8,7 @@ import { readingInto } from '../../host/quick.ts';
 import type { Palette } from '../../protocol/api/screens.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { isLight } from '../../screen/colors.ts';
-import type { Size } from '../../screen/screen.ts';
+import { MAX_SIDE, type Size } from '../../screen/screen.ts';
 import { InputDecoder, type Report } from '../input/decoder.ts';
 import type { InputEvent } from '../input/events.ts';
 import { type Frame, Painter } from './painter.ts';
@@ -24,8 +24,6 @@ const ASK_COLORS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\';
 const ASK_IDENTITY = '\x1b[>c';
 /** How Apple's Terminal answers that; it is the one common terminal without true colour. */
 const APPLE_TERMINAL = '1;95;0';
-/** The protocol's limit. */
-const MAX_SIDE = 1000;
 
 export function requireTerminal(): void {
   if (!isatty(0) || !isatty(1)) {

@@ -1,9 +1,8 @@
 import { measured } from '../../../transcript/text/cells.ts';
 import type { Color, Line, Style } from '../../../transcript/text/line.ts';
+import { isPlain } from '../../../transcript/text/width.ts';
 import { Attribute, DEFAULT_COLOR, RGB, type Row, type Run } from '../../screen/screen.ts';
 
-/** Text whose code units are each one cell: ASCII, and the lines and signs that cockpit draws with. */
-const NARROW = /^[\x20-\x7e·…←-↓≡─-╿■-◇○-●‖›×✓✗☾]*$/;
 const ATTRIBUTES = ['bold', 'dim', 'italic', 'underline', 'inverse', 'strike'] as const;
 
 const converted = new WeakMap<Line, Row>();
@@ -23,7 +22,7 @@ function runsOf(text: string, style: Style): Run[] {
   const [fg, bg] = [colorOf(style.fg), colorOf(style.bg)];
   const run = (part: string, cells: number, mark: number): Run =>
     style.link ? [part, cells, fg, bg, attributes | mark, style.link] : [part, cells, fg, bg, attributes | mark];
-  if (NARROW.test(text)) return [run(text, text.length, 0)];
+  if (isPlain(text)) return [run(text, text.length, 0)];
 
   const runs: Run[] = [];
   let narrow = '';

@@ -1,11 +1,10 @@
 import { type TNull, type TSchema, type TUnion, Type } from '@sinclair/typebox';
+import { MAX_SIDE } from '../../screen/screen.ts';
 
 export const Nothing = Type.Null();
 export const NoParams = Type.Object({});
 export const Environment = Type.Record(Type.String(), Type.String());
 
-/** Larger than any display, and small enough that a screen fits in a frame. */
-const MAX_SIDE = 1000;
 export const SizeSchema = Type.Object({
   cols: Type.Integer({ minimum: 1, maximum: MAX_SIDE }),
   rows: Type.Integer({ minimum: 1, maximum: MAX_SIDE }),

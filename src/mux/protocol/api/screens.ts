@@ -1,16 +1,16 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { ScreenDiff } from '../../screen/diff.ts';
-import type { Row } from '../../screen/screen.ts';
+import { MAX_SIDE, type Row } from '../../screen/screen.ts';
 import { Nullable, SizeSchema } from './common.ts';
 
-const Cells = Type.Integer({ minimum: 0, maximum: 1000 });
+const Cells = Type.Integer({ minimum: 0, maximum: MAX_SIDE });
 
 const RunSchema = Type.Unsafe({
   type: 'array',
   minItems: 5,
   items: [Type.String(), Cells, Type.Integer(), Type.Integer(), Type.Integer(), Type.String(), Type.Integer()],
 });
-export const RowSchema = Type.Unsafe<Row>(Type.Array(RunSchema));
+const RowSchema = Type.Unsafe<Row>(Type.Array(RunSchema));
 
 export const ScreenDiffSchema = Type.Unsafe<ScreenDiff>(
   Type.Object({
