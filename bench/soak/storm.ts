@@ -25,7 +25,8 @@ export interface Ledger {
   readonly crashes: string[];
 }
 
-const TICKER = String.raw`while :; do printf '\033[3%dmtick %s\033[0m\n' $((n % 8)) $((n += 1)); sleep 0.25; done`;
+/** It fills its scrollback first, so that memory which grows afterwards is a leak. */
+const TICKER = String.raw`seq 3000; while :; do printf '\033[3%dmtick %s\033[0m\n' $((n % 8)) $((n += 1)); sleep 0.25; done`;
 const SERVER_LIFE_MS = { least: 100, most: 2500 };
 
 export async function startPanes(box: ClaudeSandbox, plan: StormPlan): Promise<void> {
