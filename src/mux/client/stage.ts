@@ -96,9 +96,8 @@ export class Stage {
     if (copying) return copying.remark;
     const terminal = this.surfaces.terminal(tile.content);
     const { cols, rows } = terminal?.screen.size ?? tile.rect;
-    const isCut = cols > tile.rect.cols || rows > tile.rect.rows;
     const remedy = this.workspace.readOnly ? '' : ' · type to fit';
-    return this.idleReasonOf(tile) ?? (isCut ? `${cols}x${rows}${remedy}` : undefined);
+    return this.idleReasonOf(tile) ?? (terminal?.isCut ? `${cols}x${rows}${remedy}` : undefined);
   }
 
   private titleOf(tile: Tile): Line {

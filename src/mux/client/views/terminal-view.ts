@@ -19,12 +19,16 @@ export interface TerminalHost {
   refresh(): void;
 }
 
+/** How long a pane may take to arrive at a new size before it counts as another client's. */
+const RESIZE_MS = 400;
+
 /** A pane's screen, and the way to its program. */
 export class TerminalView implements Surface {
   screen: Screen = EMPTY_SCREEN;
   private room: Size | undefined;
   /** The first row in sight, of a pane that is taller than its room. */
   top = 0;
+  private resizing: NodeJS.Timeout | undefined;
   private unsent = '';
   private hasFocus = false;
   private refusal: string | undefined;
@@ -54,6 +58,12 @@ export class TerminalView implements Surface {
     return this.screen.size.cols === this.room?.cols && this.screen.size.rows === this.room.rows;
   }
 
+  /** Whether some of the pane is out of sight, other than while it is about to take this room's size. */
+  get isCut(): boolean {
+    const { size } = this.screen;
+    return !this.resizing && this.room !== undefined && (size.cols > this.room.cols || size.rows > this.room.rows);
+  }
+
   get hasScreen(): boolean {
     return this.screen.size.cols > 1;
   }
@@ -62,6 +72,11 @@ export class TerminalView implements Surface {
     if (cols === this.room?.cols && rows === this.room.rows) return;
     this.room = { cols, rows };
     this.offerRoom(this.host.claimsPanes);
+    clearTimeout(this.resizing);
+    this.resizing = setTimeout(() => {
+      this.resizing = undefined;
+      if (this.isCut) this.host.refresh();
+    }, RESIZE_MS).unref();
   }
 
   draw(size: Size): Drawing {
