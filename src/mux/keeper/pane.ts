@@ -3,6 +3,7 @@ import type { KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keepe
 import type { Palette, Signal } from '../protocol/api/screens.ts';
 import { Emulator } from '../screen/emulator/emulator.ts';
 import type { Size } from '../screen/screen.ts';
+import { Courtesy } from './courtesy.ts';
 import { terminalEnvironment } from './environment.ts';
 import { Pacer } from './pacer.ts';
 import { Pty } from './pty.ts';
@@ -15,10 +16,6 @@ export interface PaneHost {
 
 /** Rings and signals gather for this long, which keeps them out of a key's way and bounds their rate. */
 const GATHER_MS = 10;
-/** About a megabyte a second. */
-const FLOOD_BYTES = 16 * 1024;
-/** Long enough for an echo to reach the person. */
-const GIVE_WAY_MS = 4;
 const MAX_STATUS_REPORTS = 64;
 const MAX_STATUS_LENGTH = 4096;
 
@@ -29,13 +26,12 @@ export class Pane {
   private readonly id: string;
   private readonly pty: Pty;
   private readonly pacer: Pacer;
+  private readonly courtesy = new Courtesy((ms) => this.pty.pauseFor(ms));
   private readonly startedAt = Date.now();
   private readonly programStatus = new Map<string, string>();
   private readonly gathered = new Map<string, KeeperEvent>();
   private readonly gathering = setTimeout(() => this.announceGathered(), GATHER_MS);
   private readonly exited: Promise<void>;
-  /** Output, halved each time that it is announced. */
-  private recentBytes = 0;
   private exit: PaneState['exit'] = null;
   private ending: Promise<void> | undefined;
 
@@ -63,7 +59,7 @@ export class Pane {
       { ...this.emulator.size, cwd, env: terminalEnvironment(pane, env) },
       {
         output: (bytes) => {
-          this.recentBytes += bytes.length;
+          this.courtesy.output(bytes.length);
           this.emulator.write(bytes);
           this.changed();
         },
@@ -90,9 +86,9 @@ export class Pane {
     return new Promise((resolve, reject) => this.pty.write(input, (error) => (error ? reject(error) : resolve())));
   }
 
-  /** A pane that is pouring out text stands aside while a key in another is answered. */
+  /** A key was pressed in another pane. */
   giveWay(): void {
-    if (this.gathered.size > 0 && this.recentBytes > FLOOD_BYTES) this.pty.giveWay(GIVE_WAY_MS);
+    this.courtesy.keyElsewhere();
   }
 
   resize(size: Size): void {
@@ -131,6 +127,5 @@ export class Pane {
   private announceGathered(): void {
     for (const event of this.gathered.values()) this.host.announce(event);
     this.gathered.clear();
-    this.recentBytes >>= 1;
   }
 }

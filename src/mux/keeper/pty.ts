@@ -30,6 +30,7 @@ export class Pty {
   private unwrittenBytes = 0;
   private retries = 0;
   private isOpen = true;
+  private pause: NodeJS.Timeout | undefined;
 
   constructor(
     [program = '', ...args]: readonly string[],
@@ -65,10 +66,11 @@ export class Pty {
   }
 
   /** Leaves the output unread for a moment, which soon holds the program up too. */
-  giveWay(ms: number): void {
-    if (this.pty._socket.isPaused()) return;
+  pauseFor(ms: number): void {
+    if (!this.isOpen) return;
     this.pty.pause();
-    setTimeout(() => this.pty.resume(), ms);
+    clearTimeout(this.pause);
+    this.pause = setTimeout(() => this.pty.resume(), ms);
   }
 
   resize({ cols, rows }: Size): void {
@@ -100,7 +102,10 @@ export class Pty {
   private close(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
+    clearTimeout(this.pause);
     this.dropInput();
+    // A paused reader holds what it had read ahead, which this emits.
+    this.pty._socket.read();
     const buffer = Buffer.allocUnsafe(64 * 1024);
     try {
       for (let drained = 0, read = 1; read > 0 && drained < MAX_DRAIN_BYTES; drained += read) {
