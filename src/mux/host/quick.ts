@@ -16,9 +16,11 @@ export function readingInto(take: (bytes: Buffer) => void): OnReadOpts {
   return { buffer, callback };
 }
 
-/** By default V8 would optimise code that runs once for each key only after thousands of them. */
+/**
+ * By default V8 would interpret code that runs once for each key. Only its quick compiler is hurried: hurrying the
+ * optimising one saves 0.2 ms a key, and stalls half of the first fifty keys for several milliseconds.
+ */
 export function compileEagerly(): void {
   setFlagsFromString('--always-sparkplug');
   setFlagsFromString('--no-lazy-feedback-allocation');
-  setFlagsFromString('--interrupt-budget=1500');
 }

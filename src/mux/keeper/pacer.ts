@@ -1,5 +1,5 @@
-/** Under load, screens go out at the rate of a display. */
-const FRAME_MS = 16;
+/** Under load, screens go out about as often as a display shows them. */
+const FRAME_MS = 20;
 /** A program often answers a key in a few writes, and none of them should wait. */
 const BURST = 3;
 
