@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { readObject, stringOf } from './json.ts';
 
 export interface Conversation {
@@ -80,7 +80,20 @@ export function projectFolderName(realCwd: string): string {
 
 /** Where Claude Code puts a conversation that it starts in `cwd`. */
 export function conversationIn(configDir: string, cwd: string, id: string): Conversation {
-  return { id, cwd, transcript: join(configDir, 'projects', projectFolderName(realPath(cwd)), `${id}.jsonl`) };
+  return { id, cwd, transcript: join(projectFolder(configDir, cwd), `${id}.jsonl`) };
+}
+
+/** What `--continue` would pick. It says nothing of which conversation a running process is in. */
+export function latestConversationIn(configDir: string, cwd: string): string | undefined {
+  const folder = projectFolder(configDir, cwd);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.jsonl')) : [];
+  const written = (name: string): number => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const dated = names.map((name) => ({ id: basename(name, '.jsonl'), at: written(name) }));
+  return dated.sort((a, b) => b.at - a.at)[0]?.id;
+}
+
+function projectFolder(configDir: string, cwd: string): string {
+  return join(configDir, 'projects', projectFolderName(realPath(cwd)));
 }
 
 function realPath(path: string): string {

@@ -1,7 +1,12 @@
+import { latestConversationIn } from '../files.ts';
 import { findFlag, parseArguments } from './arguments.ts';
+import { configDirOf } from './environment.ts';
+import type { Launch } from './launch.ts';
 
-/** The conversation that a command line names to go on in. A fork only reads the one that it names. */
-export function resumedBy(command: readonly string[]): string | undefined {
+/** The conversation that a command line asks to go on in. A fork only reads the one that it names. */
+export function resumedBy({ command, cwd, env }: Launch): string | undefined {
   const parsed = parseArguments(command.slice(1));
-  return findFlag(parsed, '--fork-session') ? undefined : findFlag(parsed, '--resume')?.value;
+  if (findFlag(parsed, '--fork-session')) return undefined;
+  if (findFlag(parsed, '--continue')) return latestConversationIn(configDirOf(env, cwd), cwd);
+  return findFlag(parsed, '--resume')?.value;
 }

@@ -44,8 +44,8 @@ export class Conversations {
   }
 }
 
-function enteredBy({ conversation, command }: Launch): string | undefined {
-  return conversation?.id ?? resumedBy(command);
+function enteredBy(launch: Launch): string | undefined {
+  return launch.conversation?.id ?? resumedBy(launch);
 }
 
 function inUse(holder: string): CockpitError {
