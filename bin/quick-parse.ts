@@ -26,7 +26,7 @@ export function parseQuickly(commands: readonly Command[], words: readonly strin
 export function bind(command: Command, words: readonly string[]): Invocation {
   const { positionals = {}, options = {}, rest: takesRest } = command.spec;
   const end = takesRest && words.includes('--') ? words.indexOf('--') : words.length;
-  const own = words.slice(0, end);
+  const own = withNumbersJoined(words.slice(0, end), options);
   const parsed = parseArgs({
     args: Object.values(positionals).some(({ verbatim }) => verbatim) ? optionsFirst(own, options) : own,
     allowPositionals: true,
@@ -45,6 +45,17 @@ export function bind(command: Command, words: readonly string[]): Invocation {
   if (left.length > 0) throw usageError('usage', `Unexpected argument '${left[0]}'`);
   for (const [name, spec] of Object.entries(options)) args[name] = valueFor(`--${name}`, spec, parsed.values[name]);
   return { command, args };
+}
+
+/** `--timeout -1` is a wrong number, which parseArgs would report as a missing one. */
+function withNumbersJoined(words: readonly string[], options: Readonly<Record<string, ArgumentSpec>>): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    const flag = joined.at(-1) ?? '';
+    const takesNumber = flag.startsWith('--') && options[flag.slice(2)]?.type === 'number' && !joined.includes('--');
+    joined.push(takesNumber && /^-[\d.]/.test(word) ? `${joined.pop()}=${word}` : word);
+  }
+  return joined;
 }
 
 /** Moves all that is not a known option behind a `--`, where nothing is read as one. */

@@ -24,6 +24,7 @@ t.test('wrong usage is one line and exit 2', async (t) => {
     [['capture'], /NAME is missing/],
     [['capture', 'a', 'b'], /Unexpected argument 'b'/],
     [['ls', '--colour'], /Unknown option '--colour'/],
+    [['wait', 'a', '--for', 'idle', '--timeout', '-1'], /--timeout takes a number of seconds/],
     [['server'], /one of: status, restart, stop/],
     [['completion', 'fish'], /is one of bash, zsh/],
     [['capture', 'nobody\x1b[31m'], /nobody/],
