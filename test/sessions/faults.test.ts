@@ -56,24 +56,40 @@ t.test('a session whose folder has gone says so and stays warm', async (t) => {
 });
 
 const skip = !findProgram('prlimit', process.env) && 'needs prlimit';
+const limitFiles = (pid: number, bytes: string) => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`]);
+
 t.test('a write that fails is an error, and leaves the session as it was', { skip }, async (t) => {
   const box = sandbox(t);
   await startPlain(box, 'api');
   const before = await box.session('api');
   const { pid } = await box.status();
-  const limitFiles = (bytes: string) => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`]);
   const server = await person(box);
 
-  limitFiles('0');
+  limitFiles(pid, '0');
   await t.rejects(decide(server, 'close', 'api'), { code: 'write-failed', message: /nothing was changed/ });
   t.match(await box.cockpit('new', 'web', '--detach', '--', 'cat'), { code: 1, stderr: /cannot write/ });
   t.equal((await box.cockpit('close', 'api')).code, 3);
   t.same(JSON.parse(await box.ok('ls', '--json')), [before]);
 
-  limitFiles('unlimited');
+  limitFiles(pid, 'unlimited');
   await startPlain(box, 'web');
   await kill(pid);
   t.match(await box.sessions(), [before, { name: 'web' }], 'and writes work again once there is room');
+});
+
+t.test('a message that cannot be recorded is not sent, and goes when it is tried again', { skip }, async (t) => {
+  const box = sandbox(t);
+  await box.script('sink', 'stty -echo; echo ready; exec cat');
+  await until(async () => (await box.ok('capture', 'sink')).includes('ready'));
+  const { pid } = await box.status();
+  const server = await box.connect();
+  const send = () => server.call('agent.send', { session: 'sink', id: 'one', text: 'hello' });
+
+  limitFiles(pid, '0');
+  await t.rejects(send(), { message: /^cannot write \S+sent.jsonl: file too large$/ });
+  limitFiles(pid, 'unlimited');
+  await send();
+  await until(async () => (await box.ok('capture', 'sink')) === 'ready\nhello\n');
 });
 
 const harms = {

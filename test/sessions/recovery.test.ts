@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import t from 'tap';
 import { agentFolder } from '../../src/mux/claude/agent.ts';
@@ -46,6 +47,21 @@ t.test('that /clear is followed even if the agent has died since', async (t) => 
   t.same(await prompts(box, 'api'), ['second [echo]']);
 });
 
+t.test('a message to an agent that dies before it can take it goes to the resumed one, once', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('api');
+  await box.turn('api', 'first [echo]');
+  const { pid } = await box.session('api');
+  const steps = () => readFileSync(join(box.paths.state, 'sent.jsonl'), 'utf8');
+  const before = steps();
+  process.kill(pid, 'SIGSTOP');
+  const turn = box.turn('api', 'second [echo]');
+  await until(() => steps() !== before);
+  await kill(pid);
+  await turn;
+  t.same(await prompts(box, 'api'), ['first [echo]', 'second [echo]']);
+});
+
 t.test('a crash is resumed, up to a limit, and writes no intent', async (t) => {
   const box = await claudeSandbox(t);
   await box.claude('api');
@@ -88,8 +104,10 @@ t.test('no conversation gets two processes', async (t) => {
   await box.claude('api');
   await box.turn('api', 'first [echo]');
   const conversation = await conversationOf(box);
-  const twin = await box.cockpit('new', 'twin', '--detach', '--', 'claude', '--resume', conversation);
-  t.match(twin, { code: 1, stderr: 'open in the session api' });
+  for (const flags of [['--resume', conversation], ['--continue'], ['-c']]) {
+    const twin = await box.cockpit('new', 'twin', '--detach', '--', 'claude', ...flags);
+    t.match(twin, { code: 1, stderr: 'open in the session api' }, flags[0]);
+  }
 
   await box.ok('park', 'api');
   const outside = box.terminal(['claude', '--resume', conversation]);

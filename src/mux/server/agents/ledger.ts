@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseObject } from '../../claude/json.ts';
 import type { Progress } from '../../claude/send/deliver.ts';
 import type { Paths } from '../../host/paths.ts';
-import { replaceFile } from '../../host/replace-file.ts';
+import { replaceFile, writeFailed } from '../../host/replace-file.ts';
 
 export type Standing = Progress | { readonly step: 'done'; readonly menu: boolean };
 
@@ -29,13 +29,24 @@ export class Ledger {
     return this.standings.get(key);
   }
 
+  /** If it throws, the message stands where it stood. */
   set(key: string, standing: Standing): void {
+    try {
+      if (++this.lines < KEPT * 4) appendFileSync(this.path, lineOf(key, standing));
+      else this.rewrite(lineOf(key, standing));
+    } catch (error) {
+      this.lines = Infinity;
+      throw writeFailed(this.path, error);
+    }
     this.standings.set(key, standing);
-    if (++this.lines < KEPT * 4) return appendFileSync(this.path, lineOf(key, standing));
-    // Also the first write of each server, which so never appends to a torn line.
+  }
+
+  /** Also the first write of each server, and the first after a failure, so that none appends to a torn line. */
+  private rewrite(lastLine: string): void {
     for (const old of [...this.standings.keys()].slice(0, -KEPT)) this.standings.delete(old);
-    replaceFile(this.path, Array.from(this.standings, (entry) => lineOf(...entry)).join(''), { flush: false });
-    this.lines = this.standings.size;
+    const kept = Array.from(this.standings, (entry) => lineOf(...entry));
+    replaceFile(this.path, kept.join('') + lastLine, { flush: false });
+    this.lines = kept.length + 1;
   }
 }
 

@@ -1,9 +1,9 @@
 import type { Agent } from '../../claude/agent.ts';
-import { Key } from '../../claude/hands.ts';
+import { ENDED, Key } from '../../claude/hands.ts';
 import type { Delivery } from '../../claude/send/deliver.ts';
 import { messageFrom, paste } from '../../claude/send/message.ts';
 import type { agentsApi } from '../../protocol/api/agents.ts';
-import { usageError } from '../../protocol/errors.ts';
+import { hasCode, usageError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/method.ts';
 import type { Caller, Services } from '../area.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -54,8 +54,14 @@ export class Sender {
   private async submit(agent: Agent, wake: () => Promise<void>, key: string, delivery: Delivery): Promise<boolean> {
     if (delivery.text === '') throw usageError('empty-message', 'the message is empty');
     const stopWatching = agent.watch();
-    const menu = await wake()
-      .then(() => agent.submit(delivery))
+    const wasRunning = agent.activity !== null;
+    const attempt = (): Promise<boolean> => wake().then(() => agent.submit(delivery));
+    const menu = await attempt()
+      .catch((error) => {
+        // It was dying as the message came, and cannot have taken it without Enter.
+        if (wasRunning && hasCode(error, ENDED) && this.ledger.get(key)?.step !== 'enter') return attempt();
+        throw error;
+      })
       .finally(stopWatching);
     try {
       this.ledger.set(key, { step: 'done', menu });
