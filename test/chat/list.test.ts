@@ -23,6 +23,17 @@ t.test('it follows the end until it is scrolled, and again from the end', async 
   t.match(chat.rows().at(-2), 'third news');
 });
 
+t.test('the start of a chat arrives without moving what is being read, and is not news', async (t) => {
+  const items = turns(40);
+  const chat = openList(items.slice(40));
+  chat.mouse('wheel-up', 0, 0);
+  const before = chat.rows();
+  chat.list.putInFront(items.slice(0, 40));
+  t.same(chat.rows(), before);
+  chat.press('g');
+  t.match(chat.text(), /prompt 0.*reply 0.*prompt 1/s);
+});
+
 t.test('a result replaces its call, a rewind takes items back, and a reset empties it', async (t) => {
   const running = call('Bash', { command: 'ls' }, null);
   const items = [running, ...turns(20)];

@@ -1,9 +1,12 @@
+import { randomBytes } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
 import t from 'tap';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
 import type { TestTerminal } from '../support/terminal.ts';
 import { until } from '../support/wait.ts';
+import { transcript, user } from '../transcript/build.ts';
 import { confirm } from './people.ts';
 import { linkFrom, watchScreen } from './screens.ts';
 
@@ -78,6 +81,28 @@ t.test('a dropped link keeps the chat and the draft, and sends a message once', 
   await desk.ok('server', 'stop');
   await client.exited;
   t.match(client.text(), 'the server was stopped');
+});
+
+t.test('a long chat opens at its end on a slow link, and its start follows', NEEDS_SSHD, async (t) => {
+  const { desk, laptop } = await deskWithClaude(t);
+  await desk.turn('api', 'the first [echo]');
+  const noise = () => user(randomBytes(2000).toString('base64'));
+  const { transcript: file } = await desk.session('api');
+  appendFileSync(file, transcript(...Array.from({ length: 500 }, noise), user('the last')));
+  desk.wire.bitsPerSecond = 1_000_000;
+  const client = laptop.open(['attach', 'api', '--chat', '--host', 'desk']);
+  await client.sees('the last');
+  t.ok(desk.wire.bytes < 500_000, 'less than half of it had crossed');
+
+  desk.wire.bitsPerSecond = Number.POSITIVE_INFINITY;
+  desk.wire.cut();
+  client.type('\t');
+  await until(() => {
+    client.type('g');
+    return client.shows('You said: the first');
+  });
+  client.type('G');
+  await client.sees('the last');
 });
 
 t.test("an added host's agent notifies, and is read and answered from the dashboard", NEEDS_SSHD, async (t) => {

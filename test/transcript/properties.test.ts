@@ -10,22 +10,8 @@ import { renderMarkdown } from '../../src/replay/show/markdown.ts';
 import { renderText } from '../../src/replay/show/text.ts';
 import { ChatItem } from '../../src/transcript/items.ts';
 import { ChatModel } from '../../src/transcript/model/chat-model.ts';
-import {
-  applied,
-  assistant,
-  call,
-  done,
-  FIXTURES,
-  jsonl,
-  modelOf,
-  partial,
-  piece,
-  result,
-  stream,
-  system,
-  transcript,
-  user,
-} from './build.ts';
+import { applied, FIXTURES, jsonl, modelOf } from './build.ts';
+import { bare, reading, tangledLog } from './tangled.ts';
 
 const RUNS = { seed: 3, numRuns: 300 };
 
@@ -35,51 +21,6 @@ const recordings = ['transcripts', 'streams', 'filtered'].flatMap((folder) =>
     .map((name) => readFileSync(join(FIXTURES, folder, name), 'utf8')),
 );
 const recording = fc.nat(recordings.length - 1).map((index) => recordings[index] ?? '');
-
-const id = fc.constantFrom('a', 'b', 'c', 'd');
-const parent = fc.oneof(
-  fc.constant({}),
-  fc.nat(12).map((n) => ({ parentUuid: `u${n}` })),
-);
-const under = fc.oneof(
-  fc.constant({}),
-  id.map((parent_tool_use_id) => ({ parent_tool_use_id })),
-);
-const messages = (more) => [
-  fc.tuple(id, more).map(([words, fields]) => assistant(words, fields)),
-  fc.tuple(id, more).map(([name, fields]) => assistant(call(name), fields)),
-  fc.tuple(id, id).map(([name, words]) => user([result(name, words)])),
-];
-const tangledLog = fc.oneof(
-  fc
-    .array(
-      fc.oneof(
-        ...messages(parent),
-        fc.tuple(id, parent).map(([words, more]) => user(words, more)),
-        fc.constant(system('compact_boundary')),
-      ),
-      { maxLength: 25, size: 'max' },
-    )
-    .map((records) => transcript(...records)),
-  fc
-    .array(
-      fc.oneof(
-        ...messages(under),
-        id.map((words) => piece(words)),
-        fc.constantFrom(done(), partial({ type: 'message_start' })),
-      ),
-      { maxLength: 25, size: 'max' },
-    )
-    .map((events) => stream(...events)),
-);
-
-function reading(lines: string[]): ChatModel {
-  const model = new ChatModel();
-  model.write(Buffer.from(lines.map((line) => `${line}\n`).join('')));
-  return model;
-}
-
-const bare = (items) => JSON.stringify(items, (key, value) => (key === 'cursor' ? undefined : value));
 
 t.test('the same bytes in any chunks give the same items', async (t) => {
   const encoding = fc.constantFrom('utf8', 'utf16le');

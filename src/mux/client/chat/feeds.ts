@@ -1,6 +1,8 @@
+import { isItem } from '../../../transcript/model/timeline.ts';
 import type { AgentState } from '../../protocol/api/agents.ts';
+import type { CockpitApi } from '../../protocol/api/index.ts';
 import { messageOf } from '../../protocol/errors.ts';
-import type { Subscription } from '../../protocol/method.ts';
+import type { Params, Subscription } from '../../protocol/method.ts';
 import type { Link } from '../link.ts';
 import type { ItemList } from './item-list.ts';
 import { rawItem } from './raw.ts';
@@ -45,19 +47,22 @@ export class Feed {
   }
 }
 
-/** After any break, it goes on from the last change that it got. */
+/** The end of the chat comes first. After any break, it goes on from the last change and the first item that it got. */
 export function feedChat(link: Link, session: string, list: ItemList, redraw: () => void): Feed {
   let after: string | undefined;
-  const params = (): { session: string; follow: true; after?: string } => ({
-    session,
-    follow: true,
-    ...(after && { after }),
-  });
+  const params = (): Params<CockpitApi['agent.chat']> => {
+    const oldest = list.oldest?.id;
+    const resumes = after && oldest !== undefined;
+    return { session, follow: true, ...(resumes ? { after, endFirst: { oldest } } : { endFirst: {} }) };
+  };
   return new Feed(
     (heard) =>
-      link.follow('agent.chat', params, ({ changes, current }) => {
-        after = changes.at(-1)?.cursor ?? after;
-        list.apply(changes);
+      link.follow('agent.chat', params, ({ changes, current, earlier }) => {
+        if (earlier) list.putInFront(changes.filter(isItem));
+        else {
+          after = changes.at(-1)?.cursor ?? after;
+          list.apply(changes);
+        }
         heard(current);
       }),
     redraw,

@@ -47,6 +47,10 @@ export class ItemList implements View {
     return this.browser.entries.size;
   }
 
+  get oldest(): ChatItem | undefined {
+    return this.browser.entries.first?.item;
+  }
+
   /** While it is, Esc ends the search. */
   get isSearching(): boolean {
     return this.browser.search !== undefined;
@@ -60,6 +64,12 @@ export class ItemList implements View {
   apply(changes: readonly ChatChange[]): void {
     for (const change of changes) this.browser.apply(change);
     if (changes.length > 0) this.handle.redraw();
+  }
+
+  putInFront(items: readonly ChatItem[]): void {
+    for (const item of items.toReversed()) this.browser.entries.prepend(item);
+    this.sizeWhenFollowing += items.length;
+    if (items.length > 0) this.handle.redraw();
   }
 
   *newestFirst(): Generator<ChatItem> {

@@ -66,8 +66,13 @@ export const AgentState = Type.Object({
 });
 export type AgentState = Static<typeof AgentState>;
 
-/** `current` marks the batch that brings the reader up to date, and each one after it. */
-export const ChatBatch = Type.Object({ changes: Type.Array(ChatChange), current: Type.Boolean() });
+export const ChatBatch = Type.Object({
+  changes: Type.Array(ChatChange),
+  /** Marks the batch that brings the reader up to date, and each one after it. */
+  current: Type.Boolean(),
+  /** These are items that go in front of those that the reader has, and their cursors are not for resuming. */
+  earlier: Type.Optional(Type.Boolean()),
+});
 export type ChatBatch = Static<typeof ChatBatch>;
 
 /** Records as they stand in the file. `reset` drops those before. */
@@ -80,7 +85,13 @@ export const agentsApi = {
   /** Without `follow`, it ends at the first current batch. */
   'agent.chat': {
     access: 'reads',
-    params: Type.Object({ session, after: Type.Optional(Type.String()), follow: Type.Boolean() }),
+    params: Type.Object({
+      session,
+      after: Type.Optional(Type.String()),
+      follow: Type.Boolean(),
+      /** Asks for the end of the chat first, and the rest as `earlier`. `oldest` is the first item that the reader has. */
+      endFirst: Type.Optional(Type.Object({ oldest: Type.Optional(Type.String()) })),
+    }),
     event: ChatBatch,
   },
   'agent.raw': { access: 'reads', params: Type.Object({ session, follow: Type.Boolean() }), event: RawBatch },

@@ -1,6 +1,6 @@
 import type { ChatChange } from '../../../transcript/items.ts';
 
-/** In characters, of up to three bytes each. Small enough that a slow link shows the start of a chat soon. */
+/** In characters, of up to three bytes each. */
 const BATCH_SIZE = 512 * 1024;
 /** One item or line beyond this is cut, so that it fits in a frame. */
 const MAX_ITEM_SIZE = 9 * 1024 * 1024;
@@ -8,7 +8,7 @@ const CUT = '\n[… cut: the transcript has the rest]';
 /** What a value adds to its container beyond its own text. */
 const OVERHEAD = 8;
 
-function sizeOf(value: unknown): number {
+export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return value.length + OVERHEAD;
   if (typeof value !== 'object' || value === null) return OVERHEAD;
   let size = OVERHEAD;

@@ -28,8 +28,7 @@ export async function startAgents(services: Services, sessions: Sessions, tmux: 
 
   return {
     handlers: {
-      'agent.chat': async ({ session, after, follow }, _caller, outlet) =>
-        streamChat(await agentOf(session), after, follow, outlet),
+      'agent.chat': async (params, _caller, outlet) => streamChat(await agentOf(params.session), params, outlet),
       'agent.raw': async ({ session, follow }, _caller, outlet) => streamRaw(await agentOf(session), follow, outlet),
 
       async 'agent.state'({ session }, _caller, outlet) {

@@ -1,20 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ChatFollower } from '../../../transcript/follow/follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
-import type { ChatChange } from '../../../transcript/items.ts';
+import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import type { Agent } from '../../claude/agent.ts';
-import type { AgentState, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
-import type { Outlet } from '../../protocol/method.ts';
+import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
+import type { Outlet, Params } from '../../protocol/method.ts';
+import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
 type Subscribe = (listener: () => void) => () => void;
+/** `again` asks to be run once more, whether or not anything changes. */
+type Send = (again: () => void) => Promise<void> | void;
 
 /** Runs `send` now and after each change, but never while the reader is behind: it gets the latest, not a backlog. */
-async function keepSending<E>(
-  outlet: Outlet<E>,
-  sources: Subscribe[],
-  send: () => Promise<void> | void,
-): Promise<void> {
+async function keepSending<E>(outlet: Outlet<E>, sources: Subscribe[], send: Send): Promise<void> {
   let changed = true;
   let wake = (): void => {};
   const notice = (): void => {
@@ -29,19 +28,19 @@ async function keepSending<E>(
       await outlet.ready();
       if (outlet.signal.aborted) return;
       changed = false;
-      await send();
+      await send(notice);
     }
   } finally {
     for (const stop of stops) stop();
   }
 }
 
-async function withChat<E>(agent: Agent, follow: boolean, outlet: Outlet<E>, send: () => Promise<void>): Promise<void> {
+async function withChat<E>(agent: Agent, follow: boolean, outlet: Outlet<E>, send: Send): Promise<void> {
   const stops = [agent.chat.hold(), agent.watch()];
   try {
     await agent.refresh();
     await agent.chat.catchUp();
-    await (follow ? keepSending(outlet, [agent.chat.onChange], send) : send());
+    await (follow ? keepSending(outlet, [agent.chat.onChange], send) : send(() => {}));
   } finally {
     for (const stop of stops) stop();
   }
@@ -49,23 +48,35 @@ async function withChat<E>(agent: Agent, follow: boolean, outlet: Outlet<E>, sen
 
 export function streamChat(
   agent: Agent,
-  after: string | undefined,
-  follow: boolean,
+  { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
   outlet: Outlet<ChatBatch>,
 ): Promise<void> {
+  const backlog = follow && endFirst ? new Backlog() : undefined;
   let cursor = after;
   let source: ChatFollower | undefined;
   let current = false;
-  return withChat(agent, follow, outlet, async () => {
-    const { follower } = agent.chat;
-    await follower?.ready;
+
+  function changesIn(follower: ChatFollower | undefined): ChatChange[] {
+    const items = (): ChatItem[] => follower?.items() ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
     const moved = (current && follower !== source) || (!follower && Boolean(cursor));
-    const changes: ChatChange[] = moved
-      ? [{ kind: 'reset', cursor: '' }, ...(follower?.items() ?? [])]
-      : (follower?.changesAfter(cursor) ?? []);
+    if (moved) return [{ kind: 'reset', cursor: '' }, ...(backlog?.start(items()) ?? items())];
+    if (cursor === undefined) return backlog?.start(items()) ?? items();
+    const changes = follower?.changesAfter(cursor) ?? [];
+    const oldest = current ? undefined : endFirst?.oldest;
+    return (oldest === undefined ? backlog?.sift(changes) : backlog?.resume(items(), oldest, changes)) ?? changes;
+  }
+
+  return withChat(agent, follow, outlet, async (again) => {
+    const { follower } = agent.chat;
+    await follower?.ready;
+    const changes = changesIn(follower);
     [source, cursor] = [follower, follower?.cursor];
-    if (current && changes.length === 0) return;
+    if (backlog?.isEmpty === false) again();
+    if (current && changes.length === 0) {
+      if (backlog?.isEmpty === false) outlet.emit({ changes: backlog.nextPage(), current, earlier: true });
+      return;
+    }
     for (const { batch, last } of batchesOf(changes)) {
       await outlet.ready();
       if (outlet.signal.aborted) return;

@@ -30,6 +30,14 @@ export class Entries {
     this.byId.set(item.id, entry);
   }
 
+  prepend(item: ChatItem): void {
+    const entry: Entry = { item, previous: undefined, next: this.first };
+    if (this.first) this.first.previous = entry;
+    else this.last = entry;
+    this.first = entry;
+    this.byId.set(item.id, entry);
+  }
+
   remove({ item, previous, next }: Entry): void {
     if (previous) previous.next = next;
     else this.first = next;

@@ -1,0 +1,62 @@
+import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
+import { isItem } from '../../../transcript/model/timeline.ts';
+import { fitted, sizeOf } from './batches.ts';
+
+/** In characters. Several screens, which hold up a pane's screen for only a moment on a slow link. */
+const PAGE_SIZE = 32 * 1024;
+
+/** The start of a chat, which a reader that was given its end first has yet to get. */
+export class Backlog {
+  private ids: string[] = [];
+  private items = new Map<string, ChatItem>();
+
+  constructor(private readonly pageSize = PAGE_SIZE) {}
+
+  get isEmpty(): boolean {
+    return this.items.size === 0;
+  }
+
+  /** What takes a reader that has nothing to the end of the chat. */
+  start(chat: readonly ChatItem[]): ChatItem[] {
+    this.owe(chat);
+    return this.nextPage();
+  }
+
+  /** What brings a reader up to date that has the items from `oldest` on, and has missed these changes. */
+  resume(chat: readonly ChatItem[], oldest: string, missed: readonly ChatChange[]): ChatChange[] {
+    const at = chat.findIndex(({ id }) => id === oldest);
+    const hasMoved = missed.some((change) => change.kind === 'remove' && change.id === oldest);
+    if (at < 0 || hasMoved) return [{ kind: 'reset', cursor: '' }, ...this.start(chat)];
+    this.owe(chat.slice(0, at));
+    return this.sift(missed);
+  }
+
+  /** Keeps the changes to its own items, and returns the rest. */
+  sift(changes: readonly ChatChange[]): ChatChange[] {
+    if (changes[0]?.kind === 'reset') return [changes[0], ...this.start(changes.filter(isItem))];
+    return changes.filter((change) => {
+      if (change.kind === 'reset' || !this.items.has(change.id)) return true;
+      if (change.kind === 'remove') this.items.delete(change.id);
+      else this.items.set(change.id, change);
+      return false;
+    });
+  }
+
+  /** Its newest items, in the chat's order. */
+  nextPage(): ChatItem[] {
+    const page: ChatItem[] = [];
+    for (let size = 0; size < this.pageSize && !this.isEmpty; ) {
+      const item = this.items.get(this.ids.pop() as string);
+      if (!item) continue;
+      this.items.delete(item.id);
+      page.push(fitted(item));
+      size += sizeOf(item);
+    }
+    return page.reverse();
+  }
+
+  private owe(items: readonly ChatItem[]): void {
+    this.ids = items.map(({ id }) => id);
+    this.items = new Map(items.map((item) => [item.id, item]));
+  }
+}
