@@ -2,11 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClaudeSandbox } from '../test/support/claude.ts';
+import { COCKPIT } from '../test/support/sandbox.ts';
 import type { TestTerminal } from '../test/support/terminal.ts';
+import { Probe } from './race/probe.ts';
+import { writeLog } from './replay/long-log.ts';
 import { figure, type Measurement, median, percentile, ratio } from './report.ts';
 
 const SIZES = [500, 50_000] as const;
 const SAMPLES = 100;
+const LARGE_BYTES = 100e6;
+const OPENINGS = 9;
 const TWO_FRAMES_MS = 2000 / 60;
 /** "The same", with room for noise between two medians of a few milliseconds. */
 const SAME = 1.25;
@@ -84,6 +89,31 @@ class Chat {
   }
 }
 
+/** From starting a client until it shows the last reply, with a transcript of 100 MB and with one of a single turn. */
+async function opening(box: ClaudeSandbox): Promise<Measurement> {
+  const names = ['small', 'large'];
+  for (const name of names) {
+    await box.claude(name);
+    await box.turn(name, '[ping]');
+    const transcript = (await box.session(name)).transcript ?? '';
+    if (name === 'large') writeLog(transcript, LARGE_BYTES);
+    const last = { type: 'user', uuid: randomUUID(), parentUuid: null, message: { role: 'user', content: 'The end.' } };
+    appendFileSync(transcript, `${JSON.stringify(last)}\n`);
+  }
+  const times = names.map((): number[] => []);
+  for (let round = 0; round < OPENINGS; round++) {
+    for (const [index, name] of names.entries()) {
+      await sleep(10 * PAUSE_MS);
+      const start = performance.now();
+      const probe = new Probe([...COCKPIT, 'attach', name, '--chat'], box.project, box.env);
+      times[index]?.push((await probe.shows('The end.')) - start);
+      await probe.close();
+    }
+  }
+  const [small = 0, large = 0] = times.map(median);
+  return ratio('Opening the chat of a 100 MB transcript', 'ms', large, { name: 'one turn', value: small }, 3);
+}
+
 export async function run(): Promise<Measurement[]> {
   const box = await ClaudeSandbox.start();
   try {
@@ -106,6 +136,7 @@ export async function run(): Promise<Measurement[]> {
       },
       ratio('Appending to 50,000 items', 'ms', median(long.appends), against(short.appends), SAME),
       ratio('Scrolling a page of 50,000 items', 'ms', median(long.scrolls), against(short.scrolls), SAME),
+      await opening(box),
     ];
   } finally {
     await box.close();

@@ -1,18 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { processPath } from '../src/mux/host/processes.ts';
 import { ChatFollower } from '../src/transcript/follow/follower.ts';
+import { RECORDINGS, withFreshIds, writeLog } from './replay/long-log.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 
 const MB = 1e6;
 const ROUNDS = 5;
 const TURNS = 200;
-const RECORDINGS = fileURLToPath(new URL('../fixtures/transcripts/', import.meta.url));
-const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=toolu_|msg_)\w+/g;
 
 /** The quickest plain way to parse every line. */
 const BARE_PARSE = `
@@ -24,22 +21,6 @@ const BARE_PARSE = `
     for (const line of lines) JSON.parse(line);
   });`;
 const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
-
-function withFreshIds(log: string): string {
-  const fresh = new Map<string, string>();
-  return log.replace(ID, (id) => {
-    if (!fresh.has(id)) fresh.set(id, randomUUID());
-    return fresh.get(id) ?? id;
-  });
-}
-
-function writeLog(path: string, bytes: number): string {
-  const names = readdirSync(RECORDINGS).filter((name) => /^(?!agent-).*\.jsonl$/.test(name));
-  const sample = names.map((name) => readFileSync(join(RECORDINGS, name), 'utf8')).join('');
-  for (let written = 0; written < bytes; written += Buffer.byteLength(sample))
-    appendFileSync(path, withFreshIds(sample));
-  return path;
-}
 
 function timed(...args: string[]): { ms: number; megabytes: number } {
   const start = performance.now();
