@@ -47,13 +47,13 @@ export function bind(command: Command, words: readonly string[]): Invocation {
   return { command, args };
 }
 
-/** `--timeout -1` is a wrong number, which parseArgs would report as a missing one. */
+/** `--timeout -1` is a wrong value, which parseArgs would report as a missing one. */
 function withNumbersJoined(words: readonly string[], options: Readonly<Record<string, ArgumentSpec>>): string[] {
+  const valued = Object.entries(options).flatMap(([name, { type }]) => (type === 'boolean' ? [] : `--${name}`));
   const joined: string[] = [];
   for (const word of words) {
-    const flag = joined.at(-1) ?? '';
-    const takesNumber = flag.startsWith('--') && options[flag.slice(2)]?.type === 'number' && !joined.includes('--');
-    joined.push(takesNumber && /^-[\d.]/.test(word) ? `${joined.pop()}=${word}` : word);
+    const takesValue = valued.includes(joined.at(-1) ?? '');
+    joined.push(takesValue && /^-[\d.]/.test(word) && !joined.includes('--') ? `${joined.pop()}=${word}` : word);
   }
   return joined;
 }

@@ -2,18 +2,19 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { pathsFor } from '../../src/mux/host/paths.ts';
-import { messageOf, usageError } from '../../src/mux/protocol/errors.ts';
+import { usageError } from '../../src/mux/protocol/errors.ts';
 import { Spool } from '../../src/mux/runner/spool.ts';
+import { nameOf, unreadable } from '../../src/replay/log-error.ts';
 import { logBytes } from '../../src/replay/runs/intake.ts';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
 import { CHUNK_BYTES } from '../../src/replay/source.ts';
 import { withLink } from '../link.ts';
-import { print } from '../output.ts';
+import { print, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { importSpec } from '../specs/runs.ts';
 
 export async function run({ file }: Args<typeof importSpec>): Promise<void> {
-  const name = file === '-' ? 'standard input' : file;
+  const name = nameOf(file);
   await withLink({}, async (link) => {
     // A store that cannot be reached now is an error; one that goes away later is waited for.
     await link.call('runs.list', { limit: 1 });
@@ -40,11 +41,13 @@ export async function run({ file }: Args<typeof importSpec>): Promise<void> {
         appendFileSync(spool.events, chunk);
       }
     } catch (error) {
-      problem = `cannot import ${name}: ${messageOf(error)}`;
+      problem = `cannot import ${name}: ${unreadable(file, error).reason}`;
     }
     if (!stored) throw usageError('unreadable', problem ?? `${name} is empty`);
     spool.report({ exit: { at: Date.now(), problem } });
     await stored;
     if (problem) throw usageError('unreadable', problem);
+    const run = id === undefined ? undefined : await link.call('runs.get', { run: id });
+    if (run?.state === 'incomplete') warn(`${name} is stored as an incomplete run. ${run.ending}`);
   });
 }

@@ -25,6 +25,7 @@ t.test('wrong usage is one line and exit 2', async (t) => {
     [['capture', 'a', 'b'], /Unexpected argument 'b'/],
     [['ls', '--colour'], /Unknown option '--colour'/],
     [['wait', 'a', '--for', 'idle', '--timeout', '-1'], /--timeout takes a number of seconds/],
+    [['reopen', '--since', '-5m'], /--since needs a time/],
     [['server'], /one of: status, restart, stop/],
     [['completion', 'fish'], /is one of bash, zsh/],
     [['capture', 'nobody\x1b[31m'], /nobody/],

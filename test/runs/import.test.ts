@@ -126,11 +126,19 @@ t.test('an import that was killed is lost, and importing again completes it', as
 t.test('what cannot be imported is refused by name', async (t) => {
   const worker = new Worker(sandbox(t));
   const refusal = (file: string) => worker.box.cockpit('runs', 'import', file);
-  t.match(await refusal('missing'), { code: 2, stderr: /^cockpit: cannot import missing: ENOENT.*\n$/ });
-  t.match(await refusal('.'), { code: 2, stderr: /EISDIR/ });
+  t.match(await refusal('missing'), { code: 2, stderr: /^cockpit: cannot import missing: there is no such file.*\n$/ });
+  t.match(await refusal('.'), { code: 2, stderr: /it is a folder/ });
   t.match(await refusal(worker.file('')), { code: 2, stderr: /is empty/ });
   t.match(await refusal(worker.file('x'.repeat(MAX_LINE_BYTES + 1))), { code: 2, stderr: /limit of 16 MiB/ });
   t.strictSame(await worker.runs(), []);
+});
+
+t.test('a file of another kind is stored, and said to be no whole run', async (t) => {
+  const worker = new Worker(sandbox(t));
+  t.match(await worker.box.cockpit('runs', 'import', worker.file('Dear diary\n')), {
+    code: 0,
+    stderr: /is stored as an incomplete run.*Line 1 cannot be read/,
+  });
 });
 
 t.test('only a person removes a run', async (t) => {
