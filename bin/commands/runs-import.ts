@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, createReadStream } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pathsFor } from '../../src/mux/host/paths.ts';
-import { usageError } from '../../src/mux/protocol/errors.ts';
+import { messageOf, usageError } from '../../src/mux/protocol/errors.ts';
 import { Spool } from '../../src/mux/runner/spool.ts';
-import { nameOf, unreadable } from '../../src/replay/log-error.ts';
+import { LogError, nameOf } from '../../src/replay/log-error.ts';
 import { logBytes } from '../../src/replay/runs/intake.ts';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
-import { CHUNK_BYTES } from '../../src/replay/source.ts';
+import { chunksOf } from '../../src/replay/source.ts';
 import { withLink } from '../link.ts';
 import { print, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
@@ -35,13 +35,12 @@ export async function run({ file }: Args<typeof importSpec>): Promise<void> {
 
     let problem: string | undefined;
     try {
-      const source = file === '-' ? process.stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES });
-      for await (const chunk of logBytes(source)) {
+      for await (const chunk of logBytes(chunksOf(file))) {
         stored ??= begin();
         appendFileSync(spool.events, chunk);
       }
     } catch (error) {
-      problem = `cannot import ${name}: ${unreadable(file, error).reason}`;
+      problem = `cannot import ${name}: ${error instanceof LogError ? error.reason : messageOf(error)}`;
     }
     if (!stored) throw usageError('unreadable', problem ?? `${name} is empty`);
     spool.report({ exit: { at: Date.now(), problem } });

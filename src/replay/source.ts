@@ -5,7 +5,7 @@ import { STDIN, unreadable } from './log-error.ts';
 export type Source = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Larger chunks are no quicker, and their text would be kept outside the young heap. */
-export const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 export function pathOf(source: Source): string {
   return typeof source === 'string' ? source : STDIN;

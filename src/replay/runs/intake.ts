@@ -9,8 +9,8 @@ const UTF8_BOM_BYTES = 3;
  * A log's own bytes, even those that are not text: only a byte order mark, and the UTF-16 that it names, are undone.
  * Each piece ends with a line, so that an import which is cut short can be completed later.
  */
-export async function* logBytes(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let unfinished: Buffer[] = [];
+export async function* logBytes(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  let unfinished: Uint8Array[] = [];
   let lineBytes = 0;
   for await (const chunk of withoutByteOrderMark(source)) {
     const end = chunk.lastIndexOf(LINE_FEED) + 1;
@@ -26,7 +26,7 @@ export async function* logBytes(source: AsyncIterable<Buffer>): AsyncGenerator<B
   if (lineBytes > 0) yield Buffer.concat(unfinished);
 }
 
-async function* withoutByteOrderMark(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* withoutByteOrderMark(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let head: Buffer | null = Buffer.alloc(0);
   let utf16: InstanceType<typeof TextDecoder> | undefined;
   for await (let chunk of source) {
