@@ -1,6 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { conversationIn, isConversationId } from '../../src/mux/claude/files.ts';
+import { findTranscript, isConversationId, projectsFolder } from '../../src/mux/claude/files.ts';
 import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
 import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
 import { isFolder } from '../../src/mux/host/programs.ts';
@@ -28,10 +26,8 @@ function conversationOf(run: RunInfo, cwd: string): string {
   const refusal = (cause: string): CockpitError => new CockpitError('cannot-continue', `run ${run.id} ${cause}`);
   if (isLive(run)) throw refusal(`is still ${run.state}`);
   if (!isConversationId(run.conversation)) throw refusal('has no conversation');
-  const { transcript } = conversationIn(configDirOf(process.env, cwd), cwd, run.conversation);
-  // Claude Code finds a conversation in the folder of any project.
-  const projects = dirname(dirname(transcript));
-  const folders = existsSync(projects) ? readdirSync(projects) : [];
-  if (folders.some((folder) => existsSync(join(projects, folder, basename(transcript))))) return run.conversation;
+  const configDir = configDirOf(process.env, cwd);
+  if (findTranscript(configDir, run.conversation)) return run.conversation;
+  const projects = projectsFolder(configDir);
   throw refusal(`has no transcript in ${projects}; it ran ${run.imported ? 'elsewhere' : `on ${run.host}`}`);
 }

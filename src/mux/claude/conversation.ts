@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Conversation, conversationIn, isConversationId, type StatusFile } from './files.ts';
+import { type Conversation, conversationIn, findTranscript, isConversationId, type StatusFile } from './files.ts';
 import { SESSION_START } from './hooks/commands.ts';
 import { readObject, writeObject } from './json.ts';
 
@@ -58,11 +58,7 @@ export class ConversationTracker {
     if (this.current?.id === sessionId) return this.current.written ? this.current : here;
     if (existsSync(here.transcript)) return here;
     // A conversation that is resumed from another folder goes on in the file that it began in.
-    const projects = join(this.configDir, 'projects');
-    const elsewhere = (existsSync(projects) ? readdirSync(projects) : [])
-      .map((name) => join(projects, name, `${sessionId}.jsonl`))
-      .find((path) => existsSync(path));
-    return { ...here, transcript: elsewhere ?? here.transcript };
+    return { ...here, transcript: findTranscript(this.configDir, sessionId) ?? here.transcript };
   }
 
   private moveTo({ id, transcript, cwd }: Conversation): void {

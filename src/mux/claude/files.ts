@@ -46,8 +46,7 @@ export function statusFilePath(configDir: string, pid: number): string {
 
 /** The pids that have a status file, whether or not they still run. */
 export function statusFilePids(configDir: string): number[] {
-  const folder = statusFolder(configDir);
-  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const names = namesIn(statusFolder(configDir));
   return names.flatMap((name) => /^(\d+)\.json$/.exec(name)?.[1] ?? []).map(Number);
 }
 
@@ -86,14 +85,31 @@ export function conversationIn(configDir: string, cwd: string, id: string): Conv
 /** What `--continue` would pick. It says nothing of which conversation a running process is in. */
 export function latestConversationIn(configDir: string, cwd: string): string | undefined {
   const folder = projectFolder(configDir, cwd);
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.jsonl')) : [];
+  const names = namesIn(folder).filter((name) => name.endsWith('.jsonl'));
   const written = (name: string): number => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const dated = names.map((name) => ({ id: basename(name, '.jsonl'), at: written(name) }));
   return dated.sort((a, b) => b.at - a.at)[0]?.id;
 }
 
+/** Claude Code finds a conversation in the folder of any project. */
+export function findTranscript(configDir: string, id: string): string | undefined {
+  const projects = projectsFolder(configDir);
+  return namesIn(projects)
+    .map((name) => join(projects, name, `${id}.jsonl`))
+    .find((path) => existsSync(path));
+}
+
+export function projectsFolder(configDir: string): string {
+  return join(configDir, 'projects');
+}
+
 function projectFolder(configDir: string, cwd: string): string {
-  return join(configDir, 'projects', projectFolderName(realPath(cwd)));
+  return join(projectsFolder(configDir), projectFolderName(realPath(cwd)));
+}
+
+/** A folder that has not been made yet holds nothing. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
 }
 
 function realPath(path: string): string {

@@ -1,7 +1,8 @@
-import { constants, existsSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { constants, openSync, rmSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { signalProcess } from '../../host/processes.ts';
+import { namesIn } from '../files.ts';
 import { readObject } from '../json.ts';
 import { REPLY_SUFFIX, REQUEST_SUFFIX } from './commands.ts';
 
@@ -25,9 +26,7 @@ export class HookRequests {
 
   /** Oldest first. Claude Code ends the hook of a call that is refused, but not of one that the terminal allows. */
   list(): HookRequest[] {
-    const names = (existsSync(this.folder) ? readdirSync(this.folder) : []).filter((name) =>
-      name.endsWith(REQUEST_SUFFIX),
-    );
+    const names = namesIn(this.folder).filter((name) => name.endsWith(REQUEST_SUFFIX));
     for (const name of names) if (!this.known.has(name)) this.load(name);
     for (const request of this.known.values())
       if (request.waits && !signalProcess(request.pid, 0)) this.release(request);
