@@ -60,11 +60,14 @@ export function streamChat(
     const items = (): ChatItem[] => follower?.items() ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
     const moved = (current && follower !== source) || (!follower && Boolean(cursor));
-    if (moved) return [{ kind: 'reset', cursor: '' }, ...(backlog?.start(items()) ?? items())];
-    if (cursor === undefined) return backlog?.start(items()) ?? items();
+    if (moved || cursor === undefined) {
+      const opening = backlog ? backlog.start(items()) : items();
+      return moved ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;
+    }
     const changes = follower?.changesAfter(cursor) ?? [];
+    if (!backlog) return changes;
     const oldest = current ? undefined : endFirst?.oldest;
-    return (oldest === undefined ? backlog?.sift(changes) : backlog?.resume(items(), oldest, changes)) ?? changes;
+    return oldest === undefined ? backlog.sift(changes) : backlog.resume(items(), oldest, changes);
   }
 
   return withChat(agent, follow, outlet, async (again) => {
