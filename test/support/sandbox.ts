@@ -8,6 +8,7 @@ import { processPath } from '../../src/mux/host/processes.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { type Connection, type ConnectOptions, connectToServer } from '../../src/mux/protocol/connect.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
+import { daemonFaults } from './daemon-faults.ts';
 import { type TerminalOptions, TestTerminal } from './terminal.ts';
 
 export const COCKPIT = [process.execPath, processPath('cockpit')];
@@ -42,6 +43,7 @@ export class Sandbox {
     LANG: 'C.UTF-8',
   };
   private readonly cleanUps: (() => unknown)[] = [];
+  private readonly expectedFaults: RegExp[] = [];
 
   constructor() {
     for (const folder of [this.project, this.bin]) mkdirSync(folder, { recursive: true });
@@ -56,6 +58,11 @@ export class Sandbox {
   /** Runs before the server is stopped, last added first. */
   onClose(cleanUp: () => unknown): void {
     this.cleanUps.unshift(cleanUp);
+  }
+
+  /** Closing fails if a daemon has logged a fault that was not expected, or none that matches this. */
+  expectFault(pattern: RegExp): void {
+    this.expectedFaults.push(pattern);
   }
 
   async exec([program = '', ...args]: string[], { env, cwd = this.project, input }: RunOptions = {}): Promise<Outcome> {
@@ -126,8 +133,15 @@ export class Sandbox {
   async close(): Promise<void> {
     for (const cleanUp of this.cleanUps.splice(0)) await cleanUp();
     await stopServer(this.paths, { agents: true, env: this.env });
+    const faults = daemonFaults(this.paths);
     for (const folder of [this.paths.sockets, this.root])
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+
+    const expected = this.expectedFaults.splice(0);
+    const unexpected = faults.filter((fault) => !expected.some((pattern) => pattern.test(fault)));
+    if (unexpected.length > 0) throw new Error(`a daemon logged a fault\n${unexpected.join('\n')}`);
+    const missing = expected.find((pattern) => !faults.some((fault) => pattern.test(fault)));
+    if (missing) throw new Error(`no daemon logged the fault ${missing}`);
   }
 }
 
