@@ -1,19 +1,17 @@
-import { renameSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { CockpitError, messageOf } from '../protocol/errors.ts';
 
-/** A reader finds the old text or the new. With `flush`, so does one after a power cut. For one writer at a time. */
+/** A reader finds the old text or the new. With `flush`, so does one after a power cut. */
 export function replaceFile(file: string, text: string, { flush }: { flush: boolean }): void {
-  writeFileSync(`${file}.part`, text, { mode: 0o600, flush });
-  renameSync(`${file}.part`, file);
-}
-
-/** For a file that a person may read. */
-export function replaceJson(file: string, value: unknown): void {
+  // Several clients may write one file at once.
+  const part = `${file}.${process.pid}.part`;
   try {
-    replaceFile(file, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+    writeFileSync(part, text, { mode: 0o600, flush });
+    renameSync(part, file);
   } catch (error) {
-    throw writeFailed(file, error);
+    rmSync(part, { force: true });
+    throw error;
   }
 }
 

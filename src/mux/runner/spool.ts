@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Exit } from '../../replay/runs/outcome.ts';
 import type { Paths } from '../host/paths.ts';
 import { markOf, type ProcessMark } from '../host/process-tree.ts';
-import { replaceFile } from '../host/replace-file.ts';
+import { VersionedFile } from '../host/versioned-file.ts';
 import type { Job } from './api.ts';
 
 const FORMAT = 1;
@@ -27,6 +27,8 @@ export class Spool {
   readonly folder: string;
   readonly events: string;
   readonly errors: string;
+  private readonly jobFile: VersionedFile<Job>;
+  private readonly progressFile: VersionedFile<Partial<Progress>>;
 
   constructor(
     paths: Paths,
@@ -35,6 +37,8 @@ export class Spool {
     this.folder = join(spoolsIn(paths), name);
     this.events = join(this.folder, 'events');
     this.errors = join(this.folder, 'errors');
+    this.jobFile = new VersionedFile(join(this.folder, 'job.json'), FORMAT);
+    this.progressFile = new VersionedFile(join(this.folder, 'progress.json'), FORMAT);
   }
 
   static all(paths: Paths): Spool[] {
@@ -45,13 +49,13 @@ export class Spool {
     }
   }
 
-  /** Null until the spool is whole, and once it is being removed. */
+  /** Null until the spool is whole, once it is being removed, and if any of it is a later cockpit's. */
   get job(): Job | null {
-    return readRecord(join(this.folder, 'job.json'));
+    return this.progressFile.isNewer ? null : (this.jobFile.read() ?? null);
   }
 
   get progress(): Progress | null {
-    return readRecord(join(this.folder, 'progress.json'));
+    return (this.progressFile.read() as Progress | undefined) ?? null;
   }
 
   create(job: Job): void {
@@ -62,28 +66,15 @@ export class Spool {
   }
 
   describe(job: Job): void {
-    writeRecord(join(this.folder, 'job.json'), job);
+    this.jobFile.write(job, { flush: true });
   }
 
   report(change: Partial<Progress>): void {
-    writeRecord(join(this.folder, 'progress.json'), { ...this.progress, ...change });
+    this.progressFile.write({ ...this.progress, ...change }, { flush: true });
   }
 
   remove(): void {
-    rmSync(join(this.folder, 'job.json'), { force: true });
+    this.jobFile.remove();
     rmSync(this.folder, { recursive: true, force: true });
   }
-}
-
-function readRecord<T>(file: string): T | null {
-  try {
-    const { format, ...record } = JSON.parse(readFileSync(file, 'utf8'));
-    return format === FORMAT ? record : null;
-  } catch {
-    return null;
-  }
-}
-
-function writeRecord(file: string, record: object): void {
-  replaceFile(file, JSON.stringify({ format: FORMAT, ...record }), { flush: true });
 }

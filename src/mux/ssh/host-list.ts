@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Paths } from '../host/paths.ts';
-import { replaceJson } from '../host/replace-file.ts';
+import { isNewer, VersionedFile } from '../host/versioned-file.ts';
 import { type CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import type { Destination } from './destination.ts';
 
@@ -31,7 +31,7 @@ export function readHostList(paths: Paths): KnownHost[] {
   } catch (error) {
     throw refuse(`cannot be read (${messageOf(error)})`);
   }
-  if (Number(stored?.format) > FORMAT) throw refuse('is from a newer cockpit');
+  if (isNewer(stored, FORMAT)) throw refuse('is from a newer cockpit');
   if (stored?.format !== FORMAT || !Array.isArray(stored.hosts) || !stored.hosts.every(isKnownHost)) {
     throw refuse('is damaged');
   }
@@ -39,7 +39,7 @@ export function readHostList(paths: Paths): KnownHost[] {
 }
 
 export function writeHostList(paths: Paths, hosts: readonly KnownHost[]): void {
-  replaceJson(listFile(paths), { format: FORMAT, hosts });
+  new VersionedFile(listFile(paths), FORMAT).write({ hosts }, { flush: true, indent: 2 });
 }
 
 function isKnownHost(value: Partial<KnownHost> | null): value is KnownHost {

@@ -1,6 +1,6 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makePrivateFolder, type Paths } from '../../host/paths.ts';
+import { VersionedFile } from '../../host/versioned-file.ts';
 import { type Content, contentsOf, holds, isSplit, type Tree } from './tree.ts';
 import type { Window, Windows } from './windows.ts';
 
@@ -9,7 +9,6 @@ const FORMAT = 1;
 const MAX_WINDOWS = 500;
 
 interface Saved {
-  readonly format: number;
   readonly current?: string | undefined;
   readonly windows: readonly Window[];
 }
@@ -19,16 +18,17 @@ export class LayoutStore {
   readonly windows: ReadonlyMap<string, Window>;
   readonly current: string | undefined;
   private readonly folder: string;
-  private readonly file: string;
+  private readonly file: VersionedFile<Saved>;
   /** Each window as this client last read or wrote it, so that it overwrites only what it has changed itself. */
   private readonly known = new Map<string, string>();
   private knownCurrent: string | undefined;
 
   constructor(paths: Paths, host: string | undefined) {
     this.folder = join(paths.state, 'layouts');
-    this.file = join(this.folder, host === undefined ? 'local.json' : `host-${encodeURIComponent(host)}.json`);
-    const { format, windows, current } = this.read();
-    this.windows = new Map(format === FORMAT ? windows.map((window) => [window.id, window]) : []);
+    const name = host === undefined ? 'local.json' : `host-${encodeURIComponent(host)}.json`;
+    this.file = new VersionedFile(join(this.folder, name), FORMAT);
+    const { windows, current } = this.read();
+    this.windows = new Map(windows.map((window) => [window.id, window]));
     this.current = this.knownCurrent = current;
     for (const [id, window] of this.windows) this.known.set(id, JSON.stringify(window));
   }
@@ -41,18 +41,14 @@ export class LayoutStore {
     for (const window of changed) this.known.set(window.id, JSON.stringify(window));
     this.knownCurrent = current?.id;
 
-    const before = this.read();
-    if (before.format !== FORMAT) return;
-    const others = before.windows.filter(({ id }) => !changed.some((window) => window.id === id));
+    const others = this.read().windows.filter(({ id }) => !changed.some((window) => window.id === id));
     const saved: Saved = {
-      format: FORMAT,
       current: current?.id,
       windows: [...changed, ...others].slice(0, MAX_WINDOWS),
     };
     try {
       makePrivateFolder(this.folder);
-      writeFileSync(`${this.file}.${process.pid}`, JSON.stringify(saved), { mode: 0o600 });
-      renameSync(`${this.file}.${process.pid}`, this.file);
+      this.file.write(saved);
     } catch {
       // The layout on screen is unharmed.
     }
@@ -60,11 +56,10 @@ export class LayoutStore {
 
   private read(): Saved {
     try {
-      const saved: Saved = JSON.parse(readFileSync(this.file, 'utf8'));
-      if (saved.format > FORMAT) return { format: saved.format, windows: [] };
-      return { ...saved, format: FORMAT, windows: saved.windows.filter(isSound) };
+      const saved = this.file.read();
+      return { ...saved, windows: saved?.windows.filter(isSound) ?? [] };
     } catch {
-      return { format: FORMAT, windows: [] };
+      return { windows: [] };
     }
   }
 }

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Log } from '../../host/log.ts';
 import type { Paths } from '../../host/paths.ts';
-import { replaceJson } from '../../host/replace-file.ts';
+import { VersionedFile } from '../../host/versioned-file.ts';
 import type { Presence } from '../../protocol/api/hosts.ts';
+import { messageOf } from '../../protocol/errors.ts';
 
 const FORMAT = 1;
 /** A busy session changes many times a second, and this is only a memory of it. */
@@ -13,22 +13,23 @@ interface Memory {
   seenAt: number;
   readonly sessions: Map<string, Presence>;
 }
-type Stored = { format: number; hosts: [hostId: string, seenAt: number, sessions: Presence[]][] };
+type Stored = { hosts: [hostId: string, seenAt: number, sessions: Presence[]][] };
 
 /** What each host last said of its sessions, kept for when it is away. Losing it loses no decision. */
 export class LastKnown {
-  private readonly file: string;
+  private readonly file: VersionedFile<Stored>;
   private readonly hosts = new Map<string, Memory>();
   private timer: NodeJS.Timeout | undefined;
+  /** Keeps a lasting failure to one line of the log. */
+  private lastFailure = '';
 
   constructor(
     paths: Paths,
     private readonly log: Log,
   ) {
-    this.file = join(paths.state, 'hosts-last-known.json');
+    this.file = new VersionedFile(join(paths.state, 'hosts-last-known.json'), FORMAT);
     try {
-      const { format, hosts }: Stored = JSON.parse(readFileSync(this.file, 'utf8'));
-      for (const [hostId, seenAt, sessions] of format === FORMAT ? hosts : []) {
+      for (const [hostId, seenAt, sessions] of this.file.read()?.hosts ?? []) {
         this.hosts.set(hostId, { seenAt, sessions: new Map(sessions.map((session) => [session.id, session])) });
       }
     } catch {
@@ -62,9 +63,10 @@ export class LastKnown {
       [...sessions.values()],
     ]);
     try {
-      replaceJson(this.file, { format: FORMAT, hosts });
+      this.file.write({ hosts }, { flush: true, indent: 2 });
     } catch (error) {
-      this.log('hosts', error);
+      if (messageOf(error) !== this.lastFailure) this.log(messageOf(error));
+      this.lastFailure = messageOf(error);
     }
   }
 }
