@@ -153,7 +153,7 @@ t.test('a card that comes in mid-sentence leaves the keys with the composer', as
 
 t.test('Enter, a word or a held key answers nothing', async (t) => {
   const chat = asking(permission());
-  chat.press('Enter', 'Space', 'Up', 'Enter');
+  chat.press('Enter', 'Enter');
   chat.type('yes 1');
   t.same(answers(chat), []);
   t.match(chat.text(), '❯ yes 1');
@@ -233,13 +233,6 @@ t.test('whatever is pressed at whatever size, the view stays inside it', async (
     });
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 50 }));
-});
-
-t.test('a digit that no choice has leaves the keys with the card', async (t) => {
-  const chat = openChat();
-  chat.ask(permission());
-  chat.press('9', '0', '2');
-  t.match(chat.text(), /❯ 2 Deny.*❯ Message Claude/s);
 });
 
 t.test('in a small split, the tabs give way to the choice under the cursor', async (t) => {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claudeSandbox } from '../support/claude.ts';
+import { readCard } from '../support/reading.ts';
 import { until } from '../support/wait.ts';
 
 const ENTER = '\r';
@@ -73,6 +74,7 @@ export function answerCards(t, settings) {
 
     await write(phone, 'Do it after all [bash]');
     await phone.sees('1 Allow');
+    await readCard();
     phone.type(`1${ENTER}`);
     await phone.sees(/Bash mkdir.* ✓ 1 line\s+● The build folder is ready/);
     t.ok(existsSync(stamp));

@@ -7,6 +7,15 @@ import { Listeners } from '../../src/mux/host/listeners.ts';
 import { toPlain } from '../../src/transcript/render/output.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
 
+const realNow = performance.now.bind(performance);
+let frozenAt: number | undefined;
+
+/** From its first use on, time passes only by this. */
+export function pass(ms) {
+  frozenAt = (frozenAt ?? Math.ceil(realNow())) + ms;
+  performance.now = () => frozenAt;
+}
+
 /** A view at a size, drawn after every input as the client draws it. */
 export function onScreen(view, size = { cols: 45, rows: 30 }) {
   const draw = () => view.draw(size, true);
@@ -67,7 +76,9 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = s
   const [flashes, copies, shown] = [[], [], []];
   return {
     ...{ calls, streams, flashes, copies, shown, link, readOnly, appearance, paths },
-    sessions: new Map(['one', 'two'].map((id) => [id, { id, name: id, cwd: '/shop', desired: 'warm', seen: [] }])),
+    sessions: new Map(
+      ['one', 'two'].map((id) => [id, { id, name: id, cwd: '/shop', desired: 'warm', seen: [], local: true }]),
+    ),
     onSessionChange: new Listeners().add,
     isOnScreen: () => true,
     showSession: (...where) => shown.push(where),
@@ -90,10 +101,16 @@ export function openChat({ workspace = fakeWorkspace(), session = 'one', size, i
   const add = (...changes) => emit('agent.chat', { changes, current: true });
   add(...items);
   state({});
+  const screen = onScreen(view, size);
   return {
-    ...onScreen(view, size),
+    ...screen,
     ...{ view, workspace, emit, state, add },
-    ask: (dialog) => state({ status: 'waiting', dialog }),
+    /** Shows the card for long enough to be read. */
+    ask(dialog, readMs = 500) {
+      state({ status: 'waiting', dialog });
+      screen.draw();
+      pass(readMs);
+    },
     sent: (name) => workspace.calls.filter((call) => call.name === name).map((call) => call.params),
   };
 }

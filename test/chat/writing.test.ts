@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { claudeSandbox } from '../support/claude.ts';
+import { readCard } from '../support/reading.ts';
 import { deskAndPhone, write } from './desk-and-phone.ts';
 
 t.test('lines are sent as one message, the next is queued, and Esc interrupts', async (t) => {
@@ -14,6 +17,19 @@ t.test('lines are sent as one message, the next is queued, and Esc interrupts', 
   const prompts = (await box.chat('shop')).filter(({ kind }) => kind === 'user').map(({ text }) => text);
   t.same(prompts, ['first line\nsecond line\nthird [endless]', 'and then [ping]']);
   await phone.stopsSeeing('queued');
+});
+
+t.test('typing at a permission allows nothing, and the text is kept whole', async (t) => {
+  const { box, phone } = await deskAndPhone(t);
+  await write(phone, 'Make the folder [bash]');
+  await phone.sees('1 Allow');
+  await readCard();
+  phone.type('8081\r');
+  await phone.sees(/Not sent: .*❯ 8081$/ms);
+  phone.type('\x03\t1 more thing\r');
+  await phone.sees(/Not sent: .*❯ 1 more thing$/ms);
+  t.equal((await box.session('shop')).status, 'waiting');
+  t.notOk(existsSync(join(box.project, 'build')));
 });
 
 t.test('a message that a dialog keeps out stays, and a menu brings the terminal forward', async (t) => {

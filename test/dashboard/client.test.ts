@@ -1,5 +1,6 @@
 import t from 'tap';
 import { claudeSandbox } from '../support/claude.ts';
+import { readCard } from '../support/reading.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const PHONE = { cols: 45, rows: 30 };
@@ -20,7 +21,11 @@ t.test('a request out of sight is announced once, and answered from the dashboar
   await desk.sees(/1.*Allow/);
   desk.type('a');
   await desk.sees('back to the list');
-  desk.type('1\r');
+  await readCard();
+  desk.type('1 more thing\r');
+  await desk.sees(/Not sent: .*❯ 1 more thing/s);
+  t.equal((await box.session('api')).status, 'waiting', 'typing in the preview is no answer');
+  desk.type('\t1\r');
   await desk.sees(/▌✓ api .* finished[\s\S]*The build folder is ready.* tokens/);
   await desk.until(() => notices(desk).length > 1);
   t.equal(notices(desk)[1], 'cockpit: api finished: The build folder is ready.');

@@ -3,6 +3,7 @@ import { appendFileSync } from 'node:fs';
 import t from 'tap';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
+import { readCard } from '../support/reading.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
 import type { TestTerminal } from '../support/terminal.ts';
 import { until } from '../support/wait.ts';
@@ -118,6 +119,7 @@ t.test("an added host's agent notifies, and is read and answered from the dashbo
   await client.sees('Allow Bash?');
   client.type('a');
   await client.sees(/choose|⏎/);
+  await readCard();
   client.type('1\r');
   await laptop.ok('wait', 'desk:api', '--for', 'idle', '--timeout', '60');
   t.match(await laptop.ok('chat', 'api'), 'The build folder is ready.');

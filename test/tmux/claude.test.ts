@@ -4,6 +4,7 @@ import t from 'tap';
 import { idOf } from '../../src/mux/tmux/address.ts';
 import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { claudeSandbox } from '../support/claude.ts';
+import { readCard } from '../support/reading.ts';
 import { until } from '../support/wait.ts';
 import { NEEDS_TMUX, privateTmux } from './private-tmux.ts';
 
@@ -50,7 +51,10 @@ t.test('the chat opens beside a plain claude, sends a prompt and answers three t
   await sees('%1', 'Which payment methods');
   await run('send-keys', '-t', '%0', 'BTab');
   await sees('%1', 'Which database');
-  person.type('2');
+  await readCard();
+  person.type('2 weeks');
+  await person.sees(/\[Database\].*❯ 2 weeks/s);
+  person.type('\x03\t2');
   await sees('%1', 'Which payment methods');
   person.type('13\t');
   await sees('%1', 'Where will it be deployed');

@@ -63,7 +63,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
   await shortcut?.open();
   const client = new Client({
     shortcut,
-    ...{ link, roster, windows, paths, config, bindings, readOnly, folder },
+    ...{ link, roster, windows, paths, config, bindings, readOnly, host, folder },
     layouts: readOnly || chatFirst ? undefined : layouts,
     showObservedTerminal: observed?.showTerminal,
   });

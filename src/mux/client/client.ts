@@ -33,6 +33,7 @@ export interface ClientSetup {
   readonly config: Config;
   readonly bindings: Bindings;
   readonly readOnly: boolean;
+  readonly host: string | undefined;
   /** Where a session starts when there is no other to go by. */
   readonly folder: string;
   /** Absent for a client that leaves no layout behind. */
@@ -93,6 +94,10 @@ export class Client implements SurfaceHost {
 
   get paths(): Paths {
     return this.setup.paths;
+  }
+
+  get host(): string | undefined {
+    return this.setup.host;
   }
 
   get appearance(): Appearance {

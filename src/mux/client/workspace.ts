@@ -10,6 +10,8 @@ export interface Workspace {
   readonly paths: Paths;
   readonly config: Config;
   readonly readOnly: boolean;
+  /** The SSH destination of the server, unless that is on this machine. */
+  readonly host: string | undefined;
   /** The background that text must read well on. */
   readonly appearance: 'dark' | 'light';
   /** By id, closed ones too. */

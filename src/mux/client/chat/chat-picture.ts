@@ -1,7 +1,7 @@
 import type { RenderOptions } from '../../../transcript/render/context.ts';
-import { type Appearance, themeFor } from '../../../transcript/render/theme.ts';
+import { type Appearance, BOLD, themeFor } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
-import { span } from '../../../transcript/text/spans.ts';
+import { span, truncate } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { Picture } from '../views/view.ts';
 import { button } from './buttons.ts';
@@ -17,6 +17,8 @@ const COMPOSER_SHARE = 0.3;
 /** A card leaves this much of the chat in sight, where it can: the reply that led to it. */
 const LIST_SHARE = 0.2;
 const ROOMY_CARD = 16;
+/** The session's name leaves room for its state. */
+const NAME_SHARE = 0.4;
 
 export interface ChatPicture extends Picture {
   /** From the top down, each with its first row. */
@@ -24,6 +26,8 @@ export interface ChatPicture extends Picture {
 }
 
 interface Look {
+  /** Of the session that the composer writes to. */
+  readonly name: string;
   /** Undefined while the keys go to another pane. */
   readonly focus: Focus | undefined;
   readonly appearance: Appearance;
@@ -51,7 +55,9 @@ export function drawChat(conversation: Conversation, { cols, rows }: Size, look:
   ];
   const status =
     feed.failure && list.size > 0 ? [span(`✗ ${feed.failure}`, theme.bad)] : statusOf(situation, appearance);
-  const rule = [...drawFailure(composer, cols, theme), drawRule(status, corner, cols, theme)];
+  const name = span(truncate(look.name, Math.floor(cols * NAME_SHARE)), focus ? BOLD : theme.muted);
+  const label = [name, span(look.name && status.length > 0 ? ' · ' : '', theme.muted), ...status];
+  const rule = [...drawFailure(composer, cols, theme), drawRule(label, corner, cols, theme)];
   const waiting = drawWaiting(conversation.waiting, cols, theme);
 
   const room = Math.max(0, rows - input.lines.length - rule.length - waiting.length - 1);

@@ -1,9 +1,11 @@
 import { themeFor } from '../../../transcript/render/theme.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent, MouseEvent } from '../input/events.ts';
+import { fullNameOf } from '../views/labels.ts';
 import type { Picture, View, ViewHandle } from '../views/view.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Hint, hintBar, isClick, pressAt, wheelRows } from './buttons.ts';
+import { CardKeys } from './cards/card-keys.ts';
 import { type ChatPicture, drawChat, type Focus } from './chat-picture.ts';
 import { Colouring } from './colouring.ts';
 import { INDENT } from './composer/picture.ts';
@@ -22,6 +24,7 @@ export class ChatView implements View {
   private readonly conversation: Conversation;
   private readonly colouring: Colouring;
   private readonly guard = new StrayGuard();
+  private cardKeys: CardKeys | undefined;
   private picture: ChatPicture = { lines: [], parts: [] };
   /** The latest entries of a session that was drawn as parked or closed. Only what the person saw can reopen it. */
   private seen: string[] | undefined;
@@ -50,12 +53,15 @@ export class ChatView implements View {
     const { session } = this.conversation.situation;
     this.seen = session && session.desired !== 'warm' ? session.seen : undefined;
     this.picture = drawChat(this.conversation, size, {
+      name: session ? fullNameOf(session, this.workspace.host) : '',
       focus: focused ? this.focus : undefined,
       appearance: this.workspace.appearance,
       options: this.colouring.options(session?.cwd),
       bar: () => (focused ? this.drawBar(size.cols) : { lines: [[]] }),
     });
-    return this.picture;
+    this.cardKeys?.noteShown();
+    const hasCaret = this.focus !== 'card' || this.cardKeys?.isInField;
+    return hasCaret ? this.picture : { ...this.picture, cursor: null };
   }
 
   input(event: InputEvent): void {
@@ -66,6 +72,7 @@ export class ChatView implements View {
   }
 
   dispose(): void {
+    this.keepTyped();
     this.conversation.dispose();
   }
 
@@ -75,6 +82,7 @@ export class ChatView implements View {
 
   private moveFocus(focus: Focus): void {
     const { list } = this.conversation.shown;
+    if (focus === 'card' || this.focus === 'card') this.cardKeys?.enter();
     this.focus = focus === 'composer' ? this.home : focus;
     this.isByClick = false;
     if (this.focus === 'list') list.select();
@@ -84,9 +92,17 @@ export class ChatView implements View {
   /** A new card takes the keys only from someone who is doing nothing with them. */
   private cardChanged(): void {
     const { card, composer } = this.conversation;
+    this.keepTyped();
+    this.cardKeys = card && new CardKeys(card);
     const isBusy = card && this.guard.noteCard();
     if (this.focus === 'list') return;
     this.focus = card && !isBusy && !composer.field.text ? 'card' : this.home;
+  }
+
+  /** What was typed at a card does not go away with it. */
+  private keepTyped(): void {
+    const text = this.cardKeys ? this.cardKeys.release() + this.cardKeys.card.unsentText : '';
+    if (text && !this.workspace.readOnly) this.conversation.composer.input({ type: 'paste', text }, []);
   }
 
   private listInput(event: InputEvent): void {
@@ -102,16 +118,20 @@ export class ChatView implements View {
     else shown.list.input(event);
   }
 
-  /** A letter is never an answer: it starts a message. */
+  /** What the card does not take is writing, and so were the digits that led up to it. */
   private cardInput(event: InputEvent): void {
-    const { card } = this.conversation;
+    const { cardKeys } = this;
     const name = event.type === 'key' ? event.name : '';
     if (name === 'Enter') this.guard.noteDone();
-    else if (card?.isInField) this.guard.noteBusy();
-    if (card?.input(event)) return;
+    else if (cardKeys?.isInField) this.guard.noteBusy();
+    if (cardKeys?.input(event)) return;
     if (name === 'Escape' || name === 'Tab') this.moveFocus('composer');
     else if (name === 'S-Tab') this.moveFocus('list');
-    else if (event.type === 'paste' || typedBy(event).trim()) this.write(event);
+    else {
+      const text = cardKeys?.release();
+      if (text) this.write({ type: 'paste', text });
+      if (text || event.type === 'paste' || typedBy(event)) this.write(event);
+    }
   }
 
   private write(event: InputEvent): void {
@@ -172,9 +192,11 @@ export class ChatView implements View {
           : [...back, ...own, key('r', conversation.raw ? 'chat' : 'raw'), key('t', 'terminal')],
       );
     }
+    const number = this.cardKeys?.number;
+    const ofCard = number ? [key('⏎', `send "${number}"`, 'Enter'), key('Tab', 'go on choosing')] : card?.hints();
     const hints =
       focus === 'card'
-        ? [...(card?.hints() ?? []), key('Esc', 'leave', 'Escape')]
+        ? [...(ofCard ?? []), key('Esc', 'leave', 'Escape')]
         : [
             ...(card ? [key('Tab', 'answer')] : []),
             ...(composer.field.text ? [key('⏎', 'send', 'Enter')] : []),

@@ -29,7 +29,8 @@ export const CHAT_KEYS: { title: string; rows: [keys: string, meaning: string][]
     title: 'Chat: cards',
     rows: [
       ['1-9 Up Down', 'Go to a choice'],
-      ['Enter', 'Take it'],
+      ['Enter', 'Take it; anything else typed is a message'],
+      ['Up', 'From the top: the choice that you write'],
       ['Left Right Tab', 'Another question'],
       ['PageUp PageDown', 'Scroll a long command or plan'],
       ['Escape', 'Leave the card open, and write'],

@@ -3,7 +3,7 @@ import type { MouseEvent } from '../input/events.ts';
 /** Someone who typed or scrolled this recently is still at it. */
 const BUSY_MS = 2000;
 /** Nobody sees a new thing and aims at it in less. */
-const REACTION_MS = 500;
+export const REACTION_MS = 500;
 
 /** Tells a key or a tap that is meant for a card from one that was already on its way when the card came. */
 export class StrayGuard {

@@ -9,6 +9,11 @@ export function nameOf(session: SessionInfo): string {
   return session.local ? session.name : `${session.host}:${session.name}`;
 }
 
+/** With its host wherever that is not this machine, as for a client that is attached to `host`. */
+export function fullNameOf(session: SessionInfo, host: string | undefined): string {
+  return session.local && host !== undefined ? `${host}:${session.name}` : nameOf(session);
+}
+
 /** What a shell's or a run's window and split are called. */
 export function nameOfContent({ kind, id }: Content): string {
   return kind === 'run' ? `run ${id}` : 'shell';

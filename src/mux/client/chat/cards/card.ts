@@ -11,7 +11,7 @@ export interface Choice {
   readonly isChosen?: boolean;
   /** Typing on its row goes here, and the label is then the placeholder. */
   readonly field?: TextField;
-  /** It sends the answer, so a digit only moves to it and Enter must follow. */
+  /** It sends the answer or leaves the card, so a digit only moves to it and Enter must follow. */
   readonly isFinal?: boolean;
   /** For Enter and a click. */
   act(): void;
@@ -31,4 +31,8 @@ export interface Card {
   /** Whether it took a key that the choices have no use for. */
   key?(name: string): boolean;
   hints?(): Hint[];
+  /** Returns a function that puts back what is chosen now, for a card that keeps more than its cursor. */
+  checkpoint?(): () => void;
+  /** What has been typed into it, for a card with more fields than its choices show. */
+  fields?(): readonly TextField[];
 }

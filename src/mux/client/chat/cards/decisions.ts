@@ -66,6 +66,6 @@ export function terminalCard(showTerminal: () => void): Card {
     page: '',
     cursor: 0,
     body: (width) => wrapText('Claude Code shows something that can only be answered there.', width),
-    choices: () => [{ label: 'Go to the terminal', act: showTerminal }],
+    choices: () => [{ label: 'Go to the terminal', isFinal: true, act: showTerminal }],
   };
 }

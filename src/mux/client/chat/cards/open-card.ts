@@ -11,7 +11,7 @@ import type { Picture } from '../../views/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { Hint } from '../buttons.ts';
 import { lookKey } from '../colouring.ts';
-import type { Card } from './card.ts';
+import type { Card, Choice } from './card.ts';
 import { permissionCard, planCard, terminalCard } from './decisions.ts';
 import { Frame, SIDES } from './frame.ts';
 import { drawMenu } from './menu.ts';
@@ -21,11 +21,12 @@ const MOST_FAILURE_ROWS = 3;
 
 /** The card for one request. Whatever it sends is bound to that request. */
 export class OpenCard {
+  isSending = false;
   private card: Card;
   private readonly frame = new Frame();
   private body: { page: string; look: string; lines: readonly Line[] } | undefined;
-  private isSending = false;
   private isExplored = false;
+  private isTypedIn = false;
   private failure: string | undefined;
 
   constructor(
@@ -46,9 +47,35 @@ export class OpenCard {
     return `${this.id} ${this.card.page}`;
   }
 
-  /** Whether a key would be typed into a choice. */
-  get isInField(): boolean {
-    return this.card.choices()[this.card.cursor ?? -1]?.field !== undefined;
+  get choices(): readonly Choice[] {
+    return this.card.choices();
+  }
+
+  /** The choice that Enter takes. */
+  get current(): Choice | undefined {
+    return this.choices[this.card.cursor ?? -1];
+  }
+
+  /** What was typed into its choices here, and has not been sent. */
+  get unsentText(): string {
+    if (this.isSending || !this.isTypedIn) return '';
+    const fields = this.card.fields?.() ?? this.choices.flatMap(({ field }) => field ?? []);
+    return fields.flatMap(({ text }) => text || []).join('\n');
+  }
+
+  /** Returns a function that puts back what is chosen now. */
+  checkpoint(): () => void {
+    const { card } = this;
+    const [{ cursor }, restore] = [card, card.checkpoint?.()];
+    return () => {
+      restore?.();
+      card.cursor = cursor;
+    };
+  }
+
+  /** Goes to a choice, and takes it if that sends nothing. */
+  pick(index = this.card.cursor ?? -1): void {
+    this.choose(index, 'digit');
   }
 
   update(dialog: Dialog): void {
@@ -85,8 +112,12 @@ export class OpenCard {
 
   hints(): Hint[] {
     const { card } = this;
-    const keys: Hint[] = card.cursor === null ? [[`1-${card.choices().length}`, 'choose']] : [];
-    return [...keys, ['⏎', card.cursor === null ? 'confirm' : 'choose'], ...(card.hints?.() ?? [])];
+    if (card.cursor === null)
+      return [
+        [`1-${card.choices().length} ⏎`, 'answer'],
+        ['↑', 'say why not'],
+      ];
+    return [['⏎', this.current?.field?.text === '' ? 'write' : 'choose'], ...(card.hints?.() ?? [])];
   }
 
   scroll(rows: number): void {
@@ -95,20 +126,22 @@ export class OpenCard {
 
   /** Whether the card took it. */
   input(event: InputEvent): boolean {
-    const { card } = this;
-    const choices = card.choices();
-    const current = choices[card.cursor ?? -1];
+    const { card, choices, current } = this;
     const name = event.type === 'key' ? event.name : '';
     const isSideways = name === 'Left' || name === 'Right';
     if (name === 'PageUp' || name === 'PageDown') this.frame.turnPage(name === 'PageUp' ? -1 : 1);
     else if (name === 'Down') card.cursor = Math.min(choices.length - 1, (card.cursor ?? -1) + 1);
-    else if (name === 'Up') card.cursor = card.cursor && card.cursor - 1;
+    else if (name === 'Up') card.cursor = card.cursor ? card.cursor - 1 : this.fieldRow;
     else if (name === 'Enter') this.choose(card.cursor ?? -1, 'Enter');
-    else if (current?.field && (current.field.text || !isSideways) && current.field.input(event)) return true;
-    else if (name === 'Space' && current?.mark) this.choose(card.cursor ?? -1, 'digit');
-    else if (/^\d$/.test(name)) this.choose(Number(name) - 1, 'digit');
+    else if (current?.field && (current.field.text || !isSideways) && current.field.input(event)) this.isTypedIn = true;
     else return card.key?.(name) ?? false;
     return true;
+  }
+
+  /** Up goes round to the choice that is written in, which no stray Enter can send. */
+  private get fieldRow(): number | null {
+    const row = this.choices.findIndex(({ field }) => field);
+    return row < 0 ? this.card.cursor : row;
   }
 
   private choose(index: number, by: 'Enter' | 'digit' | 'click'): void {

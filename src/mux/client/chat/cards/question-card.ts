@@ -142,6 +142,22 @@ export class QuestionCard implements Card {
     return [['←→', 'tabs', () => this.key('Tab')]];
   }
 
+  checkpoint(): () => void {
+    const { tab } = this;
+    const replies = this.questions.map((_, at) => ({
+      ticked: [...this.reply(at).ticked],
+      text: this.reply(at).field.text,
+    }));
+    return () => {
+      for (const [at, { ticked, text }] of replies.entries()) this.adopt(at, ticked, text);
+      this.show(tab);
+    };
+  }
+
+  fields(): TextField[] {
+    return this.replies.map(({ field }) => field);
+  }
+
   private adopt(tab: number, options: readonly number[], text: string): void {
     const question = this.questions[tab];
     if (!question) return;
