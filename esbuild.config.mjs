@@ -1,52 +1,108 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
+// An upgrade replaces these files under running processes, so each program reads all of its code as it starts.
+// The daemons are one file each. The main program is many chunks, which bin/load-program.ts reads at once.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { build, transform } from 'esbuild';
+
+const DAEMONS = ['server', 'keeper', 'runner'];
+/** Libraries that are slow to load, and that the source requires only when it first needs them. */
+const LAZY_LIBRARIES = ['string-width', 'blessed'];
+const LAZY_REQUIRE = new RegExp(String.raw`createRequire\(import\.meta\.url\)\('(${LAZY_LIBRARIES.join('|')})'\)`, 'g');
 
 // Libraries are bundled because finding and reading their files is most of a command's start-up time.
 const common = {
-  outdir: 'dist',
   bundle: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // These load native modules or their own files by path.
-  external: ['node-pty', 'level', 'blessed', 'pg'],
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  // The first two load native modules. The rest are optional parts of pg and blessed, which cockpit does not use.
+  external: ['node-pty', 'level', 'pg-native', 'term.js', 'pty.js'],
   logLevel: 'warning',
   write: false,
 };
-
-const programs = await build({
+const oneFile = {
   ...common,
-  entryPoints: [
-    { in: 'src/replay/index.ts', out: 'index' },
-    ...readdirSync('bin/processes').map((file) => ({ in: `bin/processes/${file}`, out: file.replace(/\.ts$/, '') })),
-  ],
-  splitting: true,
-  // Flat, so that any chunk finds the programs beside itself.
-  chunkNames: '[name]-[hash]',
-});
-
-/** The entry hands other commands, and other hosts, to the main program, so it never loads these. */
-const onlyBuiltInCommands = {
-  name: 'only-built-in-commands',
-  setup(bundler) {
-    bundler.onResolve({ filter: /\/commands\/|\/ssh\/connect\.ts$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { external: true } : undefined,
-    );
-  },
+  outdir: 'dist',
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
 };
-const entry = await build({ ...common, entryPoints: ['bin/cockpit.ts'], plugins: [onlyBuiltInCommands] });
 
-/** Importing one of Node's own modules runs all its lazy getters, which load many more. Asking for it by name does not. */
-function withoutBuiltInImports(code) {
-  return code.replace(
-    /^import (\{[^}]*\}) from ("node:[\w/]+");$/gm,
-    (_, names, module) => `var ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`,
-  );
+function rewrite(filter, loader, pattern, replacement) {
+  const setup = (bundler) =>
+    bundler.onLoad({ filter }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(pattern, replacement),
+      loader,
+    }));
+  return { name: 'rewrite', setup };
 }
 
+/** The bundler does not see through `createRequire`, so this puts `replacement` in place of each lazy require. */
+const lazyLibraries = (replacement) => rewrite(/\/src\/.*\.ts$/, 'ts', LAZY_REQUIRE, replacement);
+/** It bundles a require of a computed name only if the name has its extension. */
+const blessedWidgets = rewrite(/blessed\/lib\/widget\.js$/, 'js', "'./widgets/' + file", "$& + '.js'");
+
+function leaveOut(filter, kinds) {
+  const setup = (bundler) =>
+    bundler.onResolve({ filter }, ({ kind }) => (kinds.includes(kind) ? { external: true } : undefined));
+  return { name: 'leave-out', setup };
+}
+
+/** Importing one of Node's own modules runs all its lazy getters, which load many more. Asking for it by name does not. */
+function withoutBuiltInImports({ path, text }) {
+  const replace = (_, names, module) => `var ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`;
+  return { path, text: text.replace(/^import (\{[^}]*\}) from ("node:[\w/]+");$/gm, replace) };
+}
+
+/** Only ES modules can be split into chunks, and only CommonJS can be run from memory. */
+async function asCommonJs(chunk) {
+  const { code } = await transform(withoutBuiltInImports(chunk).text, {
+    format: 'cjs',
+    banner: '"use strict";',
+    define: { 'import.meta.url': 'entryUrl' },
+    supported: { 'dynamic-import': false },
+    sourcefile: basename(chunk.path),
+  });
+  return { path: chunk.path, text: code };
+}
+
+const chunked = { ...common, outdir: 'dist/main', outExtension: { '.js': '.cjs' } };
+const [daemons, entry, main, libraries] = await Promise.all([
+  build({
+    ...oneFile,
+    entryPoints: [
+      { in: 'src/replay/index.ts', out: 'index' },
+      ...DAEMONS.map((name) => ({ in: `bin/processes/${name}.ts`, out: name })),
+    ],
+    plugins: [lazyLibraries("require('$1')")],
+  }),
+  build({
+    ...oneFile,
+    entryPoints: ['bin/cockpit.ts'],
+    // The entry hands other commands, and other hosts, to the main program, so it never loads these.
+    plugins: [leaveOut(/\/commands\/|\/ssh\/connect\.ts$/, ['dynamic-import'])],
+  }),
+  build({
+    ...chunked,
+    entryPoints: ['bin/processes/main.ts'],
+    splitting: true,
+    plugins: [lazyLibraries("require('./$1.cjs')"), leaveOut(/^\.\/[\w-]+\.cjs$/, ['require-call'])],
+  }),
+  build({
+    ...chunked,
+    format: 'cjs',
+    entryPoints: LAZY_LIBRARIES.map((name) => ({ in: name, out: name })),
+    plugins: [blessedWidgets],
+  }),
+]);
+
+const files = [
+  ...[...daemons.outputFiles, ...entry.outputFiles].map(withoutBuiltInImports),
+  ...(await Promise.all(main.outputFiles.map(asCommonJs))),
+  ...libraries.outputFiles,
+  // Where the system has no terminfo, blessed looks for this one beside its own folder.
+  { path: 'dist/usr/xterm', text: readFileSync('node_modules/blessed/usr/xterm') },
+];
 rmSync('dist', { recursive: true, force: true });
-mkdirSync('dist');
-for (const { path, text } of [...programs.outputFiles, ...entry.outputFiles]) {
-  writeFileSync(path, withoutBuiltInImports(text), { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+for (const { path, text } of files) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { mode: basename(path) === 'cockpit.js' ? 0o755 : 0o644 });
 }

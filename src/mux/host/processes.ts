@@ -7,7 +7,7 @@ export const PANE_VARIABLE = 'COCKPIT_PANE';
 /** What the name of a server, keeper or runner starts with, in a list of processes. */
 export const DAEMON_TITLE = 'cockpit-';
 
-/** The built file of one of cockpit's own programs: `cockpit` itself, or one from bin/processes. */
+/** The built file of one of cockpit's own programs: `cockpit` itself, or a daemon. */
 export function processPath(name: string): string {
   const fromSource = import.meta.url.endsWith('.ts');
   return fileURLToPath(new URL(fromSource ? `../../../dist/${name}.js` : `./${name}.js`, import.meta.url));
