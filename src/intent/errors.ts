@@ -10,6 +10,13 @@ export class IntentError extends Error {
   }
 }
 
+/** Whether a failure says nothing against the store itself. */
+export function isPassingCause(cause: string): boolean {
+  return /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i.test(
+    cause,
+  );
+}
+
 /** Level wraps the error that says what happened in one that says only what it was doing. */
 export function causeOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

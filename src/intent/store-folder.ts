@@ -13,14 +13,17 @@ import { join } from 'node:path';
 import { FORMAT } from './entry.ts';
 import { IntentError } from './errors.ts';
 
+const SCRATCH = 'scratch';
+
 /** The files around the database, which let it be judged without being opened: opening LevelDB rewrites it. */
 export class StoreFolder {
-  readonly database: string;
   readonly countFile: string;
   private readonly formatFile: string;
 
-  constructor(readonly path: string) {
-    this.database = join(path, 'db');
+  constructor(
+    readonly path: string,
+    readonly database: string = join(path, 'db'),
+  ) {
     this.countFile = join(path, 'acknowledged');
     this.formatFile = join(path, 'format');
   }
@@ -58,7 +61,7 @@ export class StoreFolder {
   async withCopy(examine: (path: string) => Promise<void>): Promise<void> {
     if (!existsSync(this.database)) throw this.damaged('its db folder is missing');
     await this.withScratch(async (scratch) => {
-      for (const name of readdirSync(this.database).filter((file) => file !== 'LOCK')) {
+      for (const name of readdirSync(this.database).filter((file) => file !== 'LOCK' && file !== SCRATCH)) {
         try {
           linkSync(join(this.database, name), join(scratch, name));
         } catch {
@@ -84,7 +87,7 @@ export class StoreFolder {
   }
 
   private async withScratch(use: (path: string) => Promise<void>): Promise<void> {
-    const scratch = join(this.path, 'scratch');
+    const scratch = join(this.path, SCRATCH);
     const clear = (): void => rmSync(scratch, { recursive: true, force: true });
     clear();
     mkdirSync(scratch, { recursive: true, mode: 0o700 });

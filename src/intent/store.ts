@@ -1,6 +1,6 @@
 import { Level } from 'level';
 import { verified, withChecksum } from './checksum.ts';
-import { causeOf, IntentError } from './errors.ts';
+import { causeOf, IntentError, isPassingCause } from './errors.ts';
 import { Queue } from './queue.ts';
 import { StoreFolder } from './store-folder.ts';
 import { damagedTable } from './table-check.ts';
@@ -17,9 +17,6 @@ const WRITE = 'write/';
 const JOURNAL_BYTES = 512 * 1024;
 /** Opening checks this many records, which is all of them in most stores. The rest are checked as they are read. */
 const CHECKED_AT_OPEN = 4000;
-/** Failures that say nothing against the store itself. */
-const PASSING =
-  /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i;
 
 /** LevelDB with every write synced, which refuses to open a store that has lost one. */
 export class Store {
@@ -181,6 +178,6 @@ function under(prefix: string): { gt: string; lt: string } {
 function explained(error: unknown, folder: StoreFolder): IntentError {
   if (error instanceof IntentError && error.code.startsWith('store-')) return error;
   const cause = causeOf(error).replaceAll(`${folder.path}/scratch`, 'db');
-  if (!PASSING.test(cause)) return folder.damaged(cause);
+  if (!isPassingCause(cause)) return folder.damaged(cause);
   return new IntentError('store-unavailable', `cannot use the session store ${folder.path}: ${cause}`);
 }

@@ -1,4 +1,5 @@
-export type RunErrorCode = 'bad-run-store' | 'run-store-unavailable' | 'unknown-run' | 'ambiguous-run' | 'bad-cursor';
+export type RunErrorCode =
+  'bad-run-store' | 'run-store-unavailable' | 'run-store-damaged' | 'unknown-run' | 'ambiguous-run' | 'bad-cursor';
 
 /** A stable code, and a one-line cause that never holds a password. */
 export class RunError extends Error {

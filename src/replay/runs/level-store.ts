@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { statfsSync } from 'node:fs';
 import { Level } from 'level';
 import { pack, unpack } from 'msgpackr';
 import { RunError } from './errors.ts';
@@ -8,6 +9,10 @@ import { abandoned, isLive } from './state.ts';
 import { gapError, LOST_AFTER_MS, newerFormatError, READ_BYTES, type RunStore, type StoreOptions } from './store.ts';
 
 const FORMAT = '1';
+/** Counts the writes that waited for the disk. */
+const SYNCED_KEY = 'synced';
+/** Opening writes the journal out as a table, and leaves the database closed if it cannot. */
+const ROOM_TO_REOPEN_BYTES = 8 * 1024 * 1024;
 /** Events are packed into values of about this size: far fewer keys to write, and little to read for any one event. */
 const PACK_BYTES = 32 * 1024;
 /** LevelDB maps each open table into memory. This is the least that it accepts. */
@@ -23,7 +28,12 @@ const packsOf = (id: string): string => `events!${id}!`;
 /** A pack is filed under its last event, so the first key at or after a number holds that event. */
 const packKey = (id: string, last: number): string => packsOf(id) + digits(last);
 
-export async function openLevelStore(folder: string, options: StoreOptions = {}): Promise<RunStore> {
+export interface LevelOptions extends StoreOptions {
+  /** Hears how many writes have reached the disk so far, for a record outside the store of what it should hold. */
+  readonly onSynced?: (count: number) => void;
+}
+
+export async function openLevelStore(folder: string, options: LevelOptions = {}): Promise<RunStore> {
   const db = new Level<string, Buffer>(folder, { valueEncoding: 'buffer', maxOpenFiles: MAX_OPEN_FILES });
   try {
     await db.open();
@@ -31,13 +41,24 @@ export async function openLevelStore(folder: string, options: StoreOptions = {})
     const { message } = ((error as Error).cause ?? error) as Error;
     throw new RunError('run-store-unavailable', `cannot open the run store at ${folder}: ${message}`);
   }
-  const format = (await db.get('format'))?.toString();
-  if (format === undefined) await db.put('format', Buffer.from(FORMAT), { sync: true });
-  else if (format !== FORMAT) {
+  try {
+    const { hasFormat, synced } = await readHeader(db, folder);
+    if (!hasFormat) await db.put('format', Buffer.from(FORMAT), { sync: true });
+    return new LevelStore(db, synced, options);
+  } catch (error) {
     await db.close();
-    throw newerFormatError(folder, format);
+    throw error;
   }
-  return new LevelStore(db, options.lostAfterMs ?? LOST_AFTER_MS);
+}
+
+/** Throws for a store that is a later cockpit's. */
+export async function readHeader(
+  db: Level<string, Buffer>,
+  folder: string,
+): Promise<{ hasFormat: boolean; synced: number }> {
+  const [format, synced] = (await db.getMany(['format', SYNCED_KEY])).map((value) => value?.toString());
+  if (format !== undefined && format !== FORMAT) throw newerFormatError(folder, format);
+  return { hasFormat: format !== undefined, synced: Number(synced ?? 0) };
 }
 
 class LevelStore implements RunStore {
@@ -47,10 +68,13 @@ class LevelStore implements RunStore {
   private readonly seenAt = new Map<string, number>();
   private readonly cancelling = new Set<string>();
   private lastWrite: Promise<unknown> = Promise.resolve();
+  /** The failure of a write, which may have left half a record in the journal. */
+  private torn: unknown;
 
   constructor(
     private readonly db: Level<string, Buffer>,
-    private readonly lostAfterMs: number,
+    private synced: number,
+    private readonly options: LevelOptions,
   ) {}
 
   create(run: Run): Promise<boolean> {
@@ -103,9 +127,9 @@ class LevelStore implements RunStore {
       if (!stored) return;
       const range = under(packsOf(id));
       const keys = [runKey(id), ageKey(stored), ...(await this.db.keys(range).all())];
-      await this.db.batch(
+      await this.batch(
         keys.map((key) => ({ type: 'del', key })),
-        { sync: true },
+        true,
       );
       this.changes.emit('change', id);
     });
@@ -136,22 +160,46 @@ class LevelStore implements RunStore {
     return result;
   }
 
+  /** Every write starts with this. */
   private async stored(id: string): Promise<Run | undefined> {
+    if (this.torn) await this.startNewJournal();
     const value = await this.db.get(runKey(id));
     return value && unpack(value);
+  }
+
+  private async batch(changes: readonly (Put | { type: 'del'; key: string })[], sync: boolean): Promise<void> {
+    const count: Put[] = sync ? [{ type: 'put', key: SYNCED_KEY, value: Buffer.from(String(this.synced + 1)) }] : [];
+    try {
+      await this.db.batch([...changes, ...count], { sync });
+    } catch (error) {
+      this.torn = error;
+      throw error;
+    }
+    if (!sync) return;
+    this.synced++;
+    this.options.onSynced?.(this.synced);
+  }
+
+  /** LevelDB would lose the records that follow half of one. */
+  private async startNewJournal(): Promise<void> {
+    const { bavail, bsize } = statfsSync(this.db.location);
+    if (bavail * bsize < ROOM_TO_REOPEN_BYTES) throw this.torn;
+    await this.db.close();
+    await this.db.open();
+    this.torn = undefined;
   }
 
   private judged(value: Buffer): Run {
     const run: Run = unpack(value);
     const silentMs = performance.now() - (this.seenAt.get(run.id) ?? this.openedAt);
-    return silentMs > this.lostAfterMs ? abandoned(run) : run;
+    return silentMs > (this.options.lostAfterMs ?? LOST_AFTER_MS) ? abandoned(run) : run;
   }
 
   private async commit(run: Run, puts: readonly Put[]): Promise<void> {
     this.seenAt.set(run.id, performance.now());
     // Between its first write and its last, a run's events are in its spool too, and need not wait for the disk.
     const sync = run.events === 0 || !isLive(run);
-    await this.db.batch([...puts, { type: 'put', key: runKey(run.id), value: pack(run) }], { sync });
+    await this.batch([...puts, { type: 'put', key: runKey(run.id), value: pack(run) }], sync);
     if (!isLive(run)) {
       this.seenAt.delete(run.id);
       this.cancelling.delete(run.id);

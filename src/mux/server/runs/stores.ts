@@ -26,6 +26,6 @@ export class Stores {
     if (url !== null) return (await import('../../../replay/runs/postgres-store.ts')).openPostgresStore(url);
     const folder = join(this.paths.state, 'runs', 'level');
     makePrivateFolder(folder);
-    return (await import('../../../replay/runs/level-store.ts')).openLevelStore(folder);
+    return (await import('./checked-level-store.ts')).openCheckedLevelStore(folder);
   }
 }
