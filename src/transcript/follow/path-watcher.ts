@@ -2,11 +2,16 @@ import { existsSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import type { FSWatcher } from 'chokidar';
 
+/** Out of watches, or of inotify instances or files. */
+const LIMIT_CODES = ['ENOSPC', 'EMFILE', 'ENFILE'];
+const POLL_MS = 200;
+
 /** Watches paths that may not exist yet, nor their folders. An event is only a hint to read. */
 export class PathWatcher {
   private watcher: FSWatcher | undefined;
   private aimedAt = '';
   private isClosed = false;
+  private isPolling = false;
 
   constructor(
     private readonly onEvent: () => void,
@@ -19,20 +24,32 @@ export class PathWatcher {
    */
   async aim(paths: readonly string[]): Promise<void> {
     const roots = [...new Set(paths.map(nearestExisting))];
-    const aim = JSON.stringify([paths, roots]);
+    const aim = JSON.stringify([paths, roots, this.isPolling]);
     if (aim === this.aimedAt) return;
     this.aimedAt = aim;
     const { watch } = await import('chokidar');
     await this.watcher?.close();
-    if (this.isClosed) return;
+    if (this.isClosed || aim !== this.aimedAt) return;
     const matters = (path: string): boolean => paths.some((wanted) => isWithin(path, wanted) || isWithin(wanted, path));
-    this.watcher = watch(roots, { ignoreInitial: true, ignored: (path) => !matters(path) })
+    const backend = this.isPolling ? 'polling' : 'auto';
+    this.watcher = watch(roots, {
+      backend,
+      pollingInterval: POLL_MS,
+      ignoreInitial: true,
+      ignored: (path) => !matters(path),
+    })
       .on('all', this.onEvent)
       // Changes to one file are throttled by 50 ms; these are not.
       .on('raw', this.onEvent)
       // What was written while the watch was being set up raised no event.
       .on('ready', this.onEvent)
-      .on('error', this.onError);
+      .on('error', (error) => this.fail(error, paths));
+  }
+
+  private fail(error: unknown, paths: readonly string[]): void {
+    if (!LIMIT_CODES.includes((error as NodeJS.ErrnoException).code ?? '')) return this.onError(error);
+    this.isPolling = true;
+    this.aim(paths).catch(this.onError);
   }
 
   async close(): Promise<void> {
@@ -41,7 +58,7 @@ export class PathWatcher {
   }
 }
 
-function nearestExisting(path: string): string {
+export function nearestExisting(path: string): string {
   return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
 }
 

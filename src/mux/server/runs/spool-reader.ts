@@ -1,9 +1,9 @@
-import { watch } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { LINE_FEED, splitLines } from '../../../replay/runs/lines.ts';
 import type { Exit } from '../../../replay/runs/outcome.ts';
 import { wakings } from '../../../replay/runs/wakings.ts';
 import { isRunning } from '../../host/process-tree.ts';
+import { watchFolder } from '../../host/watch-folder.ts';
 import type { Progress, Spool } from '../../runner/spool.ts';
 
 /** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */
@@ -62,14 +62,4 @@ function progressOf(spool: Spool): Partial<Progress> {
   if (progress?.exit || isRunning(progress?.owner) || isRunning(progress?.claude)) return progress;
   // Its owner may have reported the exit and left since the first look.
   return { exit: { at: Date.now(), unseen: true }, ...spool.progress };
-}
-
-function watchFolder(folder: string, hint: () => void): () => void {
-  try {
-    const watcher = watch(folder, hint).on('error', () => {});
-    return () => watcher.close();
-  } catch {
-    // The system is out of watches, which leaves the pulse.
-    return () => {};
-  }
 }
