@@ -3,9 +3,15 @@ import { openLink } from '../src/mux/client/reconnecting-link.ts';
 import { connect, type Destination } from './connect.ts';
 import { warn } from './output.ts';
 
-/** As `withServer`, for a command that goes on across a restart of the server. It fails if the server is stopped. */
+/**
+ * As `withServer`, for a command that goes on across a restart of the server. It fails if the server is stopped or
+ * hangs, and as soon as the destination's `signal` is aborted.
+ */
 export async function withLink<T>(destination: Destination, use: (link: Link) => Promise<T>): Promise<T> {
-  const link = await openLink((attempt) => connect({ ...destination, ...attempt }), { waitsForHosts: false });
+  const { signal } = destination;
+  const expired = new Promise<never>((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason)));
+  const options = { waitsForHosts: false, waitsForServer: false };
+  const link = await Promise.race([openLink((attempt) => connect({ ...destination, ...attempt }), options), expired]);
   let wasAway = false;
   const stopListening = link.onChange(() => {
     // A local server is back in a moment; another host may not be.
@@ -13,7 +19,7 @@ export async function withLink<T>(destination: Destination, use: (link: Link) =>
     wasAway = link.trouble !== null;
   });
   try {
-    return await Promise.race([use(link), link.ended.then((reason) => Promise.reject(reason))]);
+    return await Promise.race([use(link), expired, link.ended.then((reason) => Promise.reject(reason))]);
   } finally {
     stopListening();
     link.close();

@@ -1,9 +1,11 @@
 import { styleText } from 'node:util';
+import { checkDaemon, checkLogs } from '../../src/mux/doctor/daemons.ts';
 import type { Finding } from '../../src/mux/doctor/finding.ts';
+import { checkDisk, checkWatches } from '../../src/mux/doctor/limits.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
 import { checkConfig, checkFolder, checkHooks, checkServer } from '../../src/mux/doctor/state.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
-import { pathsFor } from '../../src/mux/host/paths.ts';
+import { type Paths, pathsFor } from '../../src/mux/host/paths.ts';
 import { ExitCode } from '../../src/mux/protocol/errors.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { print, useColor } from '../output.ts';
@@ -19,8 +21,11 @@ export async function run(): Promise<number> {
     checkHooks(env, process.cwd()),
     ...(await checkTerminal(env)),
     checkFolder(paths),
+    checkDisk(paths),
+    checkWatches(paths),
     await checkConfig(paths),
-    ...(await checkServer(paths)),
+    ...(await checkDaemons(paths)),
+    ...checkLogs(paths),
     await checkSsh(env),
     await checkTmux(env),
   ];
@@ -31,4 +36,15 @@ export async function run(): Promise<number> {
     if (remedy) print(`${' '.repeat(width + 4)}${printableLine(remedy)}`);
   }
   return findings.some(({ verdict }) => verdict === 'fault') ? ExitCode.failed : ExitCode.ok;
+}
+
+/** All at once, since each that hangs takes seconds to be sure of. */
+async function checkDaemons(paths: Paths): Promise<Finding[]> {
+  const [served, server, ...others] = await Promise.all([
+    checkServer(paths),
+    checkDaemon(paths, 'server'),
+    checkDaemon(paths, 'keeper'),
+    checkDaemon(paths, 'runner'),
+  ]);
+  return [...(server.verdict === 'ok' ? served : [server]), ...others];
 }

@@ -3,18 +3,19 @@ import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { withServer } from '../connect.ts';
-import { print, printJson, table } from '../output.ts';
+import { print, printJson, table, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { lsSpec } from '../specs/sessions.ts';
 
 export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
-  const [sessions, trouble] = await withServer({ host, readOnly: true }, (server) =>
-    Promise.all([server.call('sessions.list', { all }), server.call('intent.trouble', {})]),
+  const [sessions, trouble, warning] = await withServer({ host, readOnly: true }, (server) =>
+    Promise.all([server.call('sessions.list', { all }), server.call('intent.trouble', {}), server.welcome.warning]),
   );
   if (json) printJson(sessions);
   else if (sessions.length > 0) {
     await table([['NAME', 'DESIRED', 'STATUS', 'ID', 'FOLDER', ''], ...sessions.map((each) => row(each, trouble))]);
   } else if (trouble === null) print('No sessions. "cockpit new" starts one.');
+  if (warning) warn(warning);
   if (trouble !== null) throw new CockpitError('no-store', trouble);
 }
 

@@ -1,10 +1,10 @@
 import { pathsFor } from '../../src/mux/host/paths.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
 import { withServer } from '../connect.ts';
-import { print } from '../output.ts';
+import { print, warn } from '../output.ts';
 
 export async function run(): Promise<void> {
-  await stopServer(pathsFor(), { agents: false });
+  await stopServer(pathsFor(), { agents: false, report: warn });
   const { pid } = await withServer({}, (server) => server.call('server.status', {}));
   print(`The server is running again, as pid ${pid}.`);
 }

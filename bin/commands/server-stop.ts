@@ -1,7 +1,7 @@
 import { pathsFor } from '../../src/mux/host/paths.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
-import { print } from '../output.ts';
+import { print, warn } from '../output.ts';
 
 export async function run(): Promise<void> {
-  print((await stopServer(pathsFor(), { agents: true })) ? 'Stopped.' : 'Nothing was running.');
+  print((await stopServer(pathsFor(), { agents: true, report: warn })) ? 'Stopped.' : 'Nothing was running.');
 }

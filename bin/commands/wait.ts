@@ -10,7 +10,7 @@ const STATUSES: readonly Status[] = ['starting', 'idle', 'working', 'waiting', '
 /** The longest delay that a timer takes. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** However short the timeout, the status gets this long to arrive once. */
-const FIRST_REPLY_MS = 10_000;
+const FIRST_REPLY_MS = 2000;
 
 export async function run({ name, host, timeout, background, for: given }: Args<typeof waitSpec>): Promise<void> {
   const wanted = given.split(',').map((word) => word.trim().toLowerCase());
@@ -18,23 +18,27 @@ export async function run({ name, host, timeout, background, for: given }: Args<
   if (unknown !== undefined) throw usageError('usage', `--for takes ${STATUSES.join(', ')}; not "${unknown}"`);
   if (timeout !== undefined && !(timeout >= 0)) throw usageError('usage', '--timeout takes a number of seconds');
 
-  const reached = await withLink({ host, readOnly: true }, (link) => {
-    let last: AgentState | undefined;
+  const expiry = new AbortController();
+  const startedAt = performance.now();
+  let last: AgentState | undefined;
+  const giveUpAfter = (ms: number): NodeJS.Timeout => {
+    const giveUp = (): void => {
+      const state = last ? `is still ${last.status}` : 'has not been heard from';
+      const cause = last ? '' : `: ${host ?? 'the server'} has not answered`;
+      expiry.abort(new CockpitError('timeout', `${name} ${state} after ${timeout} s${cause}`));
+    };
+    return setTimeout(giveUp, Math.min(Math.max(0, startedAt + ms - performance.now()), MAX_TIMEOUT_MS)).unref();
+  };
+  // A timeout of 0 asks for one look, however long connecting takes.
+  if (timeout) giveUpAfter(Math.max(timeout * 1000, FIRST_REPLY_MS));
+
+  const reached = await withLink({ host, readOnly: true, signal: expiry.signal }, (link) => {
     return new Promise<Status>((resolve, reject) => {
-      const giveUp = (): void => {
-        const state = last ? `is still ${last.status}` : 'has not been heard from';
-        reject(new CockpitError('timeout', `${name} ${state} after ${timeout} s`));
-      };
-      const deadline = performance.now() + (timeout ?? Infinity) * 1000;
-      const giveUpAt = (time: number): NodeJS.Timeout =>
-        setTimeout(giveUp, Math.min(Math.max(0, time - performance.now()), MAX_TIMEOUT_MS)).unref();
-      const unanswered =
-        timeout === undefined ? undefined : giveUpAt(Math.max(deadline, performance.now() + FIRST_REPLY_MS));
       const onState = (state: AgentState): void => {
         const { status } = state;
         if (wanted.includes(status) && !(status === 'idle' && background && state.background > 0)) resolve(status);
         else if (status === 'exited') reject(new CockpitError('exited', `${name} has exited`));
-        else if (unanswered && !last) giveUpAt(deadline);
+        else if (timeout !== undefined && !last) giveUpAfter(timeout * 1000);
         last = state;
       };
       link.follow('agent.state', () => ({ session: name }), onState).done.catch(reject);

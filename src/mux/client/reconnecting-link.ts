@@ -1,5 +1,6 @@
+import { NOT_STARTED } from '../host/dial.ts';
 import type { Connection } from '../protocol/connect.ts';
-import { CockpitError, DISCONNECTED, hasCode } from '../protocol/errors.ts';
+import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from '../protocol/errors.ts';
 import type { Subscription } from '../protocol/method.ts';
 import { HOST_AWAY, STOPPED } from '../ssh/codes.ts';
 import { Redial } from '../ssh/redial.ts';
@@ -19,17 +20,20 @@ export interface Attempt {
 export interface LinkOptions {
   /** Off for a command, which should say at once that a session's host is away, unless it had already reached it. */
   readonly waitsForHosts?: boolean;
+  /** Off for a command, which should fail if its server hangs or cannot start: no person may be there to mend that. */
+  readonly waitsForServer?: boolean;
 }
 
 /**
  * Rejects if the first connection fails. A later `connect` that rejects as `stopped` ends the link.
- * There is no heartbeat here: a local socket cannot go silent, and an SSH connection closes itself when it does.
+ * There is no heartbeat here: each connection closes itself when its server, or its SSH link, goes silent.
  */
 export async function openLink(
   connect: (attempt: Attempt) => Promise<Connection>,
-  { waitsForHosts = true }: LinkOptions = {},
+  { waitsForHosts = true, waitsForServer = true }: LinkOptions = {},
 ): Promise<OwnedLink> {
-  const redial = new Redial((signal) => connect({ reconnecting: true, resumable: true, signal }), STOPPED);
+  const finalCodes = waitsForServer ? [STOPPED] : [STOPPED, UNRESPONSIVE, NOT_STARTED];
+  const redial = new Redial((signal) => connect({ reconnecting: true, resumable: true, signal }), finalCodes);
   redial.start(await connect({ reconnecting: false, resumable: true }));
   return new ReconnectingLink(redial, waitsForHosts);
 }

@@ -1,3 +1,5 @@
+import { messageOf } from '../protocol/errors.ts';
+
 export interface Finding {
   readonly subject: string;
   /** A warning costs a feature; a fault keeps cockpit from its main job. */
@@ -16,4 +18,11 @@ export function warning(subject: string, detail: string, remedy: string): Findin
 
 export function fault(subject: string, detail: string, remedy: string): Finding {
   return { subject, verdict: 'fault', detail, remedy };
+}
+
+/** An error's message may end in its own remedy, after a semicolon. */
+export function faultFrom(subject: string, error: unknown, otherwise: string): Finding {
+  const [, detail, remedy] = /^(.*); ((?:run|raise|restore|start) .*)$/s.exec(messageOf(error)) ?? [];
+  if (!detail || !remedy) return fault(subject, messageOf(error), otherwise);
+  return fault(subject, detail, `${remedy.charAt(0).toUpperCase()}${remedy.slice(1)}.`);
 }

@@ -5,10 +5,10 @@ import { configDirOf } from '../claude/launch/environment.ts';
 import { bindingsFor } from '../client/actions/bindings.ts';
 import { loadConfig } from '../config/load.ts';
 import type { Paths } from '../host/paths.ts';
-import { connectToServer } from '../protocol/connect.ts';
+import { type Connection, connectToServer } from '../protocol/connect.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { VERSION } from '../protocol/version.ts';
-import { type Finding, fault, ok, warning } from './finding.ts';
+import { type Finding, fault, faultFrom, ok, warning } from './finding.ts';
 
 export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
   const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
@@ -55,7 +55,8 @@ export async function checkConfig({ configFile }: Paths): Promise<Finding> {
 export async function checkServer(paths: Paths): Promise<Finding[]> {
   try {
     const server = await connectToServer(paths, { readOnly: true });
-    const trouble = await server.call('intent.trouble', {}).finally(() => server.close());
+    const asking = Promise.all([server.call('intent.trouble', {}), checkRuns(server)]);
+    const [trouble, runs] = await asking.finally(() => server.close());
     const { version } = server.welcome;
     return [
       version === VERSION
@@ -68,8 +69,16 @@ export async function checkServer(paths: Paths): Promise<Finding[]> {
             trouble,
             'Upgrade cockpit if the store is newer; otherwise restore it from a backup, or move it aside.',
           ),
+      runs,
     ];
   } catch (error) {
-    return [fault('Server', messageOf(error), `Look at the end of server.log in ${paths.state}.`)];
+    return [faultFrom('Server', error, `Look at the end of server.log in ${paths.state}.`)];
   }
+}
+
+function checkRuns(server: Connection): Promise<Finding> {
+  return server.call('runs.list', { limit: 1 }).then(
+    () => ok('Run store', 'opens'),
+    (error) => faultFrom('Run store', error, 'Headless runs need it; sessions do not.'),
+  );
 }

@@ -1,13 +1,15 @@
 import type { ChildProcess } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { createConnection, type OnReadOpts, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CockpitError } from '../protocol/errors.ts';
-import { logFile } from './log.ts';
 import { makePrivateFolder, type Paths } from './paths.ts';
+import { failureOf } from './start-failure.ts';
 
-export type Daemon = 'server' | 'keeper' | 'runner';
+export const DAEMONS = ['server', 'keeper', 'runner'] as const;
+export type Daemon = (typeof DAEMONS)[number];
+
+export const NOT_STARTED = 'not-started';
 
 /** Long enough for a busy machine, and for a predecessor to finish stopping. */
 export const START_TIMEOUT_MS = 30_000;
@@ -28,28 +30,32 @@ export function dial(paths: Paths, daemon: Daemon, onread?: OnReadOpts): Promise
 }
 
 /** Connects to a daemon, starting it first if need be. Of several that start at once, all but one step down. */
-export async function dialOrStart(paths: Paths, daemon: Daemon, start: () => ChildProcess): Promise<Socket> {
+export async function dialOrStart(
+  paths: Paths,
+  daemon: Daemon,
+  start: () => ChildProcess,
+  signal?: AbortSignal,
+): Promise<Socket> {
   const deadline = performance.now() + START_TIMEOUT_MS;
   let child: ChildProcess | undefined;
-  while (performance.now() < deadline) {
-    const socket = await dial(paths, daemon);
-    if (socket) return socket;
-    if (child?.exitCode) break;
-    if (!child || child.exitCode === 0 || child.signalCode) child = start().on('error', () => {});
-    await sleep(RETRY_MS);
-  }
-  throw new CockpitError('not-started', `the ${daemon} did not start: ${lastWords(logFile(paths, daemon), child)}`);
-}
-
-function lastWords(log: string, child: ChildProcess | undefined): string {
+  let failure: string | null = null;
   try {
-    const mark = `[${child?.pid}] `;
-    const line = readFileSync(log, 'utf8')
-      .split('\n')
-      .findLast((entry) => entry.includes(mark));
-    if (line) return line.slice(line.indexOf(mark) + mark.length);
-  } catch {
-    // It could not even write its log.
+    while (performance.now() < deadline) {
+      const socket = await dial(paths, daemon);
+      if (socket) return socket;
+      if (failure) break;
+      signal?.throwIfAborted();
+      if (!child) {
+        child = start();
+        void failureOf(child).then((cause) => {
+          [child, failure] = [undefined, cause];
+        });
+      }
+      await sleep(RETRY_MS);
+    }
+  } finally {
+    child?.stderr?.destroy();
   }
-  return `is the disk full? See ${log}`;
+  const cause = failure ?? `it did not answer in ${START_TIMEOUT_MS / 1000} s; run "cockpit server restart"`;
+  throw new CockpitError(NOT_STARTED, `the ${daemon} did not start: ${cause}`);
 }

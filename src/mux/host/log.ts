@@ -1,4 +1,4 @@
-import { appendFileSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Paths } from './paths.ts';
 
@@ -11,6 +11,16 @@ const MAX_ENTRY_LENGTH = 4000;
 
 export function logFile(paths: Paths, process: string): string {
   return join(paths.state, `${process}.log`);
+}
+
+/** Oldest first. A message may have many lines. */
+export function logEntries(paths: Paths, process: string): { at: number; message: string }[] {
+  const files = [`${logFile(paths, process)}.old`, logFile(paths, process)].filter((file) => existsSync(file));
+  const entries = files.flatMap((file) => readFileSync(file, 'utf8').split(/^(?=\d{4}-\S+ \[\d+\] )/m));
+  return entries.map((entry) => {
+    const [, time = '', message = ''] = /^(\S+) \[\d+\] (.*)/s.exec(entry) ?? [];
+    return { at: Date.parse(time), message: message.trimEnd() };
+  });
 }
 
 export function openLog(paths: Paths, name: string): Log {

@@ -13,12 +13,16 @@ export function processPath(name: string): string {
   return fileURLToPath(new URL(fromSource ? `../../../dist/${name}.js` : `./${name}.js`, import.meta.url));
 }
 
-/** Starts a process that belongs to no terminal, pane or folder, and outlives this one. */
-export function startDetached(name: string, env: NodeJS.ProcessEnv, nodeOptions: readonly string[] = []): ChildProcess {
-  const child = spawn(process.execPath, [...nodeOptions, processPath(name)], {
+/** Starts a process that belongs to no terminal, pane or folder, and outlives this one. The caller must close its `stderr`. */
+export function startDetached(
+  name: string,
+  env: NodeJS.ProcessEnv,
+  { nodeOptions = [], args = [] }: { nodeOptions?: readonly string[]; args?: readonly string[] } = {},
+): ChildProcess {
+  const child = spawn(process.execPath, [...nodeOptions, processPath(name), ...args], {
     cwd: '/',
     detached: true,
-    stdio: 'ignore',
+    stdio: ['ignore', 'ignore', 'pipe'],
     env: { ...env, [PANE_VARIABLE]: undefined },
   });
   child.unref();

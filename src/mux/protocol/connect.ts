@@ -10,6 +10,7 @@ import { PANE_VARIABLE, startDetached } from '../host/processes.ts';
 import type { CockpitApi } from './api/index.ts';
 import type { Hello } from './api/server.ts';
 import { CockpitError, DISCONNECTED, hasCode } from './errors.ts';
+import { closeOnHang, outOfFiles } from './heartbeat.ts';
 import type { Remote, Result } from './method.ts';
 import { Peer } from './peer.ts';
 import { PROTOCOL, VERSION } from './version.ts';
@@ -28,6 +29,8 @@ export interface ConnectOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** A client that lost its server starts another, unless a person stopped it. */
   readonly reconnecting?: boolean;
+  /** Gives up connecting. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 const AUTOMATION_VARIABLES = ['CLAUDECODE', 'CI'];
@@ -52,8 +55,11 @@ function isOnTerminal(): boolean {
   return isatty(0) && (isatty(1) || isatty(2));
 }
 
-export async function greet(input: Readable, output: Writable, hello: Hello): Promise<Connection> {
-  const peer = new Peer<CockpitApi>(input, output);
+export function greet(input: Readable, output: Writable, hello: Hello): Promise<Connection> {
+  return greetPeer(new Peer(input, output), hello);
+}
+
+async function greetPeer(peer: Peer<CockpitApi>, hello: Hello): Promise<Connection> {
   const welcome = await peer.call('hello', hello);
   if (welcome?.protocol === PROTOCOL) return Object.assign(peer, { welcome });
   peer.close();
@@ -74,23 +80,35 @@ export async function dialServer(paths: Paths, options: ConnectOptions = {}): Pr
   const socket = await dial(paths, 'server');
   if (socket) return socket;
   makePrivateFolder(paths.state);
-  return dialOrStart(paths, 'server', () => {
-    if (options.reconnecting && existsSync(stoppedMarker(paths))) {
-      throw new CockpitError('stopped', 'the server was stopped');
-    }
-    rmSync(stoppedMarker(paths), { force: true });
-    return startDetached('server', absoluteHome(options.env ?? process.env));
-  });
+  return dialOrStart(
+    paths,
+    'server',
+    () => {
+      if (options.reconnecting && existsSync(stoppedMarker(paths))) {
+        throw new CockpitError('stopped', 'the server was stopped');
+      }
+      rmSync(stoppedMarker(paths), { force: true });
+      return startDetached('server', absoluteHome(options.env ?? process.env));
+    },
+    options.signal,
+  );
 }
 
 export async function connectToServer(paths: Paths, options: ConnectOptions = {}): Promise<Connection> {
   const hello = helloFrom(options.env ?? process.env, options);
   for (let attempt = 1; ; attempt++) {
     const socket = await dialServer(paths, options);
+    const peer = closeOnHang(new Peer<CockpitApi>(socket, socket), paths, 'server');
+    const giveUp = (): void => peer.close(options.signal?.reason);
+    options.signal?.addEventListener('abort', giveUp);
+    if (options.signal?.aborted) giveUp();
     try {
-      return await greet(socket, socket, hello);
+      return await greetPeer(peer, hello);
     } catch (error) {
-      if (!hasCode(error, DISCONNECTED) || attempt === GREETING_ATTEMPTS) throw error;
+      if (!hasCode(error, DISCONNECTED)) throw error;
+      if (attempt === GREETING_ATTEMPTS) throw outOfFiles(paths, 'server') ?? error;
+    } finally {
+      options.signal?.removeEventListener('abort', giveUp);
     }
   }
 }

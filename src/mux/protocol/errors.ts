@@ -19,6 +19,9 @@ export function usageError(code: string, message: string): CockpitError {
 /** The code of a call or stream whose connection ended first. It may or may not have taken effect. */
 export const DISCONNECTED = 'disconnected';
 
+/** The code of a request to a daemon that hangs. The message names the process and the remedy. */
+export const UNRESPONSIVE = 'unresponsive';
+
 export function hasCode(error: unknown, code: string): boolean {
   return error instanceof Error && 'code' in error && error.code === code;
 }

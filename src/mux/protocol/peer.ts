@@ -85,6 +85,16 @@ export class Peer<A> implements Remote<A> {
     return { done, cancel };
   }
 
+  /** Whether a call waits for its reply. */
+  get isCalling(): boolean {
+    return [...this.pending.values()].some(({ onEvent }) => !onEvent);
+  }
+
+  /** Gives up waiting for replies, and keeps the connection and its streams. */
+  failCalls(reason: CockpitError): void {
+    for (const [id, { onEvent }] of this.pending) if (!onEvent) this.settle(id)?.reject(reason);
+  }
+
   close(reason: CockpitError = new CockpitError(DISCONNECTED, 'the connection was lost')): void {
     if (this.signal.aborted) return;
     this.controller.abort(reason);

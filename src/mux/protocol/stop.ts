@@ -1,32 +1,147 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dial } from '../host/dial.ts';
+import { findDaemon } from '../host/daemon-process.ts';
+import { DAEMONS, type Daemon, dial, NOT_STARTED } from '../host/dial.ts';
 import type { Paths } from '../host/paths.ts';
-import { processEntry } from '../host/process-table.ts';
+import { endProcessTree, isRunning, markOf, type ProcessMark } from '../host/process-tree.ts';
+import { signalProcess } from '../host/processes.ts';
 import type { CockpitApi } from './api/index.ts';
-import { dialServer, helloFrom } from './connect.ts';
+import { dialServer, helloFrom, stoppedMarker } from './connect.ts';
+import { CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from './errors.ts';
+import { closeOnHang, probe } from './heartbeat.ts';
 import { Peer } from './peer.ts';
 
 const POLL_MS = 10;
+/** Time for the last events of runs to be stored, and for agents that ignore a gentle end to be killed. */
+const STOP_TIMEOUT_MS = 30_000;
+/** A server that was restarting, or that hung, leaves the agents to the next one. */
+const STOP_ATTEMPTS = 3;
+
+export interface StopOptions {
+  /** Whether the keeper and the runner stop too, and with them every pane and run. */
+  readonly agents: boolean;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Hears of each thing that had to be done by force. */
+  readonly report?: (message: string) => void;
+}
 
 /**
- * Stops the server, and with `agents` the keeper too, and resolves once they have gone: to false if there was nothing
- * to stop. It works across versions of the protocol, since it is the remedy for a mismatch.
+ * Stops the server, and resolves once it has gone: to false if there was nothing to stop. It works across versions of
+ * the protocol and on daemons that hang, since it is the remedy for both.
  */
-export async function stopServer(
-  paths: Paths,
-  { agents, env = process.env }: { agents: boolean; env?: NodeJS.ProcessEnv },
-): Promise<boolean> {
-  let socket = await dial(paths, 'server');
-  for (const orphan of agents ? (['keeper', 'runner'] as const) : []) {
-    if (!socket && (await dial(paths, orphan))?.destroy()) socket = await dialServer(paths, { env });
-  }
-  if (!socket) return false;
+export async function stopServer(paths: Paths, options: StopOptions): Promise<boolean> {
+  const { agents, env = process.env, report = () => {} } = options;
+  const stopper = new Stopper(paths, env, report);
+  stopper.continueSuspended();
+  if (agents) return stopper.stopAll();
+  const wasRunning = await stopper.isUp('server');
+  if (wasRunning) await stopper.stopOneServer({ agents });
+  await Promise.all([stopper.endHungKeeper(), stopper.endHungRunner()]);
+  return wasRunning;
+}
 
-  const server = new Peer<CockpitApi>(socket, socket);
-  await server.call('hello', helloFrom(env));
-  const { pid, keeperPid } = await server.call('server.status', {});
-  await server.call('server.stop', { agents });
-  await server.closed;
-  while (processEntry(pid) || (agents && keeperPid !== null && processEntry(keeperPid))) await sleep(POLL_MS);
-  return true;
+class Stopper {
+  constructor(
+    private readonly paths: Paths,
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly report: (message: string) => void,
+  ) {}
+
+  async isUp(daemon: Daemon): Promise<boolean> {
+    return Boolean((await dial(this.paths, daemon))?.destroy() ?? findDaemon(this.paths, daemon));
+  }
+
+  continueSuspended(): void {
+    for (const daemon of DAEMONS) {
+      const found = findDaemon(this.paths, daemon);
+      if (!found?.stopped || !signalProcess(found.pid, 'SIGCONT')) continue;
+      this.report(`the ${daemon} (pid ${found.pid}) was suspended, and has been continued`);
+    }
+  }
+
+  async stopAll(): Promise<boolean> {
+    const isAnyUp = async (): Promise<boolean> =>
+      (await Promise.all(DAEMONS.map((daemon) => this.isUp(daemon)))).includes(true);
+    if (!(await isAnyUp())) return false;
+    try {
+      for (let attempt = 1; attempt <= STOP_ATTEMPTS; attempt++) {
+        // The server keeps each session's transcript as it ends it, so one is started for that if need be.
+        if (!(await this.isUp('server'))) (await dialServer(this.paths, { env: this.env })).destroy();
+        await this.stopOneServer({ agents: true });
+        if (existsSync(stoppedMarker(this.paths)) || !(await isAnyUp())) break;
+      }
+    } catch (error) {
+      if (!hasCode(error, NOT_STARTED)) throw error;
+      this.report(`${messageOf(error)}; stopping without it`);
+    }
+    try {
+      writeFileSync(stoppedMarker(this.paths), '');
+    } catch {
+      // On a disk this full, no client can start a server either.
+    }
+    await Promise.all(DAEMONS.map((daemon) => this.end(daemon, findDaemon(this.paths, daemon))));
+    return true;
+  }
+
+  /** Only the one that runs now, since an attached client starts the next at once. A refusal is thrown. */
+  async stopOneServer(how: { agents: boolean }): Promise<void> {
+    const deadline = performance.now() + STOP_TIMEOUT_MS;
+    const holder = findDaemon(this.paths, 'server');
+    const whileRunning = async (mark: ProcessMark | undefined): Promise<boolean> => {
+      await sleep(POLL_MS);
+      return isRunning(mark) && performance.now() < deadline;
+    };
+    // One that is starting or stopping does not listen.
+    let socket = await dial(this.paths, 'server');
+    while (!socket && (await whileRunning(holder))) socket = await dial(this.paths, 'server');
+
+    const outcome = socket ? await this.askToStop(socket, how, deadline) : holder;
+    if (!(outcome instanceof Error)) while (await whileRunning(outcome));
+    if (!isRunning(holder)) return;
+    await this.end('server', holder);
+    this.report(`the server (pid ${holder.pid}) did not stop when asked, and has been ended`);
+  }
+
+  /** Its panes have stood still for as long, but ending them cannot be undone, so it gets a second chance. */
+  async endHungKeeper(): Promise<void> {
+    const keeper = findDaemon(this.paths, 'keeper');
+    if (!keeper || !(await probe(this.paths, 'keeper'))) return;
+    this.report(`the keeper (pid ${keeper.pid}) does not answer; unless it soon does, its panes will be ended`);
+    if (!(await probe(this.paths, 'keeper'))) return;
+    await this.end('keeper', keeper);
+    this.report('the keeper has been ended; Claude Code sessions will wake in their conversations');
+  }
+
+  /** Only the runner itself, since the runs that it has started go on without it. */
+  async endHungRunner(): Promise<void> {
+    const runner = findDaemon(this.paths, 'runner');
+    if (!runner || !(await probe(this.paths, 'runner')) || !isRunning(runner)) return;
+    signalProcess(runner.pid, 'SIGKILL');
+    this.report(`the runner (pid ${runner.pid}) did not answer, and has been ended; queued runs are lost`);
+  }
+
+  /** Resolves to the process that is now stopping, or to why none is. */
+  private async askToStop(socket: Socket, how: { agents: boolean }, deadline: number): Promise<ProcessMark | Error> {
+    const server = closeOnHang(new Peer<CockpitApi>(socket, socket), this.paths, 'server');
+    const timer = setTimeout(() => server.close(), deadline - performance.now());
+    try {
+      await server.call('hello', helloFrom(this.env));
+      const stopping = markOf((await server.call('server.status', {})).pid);
+      await server.call('server.stop', how);
+      return stopping;
+    } catch (error) {
+      if (hasCode(error, DISCONNECTED) || hasCode(error, UNRESPONSIVE)) return error as Error;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      server.close();
+    }
+  }
+
+  private async end(daemon: Daemon, process: ProcessMark | undefined): Promise<void> {
+    if (!isRunning(process)) return;
+    await endProcessTree(process.pid);
+    if (isRunning(process)) throw new CockpitError('not-stopped', `the ${daemon} (pid ${process.pid}) cannot be ended`);
+  }
 }

@@ -28,6 +28,8 @@ export interface Panes {
   remove(pane: string): Promise<void>;
   /** It stays good across restarts of the pane. */
   terminal(pane: string): Terminal;
+  /** Hears why, again and again for as long as the keeper hangs. */
+  onAlert(listener: (message: string) => void): () => void;
   /** Whether any client has it on screen. */
   isWatched(pane: string): boolean;
 }

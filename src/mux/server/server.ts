@@ -56,7 +56,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   });
 
   const own: Handlers<ServerApi, Caller> = {
-    hello: () => ({ protocol: PROTOCOL, version: VERSION, host: sessions.host.name }),
+    hello: () => ({ protocol: PROTOCOL, version: VERSION, host: sessions.host.name, warning: keeper.hang?.message }),
     ping: () => null,
     'server.status': () => ({ pid: process.pid, keeperPid: panes.keeperPid, version: VERSION }),
     async 'server.stop'(how) {

@@ -12,7 +12,6 @@ export interface SshOptions extends ConnectOptions {
   readonly paths?: Paths | undefined;
   /** The caller reconnects by itself. */
   readonly resumable?: boolean;
-  readonly signal?: AbortSignal;
 }
 
 /** A connection to another host's server, through the system's ssh. It needs no server here. */

@@ -25,7 +25,7 @@ export class Redial<C extends Connection = Connection> {
   connection: C | null = null;
   /** Null while connected; otherwise why not, for a person. */
   trouble: string | null = 'no answer yet';
-  /** It has given up: it was closed, or a dial failed with `finalCode`. */
+  /** It has given up: it was closed, or a dial failed with one of `finalCodes`. */
   ended: Error | null = null;
   private readonly listeners = new Listeners();
   readonly onChange = this.listeners.add;
@@ -36,7 +36,7 @@ export class Redial<C extends Connection = Connection> {
 
   constructor(
     private readonly dial: (signal: AbortSignal) => Promise<C>,
-    private readonly finalCode?: string,
+    private readonly finalCodes: readonly string[] = [],
   ) {}
 
   /** Takes a connection that is already made, or else dials at once. */
@@ -75,7 +75,7 @@ export class Redial<C extends Connection = Connection> {
     try {
       connection = await this.dial(this.dialling.signal);
     } catch (error) {
-      if (this.finalCode && hasCode(error, this.finalCode)) this.close(error as Error);
+      if (this.finalCodes.some((code) => hasCode(error, code))) this.close(error as Error);
       else this.retry(messageOf(error), error);
       return;
     } finally {

@@ -1,9 +1,12 @@
+import type { Socket } from 'node:net';
 import type { Duplex, Readable, Writable } from 'node:stream';
+import { dial } from '../host/dial.ts';
 import type { Paths } from '../host/paths.ts';
 import { dialServer, helloFrom } from '../protocol/connect.ts';
 import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import { encodeFrame } from '../protocol/frames.ts';
-import { Kind } from '../protocol/peer.ts';
+import { startHeartbeat } from '../protocol/heartbeat.ts';
+import { Kind, Peer } from '../protocol/peer.ts';
 import { Channels, type Opening } from './channels.ts';
 import { SshFailure } from './codes.ts';
 import { GREETING } from './greeting.ts';
@@ -27,9 +30,26 @@ async function join(channel: Duplex, paths: Paths, { reconnecting }: Opening): P
     socket.write(encodeFrame([Kind.notify, 0, { ...helloFrom(process.env), interactive: true }, 'hello']));
     socket.on('error', () => {}).on('close', () => channel.destroy());
     channel.pipe(socket).pipe(channel);
+    await watchForHang(paths, socket);
   } catch (error) {
     const code = error instanceof CockpitError ? error.code : SshFailure.other;
     channel.write(encodeFrame([Kind.failure, 0, { code, message: messageOf(error) }]));
     channel.destroy();
   }
+}
+
+/** Ends a connection whose server hangs. Only this side can tell that from a slow link, where a ping would queue. */
+async function watchForHang(paths: Paths, socket: Socket): Promise<void> {
+  const second = await dial(paths, 'server');
+  if (!second || socket.destroyed) return void second?.destroy();
+  const monitor = new Peer(second, second);
+  socket.on('close', () => monitor.close());
+  const hang = await new Promise<CockpitError | null>((resolve) => {
+    startHeartbeat(monitor, paths, 'server', (found) => found && resolve(found));
+    void monitor.closed.then(() => resolve(null));
+  });
+  if (!hang) return;
+  socket.destroy();
+  // Later on, the cause could land in the middle of a frame; the near side hears it when it connects again.
+  if (socket.bytesRead === 0) throw hang;
 }

@@ -24,7 +24,13 @@ export const serverApi = {
   hello: {
     access: 'reads',
     params: Hello,
-    result: Type.Object({ protocol: Type.Integer(), version: Type.String(), host: Type.String() }),
+    result: Type.Object({
+      protocol: Type.Integer(),
+      version: Type.String(),
+      host: Type.String(),
+      /** Why what it says of sessions may be out of date. */
+      warning: Type.Optional(Type.String()),
+    }),
   },
   ping: { access: 'reads', params: NoParams, result: Nothing },
   'server.status': {

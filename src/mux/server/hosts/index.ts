@@ -36,8 +36,14 @@ export async function startHosts(services: Services, sessions: Sessions): Promis
         outlet.emit(hosts.list());
         await aborted(outlet.signal).then(hosts.hostChanges.add(() => outlet.emit(hosts.list())));
       },
-      'hosts.notices': (_params, _caller, outlet) =>
-        aborted(outlet.signal).then(hosts.notices.listen((sentence) => outlet.emit(sentence))),
+      async 'hosts.notices'(_params, _caller, outlet) {
+        const stops = [
+          hosts.notices.listen((sentence) => outlet.emit(sentence)),
+          services.panes.onAlert((message) => outlet.isReady && outlet.emit(message)),
+        ];
+        await aborted(outlet.signal);
+        for (const stop of stops) stop();
+      },
       'hosts.presence': (_params, caller, outlet) => tellPresence(sessions, caller, outlet),
     },
     route: (local) => route(local, { sessions, hosts, forwarder }),

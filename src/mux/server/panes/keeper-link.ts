@@ -6,6 +6,8 @@ import type { Paths } from '../../host/paths.ts';
 import { startDetached } from '../../host/processes.ts';
 import type { KeeperApi, KeeperEvent, PaneState } from '../../protocol/api/keeper.ts';
 import type { Signal } from '../../protocol/api/screens.ts';
+import { type CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from '../../protocol/errors.ts';
+import { outOfFiles, startHeartbeat } from '../../protocol/heartbeat.ts';
 import { Peer } from '../../protocol/peer.ts';
 
 export type KeeperPeer = Peer<KeeperApi>;
@@ -20,6 +22,10 @@ export class KeeperLink {
   readonly rings = new Listeners<[pane: string]>();
   readonly signals = new Listeners<[pane: string, signal: Signal]>();
   readonly connections = new Listeners<[KeeperPeer]>();
+  /** Says why, every second for as long as the keeper hangs. */
+  readonly alerts = new Listeners<[message: string]>();
+  /** Null unless the keeper hangs. */
+  hang: CockpitError | null = null;
   /** Undefined while no keeper runs. */
   peer: KeeperPeer | undefined;
   pid: number | null = null;
@@ -30,16 +36,24 @@ export class KeeperLink {
     private readonly log: Log,
   ) {}
 
-  /** Joins a keeper that is already running, if there is one; otherwise its panes are gone. */
+  /** Joins a keeper that is already running, if there is one; otherwise its panes are gone. Rejects if it hangs. */
   async join(): Promise<void> {
     const socket = await dial(this.paths, 'keeper');
-    const joined = socket && (await this.adopt(socket).catch(() => null));
+    const joined =
+      socket &&
+      (await this.adopt(socket).catch((error) => {
+        const cause = hasCode(error, UNRESPONSIVE) ? error : outOfFiles(this.paths, 'keeper');
+        if (cause) throw cause;
+      }));
     if (!joined && !this.peer) this.replaceStates([]);
   }
 
   async started(): Promise<KeeperPeer> {
+    if (this.hang) throw this.hang;
     if (this.peer) return this.peer;
-    this.starting ??= dialOrStart(this.paths, 'keeper', () => startDetached('keeper', process.env, KEEPER_NODE_OPTIONS))
+    this.starting ??= dialOrStart(this.paths, 'keeper', () =>
+      startDetached('keeper', process.env, { nodeOptions: KEEPER_NODE_OPTIONS }),
+    )
       .then((socket) => this.adopt(socket))
       .finally(() => {
         this.starting = undefined;
@@ -49,12 +63,20 @@ export class KeeperLink {
 
   /** Ends every pane, and resolves once the keeper has gone. */
   async stop(): Promise<void> {
-    this.peer?.notify('stop', {});
-    await this.peer?.closed;
+    await this.peer?.call('stop', {}).catch((error) => hasCode(error, DISCONNECTED) || Promise.reject(error));
+  }
+
+  /** node-pty does not say why it could not open a terminal. */
+  explain(error: unknown): unknown {
+    return (hasCode(error, 'fault') && outOfFiles(this.paths, 'keeper')) || error;
   }
 
   private adopt(socket: Socket): Promise<KeeperPeer> {
     const peer: KeeperPeer = new Peer(socket, socket);
+    startHeartbeat(peer, this.paths, 'keeper', (hang) => {
+      if (peer === this.peer) this.noteHang(hang);
+      else if (hang) peer.close(hang);
+    });
     return new Promise((resolve, reject) => {
       const onEvent = (event: KeeperEvent): void => {
         if (event.kind === 'panes') {
@@ -64,11 +86,20 @@ export class KeeperLink {
         try {
           this.hear(event);
         } catch (error) {
-          this.log('a listener failed', error);
+          this.log('uncaught in a listener to the keeper', error);
         }
       };
       peer.subscribe('events', {}, onEvent).done.catch(reject);
     });
+  }
+
+  /** The connection stays, since the panes are not lost: a keeper that comes back goes on where it was. */
+  private noteHang(hang: CockpitError | null): void {
+    if (hang !== this.hang) this.log(hang?.message ?? 'the keeper answers again');
+    this.hang = hang;
+    if (!hang) return;
+    this.peer?.failCalls(hang);
+    this.alerts.emit(hang.message);
   }
 
   private take(peer: KeeperPeer, pid: number): void {
@@ -82,7 +113,8 @@ export class KeeperLink {
       this.log('the keeper has gone');
       this.peer = undefined;
       this.pid = null;
-      return this.join();
+      this.hang = null;
+      return this.join().catch((error) => this.log('cannot join the next keeper', messageOf(error)));
     });
   }
 

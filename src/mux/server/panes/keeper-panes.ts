@@ -15,6 +15,7 @@ export class KeeperPanes implements Panes {
   readonly sizes: Sizes;
   readonly states: Panes['states'];
   readonly onChange: Panes['onChange'];
+  readonly onAlert: Panes['onAlert'];
   private readonly viewers = new Map<string, number>();
   private palette: Palette | undefined;
 
@@ -26,6 +27,7 @@ export class KeeperPanes implements Panes {
     this.sizes = new Sizes((pane, size) => keeper.peer?.notify('resize', { pane, size }));
     this.states = keeper.states;
     this.onChange = keeper.changes.add;
+    this.onAlert = keeper.alerts.add;
     keeper.connections.add((peer) => this.palette && peer.notify('palette', this.palette));
   }
 
@@ -36,7 +38,9 @@ export class KeeperPanes implements Panes {
   async spawn(request: Omit<SpawnRequest, 'scrollback'>): Promise<PaneState> {
     const keeper = await this.keeper.started();
     const size = this.sizes.sizeOf(request.pane) ?? request.size;
-    const state = await keeper.call('spawn', { ...request, size, scrollback: this.config().scrollback });
+    const state = await keeper
+      .call('spawn', { ...request, size, scrollback: this.config().scrollback })
+      .catch((error) => Promise.reject(this.keeper.explain(error)));
     // A client may have asked for another size meanwhile, of a pane that was not there yet.
     const wanted = this.sizes.sizeOf(request.pane);
     if (wanted && wanted !== size) keeper.notify('resize', { pane: request.pane, size: wanted });
@@ -63,6 +67,8 @@ export class KeeperPanes implements Panes {
       },
       send: async (input) => {
         if (!this.keeper.peer) throw new CockpitError('not-running', 'the program in the pane has ended');
+        // It would be typed whenever the keeper came back, long after the sender had heard that it failed.
+        if (this.keeper.hang) throw this.keeper.hang;
         await this.keeper.peer.call('write', { pane, input });
       },
       onRing: (listener) => this.keeper.rings.add((rung) => rung === pane && listener()),

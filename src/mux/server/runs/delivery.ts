@@ -9,6 +9,7 @@ import type { Log } from '../../host/log.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import type { Job } from '../../runner/api.ts';
 import type { Spool } from '../../runner/spool.ts';
+import { isBug, isPassing } from './errors.ts';
 import { readSpool, tailOf } from './spool-reader.ts';
 
 const RETRY_MS = 500;
@@ -24,11 +25,13 @@ export interface DeliveryContext {
   readonly signal: AbortSignal;
 }
 
-/** Carries one spool to its store, however often the store fails, and then removes the spool. */
+/** Carries one spool to its store, however long the store is away, and then removes the spool. */
 export class Delivery {
   /** Resolves to the run's id, as soon as that is known. */
   readonly identified: Promise<string>;
   readonly done: Promise<void>;
+  /** Why it gave up, which leaves the spool on disk for a later attempt. */
+  failure: unknown;
   /** Keeps one outage to one line of the log. */
   private isTroubled = false;
   private announce!: (id: string) => void;
@@ -52,6 +55,13 @@ export class Delivery {
         return this.spool.remove();
       } catch (error) {
         if (signal.aborted) return;
+        if (!isPassing(error)) {
+          this.failure = error;
+          return log(
+            `${isBug(error) ? 'uncaught in storing' : 'cannot store'} the events of ${this.spool.name}`,
+            error,
+          );
+        }
         if (!this.isTroubled) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
         this.isTroubled = true;
         await sleep(RETRY_MS);

@@ -57,7 +57,8 @@ export async function startRuns(services: Services, { proof }: Pick<Sessions, 'p
       const store = await storeOf(caller);
       const first = await resolveRun(store, ref);
       const timeline = new Timeline(store, first.id, after);
-      const states = follow ? followRun(store, first, outlet.signal) : [{ run: first, isOver: !isLive(first) }];
+      const stalled = worker.whenStalled(first.id, outlet.signal);
+      const states = follow ? followRun(store, first, stalled) : [{ run: first, isOver: !isLive(first) }];
       for await (const { run, isOver } of states) {
         const send = (changes: ChatChange[]): void => outlet.emit({ run, changes, open: isOver ? [] : timeline.open });
         for await (const changes of timeline.advance(run, isOver)) {
@@ -69,6 +70,7 @@ export async function startRuns(services: Services, { proof }: Pick<Sessions, 'p
         send([]);
         await outlet.ready();
       }
+      if (!outlet.signal.aborted) stalled.throwIfAborted();
     },
 
     async 'runs.export'({ run: ref }, caller, outlet) {
@@ -89,6 +91,7 @@ export async function startRuns(services: Services, { proof }: Pick<Sessions, 'p
       if (!delivery) return;
       void delivery.identified.then((id) => outlet.emit(id));
       await delivery.done;
+      if (delivery.failure) throw delivery.failure;
       // A server that is stopping leaves the rest to the next one, which the caller will ask.
       if (delivery.spool.job) await aborted(outlet.signal);
     },

@@ -3,6 +3,7 @@ import { dial, dialOrStart } from '../../host/dial.ts';
 import type { Paths } from '../../host/paths.ts';
 import { startDetached } from '../../host/processes.ts';
 import { DISCONNECTED, hasCode } from '../../protocol/errors.ts';
+import { startHeartbeat } from '../../protocol/heartbeat.ts';
 import type { CallMethod } from '../../protocol/method.ts';
 import { Peer } from '../../protocol/peer.ts';
 import type { RunnerMethods } from '../../runner/api.ts';
@@ -20,11 +21,11 @@ export class RunnerClient {
 
   constructor(private readonly paths: Paths) {}
 
-  /** Resolves to undefined if there is no runner. */
+  /** Resolves to undefined if there is no runner, and rejects if it hangs. */
   async ask<N extends Name>(name: N, params: Params<N>): Promise<Result<N> | undefined> {
     const socket = await dial(this.paths, 'runner');
     try {
-      return socket ? await callOnce(socket, name, params) : undefined;
+      return socket ? await this.callOnce(socket, name, params) : undefined;
     } catch (error) {
       if (hasCode(error, DISCONNECTED)) return undefined;
       throw error;
@@ -41,19 +42,20 @@ export class RunnerClient {
     for (let attempt = 1; ; attempt++) {
       const socket = await dialOrStart(this.paths, 'runner', () => startDetached('runner', process.env));
       try {
-        return await callOnce(socket, 'submit', submission);
+        return await this.callOnce(socket, 'submit', submission);
       } catch (error) {
         if (!hasCode(error, DISCONNECTED) || attempt === SUBMIT_ATTEMPTS) throw error;
       }
     }
   }
-}
 
-async function callOnce<N extends Name>(socket: Socket, name: N, params: Params<N>): Promise<Result<N>> {
-  const runner = new Peer<Record<Name, CallMethod>>(socket, socket);
-  try {
-    return (await runner.call<Name>(name, params)) as Result<N>;
-  } finally {
-    runner.close();
+  private async callOnce<N extends Name>(socket: Socket, name: N, params: Params<N>): Promise<Result<N>> {
+    const runner = new Peer<Record<Name, CallMethod>>(socket, socket);
+    startHeartbeat(runner, this.paths, 'runner', (hang) => hang && runner.close(hang));
+    try {
+      return (await runner.call<Name>(name, params)) as Result<N>;
+    } finally {
+      runner.close();
+    }
   }
 }

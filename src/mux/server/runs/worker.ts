@@ -7,14 +7,16 @@ import { addressOf } from '../../../replay/runs/postgres-url.ts';
 import type { Run } from '../../../replay/runs/run.ts';
 import { PULSE_MS, type RunStore } from '../../../replay/runs/store.ts';
 import { headlessLaunch } from '../../claude/launch/headless.ts';
+import { Listeners } from '../../host/listeners.ts';
 import { endProcessTree, isRunning, markOf } from '../../host/process-tree.ts';
 import { isFolder } from '../../host/programs.ts';
 import type { RunsApi } from '../../protocol/api/runs.ts';
-import { usageError } from '../../protocol/errors.ts';
-import type { Params } from '../../protocol/method.ts';
+import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../../protocol/errors.ts';
+import { aborted, type Params } from '../../protocol/method.ts';
 import { Spool } from '../../runner/spool.ts';
 import type { Services } from '../area.ts';
 import { Delivery } from './delivery.ts';
+import { isBug } from './errors.ts';
 import { RunnerClient } from './runner-client.ts';
 import { Stores } from './stores.ts';
 
@@ -30,7 +32,10 @@ export class Worker {
   /** By the name of their spool, which is the id of any run but an import. */
   private readonly deliveries = new Map<string, { readonly delivery: Delivery; readonly url: string | null }>();
   private readonly stopping = new AbortController();
+  private readonly stalls = new Listeners<[id: string, cause: unknown]>();
   private pulse: NodeJS.Timeout | undefined;
+  /** Keeps a failure that lasts to one line of the log. */
+  private readonly logged = new Set<string>();
 
   constructor(private readonly services: Services) {
     this.stores = new Stores(services.paths);
@@ -39,7 +44,8 @@ export class Worker {
 
   /** Takes up what an earlier server left. */
   async recover(): Promise<void> {
-    for (const url of [null, ...((await this.runner.ask('stores', null)) ?? [])]) this.adopt(url);
+    const urls = await this.runner.ask('stores', null).catch((error) => this.report('cannot ask the runner', error));
+    for (const url of [null, ...(urls ?? [])]) this.adopt(url);
   }
 
   /** A caller's store. A spool keeps no password, so it may have been waiting for someone to bring this URL. */
@@ -92,11 +98,24 @@ export class Worker {
     this.pulse ??= setInterval(() => this.vouch(), PULSE_MS);
     void delivery.done.then(() => {
       this.deliveries.delete(spool.name);
+      if (delivery.failure) this.stalls.emit(delivery.job.id ?? spool.name, delivery.failure);
       if (this.deliveries.size > 0) return;
       clearInterval(this.pulse);
       this.pulse = undefined;
+      this.logged.clear();
     });
     return delivery;
+  }
+
+  /** Aborted, with the cause, if this host can no longer tell how a run goes on; and with `until`. */
+  whenStalled(id: string, until: AbortSignal): AbortSignal {
+    const controller = new AbortController();
+    const stop = this.stalls.add((stalled, cause) => stalled === id && controller.abort(cause));
+    void aborted(until).then(() => {
+      stop();
+      controller.abort();
+    });
+    return controller.signal;
   }
 
   has(id: string): boolean {
@@ -121,13 +140,17 @@ export class Worker {
     const delivered = (): Promise<unknown> =>
       Promise.all([...this.deliveries.values()].map(({ delivery }) => delivery.done));
     if (agents) {
-      await this.runner.ask('stop', null);
-      await Promise.all([...this.deliveries.keys()].map((id) => this.cancel(id)));
+      await this.cancelAll().catch((error) => this.report('cannot cancel the runs', error));
       await Promise.race([delivered(), sleep(LAST_DELIVERY_MS)]);
     }
     this.stopping.abort();
     // A database that hangs must not hold the server up: whatever it has not taken is still on disk.
     await Promise.race([delivered().then(() => this.stores.close()), sleep(LAST_DELIVERY_MS)]);
+  }
+
+  private async cancelAll(): Promise<void> {
+    await this.runner.ask('stop', null);
+    await Promise.all([...this.deliveries.keys()].map((id) => this.cancel(id)));
   }
 
   private get limit(): { concurrency: number } {
@@ -150,9 +173,20 @@ export class Worker {
         .open(url)
         .then((store) => store.keepAlive(ids))
         .then((unwanted) => Promise.all(unwanted.map((id) => this.cancel(id))))
-        // The deliveries report a store that is away.
-        .catch(() => {});
+        .catch((error) => this.stopping.signal.aborted || this.report('cannot vouch for runs', error));
     }
-    this.runner.ask('limit', this.limit).catch((error) => this.services.log('the runner refused its limit', error));
+    this.runner.ask('limit', this.limit).catch((error) => {
+      this.report('cannot ask the runner', error);
+      // Only the runner sees a run end, or ends one at its timeout.
+      if (hasCode(error, UNRESPONSIVE)) for (const id of this.deliveries.keys()) this.stalls.emit(id, error);
+    });
+  }
+
+  private report(what: string, error: unknown): undefined {
+    const entry = `${what}: ${messageOf(error)}`;
+    if (this.logged.has(entry)) return;
+    this.logged.add(entry);
+    if (isBug(error)) this.services.log(`uncaught, and ${what}`, error);
+    else this.services.log(entry);
   }
 }

@@ -1,0 +1,61 @@
+// What can be learned of a daemon without its help. The macOS half is untested.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Daemon } from './dial.ts';
+import type { Paths } from './paths.ts';
+import { type ProcessEntry, processTable } from './process-table.ts';
+import { DAEMON_TITLE } from './processes.ts';
+
+/** Starting a program or taking a connection needs a few files at once. */
+const SPARE_FILES = 8;
+const LSOF_TIMEOUT_MS = 5000;
+
+export function lockFolder(paths: Paths, daemon: Daemon): string {
+  return join(paths.state, 'locks', daemon);
+}
+
+/** The process that holds a daemon's lock. A file with its pid could be stale, and a full disk would refuse one. */
+export function findDaemon(paths: Paths, daemon: Daemon): ProcessEntry | undefined {
+  const lock = join(lockFolder(paths, daemon), 'LOCK');
+  return processTable().find(({ pid, name }) => name === DAEMON_TITLE + daemon && hasOpen(pid, lock));
+}
+
+function hasOpen(pid: number, file: string): boolean {
+  if (process.platform === 'darwin') {
+    return (
+      spawnSync('/usr/sbin/lsof', ['-t', '-a', '-p', String(pid), file], { timeout: LSOF_TIMEOUT_MS }).status === 0
+    );
+  }
+  const wanted = unlessUnreadable(() => statSync(file));
+  return openFiles(pid).some((link) => {
+    const found = unlessUnreadable(() => (readlinkSync(link).endsWith('/LOCK') ? statSync(link) : undefined));
+    return found !== undefined && found.ino === wanted?.ino && found.dev === wanted.dev;
+  });
+}
+
+/** The limit of open files of a process that has all but reached it. Only Linux tells. */
+export function reachedFileLimit(pid: number): number | undefined {
+  const limits = unlessUnreadable(() => readFileSync(`/proc/${pid}/limits`, 'utf8'));
+  const limit = Number(/^Max open files +(\d+)/m.exec(limits ?? '')?.[1]);
+  return openFiles(pid).length + SPARE_FILES > limit ? limit : undefined;
+}
+
+/** The program of a process, if that file has since been deleted. Only Linux tells. */
+export function removedProgram(pid: number): string | undefined {
+  const path = /^(.*) \(deleted\)$/s.exec(unlessUnreadable(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')?.[1];
+  // One that was upgraded in place can still be started.
+  return path && !unlessUnreadable(() => statSync(path)) ? path : undefined;
+}
+
+function openFiles(pid: number): string[] {
+  return unlessUnreadable(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
+}
+
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

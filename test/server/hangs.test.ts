@@ -1,0 +1,157 @@
+import t from 'tap';
+import { findDaemon } from '../../src/mux/host/daemon-process.ts';
+import { DAEMONS, dial } from '../../src/mux/host/dial.ts';
+import { processEntry } from '../../src/mux/host/process-table.ts';
+import { Worker } from '../runs/worker.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { until } from '../support/wait.ts';
+import { HANG, injector, pidOf } from './support.ts';
+
+// They spend their time waiting for deadlines.
+t.jobs = 8;
+
+const running = (box) => DAEMONS.filter((daemon) => findDaemon(box.paths, daemon));
+
+async function suspend(box, daemon) {
+  const pid = await pidOf(box, daemon);
+  process.kill(pid, 'SIGSTOP');
+  return pid;
+}
+
+t.test('a suspended server is named by every command, and a restart gets past it', async (t) => {
+  const box = sandbox(t);
+  await box.script('job', 'exec cat');
+  const session = await box.session('job');
+  const client = box.open(['attach', 'job']);
+  await client.sees('job');
+  const pid = await suspend(box, 'server');
+
+  const named = new RegExp(`the server \\(pid ${pid}\\) is suspended.*server restart`, 's');
+  const commands = [['ls'], ['send', 'job', 'lost'], ['wait', 'job', '--for', 'exited'], ['server', 'status']];
+  for (const outcome of await Promise.all(commands.map((words) => box.cockpit(...words)))) {
+    t.match(outcome, { code: 1, stderr: named });
+  }
+  t.match(await box.cockpit('doctor'), { code: 1, stdout: named });
+  await client.sees('is suspended');
+
+  t.match(await box.cockpit('server', 'restart'), { code: 0, stderr: /was suspended/ });
+  t.notOk(processEntry(pid));
+  t.equal((await box.session('job')).pid, session.pid);
+  await client.stopsSeeing('is suspended');
+  t.equal(await box.ok('capture', 'job'), '\n', 'a command that gave up has no effect later');
+});
+
+t.test('a server in an endless loop fails a wait at its timeout, and is ended by a stop', async (t) => {
+  const box = sandbox(t);
+  const inject = injector(box);
+  await box.script('job', 'exec cat');
+  const { pid } = await box.session('job');
+  await inject('server', HANG);
+
+  const [waited, listed, stopped] = await Promise.all([
+    box.cockpit('wait', 'job', '--for', 'exited', '--timeout', '2'),
+    box.cockpit('ls'),
+    box.cockpit('doctor').then(async (doctor) => [doctor, await box.cockpit('server', 'stop')]),
+  ]);
+  t.match(waited, { code: 1, stderr: /after 2 s: the server has not answered/ });
+  t.match(listed, { code: 1, stderr: /the server \(pid \d+\) does not answer/ });
+  t.match(stopped, [
+    { code: 1, stdout: /✗ Server .*does not answer/ },
+    { code: 0, stdout: 'Stopped.', stderr: /has been ended/ },
+  ]);
+  t.notOk(processEntry(pid));
+  t.same(running(box), []);
+});
+
+t.test('a suspended keeper is named, and a restart brings it back with its panes', async (t) => {
+  const box = sandbox(t);
+  await box.script('job', 'echo alive; exec cat');
+  const session = await box.session('job');
+  const client = box.open(['attach', 'job']);
+  await client.sees('alive');
+  const pid = await suspend(box, 'keeper');
+
+  const named = new RegExp(`the keeper \\(pid ${pid}\\) is suspended`);
+  t.match(await box.cockpit('capture', 'job'), { code: 1, stderr: named });
+  t.match(await box.cockpit('send', 'job', 'late'), { code: 1, stderr: named });
+  t.match(await box.cockpit('ls'), { code: 0, stdout: /job +warm +idle/, stderr: named });
+  t.match(await box.cockpit('doctor'), { code: 1, stdout: new RegExp(`✗ Keeper +${named.source}`) });
+  await client.sees(named);
+
+  process.kill(await pidOf(box, 'server'), 'SIGKILL');
+  t.match(await box.cockpit('ls'), { code: 1, stderr: named }, 'a new server does not take the panes for lost');
+  await box.ok('server', 'restart');
+  t.match(await box.session('job'), { pid: session.pid, status: 'idle' });
+  client.type('typed\r');
+  await client.sees('typed\ntyped');
+  t.notOk(client.shows('late'));
+});
+
+for (const command of ['restart', 'stop']) {
+  t.test(`server ${command} ends a keeper in an endless loop, and its programs`, async (t) => {
+    const box = sandbox(t);
+    const inject = injector(box);
+    await box.script('job', "trap '' HUP; while :; do sleep 1; done");
+    const { pid } = await box.session('job');
+    const keeper = await inject('keeper', HANG);
+    await box.ok('server', command);
+    t.same([keeper, pid].filter(processEntry), []);
+    await box.script('next', 'exec cat');
+    t.match(await box.session('job'), { desired: 'warm', pid: null });
+  });
+}
+
+t.test('a runner that hangs fails the command that follows its run, and a restart spares the run', async (t) => {
+  const box = sandbox(t);
+  const inject = injector(box);
+  const worker = new Worker(box).withScriptedClaude();
+  const command = worker.start('run', 'echo $$ > pid; exec sleep 600');
+  const pid = await worker.pidIn('pid');
+  await until(async () => worker.spool(await command.id()).progress?.claude);
+  const runner = await inject('runner', HANG);
+
+  t.match(await box.cockpit('doctor'), { code: 1, stdout: /✗ Runner .*does not answer/ });
+  t.equal(await command.exited, 1);
+  t.match(command.stderr, /the runner \(pid \d+\) does not answer/);
+  t.match(await box.cockpit('server', 'restart'), { code: 0, stderr: /the runner .* has been ended/ });
+  t.same([runner, pid].filter(processEntry), [pid]);
+  await box.ok('server', 'stop');
+  t.notOk(processEntry(pid));
+});
+
+t.test('a stop that meets a restart under way stops everything', async (t) => {
+  const box = sandbox(t);
+  const inject = injector(box);
+  await box.script('job', 'exec cat');
+  const { pid } = await box.session('job');
+  // The restart has begun when the stop's request arrives on a connection that was already open.
+  await inject(
+    'server',
+    `const net = require('net'), { emit } = net.Socket.prototype;
+     net.Socket.prototype.emit = function (event, bytes) {
+       if (event === 'data' && bytes.includes('server.stop')) process.emit('SIGTERM');
+       return emit.apply(this, arguments);
+     }`,
+  );
+  t.equal(await box.ok('server', 'stop'), 'Stopped.\n');
+  t.notOk(processEntry(pid));
+  t.same(running(box), []);
+});
+
+t.test('a server with an uncaught exception exits and comes back by itself', async (t) => {
+  const box = sandbox(t);
+  const inject = injector(box);
+  box.expectFault(/^server: uncaught: Error: boom/);
+  await box.script('job', 'exec cat');
+  const session = await box.session('job');
+  const crash = async (code) => {
+    const pid = await inject('server', code);
+    await until(() => !processEntry(pid));
+  };
+  for (const code of ['throw new Error("boom")', 'Promise.reject(new Error("boom"))', 'throw new Error("boom")']) {
+    await crash(code);
+    await until(async () => (await dial(box.paths, 'server'))?.destroy());
+  }
+  t.equal((await box.session('job')).pid, session.pid);
+  t.match(await box.cockpit('doctor'), { stdout: /! Log +the server met a bug .*boom/ });
+});
