@@ -53,7 +53,9 @@ export function grammar(commands: readonly Command[]): Argv {
     .strictCommands()
     .exitProcess(false)
     .fail((message, error) => {
-      throw error ?? usageError('usage', `${message} (see cockpit --help)`);
+      const guess = /^Did you mean (.+)\?$/.exec(message)?.[1];
+      const isRisky = specs.some(({ name, destructive }) => destructive && name.split(' ').at(-1) === guess);
+      throw error ?? usageError('usage', `${isRisky ? 'there is no such command' : message} (see cockpit --help)`);
     });
   for (const word of new Set(specs.map(({ name }) => name.split(' ')[0] ?? name))) {
     const alone = specs.find(({ name }) => name === word);

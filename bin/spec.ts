@@ -23,6 +23,8 @@ export interface CommandSpec {
   readonly rest?: string;
   readonly examples: readonly (readonly [line: string, meaning: string])[];
   readonly hidden?: boolean;
+  /** It ends or deletes something, so it is never offered as what a typo meant. */
+  readonly destructive?: boolean;
 }
 
 type Scalar<A> = A extends { choices: readonly (infer C)[] } ? C : A extends { type: 'number' } ? number : string;

@@ -39,6 +39,7 @@ const serverRestartSpec = {
 
 const serverStopSpec = {
   name: 'server stop',
+  destructive: true,
   describe: 'End every agent, the keeper and the server',
   examples: [['cockpit server stop', 'Sessions sleep, and wake when next shown']],
 } as const;

@@ -24,6 +24,7 @@ export const hostAddSpec = {
 
 export const hostRemoveSpec = {
   name: 'host rm',
+  destructive: true,
   describe: 'Stop connecting to a host; its sessions run on',
   positionals: { host },
   examples: [['cockpit host rm desk', 'Take it off the list']],

@@ -43,6 +43,7 @@ export const exportSpec = {
 
 export const cancelSpec = {
   name: 'runs cancel',
+  destructive: true,
   describe: 'End a run, and every process that it started',
   positionals: { runs: { ...RUN, many: true } },
   options: { host: HOST },
@@ -51,6 +52,7 @@ export const cancelSpec = {
 
 export const removeSpec = {
   name: 'runs rm',
+  destructive: true,
   describe: 'Delete runs and their events; it asks first',
   positionals: { runs: { ...RUN, many: true } },
   options: { host: HOST },

@@ -39,6 +39,7 @@ const deciding = { positionals: { names: { ...SESSION, many: true } }, options: 
 
 const closeSpec = {
   name: 'close',
+  destructive: true,
   describe: 'End sessions and put them away; asks a person first',
   ...deciding,
   examples: [['cockpit close api web', 'Their chats stay readable']],
@@ -46,6 +47,7 @@ const closeSpec = {
 
 const doneSpec = {
   name: 'done',
+  destructive: true,
   describe: 'Close sessions because their task is done',
   ...deciding,
   examples: [['cockpit done api', 'As close, and why says that it was done']],
@@ -53,6 +55,7 @@ const doneSpec = {
 
 const parkSpec = {
   name: 'park',
+  destructive: true,
   describe: "End sessions' processes, and keep them listed",
   ...deciding,
   examples: [['cockpit park api', 'Free its memory until you type to it again']],

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { parse } from '../../bin/parse.ts';
 import { commands } from '../../bin/specs/index.ts';
 import { findProgram } from '../../src/mux/host/programs.ts';
 import { VERSION } from '../../src/mux/protocol/version.ts';
@@ -36,6 +37,18 @@ t.test('wrong usage is one line and exit 2', async (t) => {
     t.match(stderr, /^cockpit: [^\n\x1b]+\n$/);
     t.match(stderr, cause);
   }
+});
+
+t.test('a typo never suggests a command that ends or deletes something', async (t) => {
+  const typos = ['move x', 'clone x', 'mark', 'dome', 'server stp', 'host mv x', 'runs rn x', 'runs cancl x'];
+  for (const typo of typos) {
+    const failure = await parse(commands, typo.split(' ')).catch((error) => error);
+    t.notMatch(failure.message, /\b(close|done|park|stop|rm|cancel)\b/, typo);
+  }
+  t.match(await box.cockpit('move', 'x'), {
+    code: 2,
+    stderr: 'cockpit: there is no such command (see cockpit --help)\n',
+  });
 });
 
 const SET_UP = {
