@@ -1,6 +1,7 @@
 import { ACTION_GROUPS, ACTIONS, type Bindings, parseCommand } from '../actions/bindings.ts';
 import type { HelpSection } from '../overlays/help.ts';
 import type { KeyEvent } from './events.ts';
+import { latinKeyOf } from './layouts.ts';
 
 /** tmux's `repeat-time`. */
 const REPEAT_MS = 500;
@@ -29,7 +30,7 @@ export class Keyboard {
     if (this.isPrefixed) return '';
     if (!wasPrefixed && this.repeatUntil === 0) return undefined;
 
-    const command = this.bindings.commands.get(name);
+    const command = this.bindings.commands.get(name) ?? this.bindings.commands.get(latinKeyOf(name));
     const repeats = command !== undefined && parseCommand(command).action.repeats === true;
     const isRepeat = repeats && performance.now() < this.repeatUntil;
     this.repeatUntil = repeats && (wasPrefixed || isRepeat) ? performance.now() + REPEAT_MS : 0;

@@ -1,4 +1,5 @@
 import type { KeyEvent } from './events.ts';
+import { latinKeyOf } from './layouts.ts';
 
 /** As in xterm's and kitty's sequences, less one. */
 export const Modifier = { shift: 1, alt: 2, control: 4 } as const;
@@ -53,5 +54,5 @@ export function keyNamed(written: string): string | undefined {
   if (named) return keyEvent(named, modifiers).name;
   if (!isCharacter(rest)) return undefined;
   const character = modifiers & Modifier.shift ? rest.toUpperCase() : modifiers & Modifier.control ? lower : rest;
-  return keyEvent(character, modifiers).name;
+  return keyEvent(modifiers & Modifier.control ? latinKeyOf(character) : character, modifiers).name;
 }

@@ -1,5 +1,6 @@
 import type { InputEvent, KeyEvent, MouseEvent } from './events.ts';
 import { ALL_MODIFIERS, KEY_CODES, KEY_LETTERS, KEY_NUMBERS, keyEvent, Modifier } from './keys.ts';
+import { latinKeyOf } from './layouts.ts';
 
 function inverted(table: Readonly<Record<string, string | number>>): [string, string][] {
   return Object.entries(table).map(([key, value]) => [String(value), key]);
@@ -60,7 +61,7 @@ export function eventOfCsi(params: string, final: string): InputEvent | undefine
   return key ? keyEvent(key, modifiers) : undefined;
 }
 
-/** Kitty's `code:shifted:base`, where the last is the key's place in a US layout. */
+/** Kitty's `code:shifted:base`, where the last is the key's place in a US layout. Not every terminal gives it. */
 function keyOfCode([code = '', shifted, base]: readonly string[], modifiers: number): KeyEvent | undefined {
   const named = BY_CODE.get(code);
   if (named) return keyEvent(named, modifiers);
@@ -69,7 +70,7 @@ function keyOfCode([code = '', shifted, base]: readonly string[], modifiers: num
   const point = Number((isShortcut && base) || (isShifted && shifted) || code);
   // Kitty puts the keys that have no character in the private use area.
   if (!(point > 32 && point <= 0x10ffff) || (point >= 0xd800 && point <= 0xf8ff)) return undefined;
-  const character = String.fromCodePoint(point);
+  const character = isShortcut ? latinKeyOf(String.fromCodePoint(point)) : String.fromCodePoint(point);
   return keyEvent(isShifted && /[a-z]/.test(character) ? character.toUpperCase() : character, modifiers);
 }
 
