@@ -83,7 +83,10 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = s
     isOnScreen: () => true,
     showSession: (...where) => shown.push(where),
     flash: (message) => flashes.push(message),
-    copy: (text) => copies.push(text),
+    copy(text, what) {
+      copies.push(text);
+      flashes.push(`Copied ${what}`);
+    },
     keysFor: () => 'C-b o',
   };
 }

@@ -7,7 +7,8 @@ async function attached(t, copyKeys) {
   const box = sandbox(t);
   box.configure({ copyKeys });
   await box.script('log', `echo '${LONG}'; seq -f 'line %g of many' 1 200; exec cat`);
-  const client = box.open(['attach'], { cols: 120, rows: 20 });
+  // As if over SSH, which keeps it from the clipboard of whoever runs the tests.
+  const client = box.open(['attach'], { cols: 120, rows: 20, env: { SSH_CONNECTION: '127.0.0.1' } });
   await client.sees('line 200 of');
   const copies = () =>
     [...client.output.matchAll(/\x1b\]52;c;(.*?)\x07/g)].map(([, text]) => Buffer.from(text, 'base64').toString());

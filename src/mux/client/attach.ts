@@ -151,7 +151,7 @@ function listen(client: Client): void {
     ({ pane, signal }) => {
       if (signal.kind === 'bell') return display.write('\x07');
       if (readOnly || !client.isShown(pane)) return;
-      client.copy(Buffer.from(signal.base64, 'base64').toString());
+      client.offerCopy(Buffer.from(signal.base64, 'base64').toString());
     },
   );
 }

@@ -166,7 +166,19 @@ export class Client implements SurfaceHost {
     this.flash(messageOf(error));
   }
 
-  copy(text: string): void {
+  copy(text: string, what: string): void {
+    this.offerCopy(text);
+    this.attempt(async () => {
+      const places = await (await import('./clipboard.ts')).copyOut(text, process.env);
+      const paste = this.keysFor('paste');
+      // No terminal says whether it took an OSC 52.
+      const offered = `Offered ${what} to the terminal's clipboard${paste ? `; ${paste} pastes it here` : ''}`;
+      this.flash(places.length > 0 ? `Copied ${what} to ${places.join(' and ')}` : offered);
+    });
+  }
+
+  /** All that a pane's program gets: the terminal decides whether a program may write to the clipboard. */
+  offerCopy(text: string): void {
     this.pasteBuffer = text;
     this.display.setClipboard(Buffer.from(text).toString('base64'));
   }

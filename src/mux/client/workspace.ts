@@ -25,8 +25,8 @@ export interface Workspace {
   openOverlay(create: (handle: ViewHandle) => Overlay): void;
   /** A passing message in the status line. */
   flash(message: string): void;
-  /** To the paste buffer, and to the person's clipboard. */
-  copy(text: string): void;
+  /** To the paste buffer, and to the person's clipboard. The status line then says where `what` has gone. */
+  copy(text: string, what: string): void;
   /** Writes a sequence of cockpit's own making to the person's terminal. */
   signalTerminal(sequence: string): void;
   /** The keys that run an action, such as `C-b o`, for hints. */

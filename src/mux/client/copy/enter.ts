@@ -1,3 +1,4 @@
+import { counted } from '../../../transcript/render/words.ts';
 import type { Client } from '../client.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Tile } from '../layout/arrange.ts';
@@ -21,10 +22,7 @@ export function enterCopyMode(client: Client, { content, rect }: Tile, first: re
     {
       keymap: keymapFor(client.config.copyKeys, process.env),
       fleeting: first[0]?.type === 'mouse',
-      copy(text) {
-        client.copy(text);
-        client.flash(`Copied ${text.length} character${text.length === 1 ? '' : 's'}`);
-      },
+      copy: (text) => client.copy(text, counted(text.length, 'character')),
       say: (message) => client.flash(message),
       ask: (label, onAnswer) => statusBar.ask({ label }, onAnswer),
       leave(unused) {

@@ -21,7 +21,7 @@ export class Browser {
   search: Search | undefined;
 
   constructor(
-    private readonly workspace: Pick<Workspace, 'copy' | 'flash'>,
+    private readonly workspace: Pick<Workspace, 'copy'>,
     presenter: Presenter,
   ) {
     this.layouts = new Layouts(presenter);
@@ -168,7 +168,6 @@ export class Browser {
     const { stop } = this.selection;
     if (!stop) return;
     const [text, what] = sourceOf(stop);
-    this.workspace.copy(text);
-    this.workspace.flash(`Copied the ${what} (${counted(countLines(text), 'line')})`);
+    this.workspace.copy(text, `the ${what} (${counted(countLines(text), 'line')})`);
   }
 }

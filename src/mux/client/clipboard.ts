@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { Tmux } from '../tmux/tmux.ts';
+
+const TIMEOUT_MS = 3000;
+
+/** These reach the desktop of the machine that they run on, which over SSH is not the person's. */
+const DESKTOP_PROGRAMS = [['pbcopy'], ['wl-copy', '--type', 'text/plain']];
+/** These follow DISPLAY, which SSH can forward. */
+const X11_PROGRAMS = [
+  ['xclip', '-selection', 'clipboard'],
+  ['xsel', '--clipboard', '--input'],
+];
+
+/** Copies to the system's clipboard and to tmux's buffer, as far as they are there. Resolves to those that took the text. */
+export async function copyOut(text: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const [inClipboard, inTmux] = await Promise.all([
+    toClipboard(text, env),
+    toTmux(text, env).then(
+      () => true,
+      () => false,
+    ),
+  ]);
+  return [...(inClipboard ? ['the clipboard'] : []), ...(inTmux ? ["tmux's buffer"] : [])];
+}
+
+async function toClipboard(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  for (const command of [...(env.SSH_CONNECTION ? [] : DESKTOP_PROGRAMS), ...X11_PROGRAMS]) {
+    if (await succeeds(command, text, env)) return true;
+  }
+  return false;
+}
+
+/** With `-w`, tmux offers it to its own terminal too, which by default it does not do for a program's OSC 52. */
+async function toTmux(text: string, env: NodeJS.ProcessEnv): Promise<void> {
+  await Tmux.around(env).feed(text, ['load-buffer', '-w', '-']);
+}
+
+function succeeds([program = '', ...args]: readonly string[], input: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+  return new Promise((resolve) => {
+    // xclip and wl-copy leave a process behind that serves the text, and it must outlive this terminal.
+    const child = spawn(program, args, {
+      // pbcopy reads its input in the locale's encoding.
+      env: program === 'pbcopy' ? { ...env, LC_ALL: 'en_US.UTF-8' } : env,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    child.on('error', () => resolve(false)).on('exit', (code) => resolve(code === 0));
+    child.stdin.on('error', () => {}).end(input);
+  });
+}
