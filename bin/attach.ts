@@ -6,8 +6,10 @@ import { terminalRoom } from '../src/mux/client/stage.ts';
 import { pathsFor } from '../src/mux/host/paths.ts';
 import type { Size } from '../src/mux/screen/screen.ts';
 import { printableLine } from '../src/transcript/text/printable.ts';
+import { commandLine } from './command-line.ts';
 import { connect, type Destination } from './connect.ts';
 import { print } from './output.ts';
+import { switchOuterClient } from './switch-client.ts';
 
 export interface AttachOptions extends Destination, Pick<Attachment, 'session' | 'chat' | 'notice' | 'observed'> {
   /** Where Claude Code starts if there is no session yet. */
@@ -18,11 +20,12 @@ export interface AttachOptions extends Destination, Pick<Attachment, 'session' |
 export async function attach(options: AttachOptions): Promise<void> {
   const { host, env, readOnly = false, paths = pathsFor(env), cwd } = options;
   requireTerminal();
+  if (!readOnly && !options.observed && (await switchOuterClient({ ...options, paths }))) return;
   // Before the terminal is taken over, since ssh may have a question for the person.
   const link = await openLink((attempt) => connect({ host, env, paths, readOnly, ...attempt }));
   try {
     const folder = cwd ?? (host === undefined ? process.cwd() : '~');
-    const parting = await runClient(link, { ...options, host, paths, readOnly, folder });
+    const parting = await runClient(link, { ...options, host, paths, readOnly, folder, commandLine });
     if (typeof parting === 'number') process.exitCode = parting;
     else if (!options.observed) print(`[${printableLine(parting)}]`);
   } finally {

@@ -1,8 +1,8 @@
 import yargs, { type Argv } from 'yargs';
-import { messageOf, usageError } from '../src/mux/protocol/errors.ts';
+import { usageError } from '../src/mux/protocol/errors.ts';
 import { VERSION } from '../src/mux/protocol/version.ts';
 import { print } from './output.ts';
-import { bind, findCommand } from './quick-parse.ts';
+import { bind, findCommand, usageFault } from './quick-parse.ts';
 import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from './spec.ts';
 
 const GROUPS: Readonly<Record<string, string>> = {
@@ -33,8 +33,7 @@ export async function parse(commands: readonly Command[], words: readonly string
     // yargs would read a prompt or a name as a number, a flag or a dotted path, so it never binds the words.
     return bind(...found);
   } catch (error) {
-    const [cause] = messageOf(error).split(/\.\s/);
-    throw usageError('usage', `${cause} (see cockpit ${found[0].spec.name} --help)`);
+    throw usageFault(found[0], error);
   }
 }
 

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { usageError } from '../src/mux/protocol/errors.ts';
+import { messageOf, usageError } from '../src/mux/protocol/errors.ts';
 import { type ArgumentSpec, type Command, DEFAULT_COMMAND, type Invocation } from './spec.ts';
 
 /** The command that the words name, and the words after its name. */
@@ -45,6 +45,12 @@ export function bind(command: Command, words: readonly string[]): Invocation {
   if (left.length > 0) throw usageError('usage', `Unexpected argument '${left[0]}'`);
   for (const [name, spec] of Object.entries(options)) args[name] = valueFor(`--${name}`, spec, parsed.values[name]);
   return { command, args };
+}
+
+/** What `bind` threw, as one line for a person. */
+export function usageFault({ spec }: Command, error: unknown): Error {
+  const [cause] = messageOf(error).split(/\.\s/);
+  return usageError('usage', `${cause} (see cockpit ${spec.name} --help)`);
 }
 
 /** `--timeout -1` is a wrong value, which parseArgs would report as a missing one. */

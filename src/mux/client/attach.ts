@@ -6,7 +6,9 @@ import { PANE_VARIABLE } from '../host/processes.ts';
 import { compileEagerly } from '../host/quick.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { messageOf, usageError } from '../protocol/errors.ts';
+import { remoteShellOf } from '../protocol/shell-id.ts';
 import { type Bindings, bindingsFor } from './actions/bindings.ts';
+import type { CommandLine } from './actions/command-line.ts';
 import { Client } from './client.ts';
 import { Display } from './display/display.ts';
 import { LayoutStore } from './layout/store.ts';
@@ -22,6 +24,7 @@ export interface Attachment {
   readonly host: string | undefined;
   readonly readOnly: boolean;
   readonly folder: string;
+  readonly commandLine: CommandLine;
   readonly session?: string | undefined;
   readonly chat?: boolean | undefined;
   readonly notice?: string | undefined;
@@ -34,7 +37,7 @@ const MIN_DESK_COLS = 70;
 
 /** Shows the server's sessions on this process's terminal. Resolves to a parting line, or to the exit code of a signal. */
 export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string | number> {
-  const { paths, host, readOnly, folder, observed } = attachment;
+  const { paths, host, readOnly, folder, observed, commandLine } = attachment;
   const [roster, { config, bindings, fault }] = await Promise.all([
     Roster.open(link, observed?.id),
     settingsFrom(paths),
@@ -42,7 +45,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
   const chatAlone = attachment.chat === true || observed !== undefined;
   const chatFirst = chatAlone || Display.size.cols < MIN_DESK_COLS;
   const layouts = new LayoutStore(paths, host);
-  const windows = new Windows(roster, { chat: config.chat, chatFirst, chatAlone }, layouts.windows);
+  const windows = new Windows(roster, { chat: config.chat, chatFirst, chatAlone }, layouts);
 
   const first = observed ? roster.sessions.get(observed.id) : await firstSession(link, roster, attachment, config);
   if (first) roster.noteIfNew(first);
@@ -63,8 +66,8 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
   await shortcut?.open();
   const client = new Client({
     shortcut,
-    ...{ link, roster, windows, paths, config, bindings, readOnly, host, folder },
-    layouts: readOnly || chatFirst ? undefined : layouts,
+    ...{ link, roster, windows, paths, config, bindings, readOnly, host, folder, commandLine },
+    layouts: readOnly || observed ? undefined : layouts,
     showObservedTerminal: observed?.showTerminal,
   });
   try {
@@ -149,6 +152,7 @@ function listen(client: Client): void {
     'panes.signals',
     () => ({}),
     ({ pane, signal }) => {
+      if (remoteShellOf(pane) && !client.isShown(pane)) return;
       if (signal.kind === 'bell') return display.write('\x07');
       if (readOnly || !client.isShown(pane)) return;
       client.offerCopy(Buffer.from(signal.base64, 'base64').toString());

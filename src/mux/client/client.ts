@@ -1,11 +1,14 @@
+import { hostname } from 'node:os';
 import type { Appearance } from '../../transcript/render/theme.ts';
 import { loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import type { Paths } from '../host/paths.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { remoteShellOf } from '../protocol/shell-id.ts';
 import { refusal } from './actions/action.ts';
 import { type Bindings, bindingsFor, parseCommand } from './actions/bindings.ts';
+import type { CommandLine } from './actions/command-line.ts';
 import { removeView } from './actions/splits.ts';
 import { Display } from './display/display.ts';
 import type { InputEvent } from './input/events.ts';
@@ -19,8 +22,9 @@ import { type Notifications, watchForNotifications } from './notifications/notif
 import type { Shortcut } from './pane-access.ts';
 import { Renderer } from './renderer.ts';
 import type { Roster } from './roster.ts';
-import { Stage, terminalRoom } from './stage.ts';
+import { Stage } from './stage.ts';
 import { StatusBar } from './status/status-bar.ts';
+import { SwitchRequests } from './switch-requests.ts';
 import { OverlayStack } from './views/overlay-stack.ts';
 import { type SurfaceHost, Surfaces } from './views/surfaces.ts';
 import { Waker } from './waker.ts';
@@ -32,6 +36,7 @@ export interface ClientSetup {
   readonly paths: Paths;
   readonly config: Config;
   readonly bindings: Bindings;
+  readonly commandLine: CommandLine;
   readonly readOnly: boolean;
   readonly host: string | undefined;
   /** Where a session starts when there is no other to go by. */
@@ -59,6 +64,7 @@ export class Client implements SurfaceHost {
   readonly surfaces = new Surfaces(this);
   readonly stage = new Stage(this, this.surfaces);
   readonly statusBar = new StatusBar(this);
+  readonly switchRequests = new SwitchRequests(this);
   readonly waker = new Waker(this);
   readonly overlays = new OverlayStack(
     () => this.repaint(),
@@ -104,11 +110,20 @@ export class Client implements SurfaceHost {
     return this.config.theme === 'auto' ? this.display.appearance : this.config.theme;
   }
 
-  /** The folder of the session with the focus, if it is on the server's host. */
-  get folder(): string {
+  /** Where new sessions and shells start: by the split with the focus. `host` is undefined for the server's own. */
+  get place(): { host: string | undefined; cwd: string } {
     const { focus, id = '' } = this.windows.current ?? {};
     const session = this.sessions.get(focus && isOfSession(focus) ? focus.id : id);
-    return session?.local ? session.cwd : this.setup.folder;
+    const ofSession = session?.local === false ? session.host : undefined;
+    const host = focus?.kind === 'shell' ? remoteShellOf(focus.id)?.host : ofSession;
+    if (session && host === ofSession) return { host, cwd: session.cwd };
+    return { host, cwd: host === undefined ? this.setup.folder : '~' };
+  }
+
+  /** A host as a person named it, or undefined if that is the server's own. */
+  otherHost(host: string | undefined): string | undefined {
+    const own = [this.host ?? hostname(), ...(this.host === undefined ? ['localhost'] : [])];
+    return own.some((name) => name.toLowerCase() === host?.toLowerCase()) ? undefined : host;
   }
 
   onSessionChange(listener: (session: SessionInfo, before: SessionInfo | undefined) => void): () => void {
@@ -116,7 +131,7 @@ export class Client implements SurfaceHost {
   }
 
   shortcutTo(pane: string): Shortcut | undefined {
-    return this.sessions.get(pane)?.local === false ? undefined : this.setup.shortcut;
+    return this.sessions.get(pane)?.local === false || remoteShellOf(pane) ? undefined : this.setup.shortcut;
   }
 
   isShown(sessionId: string): boolean {
@@ -145,13 +160,6 @@ export class Client implements SurfaceHost {
     this.windows.open({ kind: 'run', id: runId });
     this.overlays.closeAll();
     this.refresh();
-  }
-
-  async startSession(name?: string): Promise<void> {
-    const request = { name, cwd: this.folder, command: ['claude'], disposable: false, size: terminalRoom(this.config) };
-    const session = await this.holdingInput(this.link.call('sessions.create', request));
-    this.roster.noteIfNew(session);
-    this.showSession(session.id);
   }
 
   removeView(content: Content): void {
@@ -196,7 +204,7 @@ export class Client implements SurfaceHost {
   perform(command: string): void {
     this.attempt(() => {
       if (!command.trim()) return undefined;
-      const { action, words } = parseCommand(command);
+      const { action, words } = parseCommand(command, this.setup.commandLine);
       if (action.writes && this.readOnly) throw refusal('This client is read-only');
       return action.run(this, words);
     });

@@ -82,6 +82,7 @@ export class Renderer {
     for (const tile of stage.arrangement.tiles) {
       surfaces.terminal(tile.content)?.setFocus(tile === focused && display.hasFocus && !overlays.isOpen);
     }
+    this.client.switchRequests.setFocus(terminal?.pane);
     const asked = terminal?.screen.modes.mouse ?? 'none';
     display.setMouse(asked === 'any' ? 'motion' : config.mouse || asked !== 'none' ? 'buttons' : 'off');
     if (!isObserving)

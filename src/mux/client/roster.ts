@@ -1,12 +1,15 @@
 import { Listeners } from '../host/listeners.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Subscription } from '../protocol/method.ts';
+import { remoteShellOf } from '../protocol/shell-id.ts';
 import type { Link } from './link.ts';
 
 /** The sessions and shells that the server has, kept up to date. */
 export class Roster {
   readonly sessions = new Map<string, SessionInfo>();
   shells: ReadonlySet<string> = new Set();
+  /** By added host, with null for one that is away. Undefined until the server has said. */
+  private remoteShells: ReadonlyMap<string, readonly string[] | null> | undefined;
   readonly sessionChanges = new Listeners<[session: SessionInfo, before: SessionInfo | undefined]>();
   /** Once for each batch of changes. */
   readonly changes = new Listeners();
@@ -41,8 +44,23 @@ export class Roster {
             first((on) => link.follow('shells.watch', () => ({}), on), noteShells),
           ],
     );
+    if (!observed) roster.followRemoteShells(link);
     roster.ended = Promise.race(streams);
     return roster;
+  }
+
+  /** One on a host that is away is taken to be still there. */
+  hasShell(id: string): boolean {
+    const remote = remoteShellOf(id);
+    if (!remote) return this.shells.has(id);
+    const shells = this.remoteShells ? this.remoteShells.get(remote.host) : null;
+    return shells === null || shells?.includes(remote.pane) === true;
+  }
+
+  /** The host of a shell, if that is away. */
+  awayHostOf(shell: string): string | undefined {
+    const host = remoteShellOf(shell)?.host;
+    return host !== undefined && this.remoteShells?.get(host) === null ? host : undefined;
   }
 
   note(session: SessionInfo): void {
@@ -56,5 +74,17 @@ export class Roster {
     if (this.sessions.has(session.id)) return;
     this.note(session);
     this.changes.emit();
+  }
+
+  /** An older server refuses this, and has no such shells. */
+  private followRemoteShells(link: Link): void {
+    link.follow(
+      'remote.watchShells',
+      () => ({}),
+      (hosts) => {
+        this.remoteShells = new Map(hosts.map(({ host, shells }) => [host, shells]));
+        this.changes.emit();
+      },
+    );
   }
 }

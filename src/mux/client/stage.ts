@@ -8,6 +8,7 @@ import type { Layer } from './display/painter.ts';
 import { type Arrangement, arrange, fits, type Tile } from './layout/arrange.ts';
 import { contentsOf, isOfSession, isSame, isSplit, keyOf } from './layout/tree.ts';
 import { type Window, withChat } from './layout/windows.ts';
+import type { Roster } from './roster.ts';
 import { chromeOf } from './views/chrome.ts';
 import { idleReason, titleOf } from './views/labels.ts';
 import { cursorIn } from './views/overlay-stack.ts';
@@ -47,7 +48,7 @@ export class Stage {
   private notices = new Map<Tile, Drawing>();
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly workspace: Workspace & { readonly roster: Roster },
     private readonly surfaces: Surfaces,
   ) {}
 
@@ -86,6 +87,8 @@ export class Stage {
   }
 
   idleReasonOf({ content }: Tile): string | undefined {
+    const away = this.workspace.roster.awayHostOf(content.id);
+    if (away) return `${away} cannot be reached`;
     const session = content.kind === 'terminal' ? this.workspace.sessions.get(content.id) : undefined;
     return session && idleReason(session, (action) => this.workspace.keysFor(action));
   }
@@ -102,12 +105,12 @@ export class Stage {
 
   private titleOf(tile: Tile): Line {
     const { content } = tile;
-    const { sessions, appearance } = this.workspace;
+    const { sessions, appearance, host } = this.workspace;
     const info = isOfSession(content) ? sessions.get(content.id) : undefined;
     const session = info && { ...info, look: lookOf(info, appearance) };
     const ownTitle = info?.kind === 'claude' ? '' : this.surfaces.terminal(content)?.screen.title;
     const detail = this.remarkOn(tile) ?? (content.kind === 'chat' ? info?.title : ownTitle) ?? '';
-    return titleOf({ content, session, detail, focused: tile === this.focused }, themeFor(appearance));
+    return titleOf({ content, session, detail, host, focused: tile === this.focused }, themeFor(appearance));
   }
 
   private welcome(): Layer[] {

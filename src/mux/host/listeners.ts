@@ -15,3 +15,25 @@ export class Listeners<Args extends unknown[] = []> {
     for (const callback of this.callbacks) callback(...args);
   }
 }
+
+/** Resolves to the first truthy result of `find`, which is asked now and at each change; or, after the timeout, to undefined. */
+export function nextMatch<T>(
+  onChange: (listener: () => void) => () => void,
+  find: () => T,
+  timeoutMs: number,
+): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const finish = (found?: T): void => {
+      stop();
+      clearTimeout(timer);
+      resolve(found);
+    };
+    const check = (): void => {
+      const found = find();
+      if (found) finish(found);
+    };
+    const stop = onChange(check);
+    const timer = setTimeout(finish, timeoutMs).unref();
+    check();
+  });
+}

@@ -9,6 +9,8 @@ export interface Action {
   readonly name: string;
   /** What may follow the name at the prompt. */
   readonly usage?: string;
+  /** More words than this are refused. Without it: one if there is a `usage`, and otherwise none. */
+  readonly maxWords?: number;
   readonly describe: string;
   /** Its default keys, each with what follows the name. */
   readonly keys: Readonly<Record<string, string>>;

@@ -1,11 +1,13 @@
 import type { Config } from '../../config/schema.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { keyNamed } from '../input/keys.ts';
-import type { Action, ActionGroup } from './action.ts';
+import { type Action, type ActionGroup, refusal } from './action.ts';
 import { chatActions } from './chat.ts';
+import type { CommandLine } from './command-line.ts';
 import { generalActions } from './general.ts';
 import { sessionActions } from './sessions.ts';
 import { splitActions } from './splits.ts';
+import { wordsOf } from './words.ts';
 
 /** The one table behind the keys, the help and the prompt. */
 export const ACTION_GROUPS: readonly ActionGroup[] = [sessionActions, splitActions, chatActions, generalActions];
@@ -17,15 +19,28 @@ export interface Bindings {
   readonly commands: ReadonlyMap<string, string>;
 }
 
-/** A command is an action's name and then words, which quotes can hold together. */
-export function parseCommand(line: string): { action: Action; words: string[] } {
-  const [name = '', ...words] = [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(([bare, a, b]) => a ?? b ?? bare);
+function nameIn(command: string): string {
+  return command.trim().split(/\s/, 1)[0] ?? '';
+}
+
+/** The action that a command starts with. */
+export function actionOf(command: string, commandLine?: CommandLine): Action {
+  const name = nameIn(command);
   const action = ACTIONS.find((candidate) => candidate.name === name.toLowerCase());
-  if (action) return { action, words };
-  throw usageError(
-    'unknown-action',
-    `"${name}" is not a command; the commands are ${ACTIONS.map((a) => a.name).join(', ')}`,
-  );
+  if (action) return action;
+  const why = commandLine?.has(name)
+    ? 'works only on the command line'
+    : `is not a command; the commands are ${ACTIONS.map((a) => a.name).join(', ')}`;
+  throw usageError('unknown-action', `"${name}" ${why}`);
+}
+
+/** A command is an action's name and then words, which quotes can hold together. */
+export function parseCommand(command: string, commandLine: CommandLine): { action: Action; words: string[] } {
+  const action = actionOf(command, commandLine);
+  const { name, usage, maxWords = usage ? 1 : 0 } = action;
+  const words = wordsOf(command).slice(1);
+  if (words.length <= maxWords) return { action, words };
+  throw refusal(`Unexpected argument '${words[maxWords]}': ${name} takes ${usage ?? 'none'}`);
 }
 
 /** Throws if the configuration names a key or a command that does not exist. */
@@ -50,7 +65,7 @@ export function bindingsFor(config: Config, file: string): Bindings {
     const name = key(`bindings.${written}`, written);
     try {
       if (command === null) commands.delete(name);
-      else commands.set(name, [parseCommand(command).action.name, ...command.trim().split(' ').slice(1)].join(' '));
+      else commands.set(name, [actionOf(command).name, ...command.trim().split(' ').slice(1)].join(' '));
     } catch (error) {
       throw invalid(`bindings.${written}`, (error as Error).message);
     }

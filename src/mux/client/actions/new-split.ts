@@ -36,16 +36,22 @@ export async function split(client: Client, [where = 'right', what = 'shell', na
 }
 
 async function contentFor(client: Client, what: string, name: string | undefined, size: Size): Promise<Content | null> {
+  if (name !== undefined && (what === 'shell' || what === 'pick')) throw refusal(`Unexpected argument '${name}'`);
   if (what === 'shell') {
     if (client.readOnly) throw refusal('This client is read-only');
-    const id = await client.holdingInput(client.link.call('shells.open', { cwd: client.folder, size }));
-    client.roster.shells = new Set([...client.roster.shells, id]);
-    return { kind: 'shell', id };
+    return { kind: 'shell', id: await client.holdingInput(openShell(client, size)) };
   }
   if (name === undefined) return pickContent(client);
   const session = await client.holdingInput(sessionNamed(client, name));
   if (what === 'chat' && session.kind !== 'claude') throw refusal(`${session.name} is a plain pane, with no chat`);
   return { kind: what === 'chat' ? 'chat' : 'terminal', id: session.id };
+}
+
+async function openShell({ link, roster, place: { host, cwd } }: Client, size: Size): Promise<string> {
+  if (host !== undefined) return link.call('remote.openShell', { host, request: { cwd, size } });
+  const id = await link.call('shells.open', { cwd, size });
+  roster.shells = new Set([...roster.shells, id]);
+  return id;
 }
 
 async function pickContent(client: Client): Promise<Content | null> {

@@ -1,4 +1,9 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { parseDuration } from '../../protocol/duration.ts';
+import { hasCode } from '../../protocol/errors.ts';
 import type { Client } from '../client.ts';
+import { isOfSession } from '../layout/tree.ts';
+import { focusOnSession, type Window } from '../layout/windows.ts';
 import {
   type Action,
   type ActionGroup,
@@ -8,7 +13,18 @@ import {
   sessionNamed,
   stepped,
 } from './action.ts';
+import { argumentsOf, qualified } from './command-line.ts';
+import { newSession } from './new-session.ts';
 import { removeView } from './splits.ts';
+
+/** For a command whose words the command line's table checks. */
+const ANY = Number.POSITIVE_INFINITY;
+
+/** Whoever goes to a session's window must not find the keys with another session that it also shows. */
+function goTo({ windows, sessions, config }: Client, window: Window): void {
+  if (isOfSession(window.focus) && sessions.has(window.id)) focusOnSession(window, window.id, config.chat);
+  windows.select(window);
+}
 
 function step(name: string, key: string, by: number): Action {
   return {
@@ -18,30 +34,58 @@ function step(name: string, key: string, by: number): Action {
     run(client) {
       const { windows } = client;
       const window = stepped(windows.list, windows.list.indexOf(currentWindow(client)), by);
-      if (window) windows.select(window);
+      if (window) goTo(client, window);
     },
   };
+}
+
+/** The sessions that the words name, as on the command line. */
+async function sessionsFor(client: Client, command: string, words: readonly string[]): Promise<SessionInfo[]> {
+  const { names, host, since } = argumentsOf(client, command, words, ['names', 'host', 'since']);
+  if (since === undefined && names.length > 0) {
+    return Promise.all(names.map((name) => sessionNamed(client, qualified(client, name, host))));
+  }
+  if (since === undefined || names.length > 0) throw refusal('Give either the names of sessions or --since');
+  if (client.otherHost(host) !== undefined) throw refusal('--since with --host works only on the command line');
+  const closed = await client.link.call('intent.closedWithin', { milliseconds: parseDuration(since) });
+  if (closed.length === 0) throw refusal('Nothing was closed in that time');
+  return closed;
 }
 
 function decision(name: 'close' | 'done' | 'park' | 'reopen', key: string, describe: string): Action {
   return {
     name,
+    usage: '[NAME…]',
+    maxWords: ANY,
     describe,
     keys: { [key]: '' },
     writes: true,
-    async run(client) {
-      const window = currentWindow(client);
-      if (name === 'close' && (window.focus.kind === 'shell' || window.focus.kind === 'run')) {
-        return removeView(client, window.focus);
-      }
-      const { id } = currentSession(client);
-      const isMade = await (await import('../decisions.ts')).decide(client, name, [id]);
-      const { list } = client.windows;
-      const next = stepped(list, list.indexOf(window), 1);
-      const isOver = isMade && (name === 'close' || name === 'done') && window.id === id;
-      if (isOver && client.windows.current === window && next) client.windows.select(client.windows.previous ?? next);
+    async run(client, words) {
+      const window = client.windows.current;
+      const isNamed = words.length > 0;
+      if (!isNamed && name === 'close' && window && !isOfSession(window.focus)) return removeView(client, window.focus);
+      const sessions = isNamed ? await client.holdingInput(sessionsFor(client, name, words)) : [currentSession(client)];
+      const ids = sessions.map(({ id }) => id);
+      const isMade = await (await import('../decisions.ts')).decide(client, name, ids);
+      const { windows } = client;
+      const isOver = isMade && (name === 'close' || name === 'done') && ids.includes(window?.id ?? '');
+      if (!window || !isOver || windows.current !== window) return;
+      windows.select(windows.previous ?? stepped(windows.list, windows.list.indexOf(window), 1) ?? window);
     },
   };
+}
+
+/** With a session's name and a new one, as on the command line. Any other words are the current session's new name. */
+async function renameAs(client: Client, words: readonly string[]): Promise<void> {
+  const hasOption = words.some((word) => word.startsWith('-'));
+  const named = !hasOption && words.length > 1 && (await sessionNamed(client, words[0] ?? '').catch(unlessUnknown));
+  if (!hasOption && !named) return rename(client, currentSession(client).id, words.join(' '));
+  const { name = '', to, host } = argumentsOf(client, 'rename', words, ['name', 'to', 'host']);
+  return rename(client, qualified(client, name, host), to);
+}
+
+function unlessUnknown(error: unknown): undefined {
+  if (!hasCode(error, 'unknown-session')) throw error;
 }
 
 async function rename(client: Client, id: string, name: string): Promise<void> {
@@ -53,11 +97,12 @@ export const sessionActions: ActionGroup = {
   actions: [
     {
       name: 'new',
-      usage: '[NAME]',
-      describe: "Start Claude Code in this session's folder",
+      usage: '[NAME] [OPTIONS] [-- COMMAND]',
+      maxWords: ANY,
+      describe: "Start Claude Code on this session's host, in its folder",
       keys: { c: '' },
       writes: true,
-      run: (client, [name]) => client.startSession(name),
+      run: newSession,
     },
     step('next', 'n', 1),
     step('previous', 'p', -1),
@@ -77,10 +122,23 @@ export const sessionActions: ActionGroup = {
       keys: Object.fromEntries([...'0123456789'].map((digit) => [digit, digit])),
       async run(client, [word = '']) {
         if (!word) throw refusal('Give a number or a name');
-        if (!/^\d+$/.test(word)) return client.showSession((await sessionNamed(client, word)).id);
-        const window = client.windows.list[Number(word)];
+        if (!/^\d+$/.test(word)) return client.showSession((await client.holdingInput(sessionNamed(client, word))).id);
+        const window = client.windows.numbered(Number(word));
         if (!window) throw refusal(`There is no session ${word}`);
-        client.windows.select(window);
+        goTo(client, window);
+      },
+    },
+    {
+      name: 'attach',
+      usage: 'NAME [--chat] [--host HOST]',
+      maxWords: ANY,
+      describe: 'Go to a session by its name',
+      keys: {},
+      async run(client, words) {
+        const { name, chat, host } = argumentsOf(client, 'attach', words, ['name', 'chat', 'host']);
+        if (name === undefined) throw refusal("Give a session's name");
+        const { id } = await client.holdingInput(sessionNamed(client, qualified(client, name, host)));
+        client.showSession(id, chat ? 'chat' : undefined);
       },
     },
     {
@@ -104,13 +162,14 @@ export const sessionActions: ActionGroup = {
     },
     {
       name: 'rename',
-      usage: '[NAME]',
+      usage: '[[NAME] TO]',
+      maxWords: ANY,
       describe: 'Rename the session',
       keys: { ',': '' },
       writes: true,
       async run(client, words) {
+        if (words.length > 0) return renameAs(client, words);
         const { id, name } = currentSession(client);
-        if (words.length > 0) return rename(client, id, words.join(' '));
         client.statusBar.ask({ label: 'Rename to: ', initial: name }, (text) =>
           client.attempt(() => rename(client, id, text)),
         );

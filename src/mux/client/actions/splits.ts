@@ -1,9 +1,11 @@
 import type { Client } from '../client.ts';
 import { borderOf, type Direction, fits, neighbourOf, shareAt } from '../layout/arrange.ts';
+import { Grid } from '../layout/grid.ts';
 import {
   type Content,
   contentsOf,
   holds,
+  isOfSession,
   isSame,
   isSplit,
   PRESETS,
@@ -56,21 +58,23 @@ export async function removeView(client: Client, content: Content): Promise<void
   else throw refusal(`This is the window's only view; ${client.keysFor('close') ?? ':close'} closes the session`);
 }
 
-function grid(client: Client, kind: 'chat' | 'terminal'): void {
-  const window = currentWindow(client);
-  const contents = client.windows.list.flatMap(({ id }): Content[] => {
-    const session = client.sessions.get(id);
-    return session?.desired === 'warm' ? [{ kind: session.kind === 'claude' ? kind : 'terminal', id }] : [];
-  });
-  if (contents.length === 0) throw refusal('No session is warm');
-  reshapeIfItFits(client, window, PRESETS.tiled(contents));
-  client.windows.reconcile();
+/** In the grid it leaves, unless it asks for the other kind. */
+function toggleGrid(client: Client, word: string | undefined): void {
+  const { windows, stage } = client;
+  const { current, warm } = windows;
+  const kind = word === undefined ? undefined : choice(word, ['chat', 'terminal']);
+  if (current instanceof Grid && (kind ?? current.kind) === current.kind) return windows.drop(current);
+  if (warm.length === 0) throw refusal('No session is warm');
+  const grid = new Grid(kind ?? 'chat', warm, current && isOfSession(current.focus) ? current.focus.id : current?.id);
+  if (isSplit(grid.tree) && !fits(grid.tree, stage.size)) throw refusal('There is no room for that');
+  windows.select(grid);
 }
 
 function resize(client: Client, direction: Direction, cells: number): void {
+  if (!Number.isFinite(cells)) throw refusal('CELLS is a number');
   const { arrangement, focused } = client.stage;
   const border = focused && borderOf(arrangement, focused, direction);
-  if (!border || !Number.isFinite(cells)) return;
+  if (!border) return;
   const by = direction === 'left' || direction === 'up' ? -cells : cells;
   const window = currentWindow(client);
   reshape(
@@ -85,7 +89,8 @@ export const splitActions: ActionGroup = {
     {
       name: 'split',
       usage: 'right|down [shell|terminal NAME|chat NAME|pick]',
-      describe: "Split, with a shell in the session's folder",
+      maxWords: 3,
+      describe: "Split, with a shell on the session's host, in its folder",
       keys: { '%': 'right', '"': 'down' },
       run: split,
     },
@@ -99,9 +104,9 @@ export const splitActions: ActionGroup = {
     {
       name: 'grid',
       usage: '[chat|terminal]',
-      describe: "Show every warm session's chat in a grid",
+      describe: "Show every warm session's chat in a grid, or leave it",
       keys: { g: '' },
-      run: (client, [kind = 'chat']) => grid(client, choice(kind, ['chat', 'terminal'])),
+      run: (client, [kind]) => toggleGrid(client, kind),
     },
     {
       name: 'other-pane',
@@ -142,6 +147,7 @@ export const splitActions: ActionGroup = {
     {
       name: 'resize',
       usage: `${DIRECTIONS.join('|')} [CELLS]`,
+      maxWords: 2,
       describe: "Move the pane's border by 1, or with Alt by 5",
       keys: { ...arrowKeys('C-'), ...arrowKeys('M-', ' 5') },
       repeats: true,
@@ -185,7 +191,7 @@ export const splitActions: ActionGroup = {
           return client.windows.reconcile();
         }
         const name = word
-          ? choice(word, PRESET_NAMES)
+          ? choice(word === 'reset' ? 'tiled' : word, PRESET_NAMES)
           : stepped(PRESET_NAMES, PRESET_NAMES.indexOf(window.preset as never), 1);
         window.preset = name;
         if (name) reshapeIfItFits(client, window, PRESETS[name](contentsOf(window.tree)));

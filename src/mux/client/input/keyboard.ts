@@ -1,4 +1,4 @@
-import { ACTION_GROUPS, ACTIONS, type Bindings, parseCommand } from '../actions/bindings.ts';
+import { ACTION_GROUPS, ACTIONS, actionOf, type Bindings } from '../actions/bindings.ts';
 import type { HelpSection } from '../overlays/help.ts';
 import type { KeyEvent } from './events.ts';
 import { latinKeyOf } from './layouts.ts';
@@ -31,7 +31,7 @@ export class Keyboard {
     if (!wasPrefixed && this.repeatUntil === 0) return undefined;
 
     const command = this.bindings.commands.get(name) ?? this.bindings.commands.get(latinKeyOf(name));
-    const repeats = command !== undefined && parseCommand(command).action.repeats === true;
+    const repeats = command !== undefined && actionOf(command).repeats === true;
     const isRepeat = repeats && performance.now() < this.repeatUntil;
     this.repeatUntil = repeats && (wasPrefixed || isRepeat) ? performance.now() + REPEAT_MS : 0;
     return wasPrefixed || isRepeat ? (command ?? '') : undefined;

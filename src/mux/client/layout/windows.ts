@@ -1,6 +1,9 @@
 import type { Config } from '../../config/schema.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { remoteShellOf } from '../../protocol/shell-id.ts';
 import type { Roster } from '../roster.ts';
+import { Grid } from './grid.ts';
+import { WindowNumbers } from './numbers.ts';
 import {
   type Content,
   contentsOf,
@@ -35,6 +38,12 @@ export interface Habits {
   readonly chatAlone: boolean;
 }
 
+/** What an earlier attachment left, by window id. */
+export interface SavedLayouts {
+  readonly windows: ReadonlyMap<string, Window>;
+  readonly numbers: ReadonlyMap<string, number>;
+}
+
 /** The chat's place beside its terminal. */
 export function withChat(terminal: Content, { side, width }: Config['chat']): Tree {
   const chat: Content = { kind: 'chat', id: terminal.id };
@@ -45,15 +54,33 @@ export function withChat(terminal: Content, { side, width }: Config['chat']): Tr
 
 /** One window for each open session of this host, and for whatever else the person has gone to. */
 export class Windows {
+  /** In the order of their numbers. The grid is never among them. */
   list: Window[] = [];
   current: Window | undefined;
   previous: Window | undefined;
+  readonly numbers: WindowNumbers;
+  /** Other hosts' shells that a layout here has held. The rest are for their own host's clients to show. */
+  private readonly remoteShells = new Set<string>();
 
   constructor(
     private readonly roster: Roster,
     readonly habits: Habits,
-    private readonly saved: ReadonlyMap<string, Window>,
-  ) {}
+    private readonly saved: SavedLayouts,
+  ) {
+    this.numbers = new WindowNumbers(saved.numbers);
+    for (const { tree } of saved.windows.values()) for (const { id } of contentsOf(tree)) this.noteShell(id);
+  }
+
+  /** The warm sessions that have a window. */
+  get warm(): SessionInfo[] {
+    return this.list
+      .flatMap(({ id }) => this.roster.sessions.get(id) ?? [])
+      .filter(({ desired }) => desired === 'warm');
+  }
+
+  numbered(number: number): Window | undefined {
+    return this.list.find(({ id }) => this.numbers.all.get(id) === number);
+  }
 
   /** Opens and drops windows and splits to match what exists. */
   reconcile(): void {
@@ -62,24 +89,33 @@ export class Windows {
     const fresh = [...sessions.values()].filter((session) => isListed(session) && !ids.has(session.id));
     for (const session of fresh.sort((a, b) => a.createdAt - b.createdAt)) this.list.push(this.windowFor(session));
 
-    const index = this.current ? this.list.indexOf(this.current) : 0;
+    const index = this.current ? Math.max(0, this.list.indexOf(this.current)) : 0;
+    const grid = this.current instanceof Grid && this.prune(this.current) ? this.current : undefined;
     this.list = this.list.filter((window) => this.isWanted(window) && this.prune(window));
     const placed = new Set(
-      this.list.flatMap(({ id, tree }) => contentsOf(tree).flatMap((c) => (c.id === id ? [] : c.id))),
+      [...this.list, ...(grid ? [grid] : [])].flatMap(({ id, tree }) =>
+        contentsOf(tree).flatMap((c) => (c.id === id ? [] : c.id)),
+      ),
     );
+    for (const id of placed) this.noteShell(id);
     this.list = this.list.filter(({ id, tree }) => !(placed.has(id) && tree.kind === 'shell'));
     const shown = new Set([...placed, ...this.list.map(({ id }) => id)]);
-    for (const id of shells) if (!shown.has(id)) this.list.push(alone({ kind: 'shell', id }));
+    for (const id of [...shells, ...this.remoteShells]) {
+      if (!shown.has(id) && this.roster.hasShell(id)) this.list.push(alone({ kind: 'shell', id }));
+    }
+    this.number();
+    grid?.admit(this.warm);
 
     if (this.previous && !this.list.includes(this.previous)) this.previous = undefined;
-    if (this.current && this.list.includes(this.current)) return;
+    if (grid || (this.current && this.list.includes(this.current))) return;
     this.current = this.previous ?? this.list[Math.min(index, this.list.length - 1)];
     this.previous = undefined;
   }
 
   select(window: Window): void {
     if (window === this.current) return;
-    this.previous = this.current;
+    if (!(this.current instanceof Grid)) this.previous = this.current;
+    else if (window === this.previous) this.previous = undefined;
     this.current = window;
     this.reconcile();
   }
@@ -97,6 +133,7 @@ export class Windows {
 
   drop(window: Window): void {
     this.list = this.list.filter((other) => other !== window);
+    if (window instanceof Grid) this.current = undefined;
     this.reconcile();
   }
 
@@ -114,12 +151,22 @@ export class Windows {
     return kind === 'claude' ? withChat({ kind: 'terminal', id }, this.habits.chat) : { kind: 'terminal', id };
   }
 
+  private number(): void {
+    const { numbers } = this;
+    numbers.assign(this.list.map(({ id }) => id));
+    this.list.sort((a, b) => (numbers.all.get(a.id) ?? 0) - (numbers.all.get(b.id) ?? 0));
+  }
+
+  private noteShell(id: string): void {
+    if (remoteShellOf(id)) this.remoteShells.add(id);
+  }
+
   private windowFor(session: SessionInfo): Window {
     const { chatFirst, chatAlone } = this.habits;
     const tree = this.defaultTree(session);
     const focus: Content = { kind: chatFirst && isSplit(tree) ? 'chat' : 'terminal', id: session.id };
     const fresh = { id: session.id, tree, focus, zoomed: chatAlone && isSplit(tree), arranged: false };
-    const saved = chatFirst ? undefined : this.saved.get(session.id);
+    const saved = chatFirst ? undefined : this.saved.windows.get(session.id);
     if (!saved) return fresh;
     return saved.arranged || !holds(tree, saved.focus) ? saved : { ...saved, tree };
   }
@@ -131,9 +178,9 @@ export class Windows {
 
   /** Takes out what has gone, and says whether anything is left. */
   private prune(window: Window): boolean {
-    const { sessions, shells } = this.roster;
+    const { sessions } = this.roster;
     const exists = (content: Content): boolean => {
-      if (!isOfSession(content)) return content.kind === 'run' || shells.has(content.id);
+      if (!isOfSession(content)) return content.kind === 'run' || this.roster.hasShell(content.id);
       return content.id === window.id || (sessions.get(content.id)?.desired ?? 'closed') !== 'closed';
     };
     const session = sessions.get(window.id);

@@ -7,6 +7,7 @@ import type { Client } from '../client.ts';
 import { lookOf } from '../dashboard/status-look.ts';
 import { rowOf } from '../display/rows.ts';
 import type { InputEvent } from '../input/events.ts';
+import { Grid } from '../layout/grid.ts';
 import { contentsOf } from '../layout/tree.ts';
 import type { Window } from '../layout/windows.ts';
 import { showsOne } from '../stage.ts';
@@ -107,13 +108,15 @@ export class StatusBar {
 
   private facts(news: string | undefined, newsStyle: Style): StatusFacts {
     const { windows, stage, keyboard, sessions, readOnly, appearance } = this.client;
-    const { current, list } = windows;
+    const { current } = windows;
+    const list = current instanceof Grid ? [...windows.list, current] : windows.list;
     const hint = (command: string, label: string): Hint => ({ key: keyboard.keyFor(command) ?? '', label, command });
     const isAlone = stage.arrangement.borders.length === 0;
     const remark = (isAlone && stage.focused && stage.remarkOn(stage.focused)) || (readOnly ? 'read-only' : undefined);
     const other = current && showsOne(current, stage.size) ? this.otherOf(current) : undefined;
     const text = news ?? (keyboard.isPrefixed ? undefined : remark);
     return {
+      host: this.client.host,
       count: list.length,
       current: current ? list.indexOf(current) : 0,
       tabAt: (index) => this.tabOf(list[index] as Window),
@@ -135,11 +138,16 @@ export class StatusBar {
   }
 
   private tabOf(window: Window): Tab {
-    const { sessions, appearance, notifications, windows } = this.client;
+    const { sessions, appearance, notifications, windows, keyboard } = this.client;
     const session = sessions.get(window.id);
     const zoomed = window.zoomed && !windows.habits.chatAlone;
     const flags = [session?.disposable && '(disposable)', zoomed && 'Z'].filter(Boolean).join(' ');
-    if (!session) return { name: nameOfContent(contentsOf(window.tree)[0] ?? window.focus), look: undefined, flags };
-    return { name: nameOf(session), look: lookOf(session, appearance, notifications.unseen.has(session.id)), flags };
+    if (window instanceof Grid) {
+      return { key: keyboard.keyFor('grid') ?? ':', command: 'grid', name: 'grid', look: undefined, flags };
+    }
+    const key = String(windows.numbers.all.get(window.id));
+    const name = session ? nameOf(session) : nameOfContent(contentsOf(window.tree)[0] ?? window.focus);
+    const look = session && lookOf(session, appearance, notifications.unseen.has(session.id));
+    return { key, command: `select ${key}`, name, look, flags };
   }
 }

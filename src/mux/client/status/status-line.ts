@@ -4,6 +4,9 @@ import { lineWidth, padLine, span, truncate, truncateLine, underlay } from '../.
 import type { Look } from '../dashboard/status-look.ts';
 
 export interface Tab {
+  /** The key that goes to it, after the prefix: its number. */
+  readonly key: string;
+  readonly command: string;
   readonly name: string;
   readonly look: Look | undefined;
   /** Such as `Z` for a zoomed window. */
@@ -18,6 +21,8 @@ export interface Hint {
 }
 
 export interface StatusFacts {
+  /** The server's host, if that is not this machine. */
+  readonly host: string | undefined;
   readonly count: number;
   readonly current: number;
   tabAt(index: number): Tab;
@@ -48,7 +53,8 @@ function widthOfAll(pieces: readonly Piece[]): number {
 }
 
 export function statusPieces(facts: StatusFacts, width: number, theme: Theme): Piece[] {
-  const menu: Piece = { line: [{ text: ' ≡ ', style: { ...theme.accent, bold: true } }], command: 'dashboard' };
+  const host = facts.host === undefined ? '' : `${truncate(facts.host, Math.min(MAX_NAME_WIDTH, width >> 2))} `;
+  const menu: Piece = { line: [span(` ≡ ${host}`, { ...theme.accent, bold: true })], command: 'dashboard' };
   const waiting: Piece = {
     line: [{ text: ` ◆ ${facts.waiting} `, style: { ...theme.warning, bold: true } }],
     command: 'next-waiting',
@@ -114,14 +120,14 @@ function tabs(facts: StatusFacts, width: number, theme: Theme): Piece[] {
 }
 
 function tab(facts: StatusFacts, index: number, theme: Theme): Piece {
-  const { name, look, flags } = facts.tabAt(index);
+  const { key, command, name, look, flags } = facts.tabAt(index);
   const label = `${truncate(name, MAX_NAME_WIDTH)}${flags && ` ${flags}`} `;
   const glyph = look ? `${look.glyph} ` : '';
   const line: Line =
     index === facts.current
-      ? [{ text: ` ${index} ${glyph}${label}`, style: { ...theme.accent, inverse: true, bold: true } }]
-      : [{ text: ` ${index} `, style: theme.muted }, { text: glyph, style: look?.style }, { text: label }];
-  return { line, command: `select ${index}` };
+      ? [{ text: ` ${key} ${glyph}${label}`, style: { ...theme.accent, inverse: true, bold: true } }]
+      : [{ text: ` ${key} `, style: theme.muted }, { text: glyph, style: look?.style }, { text: label }];
+  return { line, command };
 }
 
 function button({ key, label, command }: Hint, theme: Theme): Piece {

@@ -2,6 +2,7 @@ import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
 import { span } from '../../../transcript/text/spans.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { remoteShellOf } from '../../protocol/shell-id.ts';
 import type { Look } from '../dashboard/status-look.ts';
 import type { Content } from '../layout/tree.ts';
 
@@ -15,8 +16,9 @@ export function fullNameOf(session: SessionInfo, host: string | undefined): stri
 }
 
 /** What a shell's or a run's window and split are called. */
-export function nameOfContent({ kind, id }: Content): string {
-  return kind === 'run' ? `run ${id}` : 'shell';
+export function nameOfContent({ kind, id }: Content, host?: string): string {
+  const where = remoteShellOf(id)?.host ?? host;
+  return `${kind === 'run' ? `run ${id}` : 'shell'}${where === undefined ? '' : ` on ${where}`}`;
 }
 
 export interface TitleParts {
@@ -24,15 +26,16 @@ export interface TitleParts {
   readonly session: (SessionInfo & { readonly look: Look }) | undefined;
   readonly detail: string;
   readonly focused: boolean;
+  readonly host: string | undefined;
 }
 
-export function titleOf({ content, session, detail, focused }: TitleParts, theme: Theme): Line {
+export function titleOf({ content, session, detail, focused, host }: TitleParts, theme: Theme): Line {
   const style = focused ? { ...theme.accent, bold: true } : theme.muted;
   const more = detail ? [span(` · ${detail}`, theme.muted)] : [];
-  if (!session) return [span(nameOfContent(content), style), ...more];
+  if (!session) return [span(nameOfContent(content, host), style), ...more];
   return [
     { text: `${session.look.glyph} `, style: session.look.style },
-    span(nameOf(session), style),
+    span(fullNameOf(session, host), style),
     span(`${content.kind === 'chat' ? ' chat' : ''}${session.disposable ? ' (disposable)' : ''}`, theme.muted),
     ...more,
   ];

@@ -2,6 +2,7 @@ import { agentsApi } from './agents.ts';
 import { hostsApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
 import { panesApi } from './panes.ts';
+import { remoteApi } from './remote.ts';
 import { runsApi } from './runs.ts';
 import { serverApi } from './server.ts';
 import { sessionsApi } from './sessions.ts';
@@ -16,6 +17,7 @@ export const cockpitApi = {
   ...agentsApi,
   ...runsApi,
   ...hostsApi,
+  ...remoteApi,
   ...tmuxApi,
 } as const;
 export type CockpitApi = typeof cockpitApi;

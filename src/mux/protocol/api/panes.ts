@@ -1,4 +1,4 @@
-import { Type } from '@sinclair/typebox';
+import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
 import { NoParams, Nothing, SizeSchema } from './common.ts';
 import { History, Palette, ScreenDiffSchema, Signal } from './screens.ts';
@@ -7,6 +7,10 @@ import { SessionRef } from './sessions.ts';
 /** A session's id, or a shell's. */
 const pane = Type.String({ maxLength: 255 });
 const OfPane = Type.Object({ pane });
+
+/** `to` is a session's id. */
+const SwitchRequest = Type.Object({ to: SessionRef, chat: Type.Boolean() });
+export type SwitchRequest = Static<typeof SwitchRequest>;
 
 export const panesApi = {
   /** Differences, starting from an empty screen. A slow reader skips screens. */
@@ -29,6 +33,12 @@ export const panesApi = {
     result: Nothing,
   },
   'panes.palette': { access: 'writes', params: Palette, result: Nothing },
+  /** While it lasts the pane has the caller's focus. The events are the `panes.switch` calls made inside it. */
+  'panes.focus': { access: 'writes', params: OfPane, event: SwitchRequest },
+  /** Whether the caller runs in a pane that has a client's focus. */
+  'panes.hasClient': { access: 'reads', params: NoParams, result: Type.Boolean() },
+  /** Asks that client to show a session. False if there is no such client. */
+  'panes.switch': { access: 'writes', params: SwitchRequest, result: Type.Boolean() },
   'shells.open': { access: 'writes', params: Type.Object({ cwd: Type.String(), size: SizeSchema }), result: pane },
   'shells.close': { access: 'writes', params: OfPane, result: Nothing },
   /** Each event lists the shells that are running. */

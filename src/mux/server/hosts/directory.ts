@@ -3,6 +3,7 @@ import type { HostInfo, Presence } from '../../protocol/api/hosts.ts';
 import type { Hello } from '../../protocol/api/server.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { messageOf, usageError } from '../../protocol/errors.ts';
+import { isShell, remoteShellId } from '../../protocol/shell-id.ts';
 import { checkDestination, type Destination } from '../../ssh/destination.ts';
 import { type KnownHost, readHostList, writeHostList } from '../../ssh/host-list.ts';
 import type { Services } from '../area.ts';
@@ -41,7 +42,8 @@ export class HostDirectory {
       sshEnvironment: () => this.sshEnvironment.current,
       onChange: (link) => this.onLinkChange(link),
       onPresence: (link, changed, isWhole) => this.onPresence(link, changed, isWhole),
-      onSignal: ({ hostId }, signal) => {
+      onSignal: ({ hostId, destination }, signal) => {
+        if (isShell(signal.pane)) this.signals.emit({ ...signal, pane: remoteShellId(signal.pane, destination.host) });
         const session = sessions.get(signal.pane);
         if (session && !session.local && session.hostId === hostId) this.signals.emit(signal);
       },
@@ -108,6 +110,13 @@ export class HostDirectory {
   linkTo(hostId: string | undefined): HostLink | undefined {
     const links = this.namesOf(hostId).flatMap(({ host }) => this.links.get(host) ?? []);
     return links.find((link) => link.isUp) ?? links[0];
+  }
+
+  /** The link to the added host with this destination. */
+  linkNamed(host: string): HostLink {
+    const link = this.links.get(host) ?? this.linkTo(this.idOf(host));
+    if (link) return link;
+    throw usageError('host-not-added', `${host} is not an added host; run "cockpit host add ${host}"`);
   }
 
   /** The id of the host that a destination last led to. */

@@ -34,7 +34,11 @@ export class Forwarder {
 
   /** It never waits for a host, so keys typed while one is away are dropped. */
   forPane(session: SessionInfo, request: Request): Promise<unknown> {
-    const proxy = this.proxies.of(request.caller, this.linkOf(session));
+    return this.forHost(this.linkOf(session), request);
+  }
+
+  forHost(link: HostLink, request: Request): Promise<unknown> {
+    const proxy = this.proxies.of(request.caller, link);
     if (request.name === 'panes.fit') proxy.remember(request.params as Fit);
     return proxy.use((connection) => pass(connection, request));
   }

@@ -42,6 +42,8 @@ export class HostLink {
   hostId: string | undefined;
   /** Connected, and its sessions are known. */
   isUp = false;
+  /** Null while they are not known. */
+  shells: string[] | null = null;
   private readonly redial = new Redial((signal) => this.dial(signal));
   private syncing: Promise<void> | null = null;
   private isSyncDue = false;
@@ -114,6 +116,7 @@ export class HostLink {
     const { connection } = this.redial;
     if (this.isUp) this.owner.onLost(this);
     this.isUp = false;
+    this.shells = null;
     if (this.redial.ended) return;
     if (connection) this.follow(connection);
     else this.giveFirstWord();
@@ -130,6 +133,10 @@ export class HostLink {
         if (isWhole) this.owner.onChange(this);
       }),
       connection.subscribe('panes.signals', {}, (signal) => this.owner.onSignal(this, signal)),
+      connection.subscribe('shells.watch', {}, (shells) => {
+        this.shells = shells;
+        this.owner.onChange(this);
+      }),
       connection.subscribe('intent.watch', {}, () => this.sync()),
     ];
     // Without any one of them, what is shown of the host would go stale in silence.

@@ -1,4 +1,5 @@
 import type { HostsApi, Presence } from '../../protocol/api/hosts.ts';
+import type { RemoteApi } from '../../protocol/api/remote.ts';
 import { aborted, type Outlet } from '../../protocol/method.ts';
 import type { Area, Caller, Services } from '../area.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -6,9 +7,10 @@ import { ChangeFeed } from './changes.ts';
 import { HostDirectory } from './directory.ts';
 import { Forwarder } from './forwarder.ts';
 import { presenceOf } from './overlay.ts';
+import { serveRemote } from './remote.ts';
 import { route, type Served } from './route.ts';
 
-export interface Hosts extends Area<HostsApi> {
+export interface Hosts extends Area<HostsApi & RemoteApi> {
   /** The handlers to serve: these, with other hosts' sessions merged into lists and requests for them passed on. */
   route(local: Served): Served;
 }
@@ -18,6 +20,7 @@ export async function startHosts(services: Services, sessions: Sessions): Promis
   const forwarder = new Forwarder(hosts, services.panes);
   return {
     handlers: {
+      ...serveRemote(hosts, sessions, forwarder),
       'hosts.add': (destination, { hello }) => hosts.add(destination, hello),
       'hosts.remove'({ host }) {
         hosts.remove(host);

@@ -2,6 +2,7 @@ import type { TObject } from '@sinclair/typebox';
 import { type CockpitApi, cockpitApi } from '../../protocol/api/index.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Handlers, Outlet } from '../../protocol/method.ts';
+import { remoteShellOf } from '../../protocol/shell-id.ts';
 import type { Caller } from '../area.ts';
 import { choose, matching } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -50,7 +51,10 @@ export function route(local: Served, { sessions, hosts, forwarder }: Parts): Ser
       return (params, caller, outlet) => {
         const session = sessions.get(params.pane as string);
         if (elsewhere(session)) return forwarder.forPane(session, { name, params, caller, outlet });
-        return handler(params, caller, outlet);
+        const shell = remoteShellOf(params.pane as string);
+        if (!shell) return handler(params, caller, outlet);
+        const request = { name, params: { ...params, pane: shell.pane }, caller, outlet };
+        return forwarder.forHost(hosts.linkNamed(shell.host), request);
       };
     }
     if ('session' in takes) {

@@ -6,11 +6,13 @@ import type { Caller } from '../area.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { KeeperPanes } from './keeper-panes.ts';
 import { serveShells } from './shells.ts';
+import { serveSwitches } from './switches.ts';
 
 export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Handlers<PanesApi, Caller> {
   const { keeper, mirrors, sizes } = panes;
   return {
     ...serveShells(panes, log),
+    ...serveSwitches(panes),
     'panes.watch': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => mirrors.feed(pane, outlet)),
     'panes.show': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => aborted(outlet.signal)),
     async 'panes.signals'(_, __, outlet) {

@@ -4,15 +4,13 @@ import type { Log } from '../../host/log.ts';
 import type { PanesApi } from '../../protocol/api/panes.ts';
 import { usageError } from '../../protocol/errors.ts';
 import { aborted, type Handlers } from '../../protocol/method.ts';
+import { isShell, newShellId } from '../../protocol/shell-id.ts';
 import type { Caller, Panes } from '../area.ts';
-
-const SHELL_PREFIX = 'shell-';
 
 type ShellsApi = Pick<PanesApi, 'shells.open' | 'shells.close' | 'shells.watch'>;
 
 /** A shell in a split is no session: nothing records it, and it goes when it exits. */
 export function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
-  const isShell = (pane: string): boolean => pane.startsWith(SHELL_PREFIX);
   const running = (): string[] => [...panes.states.keys()].filter(isShell);
   const removeIfExited = (pane: string): void => {
     if (isShell(pane) && panes.states.get(pane)?.exit)
@@ -24,8 +22,14 @@ export function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller>
   return {
     async 'shells.open'({ cwd, size }, { hello }) {
       const env = paneEnvironment(hello.env ?? (process.env as Record<string, string>));
-      const pane = SHELL_PREFIX + randomUUID();
-      await panes.spawn({ pane, command: [env.SHELL || '/bin/sh'], cwd, env, size });
+      const pane = newShellId(randomUUID());
+      await panes.spawn({
+        pane,
+        command: [env.SHELL || '/bin/sh'],
+        cwd: cwd.replace(/^~(?=\/|$)/, () => env.HOME ?? '/'),
+        env,
+        size,
+      });
       return pane;
     },
     async 'shells.close'({ pane }) {

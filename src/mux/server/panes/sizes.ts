@@ -23,6 +23,10 @@ export class Sizes {
     return contest?.owner && contest.rooms.get(contest.owner)?.size;
   }
 
+  ownerOf(pane: string): Caller | undefined {
+    return this.contests.get(pane)?.owner;
+  }
+
   offer(caller: Caller, pane: string, room: Room): void {
     if (caller.signal.aborted) return;
     if (!this.callers.has(caller)) caller.signal.addEventListener('abort', () => this.leave(caller));

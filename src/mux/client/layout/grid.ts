@@ -1,0 +1,38 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { type Content, contentsOf, holds, PRESETS } from './tree.ts';
+import type { Window } from './windows.ts';
+
+/** Every warm session at once. It has no number, is never saved, and lasts only while it is shown. */
+export class Grid implements Window {
+  readonly id = 'grid';
+  tree: Window['tree'];
+  focus: Content;
+  zoomed = false;
+  arranged = false;
+  /** Those that it has shown, so that one which the person removes stays out. */
+  private readonly admitted: Set<string>;
+
+  /** There must be a session. The focus starts on the one with the id `focused`. */
+  constructor(
+    readonly kind: 'chat' | 'terminal',
+    sessions: readonly SessionInfo[],
+    focused: string | undefined,
+  ) {
+    const contents = sessions.map((session) => this.contentFor(session));
+    this.admitted = new Set(sessions.map(({ id }) => id));
+    this.tree = PRESETS.tiled(contents);
+    this.focus = contents.find(({ id }) => id === focused) ?? (contents[0] as Content);
+  }
+
+  /** Makes room for the sessions that are new to it. */
+  admit(sessions: readonly SessionInfo[]): void {
+    const added = sessions.filter(({ id }) => !this.admitted.has(id)).map((session) => this.contentFor(session));
+    if (added.length === 0) return;
+    for (const { id } of added) this.admitted.add(id);
+    this.tree = PRESETS.tiled([...contentsOf(this.tree), ...added.filter((content) => !holds(this.tree, content))]);
+  }
+
+  private contentFor({ id, kind }: SessionInfo): Content {
+    return { kind: kind === 'claude' ? this.kind : 'terminal', id };
+  }
+}

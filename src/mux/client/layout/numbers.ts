@@ -1,0 +1,31 @@
+/** Each window's number. It is kept for as long as the window is open, and a new one gets the lowest that is free. */
+export class WindowNumbers {
+  private readonly numbers = new Map<string, number>();
+
+  /** `saved` are those of an earlier attachment. */
+  constructor(private readonly saved: ReadonlyMap<string, number>) {}
+
+  get all(): ReadonlyMap<string, number> {
+    return this.numbers;
+  }
+
+  /** Numbers these windows, in this order where there is a choice, and frees the numbers of all others. */
+  assign(ids: readonly string[]): void {
+    const { numbers } = this;
+    const open = new Set(ids);
+    for (const id of numbers.keys()) if (!open.has(id)) numbers.delete(id);
+    if (numbers.size === open.size) return;
+    const taken = new Set(numbers.values());
+    const give = (id: string, number: number | undefined): void => {
+      if (number === undefined || numbers.has(id) || taken.has(number)) return;
+      numbers.set(id, number);
+      taken.add(number);
+    };
+    for (const id of ids) give(id, this.saved.get(id));
+    let free = 0;
+    for (const id of ids) {
+      while (taken.has(free)) free++;
+      give(id, free);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+const PREFIX = 'shell-';
+
+export function newShellId(unique: string): string {
+  return PREFIX + unique;
+}
+
+export function isShell(pane: string): boolean {
+  return pane.startsWith(PREFIX);
+}
+
+/** What a shell on an added host is called on this one. */
+export function remoteShellId(pane: string, host: string): string {
+  return `${pane}@${host}`;
+}
+
+/** The reverse of `remoteShellId`. Undefined for any other pane. */
+export function remoteShellOf(id: string): { pane: string; host: string } | undefined {
+  const at = isShell(id) ? id.indexOf('@') : -1;
+  return at < 0 ? undefined : { pane: id.slice(0, at), host: id.slice(at + 1) };
+}
