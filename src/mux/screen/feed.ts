@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { aborted, type Outlet } from '../protocol/method.ts';
 import { diffScreens, type ScreenDiff, wholeScreen } from './diff.ts';
 import type { Screen } from './screen.ts';
@@ -5,28 +6,48 @@ import type { Screen } from './screen.ts';
 export interface ScreenSource {
   screen(): Screen;
   onChange(listener: () => void): () => void;
+  /** Hears that a screen could not be sent. The reader keeps the one that it has until the next change. */
+  onFault?(error: unknown): void;
 }
 
-/** Keeps a reader's screen equal to the source's. While the reader is behind, the screens in between are skipped. */
+/** An ordinary screen is read and sent in well under this. */
+const COSTLY_MS = 4;
+/** After a costly screen, the feed rests this many times as long as it took. */
+const REST_FACTOR = 4;
+const MAX_REST_MS = 500;
+
+/**
+ * Keeps a reader's screen equal to the source's. While the reader is behind, or screens are costly to send, those in
+ * between are skipped.
+ */
 export async function feedScreens(source: ScreenSource, outlet: Outlet<ScreenDiff>): Promise<void> {
-  let sent = source.screen();
+  let sent: Screen | undefined;
   let waiting = false;
+  const sendAfter = (wait: Promise<void>): void => {
+    waiting = true;
+    void wait.then(() => {
+      waiting = false;
+      send();
+    });
+  };
   const send = (): void => {
     if (outlet.signal.aborted || waiting) return;
-    if (!outlet.isReady) {
-      waiting = true;
-      void outlet.ready().then(() => {
-        waiting = false;
-        send();
-      });
-      return;
+    if (!outlet.isReady) return sendAfter(outlet.ready());
+    const start = performance.now();
+    try {
+      const screen = source.screen();
+      const diff = sent ? diffScreens(sent, screen) : wholeScreen(screen);
+      if (diff) outlet.emit(diff);
+      sent = screen;
+    } catch (error) {
+      if (!source.onFault) throw error;
+      source.onFault(error);
     }
-    const screen = source.screen();
-    const diff = diffScreens(sent, screen);
-    sent = screen;
-    if (diff) outlet.emit(diff);
+    const ms = performance.now() - start;
+    // Only a screen too large for the stream's window counts: for any other, the time went to something else.
+    if (ms > COSTLY_MS && !outlet.isReady) sendAfter(sleep(Math.min(MAX_REST_MS, ms * REST_FACTOR)));
   };
-  outlet.emit(wholeScreen(sent));
+  send();
   const stop = source.onChange(send);
   await aborted(outlet.signal);
   stop();

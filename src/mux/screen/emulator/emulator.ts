@@ -1,12 +1,16 @@
 import xterm, { type Terminal } from '@xterm/headless';
 import type { History, Palette, Signal } from '../../protocol/api/screens.ts';
-import { DEFAULT_MODES, type Modes, type Screen, type Size } from '../screen.ts';
-import { limitCounts } from './counts.ts';
+import { DEFAULT_MODES, type Modes, type Run, type Screen, type Size } from '../screen.ts';
+import { fixEraseAbove, limitCounts } from './arguments.ts';
+import { limitCellExtras } from './extras.ts';
 import { type Core, coreOf } from './internals.ts';
+import { limitLinks } from './links.ts';
+import { limitPayloads, onClipboardWrite } from './payloads.ts';
 import { answerQueries } from './queries.ts';
 import { Requests } from './requests.ts';
 import { RowReader } from './row-reader.ts';
 import { readRow } from './rows.ts';
+import { SlicedParser } from './sliced-parser.ts';
 import { widths } from './widths.ts';
 
 /** What an emulator needs from, and tells, whatever holds its program. */
@@ -33,8 +37,8 @@ const SYNCHRONIZED_OUTPUT = 2026;
 /** A program that begins a synchronised update and never ends it is shown anyway after this long. */
 const MAX_HOLD_MS = 1000;
 const MAX_TITLE_LENGTH = 512;
-/** About 750 KB of text. */
-const MAX_CLIPBOARD_LENGTH = 1024 * 1024;
+/** In a history's size, a run's marks and link count as one more run for each this many characters. */
+const CHARACTERS_PER_RUN = 16;
 
 /** Turns a program's output into screens. */
 export class Emulator {
@@ -42,6 +46,7 @@ export class Emulator {
   private readonly core: Core;
   private readonly rows: RowReader;
   private readonly requests: Requests;
+  private readonly parser: SlicedParser;
   private modes = DEFAULT_MODES;
   private title = '';
   private held: { screen: Screen; timer: NodeJS.Timeout } | undefined;
@@ -65,18 +70,52 @@ export class Emulator {
     terminal.unicode.activeVersion = widths.version;
     terminal.onData(host.reply);
     limitCounts(terminal);
+    fixEraseAbove(terminal);
+    limitPayloads(this.core);
+    limitLinks(terminal);
+    limitCellExtras(this.core);
     this.listenForSignals();
     this.honourSynchronizedOutput();
     this.requests = new Requests(terminal, host.reply);
     answerQueries(terminal, host.reply, host.palette);
+    // Last, so that its handlers run first.
+    this.parser = new SlicedParser(this.core);
   }
 
   get size(): Size {
     return { cols: this.terminal.cols, rows: this.terminal.rows };
   }
 
+  /** Parses all of it, however long that takes. */
   write(output: Uint8Array | string): void {
-    this.core.writeSync(output);
+    this.enqueue(output);
+    this.parseUntil(Number.POSITIVE_INFINITY);
+  }
+
+  /** Keeps output for `parseUntil`. Its bytes must not change meanwhile. */
+  enqueue(output: Uint8Array | string): void {
+    this.parser.enqueue(output);
+  }
+
+  /** Parses some output, and stops soon after `performance.now()` passes the deadline. It may go on after throwing. */
+  parseUntil(deadline: number): void {
+    try {
+      this.parser.parseUntil(deadline);
+    } catch (error) {
+      this.rows.touch();
+      throw error;
+    }
+    // In the middle of a write, xterm has not said yet which rows it has touched.
+    if (this.parser.hasBacklog) this.rows.touch();
+  }
+
+  get hasBacklog(): boolean {
+    return this.parser.hasBacklog;
+  }
+
+  /** Removes the output that has not been parsed. */
+  takeBacklog(): (Uint8Array | string)[] {
+    return this.parser.takeBacklog();
   }
 
   resize({ cols, rows }: Size): void {
@@ -109,7 +148,8 @@ export class Emulator {
       const row = readRow(this.core, lines.get(y), this.terminal.cols);
       rows.push(row);
       wrapped.push(lines.get(y).isWrapped);
-      runs += row.length + 1;
+      for (const run of row) runs += 1 + Math.floor(extraLength(run) / CHARACTERS_PER_RUN);
+      runs++;
     }
     return { rows: rows.reverse(), wrapped: wrapped.reverse().flatMap((is, y) => (is ? y : [])) };
   }
@@ -127,7 +167,7 @@ export class Emulator {
   }
 
   /** The same object for as long as they stay the same. */
-  private currentModes(): Modes {
+  currentModes(): Modes {
     const { modes, buffer } = this.terminal;
     const now: Modes = {
       applicationCursor: modes.applicationCursorKeysMode,
@@ -150,13 +190,7 @@ export class Emulator {
       this.title = title.slice(0, MAX_TITLE_LENGTH).toWellFormed();
     });
     // Writes only: a program never gets to read the person's clipboard.
-    terminal.parser.registerOscHandler(52, (data) => {
-      const base64 = data.slice(data.indexOf(';') + 1);
-      if (base64.length <= MAX_CLIPBOARD_LENGTH && /^[A-Za-z0-9+/=]+$/.test(base64)) {
-        host.signal({ kind: 'clipboard', base64 });
-      }
-      return true;
-    });
+    onClipboardWrite(this.core, (base64) => host.signal({ kind: 'clipboard', base64 }));
     terminal.parser.registerOscHandler(7501, (report) => {
       host.programStatus(report);
       return true;
@@ -182,6 +216,10 @@ export class Emulator {
       return false;
     });
   }
+}
+
+function extraLength([text, cells, , , , link = '']: Run): number {
+  return Math.max(0, text.length - cells) + link.length;
 }
 
 /** The screen that lines of text with SGR sequences make, such as those of `tmux capture-pane -e`. */

@@ -1,33 +1,68 @@
 // All that cockpit uses of xterm beyond its public API, and the reason that its version is pinned.
-import type { Terminal } from '@xterm/headless';
+import type { IFunctionIdentifier, Terminal } from '@xterm/headless';
 
 /** `_data` has three words for each cell: content, foreground and background. */
 export interface RawLine {
   readonly _data: Uint32Array;
-  readonly _combined: Readonly<Record<number, string>>;
-  readonly _extendedAttrs: Readonly<Record<number, { readonly _ext: number; readonly urlId: number }>>;
+  _combined: Record<number, string>;
+  _extendedAttrs: Record<number, ExtendedStyle>;
   readonly length: number;
   readonly isWrapped: boolean;
+  addCodepointToCell(this: RawLine, x: number, codePoint: number, width: number): void;
+}
+
+/** An underline's style and colour, and a link. */
+export interface ExtendedStyle {
+  readonly _ext: number;
+  readonly urlId: number;
+}
+
+/** Takes the code points of an OSC or DCS string as they arrive. */
+export type PutPayload = (data: Uint32Array, start: number, end: number) => void;
+
+interface Parser {
+  reset(): void;
+  readonly _oscParser: { readonly _id: number; _start(): void; _put: PutPayload };
+  readonly _dcsParser: { hook(id: number, params: unknown): void; put: PutPayload };
+  readonly _parseStack: { state: number };
+  registerOscHandler(id: number, handler: { start(): void; put: PutPayload; end(isWhole: boolean): boolean }): void;
 }
 
 export interface Core {
-  /** Parses at once. The public `write` waits for a timer, and then holds the event loop for 12 ms at a time. */
-  writeSync(data: Uint8Array | string): void;
   readonly buffer: {
     readonly ybase: number;
     readonly x: number;
     readonly y: number;
     readonly lines: { readonly length: number; get(index: number): RawLine };
   };
+  readonly _bufferService: { onScroll(listener: () => void): void };
   readonly _inputHandler: {
+    readonly _parser: Parser;
+    readonly _parseStack: { paused: boolean };
+    /**
+     * Parses at once, where the public `write` waits for a timer and then holds the event loop for 12 ms at a time. It
+     * stops at a handler that returns a promise, and the next call goes on from there, with that handler's result.
+     */
+    parse(data: Uint8Array | string, handlerResult?: boolean): Promise<boolean> | undefined;
+    /** The body of an OSC 8. */
+    setHyperlink(data: string): boolean;
     /** After each write, the rows that it touched; with no range, all of them. */
     onRequestRefreshRows(listener: (range: { start: number; end: number } | undefined) => void): void;
     /** Unlike the public one, this hands over the very parameters that xterm's own handler reads next. */
-    registerCsiHandler(id: { final: string }, handle: (given: { params: Int32Array }) => boolean): void;
+    registerCsiHandler(id: IFunctionIdentifier, handle: (given: { params: Int32Array }) => Handled): void;
+    registerEscHandler(id: IFunctionIdentifier, handle: () => Handled): void;
   };
   readonly coreService: { readonly isCursorHidden: boolean };
   readonly coreMouseService: { readonly activeEncoding: string };
-  readonly _oscLinkService: { getLinkData(id: number): { uri: string } | undefined };
+  readonly _oscLinkService: LinkService;
+}
+
+type Handled = boolean | Promise<boolean>;
+
+export interface LinkService {
+  registerLink(link: { uri: string }): number;
+  addLineToLink(): void;
+  getLinkData(id: number): { uri: string } | undefined;
 }
 
 export function coreOf(terminal: Terminal): Core {

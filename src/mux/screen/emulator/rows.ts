@@ -10,9 +10,8 @@ import {
   WORDS_PER_CELL,
 } from './internals.ts';
 
-/** Limits on what a program can attach to a cell, so that a screen has a bounded size. */
-const MAX_GRAPHEME_LENGTH = 32;
-const MAX_LINK_LENGTH = 2048;
+/** A link is stored once but sent with each of its runs, so one row could otherwise take megabytes of a frame. */
+const MAX_ROW_LINKS_LENGTH = 16 * 1024;
 const SPACE = 0x20;
 
 export function readRow(core: Core, line: RawLine, cols: number): Row {
@@ -21,7 +20,7 @@ export function readRow(core: Core, line: RawLine, cols: number): Row {
   while (end > 0 && isBlank(data, (end - 1) * WORDS_PER_CELL)) end--;
 
   const runs: Run[] = [];
-  for (let x = 0; x < end; ) {
+  for (let x = 0, linkRoom = MAX_ROW_LINKS_LENGTH; x < end; ) {
     const start = x;
     const content = data[x * WORDS_PER_CELL] as number;
     let text = '';
@@ -34,7 +33,9 @@ export function readRow(core: Core, line: RawLine, cols: number): Row {
       // Half a wide character, or a mark with nothing to sit on, shows as a blank.
       text = x - start === cells ? graphemeAt(line, start, content) : ' ';
     }
-    runs.push(styledRun(core, line, start, text, x - start));
+    const run = styledRun(core, line, start, text, x - start, linkRoom);
+    if (run.length > 5) linkRoom -= run[5]?.length ?? 0;
+    runs.push(run);
   }
   return runs.length > 0 ? runs : EMPTY_ROW;
 }
@@ -49,7 +50,7 @@ function isSimple(content: number): boolean {
 }
 
 function graphemeAt(line: RawLine, x: number, content: number): string {
-  if (content & Content.combined) return (line._combined[x] ?? ' ').slice(0, MAX_GRAPHEME_LENGTH).toWellFormed();
+  if (content & Content.combined) return line._combined[x] ?? ' ';
   return String.fromCodePoint(content & Content.codePoint || SPACE);
 }
 
@@ -61,7 +62,7 @@ function sameStyle(line: RawLine, a: number, b: number): boolean {
   return !(bg & Background.extended) || line._extendedAttrs[a] === line._extendedAttrs[b];
 }
 
-function styledRun(core: Core, line: RawLine, x: number, text: string, cells: number): Run {
+function styledRun(core: Core, line: RawLine, x: number, text: string, cells: number, linkRoom: number): Run {
   const fg = line._data[x * WORDS_PER_CELL + 1] as number;
   const bg = line._data[x * WORDS_PER_CELL + 2] as number;
   const extended = bg & Background.extended ? line._extendedAttrs[x] : undefined;
@@ -80,7 +81,7 @@ function styledRun(core: Core, line: RawLine, x: number, text: string, cells: nu
   if (!extended) return [text, cells, colorOf(fg), colorOf(bg), attributes];
 
   const uri = core._oscLinkService.getLinkData(extended.urlId)?.uri ?? '';
-  const link = uri.length > MAX_LINK_LENGTH ? '' : uri;
+  const link = uri.length > linkRoom ? '' : uri;
   return [text, cells, colorOf(fg), colorOf(bg), attributes, link, colorOf(extended._ext)];
 }
 

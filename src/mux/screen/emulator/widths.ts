@@ -9,16 +9,17 @@ const EMOJI_PRESENTATION = 0xfe0f;
 const NARROW = packCharacter(Ending.other, 1, false);
 const KEYCAP_BASE = packCharacter(Ending.emoji, 1, false);
 
-const known = new Map<number, number>();
+/** One more than what `alone` gives, or 0. A map would grow by 50 MB for a program that prints all of Unicode. */
+const known = new Uint8Array(0x110000);
 
 function alone(codePoint: number): number {
-  let character = known.get(codePoint);
-  if (character === undefined) {
+  let character = (known[codePoint] as number) - 1;
+  if (character < 0) {
     const text = String.fromCodePoint(codePoint);
     const flag = /\p{Regional_Indicator}/u.test(text);
     const ending = flag ? Ending.halfFlag : /\p{Emoji}/u.test(text) ? Ending.emoji : Ending.other;
     character = packCharacter(ending, flag ? 1 : Math.min(2, widthOf(text)), false);
-    known.set(codePoint, character);
+    known[codePoint] = character + 1;
   }
   return character;
 }
