@@ -1,9 +1,11 @@
 import { runDaemon } from '../../src/mux/host/daemon.ts';
 import { compileEagerly } from '../../src/mux/host/quick.ts';
+import { collectGarbageEarly } from '../../src/mux/keeper/heap.ts';
 import { Keeper } from '../../src/mux/keeper/keeper.ts';
 
 await runDaemon('keeper', async (context) => {
   compileEagerly();
+  collectGarbageEarly();
   const keeper = new Keeper(context);
   process.on('SIGTERM', () => void keeper.stop());
   return (socket) => keeper.accept(socket);

@@ -2,14 +2,16 @@ import type { Socket } from 'node:net';
 import type { DaemonContext } from '../host/daemon.ts';
 import { Listeners } from '../host/listeners.ts';
 import { findProgram, isFolder } from '../host/programs.ts';
-import type { KeeperApi, KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
+import type { KeeperApi, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
 import { CockpitError, usageError } from '../protocol/errors.ts';
-import { aborted, type Handlers } from '../protocol/method.ts';
+import type { Handlers } from '../protocol/method.ts';
 import { type Dispatch, Peer, unknownMethod } from '../protocol/peer.ts';
 import { wholeScreen } from '../screen/diff.ts';
 import { DEFAULT_PALETTE } from '../screen/emulator/emulator.ts';
 import { feedScreens } from '../screen/feed.ts';
 import { EMPTY_SCREEN, type Screen, type Size } from '../screen/screen.ts';
+import { type Announce, feedEvents } from './event-feed.ts';
+import { FairShare } from './fair-share.ts';
 import { Pane } from './pane.ts';
 import { notRunning } from './pty.ts';
 
@@ -21,8 +23,9 @@ const MAX_HISTORY_RUNS = 400_000;
 /** Owns every pane, so that the server can come and go. */
 export class Keeper {
   private readonly panes = new Map<string, Pane>();
-  private readonly events = new Listeners<[KeeperEvent]>();
+  private readonly events = new Listeners<Parameters<Announce>>();
   private readonly screenChanges = new Listeners<[pane: string]>();
+  private readonly share = new FairShare();
   private palette = DEFAULT_PALETTE;
   private isStopping = false;
 
@@ -45,11 +48,9 @@ export class Keeper {
   }
 
   private readonly handlers: Handlers<KeeperApi, undefined> = {
-    events: async (_, __, outlet) => {
+    events: (_, __, outlet) => {
       outlet.emit({ kind: 'panes', keeperPid: process.pid, panes: [...this.panes.values()].map(({ state }) => state) });
-      const stop = this.events.add((event) => outlet.emit(event));
-      await aborted(outlet.signal);
-      stop();
+      return feedEvents(this.events.add, outlet);
     },
     spawn: (request) => this.spawn(request),
     environment: ({ pane }) => this.panes.get(pane)?.env ?? null,
@@ -67,12 +68,13 @@ export class Keeper {
     end: async ({ pane }) => nothing(await this.panes.get(pane)?.end()),
     remove: ({ pane }) => this.remove(pane).then(nothing),
     read: ({ pane }) => wholeScreen(this.screenOf(pane)),
-    history: ({ pane }) => this.panes.get(pane)?.emulator.history(MAX_HISTORY_RUNS) ?? { rows: [], wrapped: [] },
+    history: ({ pane }) => this.panes.get(pane)?.screen.history(MAX_HISTORY_RUNS) ?? { rows: [], wrapped: [] },
     watch: ({ pane }, _, outlet) =>
       feedScreens(
         {
           screen: () => this.screenOf(pane),
           onChange: (listener) => this.screenChanges.add((changed) => changed === pane && listener()),
+          onFault: (error) => this.panes.get(pane)?.screen.startAfresh('sending its screen', error),
         },
         outlet,
       ),
@@ -87,12 +89,14 @@ export class Keeper {
     if (!isFolder(cwd)) throw usageError('no-folder', `there is no folder ${cwd}`);
     if (!findProgram(command[0] ?? '', env, cwd)) throw usageError('no-program', `there is no program "${command[0]}"`);
 
-    const pane = new Pane(request, request.size ?? previous?.emulator.size ?? DEFAULT_SIZE, {
-      announce: (event) => this.events.emit(event),
+    const pane = new Pane(request, request.size ?? previous?.screen.size ?? DEFAULT_SIZE, {
+      announce: (event, key) => this.events.emit(event, key),
       screenChanged: (changed) => this.screenChanges.emit(changed),
       palette: () => this.palette,
+      log: this.context.log,
+      share: this.share,
     });
-    previous?.emulator.dispose();
+    previous?.screen.dispose();
     this.panes.set(id, pane);
     this.events.emit({ kind: 'state', state: pane.state });
     this.screenChanges.emit(id);
@@ -104,7 +108,7 @@ export class Keeper {
     await pane?.end();
     if (!pane || this.panes.get(id) !== pane) return;
     this.panes.delete(id);
-    pane.emulator.dispose();
+    pane.screen.dispose();
     this.events.emit({ kind: 'removed', pane: id });
     this.screenChanges.emit(id);
   }
@@ -116,7 +120,7 @@ export class Keeper {
   }
 
   private screenOf(id: string): Screen {
-    return this.panes.get(id)?.emulator.screen() ?? EMPTY_SCREEN;
+    return this.panes.get(id)?.screen.read() ?? EMPTY_SCREEN;
   }
 }
 

@@ -1,15 +1,20 @@
+import type { Log } from '../host/log.ts';
 import { endProcessTree } from '../host/process-tree.ts';
 import type { KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
 import type { Palette, Signal } from '../protocol/api/screens.ts';
-import { Emulator } from '../screen/emulator/emulator.ts';
 import type { Size } from '../screen/screen.ts';
-import { Courtesy } from './courtesy.ts';
 import { terminalEnvironment } from './environment.ts';
+import type { Announce } from './event-feed.ts';
+import type { FairShare } from './fair-share.ts';
+import { OutputThrottle } from './output-throttle.ts';
 import { Pacer } from './pacer.ts';
+import { PaneScreen } from './pane-screen.ts';
 import { Pty } from './pty.ts';
 
 export interface PaneHost {
-  announce(event: KeeperEvent): void;
+  readonly announce: Announce;
+  readonly log: Log;
+  readonly share: FairShare;
   screenChanged(pane: string): void;
   palette(): Palette;
 }
@@ -18,20 +23,25 @@ export interface PaneHost {
 const GATHER_MS = 10;
 const MAX_STATUS_REPORTS = 64;
 const MAX_STATUS_LENGTH = 4096;
+/** A pane that is being ended has this long to show its last output, which if costly could take minutes. */
+const LAST_OUTPUT_MS = 500;
+const WRONG_SIZE_MS = 100;
 
 /** A program, its terminal and its screen. Its output goes to the emulator and nowhere else. */
 export class Pane {
-  readonly emulator: Emulator;
+  readonly screen: PaneScreen;
   readonly env: Record<string, string>;
   private readonly id: string;
   private readonly pty: Pty;
   private readonly pacer: Pacer;
-  private readonly courtesy = new Courtesy((ms) => this.pty.pauseFor(ms));
+  private readonly throttle: OutputThrottle;
   private readonly startedAt = Date.now();
   private readonly programStatus = new Map<string, string>();
   private readonly gathered = new Map<string, KeeperEvent>();
   private readonly gathering = setTimeout(() => this.announceGathered(), GATHER_MS);
   private readonly exited: Promise<void>;
+  private replies = '';
+  private isProgramGone = false;
   private exit: PaneState['exit'] = null;
   private ending: Promise<void> | undefined;
 
@@ -43,12 +53,21 @@ export class Pane {
     this.id = pane;
     this.env = env;
     this.pacer = new Pacer(() => host.screenChanged(pane));
-    this.emulator = new Emulator(size, scrollback, {
-      reply: (text) => this.pty.write(text),
+    this.screen = new PaneScreen(size, scrollback, {
+      reply: (text) => {
+        this.replies += text;
+      },
       signal: (signal: Signal) => this.gather(signal.kind, { kind: 'signal', pane, signal }),
       programStatus: (report) => this.noteStatus(report),
       changed: () => this.changed(),
       palette: () => host.palette(),
+      fault: (doing, error) => host.log(`uncaught in pane ${pane}, while ${doing}`, error),
+      askForRedraw: () => this.askForRedraw(),
+    });
+    this.throttle = new OutputThrottle(host.share, {
+      parseUntil: (deadline) => this.parseUntil(deadline),
+      hold: (isHeld) => this.pty.hold(isHeld),
+      pauseFor: (ms) => this.pty.pauseFor(ms),
     });
     let onExit: () => void;
     this.exited = new Promise((resolve) => {
@@ -56,21 +75,24 @@ export class Pane {
     });
     this.pty = new Pty(
       command,
-      { ...this.emulator.size, cwd, env: terminalEnvironment(pane, env) },
+      { ...this.screen.size, cwd, env: terminalEnvironment(pane, env) },
       {
         output: (bytes) => {
-          this.courtesy.output(bytes.length);
-          this.emulator.write(bytes);
-          this.changed();
+          this.screen.enqueue(bytes);
+          this.throttle.output(bytes.length);
         },
         exit: (code, signal) => {
-          this.exit = { code, signal, ended: this.ending !== undefined };
-          this.programStatus.clear();
-          this.emulator.release();
-          host.screenChanged(pane);
-          this.announceGathered();
-          host.announce({ kind: 'state', state: this.state });
-          onExit();
+          const ended = this.ending !== undefined;
+          this.isProgramGone = true;
+          this.throttle.whenParsed(() => {
+            this.exit = { code, signal, ended };
+            this.programStatus.clear();
+            this.screen.release();
+            host.screenChanged(pane);
+            this.announceGathered();
+            host.announce({ kind: 'state', state: this.state });
+            onExit();
+          });
         },
       },
     );
@@ -88,21 +110,44 @@ export class Pane {
 
   /** A key was pressed in another pane. */
   giveWay(): void {
-    this.courtesy.keyElsewhere();
+    this.throttle.keyElsewhere();
   }
 
   resize(size: Size): void {
-    const { cols, rows } = this.emulator.size;
+    const { cols, rows } = this.screen.size;
     if (size.cols === cols && size.rows === rows) return;
-    this.emulator.resize(size);
-    this.pty.resize(this.emulator.size);
+    this.screen.resize(size);
+    this.pty.resize(this.screen.size);
     this.changed();
   }
 
   /** A hang-up is what a closing terminal sends, and the one signal that an interactive shell obeys. */
   end(): Promise<void> {
-    if (!this.exit) this.ending ??= endProcessTree(this.pty.pid, 'SIGHUP').then(() => this.exited);
+    if (!this.exit) this.ending ??= this.endProgram();
     return this.ending ?? this.exited;
+  }
+
+  private async endProgram(): Promise<void> {
+    if (!this.isProgramGone) await endProcessTree(this.pty.pid, 'SIGHUP');
+    const dropping = setInterval(() => this.screen.dropBacklog(), LAST_OUTPUT_MS);
+    await this.exited;
+    clearInterval(dropping);
+  }
+
+  /** Whether any output is left. */
+  private parseUntil(deadline: number): boolean {
+    const hasBacklog = this.screen.parseUntil(deadline);
+    if (this.replies) this.pty.reply(this.replies);
+    this.replies = '';
+    this.changed();
+    return hasBacklog;
+  }
+
+  /** Most programs redraw only for a size that has really changed, so it is one column off for a moment. */
+  private askForRedraw(): void {
+    const { cols, rows } = this.screen.size;
+    this.pty.resize({ cols: cols - 1, rows });
+    setTimeout(() => this.pty.resize(this.screen.size), WRONG_SIZE_MS);
   }
 
   private changed(): void {
@@ -125,7 +170,7 @@ export class Pane {
   }
 
   private announceGathered(): void {
-    for (const event of this.gathered.values()) this.host.announce(event);
+    for (const [key, event] of this.gathered) this.host.announce(event, `${key} ${this.id}`);
     this.gathered.clear();
   }
 }

@@ -12,10 +12,13 @@ export interface PtyEvents {
 interface Unwritten {
   bytes: Buffer;
   readonly done?: (error?: Error) => void;
+  readonly isReply?: boolean;
 }
 
 /** Input that a program has not read yet. Past this, more is refused whole. */
 const MAX_UNWRITTEN_BYTES = 16 * 1024 * 1024;
+/** Answers to its own queries that a program has not read yet. Past this, more are dropped. */
+const MAX_UNWRITTEN_REPLY_BYTES = 256 * 1024;
 /** Retries of a full terminal start at once and slow down to this. */
 const MAX_RETRY_MS = 50;
 const EAGER_RETRIES = 200;
@@ -28,8 +31,10 @@ export class Pty {
   private readonly pty: IPty & { fd: number; _socket: Socket };
   private readonly unwritten: Unwritten[] = [];
   private unwrittenBytes = 0;
+  private unwrittenReplyBytes = 0;
   private retries = 0;
   private isOpen = true;
+  private isHeld = false;
   private pause: NodeJS.Timeout | undefined;
 
   constructor(
@@ -65,16 +70,42 @@ export class Pty {
     }
   }
 
+  /** Answers a query. Answers that wait are joined, since each would otherwise cost far more than its few bytes. */
+  reply(text: string): void {
+    if (!this.isOpen || this.unwrittenReplyBytes > MAX_UNWRITTEN_REPLY_BYTES) return;
+    const bytes = Buffer.from(text);
+    const last = this.unwritten.at(-1);
+    this.unwrittenReplyBytes += bytes.length;
+    if (last?.isReply) last.bytes = Buffer.concat([last.bytes, bytes]);
+    else if (this.unwritten.push({ bytes, isReply: true }) === 1) this.flush();
+  }
+
+  /** Leaves the output unread for as long as it is held. */
+  hold(isHeld: boolean): void {
+    if (isHeld === this.isHeld) return;
+    this.isHeld = isHeld;
+    this.pauseOrResume();
+  }
+
   /** Leaves the output unread for a moment, which soon holds the program up too. */
   pauseFor(ms: number): void {
     if (!this.isOpen) return;
-    this.pty.pause();
     clearTimeout(this.pause);
-    this.pause = setTimeout(() => this.pty.resume(), ms);
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.pauseOrResume();
+    }, ms);
+    this.pauseOrResume();
   }
 
   resize({ cols, rows }: Size): void {
     if (this.isOpen) this.pty.resize(cols, rows);
+  }
+
+  private pauseOrResume(): void {
+    if (!this.isOpen) return;
+    if (this.isHeld || this.pause) this.pty.pause();
+    else this.pty.resume();
   }
 
   private flush(): void {
@@ -82,7 +113,8 @@ export class Pty {
       try {
         const written = writeSync(this.pty.fd, next.bytes);
         this.retries = 0;
-        this.unwrittenBytes -= written;
+        if (next.isReply) this.unwrittenReplyBytes -= written;
+        else this.unwrittenBytes -= written;
         next.bytes = next.bytes.subarray(written);
         if (next.bytes.length === 0) this.unwritten.shift()?.done?.();
       } catch (error) {
@@ -96,6 +128,7 @@ export class Pty {
 
   private dropInput(): void {
     this.unwrittenBytes = 0;
+    this.unwrittenReplyBytes = 0;
     for (const { done } of this.unwritten.splice(0)) done?.(notRunning());
   }
 
@@ -110,7 +143,7 @@ export class Pty {
     try {
       for (let drained = 0, read = 1; read > 0 && drained < MAX_DRAIN_BYTES; drained += read) {
         read = readSync(this.pty.fd, buffer);
-        this.events.output(buffer.subarray(0, read));
+        this.events.output(Buffer.from(buffer.subarray(0, read)));
       }
     } catch {
       // EIO or EAGAIN: there is no more.
