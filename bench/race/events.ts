@@ -8,7 +8,7 @@ const KEYS = 480;
 /** Faster than anyone types, and slow enough that each key finds the processes asleep, as a person's does. */
 const KEY_GAP_MS = 25;
 /** No escape sequence holds these, so one in the output can only be the echo. */
-const LETTERS = [...'αβγδεζηθικλμνξοπρστυφχψω'];
+export const LETTERS = [...'αβγδεζηθικλμνξοπρστυφχψω'];
 const ROUNDS = 5;
 /** Lets start-up work finish, which would otherwise be timed as part of what follows. */
 const SETTLE_MS = 1000;

@@ -12,6 +12,7 @@ export class Probe {
   readonly exited: Promise<void>;
   private readonly pty: Pty;
   private readonly emulator: Emulator;
+  private isEmulating = true;
   private watcher: ((output: Buffer, at: number) => void) | undefined;
 
   constructor(command: readonly string[], cwd: string, env: Record<string, string>) {
@@ -28,7 +29,7 @@ export class Probe {
     const output = (bytes: Buffer): void => {
       const at = performance.now();
       this.bytes += bytes.length;
-      this.emulator.write(bytes);
+      if (this.isEmulating) this.emulator.write(bytes);
       this.watcher?.(bytes, at);
     };
     this.pty = new Pty(command, { ...SIZE, cwd, env }, { output, exit: () => exit() });
@@ -40,6 +41,11 @@ export class Probe {
 
   type(keys: string): void {
     this.pty.write(keys);
+  }
+
+  /** From now on its output is only read, which keeps it from delaying another probe in this process. */
+  stopEmulating(): void {
+    this.isEmulating = false;
   }
 
   /** When the text was first on screen. */
