@@ -3,12 +3,14 @@ import { findDaemon } from '../../src/mux/host/daemon-process.ts';
 import { DAEMONS, dial } from '../../src/mux/host/dial.ts';
 import { processEntry } from '../../src/mux/host/process-table.ts';
 import { Worker } from '../runs/worker.ts';
+import { network } from '../support/network.ts';
 import { sandbox } from '../support/sandbox.ts';
+import { NEEDS_SSHD } from '../support/sshd.ts';
 import { until } from '../support/wait.ts';
 import { HANG, injector, pidOf } from './support.ts';
 
 // They spend their time waiting for deadlines.
-t.jobs = 8;
+t.jobs = 9;
 
 const running = (box) => DAEMONS.filter((daemon) => findDaemon(box.paths, daemon));
 
@@ -154,4 +156,20 @@ t.test('a server with an uncaught exception exits and comes back by itself', asy
   }
   t.equal((await box.session('job')).pid, session.pid);
   t.match(await box.cockpit('doctor'), { stdout: /! Log +the server met a bug .*boom/ });
+});
+
+t.test("another host's server that hangs is named, and its sessions are away", NEEDS_SSHD, async (t) => {
+  const net = await network(t);
+  const [laptop, desk] = [await net.host('laptop'), await net.host('desk')];
+  await desk.script('job', 'exec cat');
+  await laptop.ok('host', 'add', 'desk');
+  await until(async () => (await laptop.sessions()).some(({ away }) => away === false));
+  const pid = await suspend(desk, 'server');
+  t.match(await laptop.cockpit('ls', '--host', 'desk'), {
+    code: 1,
+    stderr: /desk: the server \(pid \d+\) is suspended/,
+  });
+  await until(async () => (await laptop.session('job')).away);
+  process.kill(pid, 'SIGCONT');
+  await until(async () => !(await laptop.session('job')).away);
 });
