@@ -1,7 +1,7 @@
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { type Usage, usageOf } from './race/usage.ts';
 import { type Measurement, median, ratio } from './report.ts';
-import { audit } from './soak/audit.ts';
+import { audit, shortfalls } from './soak/audit.ts';
 import { startPanes, storm } from './soak/storm.ts';
 
 const PLAN = { seed: 1, plainPanes: 17, agents: 3, clients: 3, kills: 100 };
@@ -17,7 +17,7 @@ export async function run(): Promise<Measurement[]> {
     const keeper: Usage[] = [];
     const ledger = await storm(box, { ...PLAN, onKill: () => keeper.push(usageOf(keeperPid)) });
     const faults = await audit(box, ledger);
-    for (const fault of Object.values(faults).flat()) console.log(fault);
+    for (const fault of [...Object.values(faults).flat(), ...shortfalls(ledger)]) console.log(fault);
 
     const none = (work: string, cockpit: string, found: readonly string[]): Measurement => ({
       ...{ work, cockpit, target: '0', result: String(found.length), met: found.length === 0 },
@@ -26,6 +26,8 @@ export async function run(): Promise<Measurement[]> {
     return [
       none(`Agents that died in ${keeper.length} kills of the server`, `${ledger.pids.size} panes`, faults.agents),
       none('Messages lost or doubled', `${acknowledged} of ${ledger.messages.length} acknowledged`, faults.messages),
+      none('Agents that did not answer', `${PLAN.agents} agents`, faults.replies),
+      none('Requests that failed for another cause than a kill', `${ledger.echoes} echoes seen`, shortfalls(ledger)),
       none('Decisions lost', `${ledger.closed.length} closes`, faults.decisions),
       none('Runs with an event lost or doubled', `${ledger.runs.length} runs`, faults.runs),
       none('Clients that ended by themselves', `${ledger.clientsKilled} killed`, faults.clients),

@@ -9,10 +9,13 @@ export interface StormPlan {
   readonly plainPanes: number;
   readonly agents: number;
   readonly clients: number;
+  /** It goes on past this until each kind of request has succeeded, or has had several times as long. */
   readonly kills: number;
   /** Called after each kill. */
   readonly onKill?: (count: number) => void;
 }
+
+export type Request = 'messages' | 'closes' | 'runs';
 
 /** What was asked during the storm, and whether each request was acknowledged. */
 export interface Ledger {
@@ -20,6 +23,10 @@ export interface Ledger {
   readonly messages: { session: string; text: string; acknowledged: boolean }[];
   readonly closed: string[];
   readonly runs: string[];
+  /** Why each request that was not acknowledged failed. */
+  readonly failures: Record<Request, string[]>;
+  /** How often a client showed what was typed into it. */
+  echoes: number;
   clientsKilled: number;
   /** The last screens of clients that ended by themselves. */
   readonly crashes: string[];
@@ -28,6 +35,16 @@ export interface Ledger {
 /** It fills its scrollback first, so that memory which grows afterwards is a leak. */
 const TICKER = String.raw`seq 3000; while :; do printf '\033[3%dmtick %s\033[0m\n' $((n % 8)) $((n += 1)); sleep 0.25; done`;
 const SERVER_LIFE_MS = { least: 100, most: 2500 };
+/** A short storm on a busy machine may need more kills than planned to see each request succeed. */
+const MAX_EXTRA_KILLS = 40;
+
+export function successes({ messages, closed, runs }: Ledger): Record<Request, number> {
+  return {
+    messages: messages.filter(({ acknowledged }) => acknowledged).length,
+    closes: closed.length,
+    runs: runs.length,
+  };
+}
 
 export async function startPanes(box: ClaudeSandbox, plan: StormPlan): Promise<void> {
   for (let n = 0; n < plan.plainPanes; n++) await box.script(`plain-${n}`, `cat >/dev/null </dev/tty & ${TICKER}`);
@@ -37,7 +54,21 @@ export async function startPanes(box: ClaudeSandbox, plan: StormPlan): Promise<v
 /** Clients, messages, decisions and runs all go on while the server is killed again and again. */
 export async function storm(box: ClaudeSandbox, plan: StormPlan): Promise<Ledger> {
   const pids = new Map((await box.sessions()).map(({ name, pid }) => [name, pid]));
-  const ledger: Ledger = { pids, messages: [], closed: [], runs: [], clientsKilled: 0, crashes: [] };
+  const ledger: Ledger = {
+    pids,
+    messages: [],
+    closed: [],
+    runs: [],
+    failures: { messages: [], closes: [], runs: [] },
+    echoes: 0,
+    clientsKilled: 0,
+    crashes: [],
+  };
+  const attempt = async (kind: Request, ...words: string[]): Promise<string | undefined> => {
+    const { code, stdout, stderr } = await box.cockpit(...words);
+    if (code !== 0) ledger.failures[kind].push(stderr.trim());
+    return code === 0 ? stdout : undefined;
+  };
   let isOver = false;
   let seed = plan.seed;
   const repeat = async (step: (round: number, roll: (sides: number) => number) => Promise<unknown>): Promise<void> => {
@@ -51,22 +82,27 @@ export async function storm(box: ClaudeSandbox, plan: StormPlan): Promise<Ledger
     await sleep(SERVER_LIFE_MS.least + roll(SERVER_LIFE_MS.most - SERVER_LIFE_MS.least));
     signalProcess(JSON.parse(stdout).pid, 'SIGKILL');
     plan.onKill?.(round + 1);
-    isOver = round + 1 >= plan.kills;
+    const hasSucceeded = ledger.echoes > 0 && Object.values(successes(ledger)).every((count) => count > 0);
+    isOver = round + 1 >= plan.kills + (hasSucceeded ? 0 : MAX_EXTRA_KILLS);
   });
   const sender = repeat(async (round, roll) => {
     const [session, text] = [`agent-${roll(plan.agents)}`, `message ${round} [ping]`];
-    ledger.messages.push({ session, text, acknowledged: (await box.cockpit('send', session, text)).code === 0 });
+    ledger.messages.push({
+      session,
+      text,
+      acknowledged: (await attempt('messages', 'send', session, text)) !== undefined,
+    });
     await box.cockpit('wait', session, '--for', 'idle', '--timeout', '30');
   });
   const decider = repeat(async (round) => {
     const name = `brief-${round}`;
     await box.cockpit('new', name, '--detach', '--disposable', '--', 'cat');
-    if ((await box.cockpit('close', name)).code === 0) ledger.closed.push(name);
+    if ((await attempt('closes', 'close', name)) !== undefined) ledger.closed.push(name);
     await sleep(SERVER_LIFE_MS.most / 2);
   });
   const runner = repeat(async () => {
-    const { code, stdout } = await box.cockpit('run', '[parallel]', '--detach');
-    if (code === 0) ledger.runs.push(stdout.trim());
+    const id = await attempt('runs', 'run', '[parallel]', '--detach');
+    if (id) ledger.runs.push(id.trim());
     await sleep(2 * SERVER_LIFE_MS.most);
   });
   const clients = Array.from({ length: plan.clients }, () => {
@@ -91,6 +127,7 @@ class RestlessPerson {
     const plain = `plain-${roll(this.plan.plainPanes)}`;
     const { terminal } = this;
     const move = roll(20);
+    const typed = `typed ${roll(1_000_000)}.`;
     if (!terminal || terminal.exitCode !== undefined) {
       // One that could not even attach, because the server died under it, has said so and is no crash.
       if (terminal?.output.includes('\x1b[?1049h')) this.ledger.crashes.push(terminal.text());
@@ -104,8 +141,9 @@ class RestlessPerson {
       signalProcess(terminal.pid, 'SIGCONT');
     } else if (move < 5) terminal.resize(20 + roll(180), 5 + roll(55));
     else if (move < 9) terminal.command(String(roll(Math.min(10, this.plan.plainPanes))));
-    else terminal.type('some typing\r');
+    else terminal.type(`${typed}\r`);
     await sleep(100 + roll(400));
+    if (terminal?.shows(typed)) this.ledger.echoes++;
   }
 
   async leave(): Promise<void> {
