@@ -1,29 +1,16 @@
 // Installs cockpit outside the checkout, from a tarball and from git, with no compiler at hand, and uses each install.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ClaudeSandbox } from '../test/support/claude.ts';
+import { CHECKOUT, installGlobally, npm, pack, useProgram } from '../test/support/packages.ts';
 import { until } from '../test/support/wait.ts';
 import { privateTmux } from '../test/tmux/private-tmux.ts';
 
-const CHECKOUT = resolve(import.meta.dirname, '..');
 const FIXTURE = join(CHECKOUT, 'fixtures/streams/tools.jsonl');
 
-/** npm keeps this machine's registry settings, but every compiler that it could find fails. */
-function npm(box: ClaudeSandbox, cwd: string, ...args: string[]): string {
-  const broken = join(box.root, 'no-compiler');
-  mkdirSync(broken, { recursive: true });
-  for (const tool of ['cc', 'c++', 'gcc', 'g++', 'clang', 'make'])
-    writeFileSync(join(broken, tool), '#!/bin/sh\nexit 127\n', { mode: 0o755 });
-  const kept = Object.entries(process.env).filter(([name]) => !/^(CLAUDE|ANTHROPIC|CC$|CXX$)/.test(name));
-  const env = { ...Object.fromEntries(kept), PATH: `${broken}:${process.env.PATH}` };
-  return execFileSync('npm', [...args, '--no-audit', '--no-fund', '--loglevel=error'], { cwd, env, encoding: 'utf8' });
-}
-
 async function use(box: ClaudeSandbox, root: string, program: string): Promise<void> {
-  rmSync(join(box.bin, 'cockpit'));
-  symlinkSync(program, join(box.bin, 'cockpit'));
+  useProgram(box, program);
   const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   assert(existsSync(join(root, manifest.exports['.'].types)), 'the types are there');
   assert(existsSync(join(root, 'schemas')), 'the schemas are there');
@@ -70,9 +57,8 @@ async function install(what: string, run: (box: ClaudeSandbox, place: string) =>
 }
 
 await install('a global install from a tarball', (box, place) => {
-  const tarball = npm(box, CHECKOUT, 'pack', '--pack-destination', box.root).trim().split('\n').at(-1) ?? '';
-  npm(box, place, 'install', join(box.root, tarball), '--prefix', place, '--global');
-  return use(box, join(place, 'lib/node_modules/cockpit'), join(place, 'bin/cockpit'));
+  const program = installGlobally(box, pack(box, CHECKOUT), place);
+  return use(box, join(place, 'lib/node_modules/cockpit'), program);
 });
 
 await install("a project's install from a git URL", (box, place) => {

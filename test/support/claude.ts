@@ -17,8 +17,8 @@ export class ClaudeSandbox extends Sandbox {
   api!: ScriptedApi;
 
   /** `settings` are the user's own, such as `{ disableAllHooks: true }`. */
-  static async start(settings: object = {}): Promise<ClaudeSandbox> {
-    const box = new ClaudeSandbox();
+  static async start(settings: object = {}, root?: string): Promise<ClaudeSandbox> {
+    const box = new ClaudeSandbox(root);
     const claude = pinnedClaude();
     if (!claude) throw new Error('the pinned Claude Code is not installed');
     symlinkSync(claude, join(box.bin, 'claude'));

@@ -27,25 +27,30 @@ export interface RunOptions {
 
 /** Scratch folders and an environment built from nothing, so that no test can reach a live session. */
 export class Sandbox {
-  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'cockpit-')));
-  readonly home = join(this.root, 'home');
-  readonly project = join(this.home, 'shop');
+  readonly home: string;
+  readonly project: string;
   /** First on the PATH. It holds `cockpit`. */
-  readonly bin = join(this.root, 'bin');
-  readonly env: Record<string, string> = {
-    HOME: this.home,
-    COCKPIT_HOME: join(this.root, 'cockpit'),
-    CLAUDE_CONFIG_DIR: join(this.home, '.claude'),
-    PATH: `${this.bin}:/usr/bin:/bin`,
-    SHELL: '/bin/sh',
-    TERM: 'xterm-256color',
-    COLORTERM: 'truecolor',
-    LANG: 'C.UTF-8',
-  };
+  readonly bin: string;
+  readonly env: Record<string, string>;
+  /** What `cockpit`, `ok` and `open` run. */
+  program = COCKPIT;
   private readonly cleanUps: (() => unknown)[] = [];
   private readonly expectedFaults: RegExp[] = [];
 
-  constructor() {
+  constructor(readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'cockpit-')))) {
+    this.home = join(root, 'home');
+    this.project = join(this.home, 'shop');
+    this.bin = join(root, 'bin');
+    this.env = {
+      HOME: this.home,
+      COCKPIT_HOME: join(root, 'cockpit'),
+      CLAUDE_CONFIG_DIR: join(this.home, '.claude'),
+      PATH: `${this.bin}:/usr/bin:/bin`,
+      SHELL: '/bin/sh',
+      TERM: 'xterm-256color',
+      COLORTERM: 'truecolor',
+      LANG: 'C.UTF-8',
+    };
     for (const folder of [this.project, this.bin]) mkdirSync(folder, { recursive: true });
     symlinkSync(process.execPath, join(this.bin, 'node'));
     symlinkSync(processPath('cockpit'), join(this.bin, 'cockpit'));
@@ -77,7 +82,7 @@ export class Sandbox {
   }
 
   cockpit(...args: string[]): Promise<Outcome> {
-    return this.exec([...COCKPIT, ...args]);
+    return this.exec([...this.program, ...args]);
   }
 
   /** The output of a command that must succeed. */
@@ -127,7 +132,7 @@ export class Sandbox {
 
   /** `cockpit` with these arguments, on a terminal. */
   open(args: string[] = [], options: Partial<TerminalOptions> = {}): TestTerminal {
-    return this.terminal([...COCKPIT, ...args], options);
+    return this.terminal([...this.program, ...args], options);
   }
 
   async close(): Promise<void> {
