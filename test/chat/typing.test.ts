@@ -121,6 +121,8 @@ t.test('digits typed as fast as a number say what Enter will do with them', asyn
   const chat = facing('severalOf');
   chat.type('13');
   t.match(chat.rows().at(-1), '⏎ send "13"');
+  chat.press('5', 'Tab', 'Enter');
+  t.match(answers(chat), [{ choices: [{ options: [0, 2] }] }], 'and Tab makes them choices');
 });
 
 t.test('a reason that is being written outlasts its card', async (t) => {

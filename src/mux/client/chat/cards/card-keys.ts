@@ -62,7 +62,9 @@ export class CardKeys {
     if (event.type === 'paste' || typedBy(event)) return this.type(event, name);
     if (name === 'Enter' && held && (held.isNumber || !card.current)) return false;
     if (name === 'Enter' && !this.isEntered && !this.isRead && card.current?.mark) return true;
-    if (!(this.isEntered || MOVES.includes(name)) || !card.input(event)) return false;
+    // At the review Tab would go round to the first question, and here it only says that the digits were choices.
+    const isConfirming = name === 'Tab' && held?.isNumber && card.current?.isFinal;
+    if (!isConfirming && !((this.isEntered || MOVES.includes(name)) && card.input(event))) return false;
     if (card.current) this.enter();
     return true;
   }
