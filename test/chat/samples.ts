@@ -1,10 +1,11 @@
 import type { ChatItem, ToolItem } from '../../src/transcript/items.ts';
 
 let count = 0;
-const common = (text) => ({ id: `item-${++count}`, cursor: `cursor-${count}`, text });
+const common = (text: string) => ({ id: `item-${++count}`, cursor: `cursor-${count}`, text });
 
-export const said = (kind, text, more = {}): ChatItem => ({ kind, ...common(text), ...more });
-export const call = (name, input, result: object | null = {}, more = {}): ToolItem => ({
+export const said = (kind: string, text: string, more = {}): ChatItem =>
+  ({ kind, ...common(text), ...more }) as ChatItem;
+export const call = (name: string, input: unknown, result: object | null = {}, more = {}): ToolItem => ({
   kind: 'tool',
   ...common(name),
   name,
@@ -81,7 +82,7 @@ export const CONVERSATION: ChatItem[] = [
   said('done', '', { ok: true, stopReason: 'end_turn', durationMs: 12_340, costUsd: 0.0421 }),
 ];
 
-const options = (...rows) => rows.map(([label, description]) => ({ label, description }));
+const options = (...rows: string[][]) => rows.map(([label, description]) => ({ label, description }));
 
 export const QUESTIONS = [
   {

@@ -46,7 +46,7 @@ function isActive(token: Token): boolean {
   if (token.type === 'list') return token.items.some(isActive);
   if (token.type === 'table') return [token.header, ...token.rows].flat().some((cell) => cell.tokens.some(isActive));
   if ('tokens' in token && token.tokens) return token.tokens.some(isActive);
-  // What the lexer left whole, as too deep or too wide, may hold anything.
+  // What the lexer left whole, as too deep, wide or slow, may hold anything.
   return token.type === 'text' && /<[a-z/!?]|\]\(/i.test(token.raw);
 }
 
@@ -57,7 +57,8 @@ function reply(text: string): string {
   return blocks
     .map((block) => {
       if (block.type === 'code') return fenced(block.text, /^[\w+#-]*/.exec(block.lang ?? '')?.[0]);
-      return isActive(block) ? fenced(block.raw.trimEnd()) : block.raw.trim();
+      const mayDefineLink = block.type === 'text' && block.raw.includes(']:');
+      return mayDefineLink || isActive(block) ? fenced(block.raw.trimEnd()) : block.raw.trim();
     })
     .join('\n\n');
 }

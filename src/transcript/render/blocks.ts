@@ -3,18 +3,23 @@ import { hang, lineText, padLine, underlay } from '../text/spans.ts';
 import { breakCode, textLines, wrapText } from '../text/wrap.ts';
 import { type Context, type Row, rowsOf } from './context.ts';
 import { withinLimits } from './limits.ts';
+import { withinTime } from './time-limit.ts';
 
 /** Some grammars take time quadratic in a block's length, so past some 250 lines a block goes on plain. */
 const MAX_COLOURED = 10_000;
+/** Most take time quadratic in a word's length, so a block also goes on plain from a line with such a word. */
+const ENDLESS_WORD = /(?<![\w-])[\w-]{1000}/;
 
 /** One line for each of the code's own. */
 export function colouredLines(code: string, language: string, { highlight, theme, budget }: Context): Line[] {
   const plain = textLines(code);
   if (!language || !highlight) return plain;
   const text = plain.map(lineText).join('\n');
-  const most = Math.min(MAX_COLOURED, budget.colouring);
+  const endlessWordAt = ENDLESS_WORD.exec(text.slice(0, MAX_COLOURED))?.index;
+  const most = Math.min(endlessWordAt ?? MAX_COLOURED, budget.colouring);
   const head = text.length > most ? text.slice(0, Math.max(0, text.lastIndexOf('\n', most))) : text;
-  const coloured = (head && highlight(head, language.toLowerCase(), theme)) || [];
+  const coloured =
+    (head && withinTime(head, budget.colouringTime, () => highlight(head, language.toLowerCase(), theme))) || [];
   if (coloured.length > 0) budget.colouring -= head.length;
   return [...coloured, ...plain.slice(coloured.length)];
 }

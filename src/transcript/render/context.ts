@@ -2,6 +2,7 @@ import type { ChatItem } from '../items.ts';
 import type { Line, Span } from '../text/line.ts';
 import { hang } from '../text/spans.ts';
 import { type Appearance, type Theme, themeFor } from './theme.ts';
+import { type TimeBudget, timeBudget } from './time-limit.ts';
 
 /** The lines of some printable code, in colour; undefined leaves it plain. `language` may be a file's extension. */
 export type Highlighter = (code: string, language: string, theme: Theme) => Line[] | undefined;
@@ -20,8 +21,8 @@ export interface Context extends RenderOptions {
   readonly theme: Theme;
   /** How many subagents the item is inside. */
   readonly depth: number;
-  /** The characters of code that this item may still have coloured. */
-  readonly budget: { colouring: number };
+  /** What this item may still spend. `colouring` is in characters of code. */
+  readonly budget: { colouring: number; readonly colouringTime: TimeBudget; readonly lexingTime: TimeBudget };
 }
 
 /** A line, and what it is a part of. */
@@ -33,13 +34,14 @@ export interface Row {
   readonly code?: { readonly source: string };
 }
 
-/** Some 700 lines, which keeps the slowest grammar on the worst text to about a second. */
+/** Some 700 lines. */
 const COLOURING_BUDGET = 30_000;
 
 export const BLANK: Row = { line: [] };
 
 export function contextOf(options: RenderOptions): Context {
-  return { ...options, theme: themeFor(options.appearance), depth: 0, budget: { colouring: COLOURING_BUDGET } };
+  const budget = { colouring: COLOURING_BUDGET, colouringTime: timeBudget(), lexingTime: timeBudget() };
+  return { ...options, theme: themeFor(options.appearance), depth: 0, budget };
 }
 
 export function rowsOf(lines: readonly Line[]): Row[] {

@@ -163,7 +163,7 @@ export function renderRows(item: ChatItem, width: number, options: RenderOptions
   return cutTo(itemRows(item, width, contextOf(options)), width);
 }
 
-/** At least one line, and none wider than `width`. The same arguments give the same lines on any machine. */
+/** At least one line, and none wider than `width`. Unless a time limit is met, the same lines on any machine. */
 export function renderItem(item: ChatItem, width: number, options: RenderOptions = {}): Line[] {
   return linesOf(renderRows(item, width, options));
 }

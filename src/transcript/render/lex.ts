@@ -1,8 +1,40 @@
-import { Lexer, type Token, type TokensList } from 'marked';
+import { getDefaults, Lexer, type Token, Tokenizer, type Tokens, type TokensList } from 'marked';
 import { MAX_DEPTH } from './limits.ts';
+import { type TimeBudget, timeBudget, withinTime } from './time-limit.ts';
 
 /** Every row of a table is filled out to its header's columns, so a short text can ask for millions of cells. */
 const MAX_CELLS = 20_000;
+
+/** Characters that may be searched in vain for the end of an emphasis: some 300 unclosed marks in a page of text. */
+const MAX_SEARCHED = 500_000;
+/** A mark that cannot open an emphasis is turned down with no search. */
+const OPENING_MARK = /^(\*{1,9}[^\s*]|_{1,9}[^\s_]|~~?[^\s~]|[*_]{10})/;
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+/** Each of these may search the rest of its paragraph for its end. A paragraph with too many for its length stays as typed. */
+const COMMENT_START = /<[!?]/g;
+const MAX_COMMENT_SEARCH = 5_000_000;
+
+/** Each mark that is never closed, as in a glob, searches the rest of its paragraph. After too many, marks stay as typed. */
+class BoundedTokenizer extends Tokenizer {
+  private searched = 0;
+
+  override emStrong(source: string, masked: string, previous = ''): Tokens.Em | Tokens.Strong | undefined {
+    if (source[0] !== '*' && source[0] !== '_') return undefined;
+    return this.search(source, previous, () => super.emStrong(source, masked, previous));
+  }
+
+  override del(source: string, masked: string, previous = ''): Tokens.Del | undefined {
+    return source[0] === '~' ? this.search(source, previous, () => super.del(source, masked, previous)) : undefined;
+  }
+
+  private search<T>(source: string, previous: string, find: () => T | undefined): T | undefined {
+    if (this.searched > MAX_SEARCHED) return undefined;
+    const token = find();
+    const isInsideWord = source[0] === '_' && WORD_CHARACTER.test(previous);
+    if (!token && !isInsideWord && OPENING_MARK.test(source)) this.searched += source.length;
+    return token;
+  }
+}
 
 /** Leaves as plain text what is nested too deeply, which would otherwise exhaust the stack. */
 class BoundedLexer extends Lexer {
@@ -14,7 +46,11 @@ class BoundedLexer extends Lexer {
   }
 
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
-    return this.descend(source, tokens, () => super.inlineTokens(source, tokens));
+    const comments = source.match(COMMENT_START)?.length ?? 0;
+    if (comments * source.length <= MAX_COMMENT_SEARCH)
+      return this.descend(source, tokens, () => super.inlineTokens(source, tokens));
+    tokens.push(plain(source));
+    return tokens;
   }
 
   private descend(source: string, tokens: Token[], lex: () => Token[]): Token[] {
@@ -43,6 +79,8 @@ function mostCells(text: string): number {
   return cells;
 }
 
-export function lexMarkdown(text: string): Token[] {
-  return mostCells(text) > MAX_CELLS ? [plain(text)] : new BoundedLexer().lex(text);
+/** Text that would cost too much comes back as one plain token. */
+export function lexMarkdown(text: string, budget: TimeBudget = timeBudget()): Token[] {
+  const lex = (): Token[] => new BoundedLexer({ ...getDefaults(), tokenizer: new BoundedTokenizer() }).lex(text);
+  return (mostCells(text) <= MAX_CELLS && withinTime(text, budget, lex)) || [plain(text)];
 }

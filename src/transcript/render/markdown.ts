@@ -70,6 +70,6 @@ function block(generic: Token, width: number, context: Context, level: number): 
 /** HTML is shown as it was written. */
 export function markdown(text: string, width: number, context: Context): Row[] {
   return withinLimits(text, width, context, (shown) =>
-    separated(lexMarkdown(printable(shown)).map((token) => block(token, width, context, 0))),
+    separated(lexMarkdown(printable(shown), context.budget.lexingTime).map((token) => block(token, width, context, 0))),
   );
 }

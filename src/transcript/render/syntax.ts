@@ -2,7 +2,9 @@ import { common, createLowlight } from 'lowlight';
 import type { Line, Span, Style } from '../text/line.ts';
 import type { Theme } from './theme.ts';
 
-const lowlight = createLowlight(common);
+let lowlight = createLowlight(common);
+/** Still true at the next call if one was interrupted, which may have left a grammar half compiled. */
+let isHighlighting = false;
 type Node = ReturnType<typeof lowlight.highlight>['children'][number];
 
 const SCOPES: Partial<Record<keyof Theme, string>> = {
@@ -21,6 +23,8 @@ const ROLES = new Map<string, keyof Theme>(
 );
 
 export function highlight(code: string, language: string, theme: Theme): Line[] | undefined {
+  if (isHighlighting) lowlight = createLowlight(common);
+  isHighlighting = false;
   if (!lowlight.registered(language)) return undefined;
   const lines: Span[][] = [[]];
   // Grammars nest as deeply as the code does, so the tree is walked without recursion.
@@ -28,7 +32,9 @@ export function highlight(code: string, language: string, theme: Theme): Line[] 
   const visit = (nodes: readonly Node[], style?: Style): void => {
     for (const node of nodes.toReversed()) pending.push([node, style]);
   };
+  isHighlighting = true;
   visit(lowlight.highlight(language, code).children);
+  isHighlighting = false;
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [node, style] = next;
     if (node.type === 'element') {

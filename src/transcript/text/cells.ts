@@ -4,30 +4,48 @@ import { graphemesOf, isPlain, PLAIN_SET, widthOf } from './width.ts';
 const WINDOW = 64;
 /** Measuring is slow and texts repeat their characters. This holds an everyday CJK repertoire. */
 const REMEMBERED = 8192;
+const REMEMBERED_PARTS = 1024;
 const TAB_STOP = 4;
 /** With kana, ideographs and Hangul syllables, each code unit is still a grapheme. */
-const UNJOINED = new RegExp(String.raw`^[${PLAIN_SET}、。\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3！-～]*$`);
-const widths = new Map<string, number>();
+const UNJOINED = String.raw`[${PLAIN_SET}、。\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3！-～]`;
+/** Two of those in a row, between which a grapheme certainly ends. */
+const BOUNDARY = new RegExp(`${UNJOINED}{2}`);
+const AT_BOUNDARY = new RegExp(`${UNJOINED}(?:${UNJOINED}|$)`, 'y');
 
-function cellsOfGrapheme(grapheme: string): number {
-  let cells = widths.get(grapheme);
-  if (cells === undefined) {
-    if (widths.size >= REMEMBERED) widths.clear();
-    cells = widthOf(grapheme);
-    widths.set(grapheme, cells);
-  }
-  return cells;
+/** Wrapping measures each text several times over. */
+function remembering<T>(compute: (text: string) => T, most: number): (text: string) => T {
+  const results = new Map<string, T>();
+  return (text) => {
+    let result = results.get(text);
+    if (result === undefined) {
+      if (results.size >= most) results.clear();
+      result = compute(text);
+      results.set(text, result);
+    }
+    return result;
+  };
+}
+
+const cellsOfGrapheme = remembering(widthOf, REMEMBERED);
+const graphemesOfPart = remembering(graphemesOf, REMEMBERED_PARTS);
+
+/** One or more graphemes from `start` on. */
+function graphemesAt(text: string, start: number): readonly string[] {
+  AT_BOUNDARY.lastIndex = start;
+  if (AT_BOUNDARY.test(text)) return [text.charAt(start)];
+  const splitsPair = (text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff;
+  const end = start + WINDOW + (splitsPair ? 1 : 0);
+  const part = text.slice(start, end);
+  const boundary = part.search(BOUNDARY);
+  if (boundary >= 0) return graphemesOfPart(part.slice(0, boundary + 1));
+  const graphemes = graphemesOfPart(part);
+  return end < text.length && graphemes.length > 1 ? graphemes.slice(0, -1) : graphemes;
 }
 
 /** Each grapheme with its width, at a cost that grows only with how far the caller reads. */
 export function* measured(text: string): Generator<readonly [grapheme: string, cells: number]> {
   for (let start = 0; start < text.length; ) {
-    const splitsPair = (text.codePointAt(start + WINDOW - 1) ?? 0) > 0xffff;
-    const end = start + WINDOW + (splitsPair ? 1 : 0);
-    const part = text.slice(start, end);
-    const graphemes = UNJOINED.test(part) ? part.split('') : graphemesOf(part);
-    if (end < text.length && graphemes.length > 1) graphemes.pop();
-    for (const grapheme of graphemes) {
+    for (const grapheme of graphemesAt(text, start)) {
       start += grapheme.length;
       yield [grapheme, cellsOfGrapheme(grapheme)];
     }

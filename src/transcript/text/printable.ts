@@ -4,10 +4,12 @@ import { stripVTControlCharacters } from 'node:util';
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 /** The same, and whatever a reader of lines would split on. */
 const ESCAPED = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+/** No real sequence starts so, and Node's pattern for one takes time quadratic in such a start. */
+const ENDLESS_SEQUENCE = /[\x1b\x9b](?=[[\]()#;?]{32})/g;
 
 /** Text that is safe to write to a terminal. Line feeds and tabs stay. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text)
+  return stripVTControlCharacters(text.replace(ENDLESS_SEQUENCE, ''))
     .replace(UNPRINTABLE, '')
     .replace(/[\u2028\u2029]/g, ' ')
     .toWellFormed();

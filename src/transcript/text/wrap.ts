@@ -56,7 +56,10 @@ function wordsOf(line: Line): Word[] {
   const words = [word];
   let ended = false;
   for (const { text, style } of line) {
-    for (const [piece, gap, ideograph] of text.matchAll(PIECE)) {
+    // `matchAll` would copy the pattern for each span, which takes longer than matching it.
+    PIECE.lastIndex = 0;
+    for (let match = PIECE.exec(text); match; match = PIECE.exec(text)) {
+      const [piece, gap, ideograph] = match;
       if (word.parts.length > 0 && (gap || ideograph || ended)) {
         word = { gap: [], parts: [] };
         words.push(word);

@@ -41,7 +41,7 @@ function firstText(call: ToolItem): string {
 
 function linesGiven(call: ToolItem, context: Context): Line {
   // What is too large for the transcript is saved beside it, and only its start is here.
-  const saved = /^Output too large \(([\d.]+ ?\w+)\)/.exec(resultText(call))?.[1];
+  const saved = /^Output too large \(([\d.]{1,20} ?\w{1,20})\)/.exec(resultText(call))?.[1];
   if (saved) return note(saved, context);
   const count = countLines(resultText(call));
   return note(count > 0 ? counted(count, 'line') : '', context);
