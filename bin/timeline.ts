@@ -4,11 +4,14 @@ import type { RunInfo } from '../src/mux/protocol/api/runs.ts';
 import type { ChatChange } from '../src/transcript/items.ts';
 import { printJson, warn } from './output.ts';
 
+interface Printing extends Omit<Following, 'onBatch' | 'onTrouble'> {
+  readonly json: boolean;
+  /** Hears the run's state at each change, and null when the store goes away. */
+  readonly onState?: (state: RunInfo['state'] | null) => void;
+}
+
 /** Resolves to the run as it stood at the last line printed. */
-export async function printTimeline(
-  link: Link,
-  { json, ...wanted }: Omit<Following, 'onBatch' | 'onTrouble'> & { readonly json: boolean },
-): Promise<RunInfo | undefined> {
+export async function printTimeline(link: Link, { json, onState, ...wanted }: Printing): Promise<RunInfo | undefined> {
   const printer = json ? undefined : new (await import('./item-printer.ts')).ItemPrinter();
   let latest: RunInfo | undefined;
   try {
@@ -16,11 +19,13 @@ export async function printTimeline(
       ...wanted,
       onBatch({ run, changes, open }) {
         latest = run;
+        onState?.(run.state);
         if (!printer) return printTogether(changes);
         printer.cwd = run.cwd ?? undefined;
         printer.apply(changes, new Set(open));
       },
       onTrouble(cause) {
+        onState?.(null);
         printer?.eraseDraft();
         warn(`${cause}; waiting for it to come back`);
       },

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { ExitCode, usageError } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, ExitCode, usageError } from '../../src/mux/protocol/errors.ts';
 import { withLink } from '../link.ts';
 import { print } from '../output.ts';
 import type { Args } from '../spec.ts';
@@ -11,6 +11,8 @@ import { printTimeline } from '../timeline.ts';
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 /** 24 days, which is as long as a timer can wait. */
 const MAX_TIMEOUT_SECONDS = 24 * 86_400;
+/** Time for a run that has timed out to be ended, and for the store to show it. */
+const GRACE_SECONDS = 15;
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function run(args: Args<typeof runSpec>): Promise<number> {
@@ -21,15 +23,32 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
   const prompt = args.prompt === undefined || args.prompt === '-' ? await pipedPrompt() : args.prompt;
   if (prompt.trim() === '') throw usageError('usage', 'the prompt is missing (see cockpit run --help)');
 
-  return withLink({}, async (link) => {
+  const { signal, onState } = deadlineFor(timeout);
+  return withLink({ signal }, async (link) => {
     const cwd = resolve(args.cwd ?? '.');
     const { id } = await link.call('runs.start', { prompt, cwd, args: rest, timeoutMs: timeout && timeout * 1000 });
     if (!detach) onFirstSignal(() => link.callUntilAnswered('runs.cancel', { run: id }).catch(() => {}));
     print(id);
     if (detach) return ExitCode.ok;
-    const ended = await printTimeline(link, { run: id, follow: true, patient: true, json });
+    const ended = await printTimeline(link, { run: id, follow: true, patient: true, json, onState });
     return ended?.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
   });
+}
+
+/** The runner ends the run at its timeout. This ends the command too, should that news not come. */
+function deadlineFor(timeout: number | undefined): { signal: AbortSignal; onState(state: string | null): void } {
+  const expiry = new AbortController();
+  const giveUp = (): void =>
+    expiry.abort(new CockpitError('timeout', `the run's ${timeout} s are over, and its end has not reached the store`));
+  let timer: NodeJS.Timeout | undefined;
+  function onState(state: string | null): void {
+    if (state === 'queued') {
+      clearTimeout(timer);
+      timer = undefined;
+    } else if (timeout) timer ??= setTimeout(giveUp, (timeout + GRACE_SECONDS) * 1000).unref();
+  }
+  onState(null);
+  return { signal: expiry.signal, onState };
 }
 
 /** A second signal ends this command at once, as usual. */

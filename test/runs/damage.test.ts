@@ -1,7 +1,9 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Level } from 'level';
 import t from 'tap';
+import { findProgram } from '../../src/mux/host/programs.ts';
 import { openCheckedLevelStore } from '../../src/mux/server/runs/checked-level-store.ts';
 import { Delivery } from '../../src/mux/server/runs/delivery.ts';
 import { RunError } from '../../src/replay/runs/errors.ts';
@@ -119,3 +121,32 @@ t.test('a delivery waits for a store that is away, but gives up at a bug and kee
   t.match(delivery.failure, { message: 'a bug' });
   t.ok(spool.job);
 });
+
+t.test(
+  'a write that fails halfway loses none of those after it',
+  { skip: !findProgram('prlimit', process.env) && 'needs prlimit' },
+  async (t) => {
+    const box = sandbox(t);
+    const worker = new Worker(box).withScriptedClaude();
+    const first = await worker.detach('true');
+    await worker.ended(first);
+    const { pid } = await box.status();
+    const folder = join(box.paths.state, 'runs/level');
+    const { size } = statSync(
+      join(
+        folder,
+        readdirSync(folder).find((name) => name.endsWith('.log')),
+      ),
+    );
+    execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${size + 20}:`]);
+    t.match(await box.cockpit('run', '--detach', 'true'), { code: 1, stderr: /File too large/ });
+    execFileSync('prlimit', [`--pid=${pid}`, '--fsize=unlimited:']);
+    const second = await worker.detach('true');
+    await worker.ended(second);
+    await box.ok('server', 'restart');
+    t.same(
+      (await worker.runs()).map(({ id }) => id),
+      [second, first],
+    );
+  },
+);

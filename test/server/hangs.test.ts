@@ -1,8 +1,10 @@
+import { createRequire } from 'node:module';
 import t from 'tap';
 import { findDaemon } from '../../src/mux/host/daemon-process.ts';
 import { DAEMONS, dial } from '../../src/mux/host/dial.ts';
 import { processEntry } from '../../src/mux/host/process-table.ts';
 import { Worker } from '../runs/worker.ts';
+import { claudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
@@ -10,7 +12,7 @@ import { until } from '../support/wait.ts';
 import { HANG, injector, pidOf } from './support.ts';
 
 // They spend their time waiting for deadlines.
-t.jobs = 9;
+t.jobs = 8;
 
 const running = (box) => DAEMONS.filter((daemon) => findDaemon(box.paths, daemon));
 
@@ -172,4 +174,31 @@ t.test("another host's server that hangs is named, and its sessions are away", N
   await until(async () => (await laptop.session('job')).away);
   process.kill(pid, 'SIGCONT');
   await until(async () => !(await laptop.session('job')).away);
+});
+
+t.test("a run's timeout ends its command even if the store takes nothing more", async (t) => {
+  const box = sandbox(t);
+  const inject = injector(box);
+  const worker = new Worker(box).withScriptedClaude();
+  await worker.runs();
+  await inject(
+    'server',
+    `const { prototype } = require(${JSON.stringify(createRequire(import.meta.url).resolve('level'))}).Level;
+     const { batch } = prototype;
+     prototype.batch = function (changes) {
+       const isEnd = changes.some(({ value }) => value?.includes('timed-out'));
+       return isEnd ? new Promise(() => {}) : batch.apply(this, arguments);
+     }`,
+  );
+  t.match(await box.cockpit('run', '--timeout', '1', 'exec sleep 600'), { code: 1, stderr: /1 s are over/ });
+});
+
+t.test('a message to Claude Code fails while the keeper is suspended, and is not typed later', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.claude('shop');
+  await suspend(box, 'keeper');
+  t.match(await box.cockpit('send', 'shop', 'never [ping]'), { code: 1, stderr: /the keeper .* is suspended/ });
+  await box.ok('server', 'restart');
+  await box.turn('shop', '[ping]');
+  t.same(await box.said('shop'), ['[ping]', 'PONG-1']);
 });

@@ -1,6 +1,6 @@
 import { Listeners } from '../host/listeners.ts';
 import type { Log } from '../host/log.ts';
-import { CockpitError } from '../protocol/errors.ts';
+import { CockpitError, hasCode, UNRESPONSIVE } from '../protocol/errors.ts';
 import type { Terminal } from '../screen/terminal.ts';
 import type { AgentChat } from './chat.ts';
 import type { ConversationTracker } from './conversation.ts';
@@ -58,6 +58,8 @@ export class Observer implements Hands {
   private running: Promise<void> = Promise.resolve();
   private next: Promise<void> | undefined;
   private isOver = false;
+  /** Set when a look fails because the keeper hangs. */
+  private hang: unknown;
 
   constructor(
     private readonly around: Surroundings,
@@ -82,7 +84,10 @@ export class Observer implements Hands {
     this.next ??= this.running.then(() => {
       this.next = undefined;
       return this.observe().catch((error) => {
-        if (!this.isOver) this.around.log('cannot observe an agent', error);
+        if (hasCode(error, UNRESPONSIVE)) this.hang = error;
+        else if (!this.isOver) this.around.log('cannot observe an agent', error);
+        // Whoever waits for a sight must still meet their deadline.
+        this.sights.emit();
       });
     });
     this.running = this.next;
@@ -103,12 +108,14 @@ export class Observer implements Hands {
     const deadline = performance.now() + patienceMs;
     this.watchers++;
     try {
+      this.hang = undefined;
       await this.refresh();
-      while (!this.isOver && !test(this.sight) && performance.now() < deadline) await this.nextSight();
+      while (!this.isOver && !this.hang && !test(this.sight) && performance.now() < deadline) await this.nextSight();
     } finally {
       this.watchers--;
     }
     if (this.isOver) throw new CockpitError(ENDED, 'Claude Code has ended');
+    if (this.hang) throw this.hang;
     return this.sight;
   }
 

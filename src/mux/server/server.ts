@@ -19,6 +19,9 @@ import { startRuns } from './runs/index.ts';
 import { startSessions } from './sessions/index.ts';
 import { startTmux } from './tmux/index.ts';
 
+/** A server that no longer listens still holds the lock, so one step that hangs would keep every other from starting. */
+const STOP_TIMEOUT_MS = 45_000;
+
 /** Puts the server's areas together, and returns what takes a client's connection. */
 export async function startServer({ paths, log, stopListening }: DaemonContext): Promise<(socket: Socket) => void> {
   // It lost a race to start, and got the lock only because the winner has since been stopped.
@@ -41,6 +44,10 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {
     stopListening();
+    setTimeout(() => {
+      log('stopping has taken too long');
+      process.exit(1);
+    }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
       ...[hosts, runs, agents, tmux, sessions].map((area) => () => area.close(how)),
