@@ -1,8 +1,12 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import t from 'tap';
 import { findDaemon } from '../../src/mux/host/daemon-process.ts';
 import { DAEMONS, dial } from '../../src/mux/host/dial.ts';
+import { logEntries } from '../../src/mux/host/log.ts';
 import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processPath } from '../../src/mux/host/processes.ts';
 import { Worker } from '../runs/worker.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
@@ -201,4 +205,21 @@ t.test('a message to Claude Code fails while the keeper is suspended, and is not
   await box.ok('server', 'restart');
   await box.turn('shop', '[ping]');
   t.same(await box.said('shop'), ['[ping]', 'PONG-1']);
+});
+
+t.test('a server that keeps crashing stops starting successors, and the next command starts one', async (t) => {
+  const box = sandbox(t);
+  box.expectFault(/^server: uncaught: Error: boom/);
+  const preload = join(box.root, 'preload.cjs');
+  const crash = `const { prototype } = require('net').Server, { listen } = prototype;
+    prototype.listen = function (path) {
+      return listen.call(this, path, () => setImmediate(() => { throw new Error('boom'); }));
+    };`;
+  writeFileSync(preload, crash);
+  mkdirSync(box.paths.state);
+  await box.exec(['node', processPath('server')], { env: { NODE_OPTIONS: `--require ${preload}` } });
+  const logged = (text) => logEntries(box.paths, 'server').filter(({ message }) => message.startsWith(text)).length;
+  await until(() => logged('it keeps crashing'));
+  t.equal(logged('uncaught'), 4);
+  await box.ok('ls');
 });
