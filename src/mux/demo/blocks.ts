@@ -7,7 +7,7 @@ export type Block =
   /** The stream breaks off here with an error. */
   | { readonly type: 'cut' };
 
-export type HttpError = 400 | 404 | 500 | 529;
+export type HttpError = 400 | 401 | 404 | 429 | 500 | 529;
 
 /** One assistant turn. */
 export type Step = readonly Block[] | HttpError;

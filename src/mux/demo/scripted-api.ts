@@ -3,20 +3,33 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Block, type HttpError, newId, type Script } from './blocks.ts';
+import { Listeners } from '../host/listeners.ts';
+import { type Block, type HttpError, newId, type Script, type Step } from './blocks.ts';
 import { Director, type MessagesRequest } from './choose.ts';
 import { SCRIPTS } from './scripts.ts';
+
+/** One request for a reply, and the reply that it gets. */
+export interface Exchange {
+  readonly request: MessagesRequest;
+  readonly reply: Step;
+  /** Resolves when the response is over, to whether the client stayed for all of it. */
+  readonly completed: Promise<boolean>;
+}
 
 export interface ScriptedApi {
   readonly url: string;
   /** By keyword. Set one to add it. */
   readonly scripts: Map<string, Script>;
+  /** Returns a function that stops listening. */
+  onExchange(listener: (exchange: Exchange) => void): () => void;
   close(): Promise<void>;
 }
 
 const ERRORS = {
   400: { type: 'invalid_request_error', message: 'Scripted bad request' },
+  401: { type: 'authentication_error', message: 'invalid x-api-key' },
   404: { type: 'not_found_error', message: 'Not found' },
+  429: { type: 'rate_limit_error', message: 'Usage limit reached' },
   500: { type: 'api_error', message: 'Internal server error' },
   529: { type: 'overloaded_error', message: 'Overloaded' },
 };
@@ -29,13 +42,20 @@ const THINKING_MS = 300;
 export async function startScriptedApi(cwd: string, fallback = 'Done.'): Promise<ScriptedApi> {
   const scripts = new Map(Object.entries(SCRIPTS));
   const director = new Director(scripts, cwd, fallback);
+  const exchanges = new Listeners<[Exchange]>();
   const server = createServer((request, response) => {
-    serve(director, request, response).catch(() => (response.headersSent ? response.destroy() : fail(response, 400)));
+    const choose = (body: MessagesRequest): Step => {
+      const reply = director.choose(body);
+      exchanges.emit({ request: body, reply, completed: once(response, 'close').then(() => response.writableEnded) });
+      return reply;
+    };
+    serve(choose, request, response).catch(() => (response.headersSent ? response.destroy() : fail(response, 400)));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     scripts,
+    onExchange: exchanges.add,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
@@ -43,12 +63,12 @@ export async function startScriptedApi(cwd: string, fallback = 'Done.'): Promise
   };
 }
 
-async function serve(director: Director, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serve(choose: (body: MessagesRequest) => Step, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const path = request.url?.split('?')[0];
   if (path === '/v1/messages/count_tokens') return respond(response, 200, { input_tokens: INPUT_TOKENS });
   if (path !== '/v1/messages') return fail(response, 404);
   const body = (await json(request)) as MessagesRequest;
-  const step = director.choose(body);
+  const step = choose(body);
   if (typeof step === 'number') return fail(response, step);
 
   const stop_reason = step.some(({ type }) => type === 'tool_use') ? 'tool_use' : 'end_turn';

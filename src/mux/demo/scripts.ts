@@ -81,6 +81,12 @@ export const SCRIPTS: Readonly<Record<string, Script>> = {
     [text('Reading three things at once.'), read(turn, 'cart.js'), read(turn, 'README.md'), bash('ls', 'List files')],
     [text('All three are read.')],
   ],
+  call: ({ prompt }) => {
+    const [, name, input] = /.*\[call\] (\S+) (\{.*\})/s.exec(prompt) ?? [];
+    return name && input
+      ? [[tool(name, JSON.parse(input))], [text(`${name} has run.`)]]
+      : [[text('Name a tool and its input, as in: `[call] Bash {"command":"ls"}`')]];
+  },
   loop: (turn) => Array.from({ length: turn.step + 1 }, () => [read(turn, 'cart.js')]),
   todo: () => [
     [
@@ -102,6 +108,8 @@ export const SCRIPTS: Readonly<Record<string, Script>> = {
     [text('cart.js exports one function, total().', 200)],
   ],
 
+  team: () => [[text('Starting a teammate.'), delegate('subtask', { name: 'ana' })], [text('The team is at work.')]],
+
   ask: () => [[text('A few decisions first.'), ask(QUESTIONS)], [text('Thanks, going ahead with those.')]],
   ask1: () => [[ask(QUESTIONS.slice(0, 1))], [text('Noted.')]],
   askwide: () => [[ask(WIDE_QUESTIONS)], [text('Noted.')]],
@@ -115,6 +123,8 @@ export const SCRIPTS: Readonly<Record<string, Script>> = {
   ],
 
   err400: () => [400],
+  err401: () => [401],
+  err429: () => [429],
   err500: () => [500],
   err529: () => [529],
   flaky: ({ run }) => [run % 3 ? 529 : [text('Third time lucky.')]],
