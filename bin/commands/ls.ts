@@ -24,7 +24,9 @@ function row(session: SessionInfo, trouble: string | null): string[] {
     session.disposable && 'disposable',
     session.undelivered && 'not yet delivered',
     session.exitCode && `exit code ${session.exitCode}`,
-    trouble === null && (session.note ?? session.title),
+    session.queued && session.pid === null && `${session.queued} queued for its next start`,
+    ...(session.returned ?? []).map(({ text, reason }) => `not delivered: "${text}" (${reason})`),
+    trouble === null && remarkOf(session),
   ];
   return [
     fullName(session),
@@ -34,6 +36,12 @@ function row(session: SessionInfo, trouble: string | null): string[] {
     session.local ? withTilde(session.cwd) : session.cwd,
     remarks.filter(Boolean).join('; '),
   ];
+}
+
+function remarkOf({ note, title, lastTurn, status }: SessionInfo): string | null {
+  const error = status === 'working' || status === 'waiting' ? null : lastTurn?.error;
+  if (!error) return note ?? title;
+  return [`its last turn failed: ${error}`, note !== error && note].filter(Boolean).join('; ');
 }
 
 function statusOf({ away, desired, pid, status }: SessionInfo): string {

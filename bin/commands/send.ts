@@ -1,24 +1,31 @@
+import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import { DISCONNECTED, hasCode } from '../../src/mux/protocol/errors.ts';
+import type { Result } from '../../src/mux/protocol/method.ts';
 import { withServer } from '../connect.ts';
 import { warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { sendSpec } from '../specs/agents.ts';
 
+type Sent = Result<CockpitApi['agent.send']>;
+
 export async function run({ name, text: words, host }: Args<typeof sendSpec>): Promise<void> {
   const given = words.join(' ');
   const text = given === '-' ? await readMessage() : given;
   const params = { session: name, id: `${process.pid}-${Date.now()}-${Math.random()}`, text };
-  const overLink = async (reconnecting: boolean): Promise<{ menu: boolean }> => {
+  const overLink = async (reconnecting: boolean): Promise<Sent> => {
     const { withLink } = await import('../link.ts');
     return withLink({ host, reconnecting }, (link) => link.callUntilAnswered('agent.send', params));
   };
   // On this host the code that reconnects is loaded only when it is needed, which keeps the usual send quick.
-  const direct = (): Promise<{ menu: boolean }> =>
+  const direct = (): Promise<Sent> =>
     withServer({}, (server) => server.call('agent.send', params)).catch((error) =>
       hasCode(error, DISCONNECTED) ? overLink(true) : Promise.reject(error),
     );
-  const { menu } = await (host === undefined ? direct() : overLink(false));
+  const { menu, hasReturned } = await (host === undefined ? direct() : overLink(false));
   if (menu) warn(`that opened a menu in the terminal: cockpit attach ${name}`);
+  if (!hasReturned) return;
+  const returned = await withServer({ host }, (server) => server.call('agent.takeReturned', { session: name }));
+  for (const { text, reason } of returned) warn(`an earlier message was not delivered (${reason}): ${text}`);
 }
 
 async function readMessage(): Promise<string> {

@@ -57,14 +57,16 @@ t.test('a later start resumes a transcript that exists, in the first configurati
   t.notOk('CLAUDE_CONFIG_DIR' in laterLaunch({ ...recipe, namesConfigDir: false }, waker, last, folder).env);
 });
 
-t.test('settings as people save them are merged, and bad ones are named without being quoted', async (t) => {
+t.test('inline settings are merged, a file stays a file, and bad ones are named without being quoted', async (t) => {
   const settings = { model: 'opus', hooks: { SessionStart: [{ hooks: [] }], Stop: [] } };
   writeFileSync(
     join(box.project, 's.json'),
     `\ufeff${JSON.stringify(settings, null, 2).replaceAll('\n', '\r\n')}`,
     'utf16le',
   );
-  const { command } = firstLaunch(start('--settings', '{}', '--settings=s.json'), folder);
+  const withFile = firstLaunch(start('--settings', '{}', '--settings=s.json'), join(box.root, 'agent')).command;
+  t.equal(flagIn(withFile, '--settings'), 's.json');
+  const { command } = firstLaunch(start('--settings=s.json', '--settings', JSON.stringify(settings)), folder);
   t.equal(command.filter((word) => word.startsWith('--settings')).length, 1);
   t.match(JSON.parse(flagIn(command, '--settings')), {
     model: 'opus',

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import t from 'tap';
 import { agentFolder } from '../../src/mux/claude/agent.ts';
-import { holdersOf } from '../../src/mux/claude/holders.ts';
 import { SESSION_START } from '../../src/mux/claude/hooks/commands.ts';
 import { readObject } from '../../src/mux/claude/json.ts';
+import { holdersOf } from '../../src/mux/claude/status-files.ts';
 import { dial } from '../../src/mux/host/dial.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
@@ -13,7 +13,8 @@ import { until } from '../support/wait.ts';
 import { kill, prompts } from './support.ts';
 
 const conversationOf = async (box: ClaudeSandbox) => basename((await box.session('api')).transcript ?? '', '.jsonl');
-const holders = (box: ClaudeSandbox, conversation: string) => holdersOf(box.env.CLAUDE_CONFIG_DIR ?? '', conversation);
+const holders = (box: ClaudeSandbox, conversation: string) =>
+  holdersOf(box.env.CLAUDE_CONFIG_DIR ?? '', conversation).map(({ pid }) => pid);
 
 /** Resolves to the agent's pid, once it has moved to a new conversation with no server to see it. */
 async function clearWithNoServer(box: ClaudeSandbox): Promise<number | null> {

@@ -1,11 +1,17 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { stopDaemon } from '../../src/mux/claude/jobs.ts';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
 import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';
-import type { ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
+import type { Exchange, ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
+import { dial } from '../../src/mux/host/dial.ts';
+import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
+import { Peer } from '../../src/mux/protocol/peer.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';
 import { Sandbox } from './sandbox.ts';
+import { until } from './wait.ts';
 
 /** Only a failing test waits this long. */
 const PATIENCE_SECONDS = '60';
@@ -15,6 +21,8 @@ const ENDLESS_LINES = Array.from({ length: 2000 }, (_, line) => `Line ${line + 1
 /** A sandbox with the pinned Claude Code on its PATH, pointed at the scripted API, with permission prompts on. */
 export class ClaudeSandbox extends Sandbox {
   api!: ScriptedApi;
+  /** The requests of turns, without those for a title. */
+  readonly exchanges: Exchange[] = [];
 
   /** `settings` are the user's own, such as `{ disableAllHooks: true }`. */
   static async start(settings: object = {}, root?: string): Promise<ClaudeSandbox> {
@@ -25,6 +33,7 @@ export class ClaudeSandbox extends Sandbox {
     const { api, env } = await startScratch({ project: box.project, configDir: join(box.home, '.claude'), settings });
     Object.assign(box.env, env, { TMPDIR: box.root });
     api.scripts.set('endless', () => [[text(ENDLESS_LINES.join('\n'), 200)]]);
+    api.onExchange((exchange) => exchange.request.tools?.length && box.exchanges.push(exchange));
     box.api = api;
     return box;
   }
@@ -58,6 +67,44 @@ export class ClaudeSandbox extends Sandbox {
   async said(name: string): Promise<string[]> {
     const items = await this.chat(name);
     return items.filter(({ kind }) => kind === 'user' || kind === 'assistant').map(({ text }) => text);
+  }
+
+  /** The messages of the latest request, as JSON. */
+  get lastRequest(): string {
+    return JSON.stringify(this.exchanges.at(-1)?.request.messages);
+  }
+
+  /** Types into a session's terminal. */
+  async press(name: string, input: string): Promise<void> {
+    const server = await this.connect();
+    await server.call('panes.input', { pane: (await server.call('sessions.get', { session: name })).id, input });
+    server.close();
+  }
+
+  /** Through it, keys still reach a pane while there is no server. */
+  async keeper(): Promise<Peer<KeeperApi>> {
+    const socket = await until(() => dial(this.paths, 'keeper'));
+    const keeper = new Peer<KeeperApi>(socket, socket);
+    this.onClose(() => keeper.close());
+    return keeper;
+  }
+
+  async shows(name: string, wanted: string | RegExp): Promise<void> {
+    let screen = '';
+    const isThere = async () => {
+      screen = await this.ok('capture', name);
+      return typeof wanted === 'string' ? screen.includes(wanted) : wanted.test(screen);
+    };
+    await until(isThere, () => `${wanted} in ${name}:\n${screen}`);
+  }
+
+  makeRepository(): void {
+    const script = 'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm start';
+    execFileSync('sh', ['-c', script], { cwd: this.project, env: this.env });
+  }
+
+  protected override endOthers(): Promise<void> {
+    return stopDaemon(join(this.bin, 'claude'), this.env);
   }
 
   override async close(): Promise<void> {

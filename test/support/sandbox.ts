@@ -135,9 +135,13 @@ export class Sandbox {
     return this.terminal([...this.program, ...args], options);
   }
 
+  /** Ends what the agents have left running, once the server can start nothing more. */
+  protected async endOthers(): Promise<void> {}
+
   async close(): Promise<void> {
     for (const cleanUp of this.cleanUps.splice(0)) await cleanUp();
     await stopServer(this.paths, { agents: true, env: this.env });
+    await this.endOthers();
     const faults = daemonFaults(this.paths);
     for (const folder of [this.paths.sockets, this.root])
       rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

@@ -4,18 +4,23 @@ import { Queue } from '../../intent/queue.ts';
 import { Listeners } from '../host/listeners.ts';
 import type { Log } from '../host/log.ts';
 import { makePrivateFolder, type Paths } from '../host/paths.ts';
-import type { AgentState, Answer, Dialog } from '../protocol/api/agents.ts';
-import { CockpitError } from '../protocol/errors.ts';
+import type { AgentState, Answer, Dialog, Returned } from '../protocol/api/agents.ts';
+import { CockpitError, hasCode, messageOf } from '../protocol/errors.ts';
 import type { Terminal } from '../screen/terminal.ts';
+import { Binder, type Binding, type KnownConversation } from './binding.ts';
 import { AgentChat } from './chat.ts';
-import { ConversationTracker, type KnownConversation } from './conversation.ts';
 import { explore, respond } from './dialogs/answering.ts';
 import { DialogTracker } from './dialogs/tracker.ts';
-import { KEY_PATIENCE_MS, Key, look } from './hands.ts';
+import { ENDED, look } from './hands.ts';
 import { HookRequests } from './hooks/requests.ts';
+import { interrupt } from './interrupt.ts';
 import type { Launch } from './launch/launch.ts';
 import { type AgentProcess, Observer, type Surroundings } from './observer.ts';
+import { parseScreen } from './screen/parse.ts';
 import { type Delivery, deliver } from './send/deliver.ts';
+import { Outbox } from './send/outbox.ts';
+import { untilStarted } from './send/submit.ts';
+import { type Setup, SetupTracker } from './setup.ts';
 import type { Activity } from './status.ts';
 import type { Summary } from './summary.ts';
 
@@ -25,6 +30,8 @@ export interface AgentOptions {
   /** Where its hooks leave word and its conversation is remembered. Null for a Claude Code that is only observed. */
   readonly folder: string | null;
   readonly log: Log;
+  /** Gets each binding as it is derived, and returns the file to read the chat from. Default: the transcript. */
+  readonly onBound?: (conversation: KnownConversation, isRunning: boolean) => string;
 }
 
 /** A client that lost its connection repeats an answer soon after. */
@@ -38,6 +45,12 @@ export function agentFolder(paths: Paths, session: string): string {
 export class Agent {
   readonly chat: AgentChat;
   private readonly around: Surroundings;
+  private readonly binder: Binder;
+  private readonly onBound: NonNullable<AgentOptions['onBound']>;
+  private lastHolder: Binding['holder'] = null;
+  /** Scheduled tasks outlast a `/clear`, though the new transcript says nothing of them. */
+  private carriedSchedule = 0;
+  private isRedelivering = false;
   private running: { readonly observer: Observer; readonly release: () => void } | undefined;
   /** Two sequences of keys must never interleave. */
   private readonly keyboard = new Queue();
@@ -51,19 +64,24 @@ export class Agent {
   /** Called when any of the getters below has a new value. */
   readonly onChange = this.listeners.add;
 
-  constructor({ terminal, configDir, folder, log }: AgentOptions) {
+  constructor({ terminal, configDir, folder, log, onBound }: AgentOptions) {
     if (folder !== null) makePrivateFolder(folder);
     this.chat = new AgentChat(folder, log);
+    this.binder = new Binder(configDir, folder, log);
+    this.onBound = onBound ?? (({ transcript }) => transcript);
     this.around = {
+      folder,
       terminal,
       configDir,
       log,
       chat: this.chat,
-      conversations: new ConversationTracker(configDir, folder),
+      outbox: new Outbox(this.chat, folder, log),
+      setup: new SetupTracker(folder, log),
+      bind: (process) => this.bind(process),
       dialogs: new DialogTracker(folder === null ? null : new HookRequests(folder)),
     };
     this.chat.onChange(() => this.tell());
-    this.recallConversation();
+    this.rebind();
   }
 
   /** Null while there is no process. */
@@ -71,8 +89,25 @@ export class Agent {
     return this.running?.observer.activity ?? null;
   }
 
+  get binding(): Binding {
+    return this.binder.current;
+  }
+
   get conversation(): KnownConversation | null {
-    return this.around.conversations.current;
+    return this.binding.conversation;
+  }
+
+  get setup(): Setup {
+    return this.around.setup.current;
+  }
+
+  /** Whether a scheduled task or a queued message needs its process to keep running. */
+  get hasWorkAhead(): boolean {
+    return !this.around.outbox.isEmpty || this.scheduledUntil > Date.now();
+  }
+
+  private get scheduledUntil(): number {
+    return Math.max(this.carriedSchedule, this.chat.live?.session.scheduledUntil ?? 0);
   }
 
   get summary(): Summary {
@@ -85,7 +120,18 @@ export class Agent {
   }
 
   get outbox(): AgentState['outbox'] {
-    return this.running?.observer.outbox.shown ?? [];
+    return this.around.outbox.shown;
+  }
+
+  get returned(): readonly Returned[] {
+    return this.around.outbox.returned;
+  }
+
+  /** Gives the messages that could not be delivered to whoever asks first. */
+  takeReturned(): Returned[] {
+    const returned = this.around.outbox.takeReturned();
+    this.tell();
+    return returned;
   }
 
   /** Whether a client follows its chat, or is sending to it. */
@@ -102,7 +148,7 @@ export class Agent {
   /** Call it just before the launch is spawned. */
   expect(launch: Launch): void {
     this.isPrompted = launch.prompted === true;
-    this.around.conversations.expect(launch.conversation);
+    this.binder.expect(launch);
     this.chat.moveTo(this.conversation?.transcript);
   }
 
@@ -121,15 +167,40 @@ export class Agent {
 
   /** Resolves once the getters say what is so now. */
   async refresh(): Promise<void> {
-    await this.running?.observer.refresh();
+    if (this.running) await this.running.observer.refresh();
+    else this.rebind();
   }
 
-  /** Resolves, once Claude Code has taken the message, to whether it opened a menu. */
+  /** Call it before a start. Throws if what is stored of it is from a later cockpit. */
+  prepareStart(): Binding {
+    this.binder.checkReadable();
+    this.rebind();
+    return this.binding;
+  }
+
+  /** Notes how it is set up. Call it just before its process is ended, and again once that has gone. */
+  async noteSetup(): Promise<void> {
+    const { terminal, setup, outbox } = this.around;
+    if (this.running) return void (await look(this.running.observer).catch(() => {}));
+    const release = this.chat.hold();
+    try {
+      // A process that was killed leaves its last screen.
+      const [screen] = await Promise.all([terminal.read(), this.chat.catchUp()]);
+      const { box, listsJobs } = parseScreen(screen);
+      const shownMode = listsJobs || this.binding.job !== null ? null : (box?.mode ?? null);
+      setup.update({ holder: this.lastHolder, recorded: this.chat.live?.session, shownMode });
+      outbox.update(null, 0);
+    } finally {
+      release();
+      this.tell();
+    }
+  }
+
+  /** Resolves, once the transcript has the message, to whether it opened a menu. */
   submit(delivery: Delivery): Promise<boolean> {
     return this.withKeyboard(async (hands) => {
-      const menu = await deliver({ hands, chat: this.chat, outbox: hands.outbox, pid: hands.process.pid }, delivery);
-      await hands.expectTurn();
-      return menu;
+      await this.redeliver(hands);
+      return this.deliver(hands, delivery);
     });
   }
 
@@ -155,14 +226,8 @@ export class Agent {
     });
   }
 
-  /** Does nothing to one that is idle, where a second Esc would open the rewind menu. */
   interrupt(): Promise<void> {
-    return this.withKeyboard(async (hands) => {
-      const { status } = await look(hands);
-      if (status !== 'working') return;
-      await hands.press(Key.escape);
-      await hands.watch((now) => now.status !== status, KEY_PATIENCE_MS / 10);
-    });
+    return this.withKeyboard((hands) => interrupt(hands, this.chat));
   }
 
   /** Hooks that wait are left waiting, for the next server. */
@@ -178,17 +243,60 @@ export class Agent {
     });
   }
 
+  private async deliver(hands: Observer, delivery: Delivery): Promise<boolean> {
+    const { chat, outbox } = this.around;
+    const menu = await deliver({ hands, chat, outbox, holder: () => this.binding.holder?.pid }, delivery);
+    await hands.expectTurn();
+    return menu;
+  }
+
+  /** Messages that an earlier process had in its queue go first, in their order. The caller must hold the keyboard. */
+  private async redeliver(hands: Observer): Promise<void> {
+    const { outbox } = this.around;
+    if (outbox.isEmpty) return;
+    await untilStarted(hands);
+    await this.chat.catchUp();
+    for (await hands.refresh(); outbox.orphan; await hands.refresh()) {
+      const { orphan } = outbox;
+      await this.deliver(hands, orphan).catch((error) => {
+        if (hasCode(error, ENDED)) throw error;
+        outbox.remove(orphan.id, `its process ended before taking it up, and then ${messageOf(error)}`);
+      });
+    }
+  }
+
+  private redeliverIfDue(): void {
+    if (this.isRedelivering || !this.around.outbox.orphan || this.running?.observer.sight.status !== 'idle') return;
+    this.isRedelivering = true;
+    this.withKeyboard((hands) => this.redeliver(hands))
+      // The next process gets them.
+      .catch(() => {})
+      .finally(() => {
+        this.isRedelivering = false;
+      });
+  }
+
   private processEnded({ observer, release }: NonNullable<Agent['running']>): void {
     this.running = undefined;
     this.tolerating(() => this.around.dialogs.reset());
-    this.recallConversation();
+    this.rebind();
+    this.around.outbox.update(null, 0);
     // It writes out its last turn as it ends.
     void Promise.allSettled([observer.close(), this.chat.catchUp()]).then(release);
   }
 
-  private recallConversation(): void {
-    this.tolerating(() => this.around.conversations.update(null));
-    this.chat.moveTo(this.conversation?.transcript);
+  private bind(process: AgentProcess | null): Binding {
+    const before = this.conversation?.id;
+    const binding = this.binder.bind(process);
+    const { conversation, holder } = binding;
+    if (!process || conversation?.id !== before) this.carriedSchedule = process ? this.scheduledUntil : 0;
+    this.lastHolder = holder ?? this.lastHolder;
+    this.chat.moveTo(conversation ? this.onBound(conversation, process !== null) : undefined);
+    return binding;
+  }
+
+  private rebind(): void {
+    this.tolerating(() => this.bind(null));
   }
 
   /** A full disk, or a folder that has been removed, must not stop a session from being shown or ended. */
@@ -201,7 +309,8 @@ export class Agent {
   }
 
   private tell(): void {
-    const now = [this.activity, this.conversation, this.summary, this.dialog, this.outbox];
+    this.redeliverIfDue();
+    const now = [this.activity, this.conversation, this.summary, this.setup, this.dialog, this.outbox, this.returned];
     if (isDeepStrictEqual(now, this.told)) return;
     this.told = now;
     this.listeners.emit();

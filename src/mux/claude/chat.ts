@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { ChatFollower } from '../../transcript/follow/follower.ts';
-import type { ChatSummary } from '../../transcript/model/chat-model.ts';
+import type { ChatSummary, LiveFacts } from '../../transcript/model/chat-model.ts';
 import { Listeners } from '../host/listeners.ts';
 import type { Log } from '../host/log.ts';
 import { readSummary, type Summary, writeSummary } from './summary.ts';
@@ -28,6 +28,10 @@ export class AgentChat {
   /** Undefined until the follower has read what was there. Never kept, so that it cannot lag behind the items. */
   get facts(): ChatSummary | undefined {
     return this.isRead ? this.follower?.summary : undefined;
+  }
+
+  get live(): LiveFacts | undefined {
+    return this.isRead ? this.follower?.live : undefined;
   }
 
   moveTo(path: string | undefined): void {
@@ -74,8 +78,9 @@ export class AgentChat {
     if (follower !== this.follower) return;
     this.isRead = true;
     const { title, branch, tokens, lastMessage, turnOpen } = follower.summary;
+    const { lastTurn } = follower.live.session;
     // A transcript that has been deleted leaves the session its title.
-    if (existsSync(follower.path)) this.summary = { title, branch, tokens, lastMessage };
+    if (existsSync(follower.path)) this.summary = { title, branch, tokens, lastMessage, lastTurn };
     if (!turnOpen) this.save();
     this.listeners.emit();
   }

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { readObject, stringOf } from './json.ts';
+import type { Fields } from '../../transcript/records/fields.ts';
+import { parseObject } from './json.ts';
 
 export interface Conversation {
   readonly id: string;
@@ -9,61 +10,12 @@ export interface Conversation {
   readonly cwd: string;
 }
 
-/** What a running Claude Code says of itself in `sessions/<pid>.json`. */
-export interface StatusFile {
-  readonly sessionId: string;
-  readonly cwd: string;
-  readonly name: string | null;
-  /** Null for a moment at the start. `working` lasts while a background subagent runs. */
-  readonly status: 'idle' | 'working' | 'waiting' | null;
-  readonly waitingFor: string | null;
-  /** It is idle, and a command runs on in the background. */
-  readonly hasShell: boolean;
-  /** A file older than the process is one that SIGKILL left to an earlier owner of the pid. */
-  readonly startedAt: number;
-  /** When the status last changed. */
-  readonly since: number;
-}
-
-const STATUSES = new Map<unknown, StatusFile['status']>([
-  ['idle', 'idle'],
-  ['shell', 'idle'],
-  ['busy', 'working'],
-  ['waiting', 'waiting'],
-]);
 /** An id becomes a file's name and an argument. */
 const CONVERSATION_ID = /^\w[\w-]*$/;
 /** Claude Code cuts a longer folder name, and adds a hash. */
 const MAX_FOLDER_LENGTH = 200;
-
-function statusFolder(configDir: string): string {
-  return join(configDir, 'sessions');
-}
-
-export function statusFilePath(configDir: string, pid: number): string {
-  return join(statusFolder(configDir), `${pid}.json`);
-}
-
-/** The pids that have a status file, whether or not they still run. */
-export function statusFilePids(configDir: string): number[] {
-  const names = namesIn(statusFolder(configDir));
-  return names.flatMap((name) => /^(\d+)\.json$/.exec(name)?.[1] ?? []).map(Number);
-}
-
-export function readStatusFile(configDir: string, pid: number): StatusFile | null {
-  const found = readObject(statusFilePath(configDir, pid));
-  if (!isConversationId(found?.sessionId) || typeof found.cwd !== 'string') return null;
-  return {
-    sessionId: found.sessionId,
-    cwd: found.cwd,
-    name: stringOf(found.name),
-    status: STATUSES.get(found.status) ?? null,
-    waitingFor: stringOf(found.waitingFor),
-    hasShell: found.status === 'shell',
-    startedAt: Number(found.startedAt),
-    since: Number(found.statusUpdatedAt) || 0,
-  };
-}
+/** Holds the titles and settings that stand at either end of a transcript, and the record next to them. */
+const END_BYTES = 256 * 1024;
 
 export function isConversationId(id: unknown): id is string {
   return typeof id === 'string' && CONVERSATION_ID.test(id);
@@ -86,9 +38,58 @@ export function conversationIn(configDir: string, cwd: string, id: string): Conv
 export function latestConversationIn(configDir: string, cwd: string): string | undefined {
   const folder = projectFolder(configDir, cwd);
   const names = namesIn(folder).filter((name) => name.endsWith('.jsonl'));
-  const written = (name: string): number => statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const dated = names.map((name) => ({ id: basename(name, '.jsonl'), at: written(name) }));
-  return dated.sort((a, b) => b.at - a.at)[0]?.id;
+  const dated = names.map((name) => ({ id: basename(name, '.jsonl'), at: modifiedAt(join(folder, name)) ?? 0 }));
+  return dated.sort((a, b) => b.at - a.at).find(({ id }) => isInteractive(join(folder, `${id}.jsonl`)))?.id;
+}
+
+/** `--continue` passes over the conversations of `-p` runs and of teammates. */
+function isInteractive(transcript: string): boolean {
+  const first = firstNode(transcript);
+  return hasMessages(transcript) && !String(first?.entrypoint).startsWith('sdk') && first?.teamName === undefined;
+}
+
+/** A job's transcript holds only a title until its first prompt, when the conversation is copied into it. */
+export function hasMessages(transcript: string): boolean {
+  return sizeOf(transcript) > END_BYTES || firstNode(transcript) !== undefined;
+}
+
+/** The first record of the conversation's tree. */
+export function firstNode(transcript: string): Fields | undefined {
+  return recordsIn(bytesOf(transcript, 0, END_BYTES)).find(({ uuid }) => uuid !== undefined);
+}
+
+/** The records that follow the last of the conversation's tree. */
+export function trailingRecords(transcript: string): Fields[] {
+  const records = recordsIn(bytesOf(transcript, Math.max(0, sizeOf(transcript) - END_BYTES), END_BYTES));
+  return records.slice(records.findLastIndex(({ uuid }) => uuid !== undefined) + 1);
+}
+
+function recordsIn(bytes: Buffer): Fields[] {
+  return bytes
+    .toString()
+    .split('\n')
+    .map(parseObject)
+    .filter((record) => record !== null);
+}
+
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** Null for a file that is missing. */
+export function modifiedAt(path: string): number | null {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? null;
+}
+
+/** As many of them as there are. */
+export function bytesOf(path: string, start: number, length: number): Buffer {
+  if (!existsSync(path)) return Buffer.alloc(0);
+  const [fd, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(length)];
+  try {
+    return buffer.subarray(0, readSync(fd, buffer, 0, length, start));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 /** Claude Code finds a conversation in the folder of any project. */
@@ -112,7 +113,7 @@ export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync(path);
   } catch {

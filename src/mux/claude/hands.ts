@@ -13,6 +13,7 @@ export const Key = {
   backspace: '\x7f',
   deleteToStart: '\x15',
   deleteToEnd: '\x0b',
+  clear: '\x03',
   stash: '\x13',
 } as const;
 
@@ -30,6 +31,14 @@ export interface Sight {
   readonly open: OpenDialog | null;
   /** Names the dialog on the screen, whatever is known of it from elsewhere. */
   readonly shownId: string | null;
+  /** Names the spell of waiting, which may hold several dialogs in a row. */
+  readonly waitId: string | null;
+  /** What the terminal shows in place of the conversation, if anything. Keys would go there. */
+  readonly elsewhere: 'job list' | 'another job' | null;
+  /** How long it has been idle with a process that holds the conversation, or 0. */
+  readonly idleMs: number;
+  /** What is wrong, and what to do. */
+  readonly problem: string | null;
 }
 
 /** What it takes to work Claude Code's terminal as a person would: to press keys, and to look. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Fields, isFields } from '../../transcript/records/fields.ts';
-import { replaceFile } from '../host/replace-file.ts';
+import { VersionedFile } from '../host/versioned-file.ts';
 
 export function stringOf(value: unknown): string | null {
   return typeof value === 'string' ? value : null;
@@ -27,6 +28,7 @@ export function readObject(path: string): Fields | null {
 /** The version of every file in an agent's folder. */
 const FORMAT = 1;
 
-export function writeObject(path: string, value: object, flush = false): void {
-  replaceFile(path, JSON.stringify({ format: FORMAT, ...value }), { flush });
+/** Null for a Claude Code that is only observed, which has no folder. */
+export function agentFile<T extends object = Fields>(folder: string | null, name: string): VersionedFile<T> | null {
+  return folder === null ? null : new VersionedFile<T>(join(folder, name), FORMAT);
 }

@@ -1,57 +1,72 @@
+import { PathWatcher } from '../../transcript/follow/path-watcher.ts';
 import { Listeners } from '../host/listeners.ts';
 import type { Log } from '../host/log.ts';
+import { signalProcess } from '../host/processes.ts';
 import { CockpitError, hasCode, UNRESPONSIVE } from '../protocol/errors.ts';
+import { EMPTY_SCREEN } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';
+import type { Binding } from './binding.ts';
 import type { AgentChat } from './chat.ts';
-import type { ConversationTracker } from './conversation.ts';
 import { waitingPhrase } from './dialogs/describe.ts';
 import type { DialogTracker } from './dialogs/tracker.ts';
-import type { StatusFile } from './files.ts';
 import { ENDED, type Hands, type Sight } from './hands.ts';
+import { hooksHaveRun } from './hooks/payloads.ts';
+import { diagnose, type Problem, stoppedProcess, whatElseShows } from './problems.ts';
 import { parseScreen, type ScreenView } from './screen/parse.ts';
-import { Outbox } from './send/outbox.ts';
+import type { Outbox } from './send/outbox.ts';
+import type { SetupTracker } from './setup.ts';
 import { type Activity, type LiveStatus, type Reported, reportedBy } from './status.ts';
-import { StatusSource } from './status-source.ts';
+import { type StatusFile, statusFilePath } from './status-files.ts';
 
 /** A running `PaneState` is one. */
 export interface AgentProcess {
   readonly pid: number;
-  readonly startedAt?: number;
   readonly programStatus?: Readonly<Record<string, string>>;
 }
 
 export interface Surroundings {
   readonly terminal: Terminal;
   readonly configDir: string;
+  /** Null for a Claude Code that cockpit only observes. */
+  readonly folder: string | null;
   readonly chat: AgentChat;
-  readonly conversations: ConversationTracker;
   readonly dialogs: DialogTracker;
+  readonly outbox: Outbox;
+  readonly setup: SetupTracker;
   readonly log: Log;
+  /** Derives the binding afresh, and moves the chat with it. */
+  bind(process: AgentProcess): Binding;
 }
 
-const UNSEEN: ScreenView = { box: null, dialog: null, choosing: false, blank: true };
 /** While something is about to change with no event to say so. */
 const SOON_MS = 40;
-/** Stands behind the doorbell and the watcher. */
-const POLL_MS = 5000;
+/** Stands behind the doorbell and the watcher. Nothing else tells of a process that is stopped. */
+const POLL_MS = 2000;
 /** A busy terminal rings at every frame, and the status needs no such rate. */
 const RING_MS = 100;
+/** How often a screen that nobody waits on is read, for its mode and for what it shows. */
+const GLANCE_MS = 500;
 /** How long `idle` may wait for the transcript to hold the turn's end: after a whole turn, and after Esc. */
 const SETTLE_MS = { completed: 3000, cut: 1000 };
 /** One that has reported nothing by now is an old version, or stands at a login. */
 const SILENT_MS = 5000;
+/** Signals disagree for a moment at every change. */
+const PROBLEM_MS = 1000;
 
-/** Keeps up with one process: its status, its conversation and its dialog. */
+/** Keeps up with one pane's process: its binding, its status and its dialog. */
 export class Observer implements Hands {
-  activity: Activity = { status: 'starting', background: 0, note: null };
-  readonly outbox: Outbox;
-  private sight: Sight = { view: UNSEEN, status: 'starting', open: null, shownId: null };
-  private readonly source: StatusSource;
+  activity: Activity = { status: 'starting', background: 0, note: null, problem: null };
+  sight: Sight;
+  private readonly watcher: PathWatcher;
   private readonly sights = new Listeners();
   private readonly stops: (() => void)[];
   /** When it started, or last showed a dialog that holds up its start. */
   private since = performance.now();
   private busyAt = -Infinity;
+  private idleSince: number | undefined;
+  private troubledSince: number | undefined;
+  private glancedAt = -Infinity;
+  private hasRung = true;
   private watchers = 0;
   private timer: NodeJS.Timeout | undefined;
   private dueAt = Infinity;
@@ -68,14 +83,16 @@ export class Observer implements Hands {
     private isPrompted: boolean,
     private readonly onChange: () => void,
   ) {
-    const { terminal, chat, configDir, log } = around;
+    const { terminal, chat, log } = around;
     const refresh = (): void => void this.refresh();
-    this.outbox = new Outbox(chat);
-    this.source = new StatusSource(configDir, process, refresh, (error) => log('cannot watch a status file', error));
+    const nothingYet = { open: null, shownId: null, waitId: null, elsewhere: null, idleMs: 0, problem: null };
+    this.sight = { view: parseScreen(EMPTY_SCREEN), status: 'starting', ...nothingYet };
+    this.watcher = new PathWatcher(refresh, (error) => log('cannot watch a status file', error));
     this.stops = [terminal.onRing(() => this.ring()), chat.onChange(refresh)];
     // Whoever asks before the first look has finished still gets what is known.
-    const file = this.source.read();
-    this.activity = this.activityOf(this.report(file), file?.status === 'waiting' ? 'waiting' : undefined);
+    const binding = around.bind(process);
+    const reported = this.report(binding);
+    this.activity = this.activityOf(reported, binding.holder?.status === 'waiting' ? 'waiting' : reported.status);
     refresh();
   }
 
@@ -101,6 +118,7 @@ export class Observer implements Hands {
   }
 
   press(keys: string): Promise<void> {
+    this.idleSince &&= performance.now();
     return this.around.terminal.send(keys);
   }
 
@@ -124,7 +142,7 @@ export class Observer implements Hands {
     clearTimeout(this.timer);
     for (const stop of this.stops) stop();
     this.sights.emit();
-    await this.source.close();
+    await this.watcher.close();
   }
 
   private nextSight(): Promise<void> {
@@ -137,6 +155,7 @@ export class Observer implements Hands {
   }
 
   private ring(): void {
+    this.hasRung = true;
     this.around.chat.follower?.ring();
     if (this.watchers > 0 || this.sight.status === 'waiting') void this.refresh();
     else this.refreshIn(RING_MS);
@@ -152,10 +171,12 @@ export class Observer implements Hands {
     }, delayMs);
   }
 
-  private report(file: StatusFile | null): Reported {
+  private report({ holder: file, job }: Binding): Reported {
     const { facts } = this.around.chat;
     const leftRunning = facts && !facts.turnOpen ? facts.backgroundAgents : 0;
-    const reported = reportedBy({ reports: this.process.programStatus ?? {}, file, leftRunning });
+    // A terminal that can go from job to job reports on whichever it shows.
+    const reports = job === null ? (this.process.programStatus ?? {}) : {};
+    const reported = reportedBy({ reports, file, leftRunning });
     // It says that it is idle a moment before it takes input, which is when its file says so too.
     const early = !file?.status || (this.isPrompted && reported.status === 'idle');
     if (reported.status === 'working' || this.isSilent) this.isPrompted = false;
@@ -167,40 +188,84 @@ export class Observer implements Hands {
   }
 
   private async observe(): Promise<void> {
-    const { terminal, chat, conversations, dialogs } = this.around;
-    this.refreshIn(this.watchers > 0 ? SOON_MS : POLL_MS);
-    const file = this.source.read();
-    const reported = this.report(file);
-    const looks = this.watchers > 0 || reported.status === 'waiting' || reported.status === 'starting';
-    const view = looks ? parseScreen(await terminal.read(), file?.waitingFor === 'input needed') : UNSEEN;
+    const { configDir, chat, dialogs, outbox, setup } = this.around;
     if (this.isOver) return;
-    try {
-      conversations.update(file);
-    } finally {
-      chat.moveTo(conversations.current?.transcript);
-    }
-    const status = reported.status === 'starting' ? this.statusBySight(view) : reported.status;
+    this.refreshIn(this.watchers > 0 ? SOON_MS : POLL_MS);
+    const binding = this.around.bind(this.process);
+    const { front, holder, job } = binding;
+    const paths = [front, holder].flatMap((file) => (file ? statusFilePath(configDir, file.pid) : []));
+    this.watcher.aim(paths).catch((error) => this.around.log('cannot watch a status file', error));
+    const reported = this.report(binding);
+    const view = await this.readScreen(reported.status, holder);
+    if (this.isOver) return;
+    this.continueIfSuspended(binding, view);
+
+    const elsewhere = whatElseShows(configDir, binding, view);
+    const said = reported.status === 'starting' && job === null ? this.statusBySight(view) : reported.status;
+    const problem = this.lasting(diagnose(configDir, binding, this.settled(said, reported), elsewhere));
+    const status = problem?.blocks ? 'waiting' : said;
     // The file dates the wait, and follows the terminal's report within a few milliseconds.
-    const isWaiting = status === 'waiting' && (!file?.status || file.status === 'waiting');
+    const isWaiting = said === 'waiting' && !problem?.blocks && (!holder?.status || holder.status === 'waiting');
     const unsettled = dialogs.update(
       isWaiting
         ? {
-            id: `${this.process.pid}-${file?.since ?? chat.facts?.records}`,
-            inMenu: reported.status === 'starting' ? !view.dialog : file?.waitingFor === 'dialog open',
-            hooked: conversations.hooked,
-            view: view.dialog,
+            id: `${holder?.pid ?? this.process.pid}-${holder?.since ?? chat.facts?.records}`,
+            inMenu: reported.status === 'starting' ? !view.dialog : holder?.waitingFor === 'dialog open',
+            hooked: this.around.folder !== null && hooksHaveRun(this.around.folder),
+            conversation: holder?.sessionId,
+            view: elsewhere ? null : view.dialog,
             pendingCalls: chat.facts?.pendingCalls ?? [],
           }
         : null,
     );
-    this.outbox.confirm();
-    const shown = this.settled(status, reported);
-    this.sight = { view, status, open: dialogs.open, shownId: dialogs.shownId };
+    this.idleSince = status === 'idle' ? (this.idleSince ?? performance.now()) : undefined;
+    const idleMs = performance.now() - (this.idleSince ?? Infinity);
+    outbox.update(holder, idleMs);
+    const shownMode = dialogs.open?.dialog.kind === 'plan' ? 'plan' : elsewhere ? null : (view.box?.mode ?? null);
+    setup.update({ holder, recorded: chat.live?.session, shownMode });
+
+    const shown = problem?.blocks ? status : this.settled(status, reported);
+    const { open, shownId, waitId } = dialogs;
+    this.sight = {
+      view,
+      status,
+      open,
+      shownId,
+      waitId,
+      elsewhere,
+      idleMs: Math.max(0, idleMs),
+      problem: problem?.text ?? null,
+    };
     if (unsettled || shown !== status) this.refreshIn(SOON_MS);
     else if (status === 'starting') this.refreshIn(RING_MS);
     this.activity = this.activityOf(reported, shown);
     this.onChange();
     this.sights.emit();
+  }
+
+  private async readScreen(status: LiveStatus, holder: StatusFile | null): Promise<ScreenView> {
+    const isWanted = this.watchers > 0 || status === 'waiting' || status === 'starting' || status !== this.sight.status;
+    const dueIn = this.glancedAt + GLANCE_MS - performance.now();
+    if (!isWanted && (!this.hasRung || dueIn > 0)) {
+      if (this.hasRung) this.refreshIn(dueIn);
+      return this.sight.view;
+    }
+    [this.hasRung, this.glancedAt] = [false, performance.now()];
+    return parseScreen(await this.around.terminal.read(), holder?.waitingFor === 'input needed');
+  }
+
+  /** No shell stands behind a pane of cockpit's to run `fg`. One in tmux has its own. */
+  private continueIfSuspended(binding: Binding, { suspended }: ScreenView): void {
+    const pid = stoppedProcess(binding) ?? (suspended ? (binding.front ?? this.process).pid : undefined);
+    if (pid === undefined || this.around.folder === null) return;
+    for (const each of new Set([this.process.pid, pid])) signalProcess(each, 'SIGCONT');
+  }
+
+  private lasting(problem: Problem | null): Problem | null {
+    this.troubledSince = problem ? (this.troubledSince ?? performance.now()) : undefined;
+    const dueIn = (this.troubledSince ?? 0) + PROBLEM_MS - performance.now();
+    if (problem && dueIn > 0) this.refreshIn(dueIn);
+    return dueIn > 0 ? null : problem;
   }
 
   /** Before its first signal, only the screen tells a start from a dialog that holds the start up. */
@@ -214,23 +279,27 @@ export class Observer implements Hands {
 
   /** It is `waiting` only once the dialog is known, and `idle` only once the chat has the whole turn. */
   private settled(status: LiveStatus, { completed }: Reported): LiveStatus {
-    const { chat, dialogs } = this.around;
+    const { chat, dialogs, outbox } = this.around;
     const now = performance.now();
     const wasBusy =
       this.sight.status === 'working' ||
-      (this.sight.status === 'waiting' && this.sight.open?.dialog.kind !== 'terminal');
+      (this.sight.status === 'waiting' && this.sight.open !== null && this.sight.open.dialog.kind !== 'terminal');
     if (wasBusy) this.busyAt = now;
     if (status === 'waiting' && !dialogs.open) return 'working';
     if (status !== 'idle') return status;
-    const patience = completed || !this.outbox.isEmpty ? SETTLE_MS.completed : SETTLE_MS.cut;
-    const isBehind = !this.outbox.isEmpty || chat.facts?.turnOpen;
-    if (isBehind && now - this.busyAt < patience) return 'working';
-    this.outbox.forgetBefore(now - patience);
-    return 'idle';
+    if (!outbox.isEmpty) return 'working';
+    const isQueued = outbox.shown.length > 0;
+    const patience = completed || isQueued ? SETTLE_MS.completed : SETTLE_MS.cut;
+    const isBehind = isQueued || (chat.follower && (chat.facts?.turnOpen ?? true));
+    return isBehind && now - this.busyAt < patience ? 'working' : 'idle';
   }
 
-  private activityOf({ background, note, ...reported }: Reported, status = reported.status): Activity {
-    const { open } = this.around.dialogs;
-    return { status, background, note: open ? waitingPhrase(open.dialog) : status === 'working' ? null : note };
+  private activityOf({ background, note }: Reported, status: LiveStatus): Activity {
+    const { dialogs, chat } = this.around;
+    const { problem, elsewhere } = this.sight;
+    const failure = chat.summary.lastTurn?.error ?? note;
+    const aside = elsewhere === 'job list' ? "its terminal shows Claude Code's list of agents" : null;
+    const phrase = dialogs.open ? waitingPhrase(dialogs.open.dialog) : status === 'working' ? null : failure;
+    return { status, background, note: phrase ?? aside, problem };
   }
 }

@@ -1,4 +1,4 @@
-import type { StatusFile } from './files.ts';
+import type { StatusFile } from './status-files.ts';
 
 export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
 
@@ -8,6 +8,8 @@ export interface Activity {
   readonly background: number;
   /** What Claude Code waits for, or the error that ended its turn. */
   readonly note: string | null;
+  /** How cockpit is out of step with it, and what to do. */
+  readonly problem: string | null;
 }
 
 /** What Claude Code says of itself. */
@@ -19,7 +21,7 @@ export interface Signals {
   readonly leftRunning: number;
 }
 
-export interface Reported extends Activity {
+export interface Reported extends Omit<Activity, 'problem'> {
   /** The turn ran to its end, so the transcript is sure to record that. After Esc it may not. */
   readonly completed: boolean;
 }
@@ -41,8 +43,10 @@ export function reportedBy({ reports, file, leftRunning }: Signals): Reported {
   const own = fieldsOf(reports[''] ?? '');
   const state = own.get('state');
   const reported = REPORTED.get(state);
-  // A menu such as /model shows only in the file.
-  const said = reported === 'idle' && file?.status === 'waiting' ? 'waiting' : (reported ?? file?.status ?? 'starting');
+  // A menu such as /model shows only in the file, and a lost login is reported as a block that has no dialog.
+  const trustsFile =
+    (reported === 'idle' && file?.status === 'waiting') || (reported === 'waiting' && file?.status === 'idle');
+  const said = (trustsFile ? file?.status : reported) ?? file?.status ?? 'starting';
   const tasks = Object.keys(reports).filter((id) => id !== '').length;
   const background = reported ? tasks : file?.hasShell ? 1 : said === 'idle' ? 0 : leftRunning;
   // It goes on saying that it works for as long as anything that it started does.
@@ -50,5 +54,10 @@ export function reportedBy({ reports, file, leftRunning }: Signals): Reported {
   const status = said === 'working' && turnIsOver && background > 0 ? 'idle' : said;
   const message = state === 'blocked' || state === 'error' ? own.get('msg') : undefined;
   const note = message ? Buffer.from(message, 'base64').toString() : null;
-  return { status, background, note, completed: state === 'done' || state === 'error' || status !== said };
+  return {
+    status,
+    background,
+    note,
+    completed: state === 'done' || state === 'error' || trustsFile || status !== said,
+  };
 }

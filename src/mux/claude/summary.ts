@@ -1,5 +1,6 @@
-import { join } from 'node:path';
-import { readObject, stringOf, writeObject } from './json.ts';
+import type { LastTurn } from '../../transcript/model/session-facts.ts';
+import { fieldsOf } from '../../transcript/records/fields.ts';
+import { agentFile, stringOf } from './json.ts';
 
 /** What a list of sessions shows of a chat. It is kept on disk, so that listing reads no transcript. */
 export interface Summary {
@@ -7,20 +8,25 @@ export interface Summary {
   readonly branch: string | null;
   readonly tokens: number;
   readonly lastMessage: string | null;
+  readonly lastTurn: LastTurn | null;
 }
+
+export const EMPTY_SUMMARY: Summary = { title: null, branch: null, tokens: 0, lastMessage: null, lastTurn: null };
 
 const FILE = 'summary.json';
 
 export function readSummary(folder: string | null): Summary {
-  const kept = folder === null ? null : readObject(join(folder, FILE));
+  const kept = agentFile(folder, FILE)?.read();
+  const { ok, error } = fieldsOf(kept?.lastTurn);
   return {
     title: stringOf(kept?.title),
     branch: stringOf(kept?.branch),
     tokens: Math.trunc(Number(kept?.tokens)) || 0,
     lastMessage: stringOf(kept?.lastMessage),
+    lastTurn: typeof ok === 'boolean' ? { ok, error: stringOf(error) } : null,
   };
 }
 
 export function writeSummary(folder: string, summary: Summary): void {
-  writeObject(join(folder, FILE), summary);
+  agentFile<Summary>(folder, FILE)?.write(summary);
 }

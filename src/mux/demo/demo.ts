@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { stopDaemon } from '../claude/jobs.ts';
 import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
 import { type Paths, pathsFor } from '../host/paths.ts';
 import { stopServer } from '../protocol/stop.ts';
@@ -64,6 +65,7 @@ export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
     async close() {
       try {
         await stopServer(paths, { agents: true, env });
+        await stopDaemon(claude, env);
       } finally {
         await scratch.api.close();
         for (const folder of [paths.sockets, home]) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });

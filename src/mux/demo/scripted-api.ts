@@ -63,7 +63,11 @@ export async function startScriptedApi(cwd: string, fallback = 'Done.'): Promise
   };
 }
 
-async function serve(choose: (body: MessagesRequest) => Step, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serve(
+  choose: (body: MessagesRequest) => Step,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   const path = request.url?.split('?')[0];
   if (path === '/v1/messages/count_tokens') return respond(response, 200, { input_tokens: INPUT_TOKENS });
   if (path !== '/v1/messages') return fail(response, 404);

@@ -9,6 +9,7 @@ import { type Connection, connectToServer } from '../protocol/connect.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { VERSION } from '../protocol/version.ts';
 import { type Finding, fault, faultFrom, ok, warning } from './finding.ts';
+import { checkSessions } from './sessions.ts';
 
 export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
   const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
@@ -55,8 +56,12 @@ export async function checkConfig({ configFile }: Paths): Promise<Finding> {
 export async function checkServer(paths: Paths): Promise<Finding[]> {
   try {
     const server = await connectToServer(paths, { readOnly: true });
-    const asking = Promise.all([server.call('intent.trouble', {}), checkRuns(server)]);
-    const [trouble, runs] = await asking.finally(() => server.close());
+    const asking = Promise.all([
+      server.call('intent.trouble', {}),
+      checkRuns(server),
+      server.call('sessions.list', { all: false }),
+    ]);
+    const [trouble, runs, sessions] = await asking.finally(() => server.close());
     const { version } = server.welcome;
     return [
       version === VERSION
@@ -70,6 +75,7 @@ export async function checkServer(paths: Paths): Promise<Finding[]> {
             'Upgrade cockpit if the store is newer; otherwise restore it from a backup, or move it aside.',
           ),
       runs,
+      ...checkSessions(sessions),
     ];
   } catch (error) {
     return [faultFrom('Server', error, `Look at the end of server.log in ${paths.state}.`)];

@@ -1,4 +1,4 @@
-// All that differs between Linux and macOS. The macOS half is untested.
+// All that differs between Linux and macOS. The macOS half is tested only on recorded output.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
@@ -19,7 +19,10 @@ interface System {
   entry(pid: number): ProcessEntry | undefined;
   environment(pid: number): string[];
   folder(pid: number): string;
+  commandLine(pid: number): string;
 }
+
+type Run = (program: string, args: string[], env: Record<string, string>) => string;
 
 const linux: System = {
   table: () => readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && processEntry(Number(name))) || []),
@@ -34,17 +37,26 @@ const linux: System = {
   },
   environment: (pid) => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0'),
   folder: (pid) => readlinkSync(`/proc/${pid}/cwd`),
+  commandLine: (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' '),
 };
 
-const macOS: System = {
-  table: () => listWithPs(['-ax']),
-  entry: (pid) => listWithPs(['-p', String(pid)])[0],
-  environment: (pid) => output('ps', ['-wwE', '-o', 'command=', '-p', String(pid)]).split(/ (?=[A-Za-z_]\w*=)/),
-  folder: (pid) => output('lsof', ['-a', '-d', 'cwd', '-Fn', '-p', String(pid)]).split('\nn')[1] ?? '',
-};
+/** Claude Code records a process's start as `ps` prints it in UTC, and the two are compared as text. */
+const TOOL_ENVIRONMENT = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
 
-function listWithPs(selection: string[]): ProcessEntry[] {
-  const lines = output('ps', [...selection, '-c', '-o', 'pid=,ppid=,pgid=,state=,lstart=,comm=']);
+export function macOS(run: Run): System {
+  const output = (program: string, ...args: string[]): string => run(program, args, TOOL_ENVIRONMENT).trimEnd();
+  const list = (...selection: string[]): ProcessEntry[] =>
+    entriesIn(output('ps', ...selection, '-c', '-o', 'pid=,ppid=,pgid=,state=,lstart=,comm='));
+  return {
+    table: () => list('-ax'),
+    entry: (pid) => list('-p', String(pid))[0],
+    environment: (pid) => output('ps', '-wwE', '-o', 'command=', '-p', String(pid)).split(/ (?=[A-Za-z_]\w*=)/),
+    folder: (pid) => output('lsof', '-a', '-d', 'cwd', '-Fn', '-p', String(pid)).split('\nn')[1] ?? '',
+    commandLine: (pid) => output('ps', '-ww', '-o', 'command=', '-p', String(pid)),
+  };
+}
+
+function entriesIn(lines: string): ProcessEntry[] {
   return [...lines.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s])\S* +(.{24}) +(.*)$/gm)].map(
     ([, pid, parent, leader, state, started = '', name = '']) => ({
       pid: Number(pid),
@@ -57,12 +69,10 @@ function listWithPs(selection: string[]): ProcessEntry[] {
   );
 }
 
-function output(program: string, args: string[]): string {
-  const env = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C' };
-  return execFileSync(program, args, { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'ignore'] }).trimEnd();
-}
+const run: Run = (program, args, env) =>
+  execFileSync(program, args, { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'ignore'] });
 
-const system = process.platform === 'darwin' ? macOS : linux;
+const system = process.platform === 'darwin' ? macOS(run) : linux;
 
 /** A process can end, or be another user's, at any moment of being looked at. */
 function unlessGone<T>(look: () => T): T | undefined {
@@ -90,4 +100,8 @@ export function environmentOf(pid: number): Record<string, string> {
 
 export function folderOf(pid: number): string | undefined {
   return unlessGone(() => system.folder(pid));
+}
+
+export function commandLineOf(pid: number): string {
+  return unlessGone(() => system.commandLine(pid)) ?? '';
 }

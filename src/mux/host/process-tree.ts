@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ProcessEntry, processEntry, processTable } from './process-table.ts';
+import { commandLineOf, type ProcessEntry, processEntry, processTable } from './process-table.ts';
 import { DAEMON_TITLE, signalProcess } from './processes.ts';
 
 /** Claude Code needs about 30 ms to write out its turn and end its tools; a loaded machine needs more. */
 const GRACE_MS = 3000;
 const POLL_MS = 15;
+const CLAUDE_DAEMON = /^(?:(?! -).)*claude\S* daemon run\b/;
 
 /** Names one process for good, whoever gets its number later. */
 export interface ProcessMark {
@@ -29,9 +30,9 @@ export function processTree(root: number, table: readonly ProcessEntry[] = proce
   return [...tree];
 }
 
-/** A command in a pane may have started one, but it serves every pane. */
+/** A daemon of cockpit's or of Claude Code's. A command in a pane may have started it, but it serves every pane. */
 function isDaemon({ name, pid, leader }: ProcessEntry): boolean {
-  return leader === pid && name.startsWith(DAEMON_TITLE);
+  return leader === pid && (name.startsWith(DAEMON_TITLE) || CLAUDE_DAEMON.test(commandLineOf(pid)));
 }
 
 /** A process's id, then its parent's, and so on up. */

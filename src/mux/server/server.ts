@@ -15,6 +15,7 @@ import { startHosts } from './hosts/index.ts';
 import { servePanes } from './panes/index.ts';
 import { KeeperLink } from './panes/keeper-link.ts';
 import { KeeperPanes } from './panes/keeper-panes.ts';
+import { SshAgentLinks } from './panes/ssh-agent-links.ts';
 import { startRuns } from './runs/index.ts';
 import { startSessions } from './sessions/index.ts';
 import { startTmux } from './tmux/index.ts';
@@ -32,7 +33,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   });
   const keeper = new KeeperLink(paths, log);
   await keeper.join();
-  const panes = new KeeperPanes(keeper, () => config);
+  const panes = new KeeperPanes(keeper, () => config, new SshAgentLinks(paths, log));
   const services: Services = { paths, log, config: () => config, panes };
 
   const sessions = await startSessions(services);
@@ -63,7 +64,10 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   });
 
   const own: Handlers<ServerApi, Caller> = {
-    hello: () => ({ protocol: PROTOCOL, version: VERSION, host: sessions.host.name, warning: keeper.hang?.message }),
+    hello(_params, { hello }) {
+      panes.sshAgents.offer(hello, false);
+      return { protocol: PROTOCOL, version: VERSION, host: sessions.host.name, warning: keeper.hang?.message };
+    },
     ping: () => null,
     'server.status': () => ({ pid: process.pid, keeperPid: panes.keeperPid, version: VERSION }),
     async 'server.stop'(how) {

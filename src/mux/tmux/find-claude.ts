@@ -1,6 +1,5 @@
-import { readStatusFile, type StatusFile } from '../claude/files.ts';
-import { holdersOf } from '../claude/holders.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
+import { isLive, readStatusFile, type StatusFile } from '../claude/status-files.ts';
 import { environmentOf, folderOf, type ProcessEntry, processTable } from '../host/process-table.ts';
 import { processTree } from '../host/process-tree.ts';
 import { listPanes, type TmuxPane } from './panes.ts';
@@ -21,7 +20,7 @@ export interface ClaudePane {
 export function claudeAt(pid: number): RunningClaude | undefined {
   const configDir = configDirOf(environmentOf(pid), folderOf(pid) ?? '/');
   const file = readStatusFile(configDir, pid);
-  return file && holdersOf(configDir, file.sessionId).includes(pid) ? { pid, configDir, file } : undefined;
+  return file && isLive(file) ? { pid, configDir, file } : undefined;
 }
 
 /** The outermost one, since its tools may run others. */

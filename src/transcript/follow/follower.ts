@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ChatChange, ChatItem } from '../items.ts';
-import { ChatModel, type ChatSummary } from '../model/chat-model.ts';
+import { ChatModel, type ChatSummary, type LiveFacts } from '../model/chat-model.ts';
 import { FileTail } from './file-tail.ts';
 import { PathWatcher } from './path-watcher.ts';
 import { RawTail } from './raw-tail.ts';
@@ -90,6 +90,10 @@ export class ChatFollower {
 
   get summary(): ChatSummary {
     return this.model.summary;
+  }
+
+  get live(): LiveFacts {
+    return this.model.live;
   }
 
   /** Every change that a reader at the cursor lacks, once; a reset and every item if the cursor is no longer good. */

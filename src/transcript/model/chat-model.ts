@@ -38,6 +38,9 @@ export interface ChatSummary {
   readonly outcome: Outcome;
 }
 
+/** What it takes to drive a running session, beyond the summary. */
+export type LiveFacts = Pick<TranscriptReader, 'queue' | 'receipts' | 'session'>;
+
 export interface ChatModelOptions {
   /**
    * With false, the model reads a stream of any length in bounded memory, through `readLine` alone. It forgets each
@@ -156,6 +159,10 @@ export class ChatModel {
     return [...this.conversation.calls.pending, ...running.flatMap(([, subagent]) => subagent.pendingCalls)];
   }
 
+  get live(): LiveFacts {
+    return this.transcript;
+  }
+
   get summary(): ChatSummary {
     const { conversation, facts } = this;
     const { custom, generated, summary } = this.transcript.titles;
@@ -173,7 +180,7 @@ export class ChatModel {
       lastMessage: brief(conversation.lastMessage),
       usage,
       tokens: tokensOf(usage),
-      queued: this.transcript.queue.waiting,
+      queued: this.transcript.queue.waitingSince(0),
       pendingCalls: this.pendingCalls,
       turnOpen: this.transcript.turnOpen,
       backgroundAgents: this.transcript.backgroundAgents,

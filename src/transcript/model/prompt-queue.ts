@@ -1,4 +1,4 @@
-import { type Fields, stringOf } from '../records/fields.ts';
+import { type Fields, stringOf, timeOf } from '../records/fields.ts';
 import { utterancesOf } from '../records/user-slot.ts';
 import type { Conversation } from './conversation.ts';
 import type { Card } from './timeline.ts';
@@ -6,6 +6,7 @@ import type { Card } from './timeline.ts';
 interface Queued {
   /** Undefined for what is queued but is not the person's, such as a task's notification. */
   readonly text: string | undefined;
+  readonly at: number;
   isShown: boolean;
 }
 
@@ -23,18 +24,19 @@ export class PromptQueue {
 
   constructor(private readonly conversation: Conversation) {}
 
-  get waiting(): string[] {
-    return this.queued.flatMap(({ text, isShown }) => (text === undefined || isShown ? [] : [text]));
+  waitingSince(time: number): string[] {
+    return this.queued.flatMap(({ text, at, isShown }) => (text === undefined || isShown || at < time ? [] : [text]));
   }
 
   operate(record: Fields): void {
     const text = utterancesOf(record.content, {}).find((said) => said.is === 'prompt')?.text;
     const operation = stringOf(record.operation);
-    if (operation === 'enqueue') this.queued = [...this.queued.slice(1 - MAX_QUEUED), { text, isShown: false }];
+    const entry = { text, at: timeOf(record) ?? 0, isShown: false };
+    if (operation === 'enqueue') this.queued = [...this.queued.slice(1 - MAX_QUEUED), entry];
     else if (operation === 'popAll') this.queued = [];
     else if (operation === 'dequeue' || operation === 'remove') {
       const index = record.content === undefined ? 0 : this.queued.findIndex((each) => each.text === text);
-      const [taken = { text, isShown: false }] = index < 0 ? [] : this.queued.splice(index, 1);
+      const [taken = entry] = index < 0 ? [] : this.queued.splice(index, 1);
       if (record.reason !== 'absorbed_mid_turn' || taken.text === undefined || taken.isShown) return;
       this.absorbed = [...this.absorbed.slice(1 - MAX_QUEUED), this.conversation.say('user', taken.text)];
     }

@@ -3,7 +3,9 @@ import { isResult } from '../records/tools.ts';
 import { type Utterance, utterancesOf } from '../records/user-slot.ts';
 import type { Conversation } from './conversation.ts';
 import { PromptQueue } from './prompt-queue.ts';
+import { Receipts } from './receipts.ts';
 import { Rewinds, type Role } from './rewinds.ts';
+import { SessionFacts } from './session-facts.ts';
 import type { Card } from './timeline.ts';
 
 /** Where a subagent's records go: under a call, at the top of its own file, or nowhere. */
@@ -16,6 +18,8 @@ const NOTICES: ReadonlySet<unknown> = new Set(['informational', 'model_fallback'
 /** Reads the records of a transcript. Those of a type that it does not name show nothing. */
 export class TranscriptReader {
   readonly queue: PromptQueue;
+  readonly receipts = new Receipts();
+  readonly session = new SessionFacts();
   readonly titles: { custom?: string; generated?: string; summary?: string } = {};
   /** Whether the model has yet to finish answering. */
   turnOpen = false;
@@ -58,6 +62,8 @@ export class TranscriptReader {
     }
     this.trackCommand(record, said);
     this.trackTurn(record, role, said);
+    this.receipts.read(record, said);
+    this.session.read(record, said);
     this.show(record, undefined);
     for (const each of said) {
       if (each.is === 'prompt') this.queue.deliver(each.text, role !== 'prompt');
@@ -140,6 +146,9 @@ export class TranscriptReader {
     else if (record.subtype === 'api_error') {
       const status = numberOf(fieldsOf(record.error).status);
       conversation.retry(status?.toString(), record.retryAttempt, record.maxRetries, under);
+    } else if (record.subtype === 'scheduled_task_fire') {
+      const prompt = stringOf(record.prompt);
+      conversation.say('marker', prompt ? `Scheduled task: ${prompt}` : 'Scheduled task', under);
     } else if (NOTICES.has(record.subtype) && record.isMeta !== true && stringOf(record.content)) {
       conversation.say('marker', String(record.content), under);
     }

@@ -4,9 +4,10 @@ import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
 import { CockpitError } from '../../protocol/errors.ts';
 import type { AgentChat } from '../chat.ts';
 import { type Hands, KEY_PATIENCE_MS, look, type Sight } from '../hands.ts';
+import { returnToConversation } from '../navigate.ts';
 import { squash } from '../screen/lines.ts';
 import { allow, deny } from './approval-keys.ts';
-import { kindOf } from './calls.ts';
+import { type Call, isAbout, kindOf } from './calls.ts';
 import { type Choice, checked, decisionFor, isWordingOf } from './decision.ts';
 import { answeredElsewhere, Driver, unexpected } from './driver.ts';
 import { answerQuestions, exploreTabs } from './question-keys.ts';
@@ -41,17 +42,13 @@ export async function respond({ hands, chat, dialogs }: Respondent, id: string, 
   const answer = checked(dialog, given);
   const cursor = chat.follower?.cursor;
 
+  const resultNow = (): ToolResult | undefined => resultIn(chat.follower?.changesAfter(cursor) ?? [], open);
   if (call && request?.waits) {
     if (!dialogs.decide(request, decisionFor(dialog, call, answer))) throw answeredElsewhere();
-  } else await byKeys(await Driver.of(hands, id), dialog, answer);
+    const stays = await stillOpen(hands, sight, call, resultNow);
+    if (stays) await byKeys(hands, stays, answer);
+  } else await byKeys(hands, dialog, answer);
 
-  const resultNow = (): ToolResult | undefined => resultIn(chat.follower?.changesAfter(cursor) ?? [], open);
-  const isClosed = ({ shownId, status }: Sight): boolean =>
-    (sight.shownId === null ? status !== 'waiting' || dialogs.open !== null : shownId !== sight.shownId) ||
-    resultNow() !== undefined;
-  if (!isClosed(await hands.watch(isClosed, KEY_PATIENCE_MS)) && dialogs.open?.request === null) {
-    throw unexpected('Claude Code did not take the answer');
-  }
   // Calls that were asked about together get their results together.
   await hands.watch(
     (now) => resultNow() ?? now.open,
@@ -63,7 +60,24 @@ export async function respond({ hands, chat, dialogs }: Respondent, id: string, 
   }
 }
 
-async function byKeys(driver: Driver, dialog: Dialog, answer: Answer): Promise<void> {
+/**
+ * Claude Code ignores a hook's decision on some calls. Resolves to the dialog if it is still there, under the id that
+ * it has by the screen, and throws if one stays that cannot be told to be the same.
+ */
+async function stillOpen(hands: Hands, before: Sight, call: Call, result: () => unknown): Promise<Dialog | null> {
+  // Any later dialog of the same spell comes with a request of its own.
+  const isClosed = ({ waitId, open }: Sight): boolean => waitId !== before.waitId || Boolean(open?.request ?? result());
+  const isSame = ({ open, shownId, view }: Sight): boolean =>
+    open !== null && view.dialog !== null && (shownId === before.shownId || isAbout(view.dialog, call));
+  const after = await hands.watch((now) => isClosed(now) || isSame(now), KEY_PATIENCE_MS);
+  if (isClosed(after)) return null;
+  if (after.open && isSame(after)) return after.open.dialog;
+  throw unexpected('Claude Code did not take the answer');
+}
+
+async function byKeys(hands: Hands, dialog: Dialog, answer: Answer): Promise<void> {
+  await returnToConversation(hands);
+  const driver = await Driver.of(hands, dialog.id);
   await driver.untilHeard();
   if (answer.kind === 'choices') return answerQuestions(driver, answer.choices);
   if (answer.kind === 'allow') return allow(driver, answer);

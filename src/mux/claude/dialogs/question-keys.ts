@@ -1,6 +1,6 @@
 import type { LiveTab, Question } from '../../protocol/api/agents.ts';
 import { Key, type Sight } from '../hands.ts';
-import { showsOnly } from '../send/message.ts';
+import { showsPartOf } from '../send/match.ts';
 import { type Choice, isWordingOf } from './decision.ts';
 import { type Driver, MAX_STEPS, unexpected } from './driver.ts';
 
@@ -50,7 +50,7 @@ async function setText(driver: Driver, row: number, text: string): Promise<void>
     if (step === MAX_DELETIONS) throw unexpected('text that was typed does not clear');
     await driver.move(Key.deleteToStart + Key.deleteToEnd);
   }
-  if (text !== '') await driver.type(text, (sight) => showsOnly(liveIn(sight)?.typed ?? '', text));
+  if (text !== '') await driver.type(text, (sight) => showsPartOf(liveIn(sight)?.typed ?? '', text));
 }
 
 async function tick(driver: Driver, row: number, wanted: boolean, key: string): Promise<void> {

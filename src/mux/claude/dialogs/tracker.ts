@@ -21,6 +21,8 @@ export interface Wait {
   /** It waits in a menu of its own, and not about a tool call. */
   readonly inMenu: boolean;
   readonly hooked: boolean;
+  /** Only this conversation's requests count: other jobs and teammates run the same hooks. */
+  readonly conversation: string | undefined;
   readonly view: DialogView | null;
   readonly pendingCalls: readonly Call[];
 }
@@ -34,7 +36,7 @@ const UNOPENED_MS = 3000;
 export class DialogTracker {
   open: OpenDialog | null = null;
   shownId: string | null = null;
-  private waitId: string | null = null;
+  waitId: string | null = null;
   private graceUntil = 0;
   /** The screen has shown the open request, so another dialog there means that it has been answered. */
   private wasShown = false;
@@ -95,7 +97,7 @@ export class DialogTracker {
     const { view } = wait;
     const inTerminal: OpenDialog = { dialog: { kind: 'terminal', id: wait.id }, call: null, request: null };
     if (wait.inMenu) return inTerminal;
-    const request = this.pickRequest(view);
+    const request = this.pickRequest(wait);
     if (request) return { dialog: dialogOf(request.id, request, view), call: request, request };
 
     const inGrace = performance.now() < this.graceUntil;
@@ -108,10 +110,10 @@ export class DialogTracker {
     return dialog ? { dialog, call, request: null } : inTerminal;
   }
 
-  private pickRequest(view: DialogView | null): HookRequest | undefined {
+  private pickRequest({ view, conversation }: Wait): HookRequest | undefined {
     const before = this.open?.request;
     if (before && view && this.wasShown && !isAbout(view, before) && view.kind !== 'question') this.retire();
-    const requests = this.requests?.list() ?? [];
+    const requests = (this.requests?.list() ?? []).filter((each) => each.conversation === conversation);
     if (before && this.open && !requests.includes(before)) this.retire();
     // Of two that read the same, the older may be one that the terminal has allowed.
     const shown = view ? requests.findLast((each) => isAbout(view, each)) : undefined;

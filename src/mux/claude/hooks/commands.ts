@@ -1,11 +1,13 @@
 /**
  * The hooks are a few words of sh that leave files in the session's folder. They need no server, so they cost a
- * millisecond or two, cannot fail while it is away, and what they say is still there when it is back.
+ * millisecond or two, cannot fail while it is away, and what they say is still there when it is back. Background
+ * workers, teammates and nested runs inherit them, so whoever reads a file has to check whom it is from.
  */
 
 import { shellWord } from '../../host/shell-word.ts';
 
 export const SESSION_START = 'session-start.json';
+export const MODEL_SUFFIX = '.model';
 export const REQUEST_SUFFIX = '.request';
 export const REPLY_SUFFIX = '.reply';
 
@@ -23,11 +25,16 @@ export function hooksFor(folder: string, interactive: boolean): Record<string, u
   const postAndWait = `mkfifo $$${REPLY_SUFFIX} && exec 3<>$$${REPLY_SUFFIX} && ${post} && head -n 1 <&3`;
   // A background subagent's dialog does not open until the hook has ended, so there the hook must not wait.
   const request = `${take} && if grep -q '"agent_id":' $$.part; then ${post}; else ${postAndWait}; fi`;
+  // The file belongs to the first process that writes it after a launch, and starts with that one's pid.
+  const stamp = '"{\\"pid\\":\\"$CLAUDE_PID\\","';
+  const isOwner = `{ [ ! -e ${SESSION_START} ] || grep -qF ${stamp} ${SESSION_START}; }`;
+  const stamped = `{ printf %s ${stamp}; tail -c +2 $$.part; } >$$.start && mv $$.start ${SESSION_START}`;
   return {
-    SessionStart: hook(`${take} && mv $$.part ${SESSION_START}`),
+    SessionStart: hook(`${take} && { ${isOwner} && ${stamped}; rm $$.part; }`),
     ...(interactive && {
       // Any hook here makes Claude Code write the call to the transcript before it asks about it.
       PreToolUse: hook('cat >/dev/null'),
+      PostModelSwitch: hook(`[ -n "$CLAUDE_PID" ] && ${take} && mv $$.part "$CLAUDE_PID${MODEL_SUFFIX}"`),
       PermissionRequest: hook(request, { timeout: REQUEST_TIMEOUT_SECONDS }),
     }),
   };

@@ -12,6 +12,8 @@ export interface HookRequest {
   readonly name: string;
   readonly input: unknown;
   readonly at: number;
+  /** The id of the conversation that asks. A subagent gives its session's. */
+  readonly conversation: unknown;
   /** The hook's process. */
   readonly pid: number;
   /** Whether the hook stays for a decision. A subagent's does not, and its dialog has to be answered by keys. */
@@ -55,6 +57,7 @@ export class HookRequests {
       name: payload.tool_name,
       input: payload.tool_input,
       at,
+      conversation: payload.session_id,
       pid,
       waits,
     });

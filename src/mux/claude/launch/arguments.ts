@@ -1,3 +1,5 @@
+import { resolve } from 'node:path';
+
 /** A flag with its values, or (with a null `flag`) words that belong to none: a prompt. */
 export interface Argument {
   readonly flag: string | null;
@@ -7,6 +9,7 @@ export interface Argument {
 
 const SHORT_FLAGS: Readonly<Record<string, string>> = {
   '-c': '--continue',
+  '-n': '--name',
   '-p': '--print',
   '-r': '--resume',
   '-w': '--worktree',
@@ -30,7 +33,28 @@ const LISTS = new Set(
 
 /** Flags by which the user picks a conversation, whose id cockpit learns only once Claude Code has started. */
 const PICKS_CONVERSATION = new Set(['--resume', '--continue', '--from-pr', '--teleport']);
-const ONE_SHOT = new Set([...PICKS_CONVERSATION, '--fork-session', '--session-id', '--worktree', '--tmux']);
+const ONE_SHOT = new Set([
+  ...PICKS_CONVERSATION,
+  '--fork-session',
+  '--session-id',
+  '--worktree',
+  '--tmux',
+  '--bg',
+  '--background',
+]);
+
+/** Those of `claude --help`, and then those that it hides. */
+const SUBCOMMANDS = new Set(
+  `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin plugins purge respawn
+  rm setup-token stop ultrareview update upgrade config daemon project rc remote-control`.split(/\s+/),
+);
+
+/** Flags whose values are paths, unless they are JSON. */
+const PATHS = new Set(
+  'add-dir agents append-system-prompt-file debug-file mcp-config plugin-dir settings system-prompt-file'
+    .split(' ')
+    .map((name) => `--${name}`),
+);
 
 const FLAG = /^(--?[A-Za-z][\w-]*)(?:=(.*))?$/s;
 
@@ -69,4 +93,26 @@ export function withoutOneShots(parsed: readonly Argument[]): Argument[] {
 
 export function wordsBesides(parsed: readonly Argument[], flag: string): string[] {
   return parsed.filter((argument) => argument.flag !== flag).flatMap(({ words }) => words);
+}
+
+/** The subcommand and the word after it, if the command line runs one instead of a session. */
+export function subcommandOf(parsed: readonly Argument[]): readonly [name: string, operand?: string] | undefined {
+  const [name = '', operand] = parsed.filter(({ flag }) => flag === null).map(({ words }) => words[0] ?? '');
+  return SUBCOMMANDS.has(name) ? [name, operand] : undefined;
+}
+
+/** With a null value, the arguments stay as they are. */
+export function withFlag(parsed: readonly Argument[], flag: string, value: string | null): readonly Argument[] {
+  if (value === null) return parsed;
+  return [...parsed.filter((argument) => argument.flag !== flag), { flag, value, words: [`${flag}=${value}`] }];
+}
+
+/** The same arguments for a start in another folder than `cwd`. */
+export function withAbsolutePaths(parsed: readonly Argument[], cwd: string): Argument[] {
+  return parsed.flatMap((argument) => {
+    const { flag, value, words } = argument;
+    if (flag === null || value === undefined || !PATHS.has(flag)) return argument;
+    const given = words.length > 1 ? words.slice(1) : [value];
+    return parseArguments([flag, ...given.map((each) => (/^\s*[{~]/.test(each) ? each : resolve(cwd, each)))]);
+  });
 }

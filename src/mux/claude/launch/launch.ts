@@ -2,23 +2,28 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
-import { findProgram } from '../../host/programs.ts';
+import { findProgram, isFolder } from '../../host/programs.ts';
 import { usageError } from '../../protocol/errors.ts';
-import { type Conversation, conversationIn, isConversationId } from '../files.ts';
+import { type Conversation, conversationIn, isConversationId, realPath } from '../files.ts';
 import { hooksFor } from '../hooks/commands.ts';
 import { writePlugin } from '../hooks/plugin.ts';
+import { jobCalled } from '../jobs.ts';
 import { parseObject } from '../json.ts';
+import { FIRST_SETUP, type Setup } from '../setup.ts';
 import {
   type Argument,
   findFlag,
   parseArguments,
   picksConversation,
+  subcommandOf,
+  withAbsolutePaths,
+  withFlag,
   withoutOneShots,
   wordsBesides,
 } from './arguments.ts';
 import { configDirOf, type Environment, paneEnvironment } from './environment.ts';
 import { locateClaude } from './program.ts';
-import { isInline, readSettings, splitSecrets, withHooks } from './settings.ts';
+import { allowsPluginFlag, isInline, readSettings, splitSecrets, withHooks } from './settings.ts';
 
 /** What is kept of a first start in order to resume. It holds no prompt and no secret, so it can be stored. */
 export interface Recipe {
@@ -39,6 +44,8 @@ export interface Launch {
   readonly resumes: boolean;
   /** Its arguments hold a prompt, so its first turn begins unasked. */
   readonly prompted?: boolean;
+  /** The background job that it shows, in place of holding a conversation itself. */
+  readonly job?: string;
 }
 
 export interface FirstStart {
@@ -52,15 +59,16 @@ export interface FirstStart {
 /** Carries the secret part of inline settings from one start to the next, in the keeper's memory only. */
 const SECRETS = 'COCKPIT_SECRET_SETTINGS';
 const SETTINGS = '--settings';
-const WORKTREES = '/.claude/worktrees/';
+const SKIP_PERMISSIONS = '--dangerously-skip-permissions';
 
 /** Throws a usage error for a missing `claude`, or for settings that cannot be read. */
 export function recipeFor({ command, cwd, env }: FirstStart): Recipe {
-  const kept = withoutOneShots(parseArguments(command.slice(1)));
+  const parsed = parseArguments(command.slice(1));
+  const kept = subcommandOf(parsed) ? parsed : withoutOneShots(parsed);
   const given = findFlag(kept, SETTINGS)?.value;
-  const settings = given === undefined ? [] : [SETTINGS, withPlainSettings(given, readSettings(given, cwd))];
+  const plain = given === undefined ? [] : [SETTINGS, withPlainSettings(given, readSettings(given, cwd))];
   return {
-    command: [locate(command[0], env), ...wordsBesides(kept, SETTINGS), ...settings],
+    command: [locate(command[0], env), ...plain, ...wordsBesides(kept, SETTINGS)],
     cwd,
     configDir: configDirOf(env, cwd),
     namesConfigDir: Boolean(env.CLAUDE_CONFIG_DIR),
@@ -71,14 +79,15 @@ function withPlainSettings(given: string, settings: Fields): string {
   return isInline(given) ? JSON.stringify(splitSecrets(settings).plain) : given;
 }
 
-/** `folder` is the agent's own, where its hooks leave word. */
-export function firstLaunch(start: FirstStart, folder: string): Launch {
+/** `folder` is the agent's own, where its hooks leave word. With none, the launch is only for checking. */
+export function firstLaunch(start: FirstStart, folder: string | null): Launch {
   const { command, cwd, worktree } = start;
   const parsed = parseArguments(command.slice(1));
   const settings = settingsOf(parsed, cwd);
   const { [SECRETS]: _inherited, ...env } = paneEnvironment(start.env);
   const { secret } = splitSecrets(isInline(findFlag(parsed, SETTINGS)?.value ?? '') ? settings : {});
-  if (Object.keys(secret).length > 0) env[SECRETS] = JSON.stringify({ [folder]: secret });
+  if (Object.keys(secret).length > 0) env[SECRETS] = JSON.stringify({ [folder ?? '']: secret });
+  if (subcommandOf(parsed)) return subcommandLaunch([locate(command[0], env), ...command.slice(1)], cwd, env);
 
   const chosen = findFlag(parsed, '--session-id');
   const picked = picksConversation(parsed);
@@ -91,7 +100,7 @@ export function firstLaunch(start: FirstStart, folder: string): Launch {
     command: [
       locate(command[0], env),
       ...added,
-      ...settingsFlags(settings, parsed, folder),
+      ...(folder === null ? [] : settingsFlags(settings, parsed, folder, allowsPluginFlag(env, configDirOf(env, cwd)))),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -102,23 +111,58 @@ export function firstLaunch(start: FirstStart, folder: string): Launch {
   };
 }
 
-/** Goes on in `last` if its transcript exists, and otherwise starts afresh under the same id. */
-export function laterLaunch(recipe: Recipe, given: Environment, last: Conversation | null, folder: string): Launch {
+/** Any flag of cockpit's would turn a subcommand into a prompt, or be refused. */
+function subcommandLaunch(command: string[], cwd: string, env: Record<string, string>): Launch {
+  const [name, operand] = subcommandOf(parseArguments(command.slice(1))) ?? [];
+  const configDir = configDirOf(env, cwd);
+  const job = name === 'attach' && operand ? jobCalled(configDir, operand) : undefined;
+  const conversation = job ? conversationIn(configDir, job.cwd, job.conversation) : null;
+  return { command, cwd, env, conversation, resumes: false, ...(job && { job: job.id }) };
+}
+
+/** The program and environment of any later command for a session. */
+export function programFor(recipe: Recipe, given: Environment): { program: string; env: Record<string, string> } {
   const { CLAUDE_CONFIG_DIR: _wakers, ...env } = paneEnvironment(given);
   if (recipe.namesConfigDir) env.CLAUDE_CONFIG_DIR = recipe.configDir;
-  const parsed = parseArguments(recipe.command.slice(1));
+  return { program: relocate(recipe.command[0], env), env };
+}
+
+/** Shows the job that a conversation goes on in. */
+export function attachLaunch(
+  recipe: Recipe,
+  given: Environment,
+  conversation: Conversation | null,
+  job: string,
+): Launch {
+  const { program, env } = programFor(recipe, given);
+  return { command: [program, 'attach', job], cwd: recipe.cwd, env, conversation, resumes: false, job };
+}
+
+/** Goes on in `last` if its transcript exists, and otherwise starts afresh under the same id. */
+export function laterLaunch(
+  recipe: Recipe,
+  given: Environment,
+  last: Conversation | null,
+  folder: string,
+  setup: Setup = FIRST_SETUP,
+): Launch {
+  const { program, env } = programFor(recipe, given);
+  const first = parseArguments(recipe.command.slice(1));
+  if (subcommandOf(first)) return subcommandLaunch([program, ...recipe.command.slice(1)], recipe.cwd, env);
   const secret = parseObject(env[SECRETS] ?? '')?.[folder];
-  const settings = { ...settingsOf(parsed, recipe.cwd), ...(isFields(secret) ? secret : {}) };
+  const settings = { ...settingsOf(first, recipe.cwd), ...(isFields(secret) ? secret : {}) };
 
   const resumes = last !== null && existsSync(last.transcript);
-  // Claude Code finds its way back into a worktree only from the transcript that made it.
-  const cwd = last?.cwd.includes(WORKTREES) && existsSync(last.cwd) ? last.cwd : recipe.cwd;
+  // Started where it first was, it has the same project settings, and finds its own way back into a worktree.
+  const hasMoved = last && last.cwd !== realPath(recipe.cwd) && !(resumes && setup.worktree) && isFolder(last.cwd);
+  const cwd = hasMoved ? last.cwd : recipe.cwd;
+  const parsed = withSetup(hasMoved ? withAbsolutePaths(first, recipe.cwd) : first, setup);
   const conversation = resumes ? last : conversationIn(recipe.configDir, cwd, last?.id ?? randomUUID());
   return {
     command: [
-      relocate(recipe.command[0], env),
+      program,
       ...[resumes ? '--resume' : '--session-id', conversation.id],
-      ...settingsFlags(settings, parsed, folder),
+      ...settingsFlags(settings, parsed, folder, allowsPluginFlag(env, recipe.configDir)),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -126,6 +170,20 @@ export function laterLaunch(recipe: Recipe, given: Environment, last: Conversati
     conversation,
     resumes,
   };
+}
+
+/** What the person has changed since outranks the first arguments. */
+function withSetup(first: readonly Argument[], { mode, model, effort, name }: Setup): readonly Argument[] {
+  let parsed = first;
+  const bypassed =
+    findFlag(first, SKIP_PERMISSIONS) || findFlag(first, '--permission-mode')?.value === 'bypassPermissions';
+  if (bypassed && mode !== null && mode !== 'bypassPermissions') {
+    // Bypassing stays on offer, as it was.
+    parsed = parseArguments([...wordsBesides(first, SKIP_PERMISSIONS), '--allow-dangerously-skip-permissions']);
+  }
+  // The transcript has the name, unless the flag overrides it.
+  if (findFlag(first, '--name')) parsed = withFlag(parsed, '--name', name);
+  return withFlag(withFlag(withFlag(parsed, '--permission-mode', mode), '--model', model), '--effort', effort);
 }
 
 function settingsOf(parsed: readonly Argument[], cwd: string): Fields {
@@ -136,13 +194,12 @@ function settingsOf(parsed: readonly Argument[], cwd: string): Fields {
 }
 
 /** The user's settings, and cockpit's hooks. */
-function settingsFlags(settings: Fields, parsed: readonly Argument[], folder: string): string[] {
+function settingsFlags(settings: Fields, parsed: readonly Argument[], folder: string, mayAddPlugin: boolean): string[] {
   const hooks = hooksFor(folder, !findFlag(parsed, '--print'));
   const given = findFlag(parsed, SETTINGS)?.value;
-  const isPrivate = given !== undefined && !isInline(given) && Object.keys(splitSecrets(settings).secret).length > 0;
-  // Anyone on the host can read a command line, so the secrets in a file stay in that file.
-  if (isPrivate) return [`--plugin-dir=${writePlugin(folder, hooks)}`, SETTINGS, given];
-  return [SETTINGS, JSON.stringify(withHooks(settings, hooks))];
+  if (given === undefined || isInline(given)) return [SETTINGS, JSON.stringify(withHooks(settings, hooks))];
+  // A file stays a file: its rules' paths start from its folder, and its secrets stay off the command line.
+  return [...(mayAddPlugin ? [`--plugin-dir=${writePlugin(folder, hooks)}`] : []), SETTINGS, given];
 }
 
 function locate(program: string | undefined, env: Environment): string {

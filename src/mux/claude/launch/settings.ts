@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { messageOf, usageError } from '../../protocol/errors.ts';
+import { namesIn } from '../files.ts';
+import { readObject } from '../json.ts';
+import type { Environment } from './environment.ts';
 
 export function isInline(value: string): boolean {
   return value.trimStart().startsWith('{');
@@ -38,4 +41,15 @@ export function splitSecrets(settings: Fields): { plain: Fields; secret: Fields 
     plain: Object.fromEntries(entries.filter(([key]) => !SECRET_KEYS.has(key))),
     secret: Object.fromEntries(entries.filter(([key]) => SECRET_KEYS.has(key))),
   };
+}
+
+const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
+
+/** An organisation can make Claude Code refuse to start with `--plugin-dir`. */
+export function allowsPluginFlag(env: Environment, configDir: string): boolean {
+  const managed = [MANAGED_FOLDER, env.CLAUDE_CODE_MANAGED_SETTINGS_PATH ?? []].flat().flatMap((folder) => {
+    const dropIns = join(folder, 'managed-settings.d');
+    return [join(folder, 'managed-settings.json'), ...namesIn(dropIns).map((name) => join(dropIns, name))];
+  });
+  return ![...managed, join(configDir, 'remote-settings.json')].some((file) => readObject(file)?.disableSideloadFlags);
 }

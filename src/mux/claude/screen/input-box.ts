@@ -1,4 +1,4 @@
-import { Attribute } from '../../screen/screen.ts';
+import { Attribute, type Cursor } from '../../screen/screen.ts';
 import { isRule, runAt, type ScreenLine } from './lines.ts';
 
 /** Where the person types into Claude Code. */
@@ -9,16 +9,59 @@ export interface InputBox {
   readonly shell: boolean;
   /** Claude Code's one place for a draft that is set aside is taken. */
   readonly stashed: boolean;
-  /** The line of the rule above it. */
+  /** Its first line, which is a rule unless the screen is a screen reader's. */
   readonly top: number;
+  /** The permission mode that its footer shows. */
+  readonly mode: string | null;
+  /** In vim's insert mode, where Esc only leaves the mode. */
+  readonly inserting: boolean;
 }
 
 const PROMPT = /^[❯>!]( |$)/;
 const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
-const HINT = /^(Try ".*|Press up to edit queued messages.*)$/;
+const HINT = /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message)$/;
+const READER_PROMPT = /^\$( |$)/;
+const READER_SHELL_FOOTER = '! for shell mode';
+const READER_MENU = /^Select with numbers/;
 
-export function findInputBox(lines: readonly ScreenLine[]): InputBox | null {
+const MODES = new Map([
+  ['manual mode', 'default'],
+  ['accept edits', 'acceptEdits'],
+  ['plan mode', 'plan'],
+  ['auto mode', 'auto'],
+  ['bypass permissions', 'bypassPermissions'],
+  ["don't ask", 'dontAsk'],
+]);
+/** A screen reader's footer has no sign ahead of the words. */
+const MODE = new RegExp(`(?:^(?:-- \\w+ -- *)?|[⏸⏵] )(${[...MODES.keys()].join('|')}) on\\b`);
+
+export function findInputBox(lines: readonly ScreenLine[], cursor: Cursor | null): InputBox | null {
+  return ruledBox(lines) ?? (cursor && readerBox(lines, cursor));
+}
+
+function footerOf(lines: readonly ScreenLine[]): Pick<InputBox, 'mode' | 'inserting'> {
+  const words = lines.map(({ text }) => MODE.exec(text)?.[1]).findLast(Boolean);
+  return { mode: MODES.get(words ?? '') ?? null, inserting: lines.some(({ text }) => text.includes('-- INSERT --')) };
+}
+
+/** For a screen reader the box is last, with the cursor in it: the footer, then `$` and the text. */
+function readerBox(lines: readonly ScreenLine[], cursor: Cursor): InputBox | null {
+  const above = lines.slice(0, cursor.y + 1);
+  const footer = above.findLastIndex(({ text }) => MODE.test(text) || text === READER_SHELL_FOOTER);
+  const shell = above[footer]?.text === READER_SHELL_FOOTER;
+  const isPrompt = ({ text }: ScreenLine, at: number): boolean => at > footer && READER_PROMPT.test(text);
+  const prompt = footer < 0 ? above.findLastIndex(isPrompt) : above.findIndex(isPrompt);
+  const first = shell && prompt < 0 ? footer + 1 : prompt;
+  const own = lines.slice(first).map(({ text }) => text);
+  if (first < 0 || own.some((text) => READER_MENU.test(text))) return null;
+  const text = own.join('\n').replace(/^[$!]/, '').trim();
+  const notes = lines.slice(footer < 0 ? Math.max(0, first - 1) : footer, first);
+  const stashed = notes.some((line) => /\bstashed\b/.test(line.text));
+  return { text: HINT.test(text) ? '' : text, shell, stashed, top: first, ...footerOf(notes) };
+}
+
+function ruledBox(lines: readonly ScreenLine[]): InputBox | null {
   const bottom = lines.findLastIndex((line) => line.text.startsWith('─') && isRule(line));
   const first = lines.findLastIndex((line, at) => at < bottom && /^\S/.test(line.text));
   const [rule, prompt] = [lines[first - 1], lines[first]];
@@ -35,5 +78,6 @@ export function findInputBox(lines: readonly ScreenLine[]): InputBox | null {
     shell: prompt.text.startsWith('!'),
     stashed: /\bstashed\b/.test(lines[first - 2]?.text ?? ''),
     top: first - 1,
+    ...footerOf(lines.slice(bottom + 1)),
   };
 }

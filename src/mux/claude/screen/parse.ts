@@ -36,16 +36,24 @@ export interface ScreenView {
   /** Something is pointed at outside the input box, as in any menu. */
   readonly choosing: boolean;
   readonly blank: boolean;
+  /** Claude Code's list of background jobs, whose box starts a new one. */
+  readonly listsJobs: boolean;
+  /** After Ctrl-Z. */
+  readonly suspended: boolean;
+  readonly title: string;
 }
 
 export const FREE_TEXT_HINT = /^Type something( else|\.)?$/;
+const JOBS_TITLE = /(^|· )claude agents$/;
+const JOBS_HINT = /^\S\s+describe a task for a new session$/m;
+const SUSPENDED = /^Claude Code (is|has been) suspended/;
 const DASHED = /^\s*╌{4}/;
 const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 
 /** `expectsQuestion` settles a question whose tab bar is out of view and whose last row has been typed over. */
 export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView {
   const all = linesOf(screen);
-  const box = findInputBox(all);
+  const box = findInputBox(all, screen.cursor);
   const lines = all.slice(0, box?.top);
   const menu = findMenu(lines);
   // Beside the box, a numbered list is more likely part of the conversation.
@@ -55,6 +63,17 @@ export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView
     dialog: open ? dialogOf(lines.slice(0, menu.top), menu, expectsQuestion) : null,
     choosing: !box && lines.some(({ text }) => /^\s+❯ /.test(text)),
     blank: all.every(({ text }) => text === ''),
+    listsJobs:
+      JOBS_TITLE.test(screen.title) ||
+      (box !== null &&
+        JOBS_HINT.test(
+          all
+            .slice(box.top)
+            .map(({ text }) => text)
+            .join('\n'),
+        )),
+    suspended: !box && all.some(({ text }) => SUSPENDED.test(text)),
+    title: screen.title,
   };
 }
 

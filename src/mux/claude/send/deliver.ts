@@ -1,20 +1,23 @@
-import { hasCode } from '../../protocol/errors.ts';
+import type { Receipt } from '../../../transcript/model/receipts.ts';
+import { CockpitError, hasCode } from '../../protocol/errors.ts';
 import type { AgentChat } from '../chat.ts';
-import { ENDED, type Hands, type Sight } from '../hands.ts';
-import { isCommand } from './message.ts';
-import { gistOf, isEchoOf, type Outbox } from './outbox.ts';
-import { boxHolds, emptyBox, pasteIntoBox, pressEnter, untilReady } from './submit.ts';
+import { ENDED, type Hands, Key, type Sight } from '../hands.ts';
+import { isOnItsWay, reasonIn, receiptsFor, showsExactly, showsPasted } from './match.ts';
+import { isCommand, type Message, partsOf } from './message.ts';
+import type { Outbox } from './outbox.ts';
+import { emptyBox, pasteIntoBox, untilReady, untilStarted } from './submit.ts';
 
 /** The step of a delivery that was about to be taken. It is stored first, so a new server knows where to look. */
 export interface Progress {
   readonly step: 'paste' | 'enter';
+  /** The process that held the conversation. */
   readonly pid: number;
-  readonly cursor: string | undefined;
+  /** Format 1 did not always have it. */
+  readonly at?: number;
 }
 
-export interface Delivery {
+export interface Delivery extends Message {
   readonly id: string;
-  readonly text: string;
   /** How far an attempt got that was cut short. */
   readonly earlier: Progress | undefined;
   record(progress: Progress): void;
@@ -24,54 +27,100 @@ export interface Recipient {
   readonly hands: Hands;
   readonly chat: AgentChat;
   readonly outbox: Outbox;
-  readonly pid: number;
+  /** The process that holds the conversation now. */
+  holder(): number | undefined;
 }
 
 /** For keys that an earlier server wrote to take effect. */
 const EARLIER_KEYS_MS = 1500;
-/** A command that has neither opened a menu nor left a record by now does neither. */
+/** A command that has left the box, and has neither opened a menu nor left a record by now, does neither. */
 const COMMAND_MS = 1500;
+/** An agent that stays idle for this long after Enter has not taken the message. */
+const IGNORED_MS = 10_000;
+/** A prompt is recorded only after the user's own hooks have run. */
+const RECEIPT_TIMEOUT_MS = 120_000;
 
-/** Submits a message unless an earlier attempt did. Resolves to whether it opened a menu. */
-export async function deliver(to: Recipient, { id, text, earlier, record }: Delivery): Promise<boolean> {
-  const { hands, chat, outbox, pid } = to;
+/**
+ * Submits a message unless an earlier attempt did, and resolves once the transcript has it, to whether it opened a menu.
+ * If it throws `ended`, another attempt is safe.
+ */
+export async function deliver(to: Recipient, delivery: Delivery): Promise<boolean> {
+  const { hands, chat } = to;
+  const { earlier, record } = delivery;
+  await untilStarted(hands);
   await chat.catchUp();
-  if (earlier && (await wasSubmitted(to, text, earlier))) return false;
-
-  let sight = earlier?.pid === pid ? await hands.watch((now) => boxHolds(now, text), EARLIER_KEYS_MS) : undefined;
-  if (!sight || !boxHolds(sight, text)) {
-    await emptyBox(hands, await untilReady(hands));
-    record({ step: 'paste', pid, cursor: undefined });
-    sight = await pasteIntoBox(hands, text);
+  const isSameProcess = earlier?.pid === to.holder();
+  // A label for a long paste could stand for anyone's text, so only the message itself counts as an earlier attempt's.
+  const isInBox = ({ view, elsewhere }: Sight): boolean => !elsewhere && showsExactly(view.box?.text ?? '', delivery);
+  if (earlier?.step === 'enter') {
+    const since = earlier.at ?? Date.now() - RECEIPT_TIMEOUT_MS;
+    const isRecorded = (): boolean => receiptsSince(to, delivery, since).length > 0;
+    const sight = await hands.watch(isRecorded, isSameProcess ? EARLIER_KEYS_MS : 0);
+    if (isRecorded() || (isSameProcess && !isInBox(sight))) return confirm(to, delivery, since);
   }
-  const { follower } = chat;
-  const cursor = follower?.cursor;
-  const records = chat.facts?.records;
-  record({ step: 'enter', pid, cursor });
+
+  if (!isSameProcess || !isInBox(await hands.watch(isInBox, EARLIER_KEYS_MS))) {
+    await emptyBox(hands, await untilReady(hands));
+    record({ step: 'paste', pid: to.holder() ?? 0, at: Date.now() });
+    await pasteIntoBox(hands, delivery);
+  }
+  const since = Date.now();
+  record({ step: 'enter', pid: to.holder() ?? 0, at: since });
+  await hands.press(Key.enter);
+  return confirm(to, delivery, since);
+}
+
+function receiptsSince({ chat }: Recipient, message: Message, since: number): Receipt[] {
+  return receiptsFor(chat.live?.receipts.all ?? [], message, since);
+}
+
+async function confirm(to: Recipient, delivery: Delivery, since: number): Promise<boolean> {
+  const { hands, chat, outbox } = to;
+  const holder = to.holder();
+  const receipts = (): Receipt[] => receiptsSince(to, delivery, since);
+  const isInBox = ({ view }: Sight): boolean => showsPasted(view.box?.text ?? '', partsOf(delivery));
+  const isDecided = (now: Sight): boolean => receipts().length > 0 || now.idleMs > IGNORED_MS || to.holder() !== holder;
+  const command = isCommand(delivery.text);
+  const { follower, facts } = chat;
+  let sight: Sight;
   try {
-    await pressEnter(hands, sight, () => isInChat(chat, text, cursor));
-    if (!isCommand(text)) {
-      outbox.add(id, text, cursor, sight.status !== 'idle');
-      return false;
-    }
+    sight = await hands.watch((now) => isDecided(now) || (command && !isInBox(now)), RECEIPT_TIMEOUT_MS);
     const hasActed = ({ open, status }: Sight): boolean =>
-      open !== null || (status !== 'waiting' && (chat.follower !== follower || chat.facts?.records !== records));
-    return (await hands.watch(hasActed, COMMAND_MS)).open?.dialog.kind === 'terminal';
+      open !== null || (status !== 'waiting' && (chat.follower !== follower || chat.facts?.records !== facts?.records));
+    if (command) sight = await hands.watch(hasActed, COMMAND_MS);
   } catch (error) {
     // As /exit does.
-    if (isCommand(text) && hasCode(error, ENDED)) return false;
+    if (command && hasCode(error, ENDED)) return false;
     throw error;
   }
+
+  await chat.catchUp();
+  const [first] = receipts();
+  if (first?.fate === 'refused') {
+    // It puts the message back in its box, where it would stand in the way of the next.
+    await takeOutOfBox(hands, isInBox);
+    throw new CockpitError('refused', `Claude Code did not take the message: ${reasonIn(first)}`);
+  }
+  if (receipts().some(isOnItsWay)) outbox.add(delivery, since);
+  else if (first || (command && !isInBox(sight))) outbox.remove(delivery.id);
+  else if (to.holder() !== holder) throw new CockpitError(ENDED, 'the process that held the conversation has ended');
+  else throw unconfirmed(sight, isInBox(sight));
+  return command && sight.open?.dialog.kind === 'terminal';
 }
 
-async function wasSubmitted({ hands, chat, pid }: Recipient, text: string, earlier: Progress): Promise<boolean> {
-  if (earlier.step !== 'enter') return false;
-  if (isInChat(chat, text, earlier.cursor)) return true;
-  // It was in the box, and only Enter takes it out; but the box of a new process was never the same.
-  return earlier.pid === pid && !boxHolds(await hands.watch((now) => !boxHolds(now, text), EARLIER_KEYS_MS), text);
+async function takeOutOfBox(hands: Hands, isInBox: (sight: Sight) => boolean): Promise<void> {
+  const isRemovable = (now: Sight): boolean => isInBox(now) && now.status === 'idle';
+  if (!isRemovable(await hands.watch(isRemovable, EARLIER_KEYS_MS))) return;
+  await hands.press(Key.clear);
+  await hands.watch((now) => !isInBox(now), EARLIER_KEYS_MS);
 }
 
-function isInChat({ follower }: AgentChat, text: string, cursor: string | undefined): boolean {
-  const gist = gistOf(text);
-  return follower?.changesAfter(cursor).some((change) => isEchoOf(gist, change)) ?? false;
+function unconfirmed({ problem }: Sight, isInBox: boolean): CockpitError {
+  if (isInBox)
+    return new CockpitError('not-submitted', 'Claude Code has left the message in its input box: look at its terminal');
+  const cause = problem ?? 'look at its terminal before you send it again';
+  return new CockpitError(
+    'unconfirmed',
+    `the message was entered, but Claude Code's transcript does not show it: ${cause}`,
+  );
 }

@@ -10,8 +10,6 @@ const INVISIBLE = /\p{Default_Ignorable_Code_Point}+/gu;
 /** Invisible characters that shape what they follow: joiners, variation selectors, and the tags of a region's flag. */
 const SHAPING =
   /(?<=[^\p{ASCII}\s])(?:\p{Variation_Selector}\p{Join_Control}?|\p{Join_Control})|(?<=[\d#*])\ufe0f(?=\u20e3)|(?<=\u{1f3f4})[\u{e0061}-\u{e007a}]{5}\u{e007f}/uy;
-/** What Claude Code draws in place of a long paste or an image's path. */
-const PLACEHOLDER = /\[(?:Pastedtext|Image|\.\.\.Truncated)[^\]]*\]/;
 
 /** Claude Code would remove the others itself, and leave the message unsent in its box. */
 function shapingPart(_run: string, at: number, text: string): string {
@@ -36,27 +34,41 @@ export function paste(text: string): string {
   return `\x1b[200~${text}\x1b[201~`;
 }
 
-/** After a backslash Enter breaks the line, and after `@name` it may pick a suggestion. */
-export function submittable(text: string): string {
-  return /(\\|(^|\s)@\S*)$/.test(text.slice(-1000)) ? `${text} ` : text;
-}
-
 export function isCommand(text: string): boolean {
   return /^\/[\w:-]+(\s|$)/.test(text);
 }
 
-export function readsTheSame(one: string, other: string): boolean {
-  return one.replace(INVISIBLE, '') === other.replace(INVISIBLE, '');
+/** Text as it is compared. Claude Code wraps lines, and changes tabs, line ends and invisible characters. */
+export function comparable(text: string): string {
+  return squash(text).replace(INVISIBLE, '').normalize();
 }
 
-/** Whether what the input box shows can be this text and nothing else. */
-export function showsOnly(shown: string, text: string): boolean {
-  if (shown === '') return false;
-  // A command is followed by a hint at its arguments.
-  if (isCommand(text) && shown.split(/\s/, 1)[0] === text.split(/\s/, 1)[0]) return true;
-  const whole = squash(text).normalize();
-  return squash(shown)
-    .normalize()
-    .split(PLACEHOLDER)
-    .every((part) => whole.includes(part));
+/** What is submitted. */
+export interface Message {
+  readonly text: string;
+  /** Paths in the text that are to be attached, in their order there. */
+  readonly images?: readonly string[];
+}
+
+export interface Part {
+  readonly text: string;
+  readonly isImage: boolean;
+}
+
+/** Claude Code attaches an image only when its path is pasted by itself. */
+export function partsOf({ text, images = isImagePaste(text) ? [text] : [] }: Message): Part[] {
+  const parts: Part[] = [];
+  let rest = text;
+  for (const image of images) {
+    const at = rest.indexOf(image);
+    if (at < 0) continue;
+    parts.push({ text: rest.slice(0, at), isImage: false }, { text: image, isImage: true });
+    rest = rest.slice(at + image.length);
+  }
+  return [...parts, { text: rest, isImage: false }].filter((part) => part.text !== '');
+}
+
+/** Whether a paste is nothing but the absolute paths of images, as dropping files on a terminal makes. */
+export function isImagePaste(text: string): boolean {
+  return /^["']?\/[^\n]*\.(?:png|jpe?g|gif|webp)["']?$/i.test(text.trim());
 }

@@ -1,82 +1,155 @@
-import type { ChatChange } from '../../../transcript/items.ts';
-import type { AgentState } from '../../protocol/api/agents.ts';
+import type { Receipt } from '../../../transcript/model/receipts.ts';
+import type { Log } from '../../host/log.ts';
+import type { VersionedFile } from '../../host/versioned-file.ts';
+import type { AgentState, Returned } from '../../protocol/api/agents.ts';
 import type { AgentChat } from '../chat.ts';
-import { squash } from '../screen/lines.ts';
+import { agentFile } from '../json.ts';
+import type { StatusFile } from '../status-files.ts';
+import type { Delivery, Progress } from './deliver.ts';
+import { isOnItsWay, isTextOf, reasonIn, receiptsFor } from './match.ts';
+import { isCommand, type Message } from './message.ts';
 
-interface Entry {
+interface Entry extends Message {
   readonly id: string;
-  readonly text: string;
-  readonly gist: string;
-  readonly at: number;
-  /** How far the chat has been searched for it. */
-  cursor: string | undefined;
-  queued: boolean;
+  /** Receipts from before this are another message's. */
+  readonly since: number;
+  /** How many endings since then belong to earlier messages with the same text. */
+  twins: number;
+  /** How far an attempt to deliver it again has got. */
+  progress?: Progress;
 }
 
-/** Enough of a message to know it by, and to show while it is on its way. */
-const GIST_LENGTH = 200;
+interface Stored {
+  queued: Entry[];
+  returned: Returned[];
+}
+
+const FILE = 'outbox.json';
+/** Enough of a message to show while it is on its way. */
 const SHOWN_LENGTH = 2000;
+/** An agent that has been idle for this long has emptied its queue, and its transcript shows it. */
+const DRAINED_MS = 3000;
+const NOT_TAKEN = 'Claude Code dropped it from its queue, and has no record of taking it';
 
-/** Claude Code changes tabs and line ends, and takes the `!` off a shell command. */
-export function gistOf(text: string): string {
-  return squash(text.trim().replace(/^!/, '').slice(0, SHOWN_LENGTH)).slice(0, GIST_LENGTH);
+export function readOutbox(folder: string | null): Stored {
+  return { queued: [], returned: [], ...agentFile<Stored>(folder, FILE)?.read() };
 }
 
-export function isEchoOf(gist: string, change: ChatChange): boolean {
-  return (change.kind === 'user' || change.kind === 'shell') && gistOf(change.text) === gist;
-}
-
-/** Messages that Claude Code has taken and its transcript does not show yet. */
+/**
+ * Messages in Claude Code's queue. That queue ends with its process, so they stay on disk here until the transcript
+ * shows them taken up, and are otherwise delivered again or handed back.
+ */
 export class Outbox {
-  private entries: Entry[] = [];
+  /** The oldest message whose process ended with it in its queue. */
+  orphan: Delivery | undefined;
+  private readonly stored: Stored;
+  private readonly file: VersionedFile<Stored> | null;
+  /** The queue of the running process holds nothing from before this. */
+  private queueSince = Infinity;
+  private drainedAt = 0;
 
-  constructor(private readonly chat: AgentChat) {}
+  constructor(
+    private readonly chat: AgentChat,
+    folder: string | null,
+    private readonly log: Log,
+  ) {
+    this.file = agentFile(folder, FILE);
+    this.stored = readOutbox(folder);
+  }
 
   get isEmpty(): boolean {
-    return this.entries.length === 0 && !this.chat.facts?.queued.length;
+    return this.stored.queued.length === 0;
   }
 
-  /** With those that were queued in the terminal, or before the server last started. */
+  get returned(): readonly Returned[] {
+    return this.stored.returned;
+  }
+
+  /** With those that were queued in the terminal. */
   get shown(): AgentState['outbox'] {
-    const others = [...(this.chat.facts?.queued ?? [])];
-    const own = this.entries.map((entry) => {
-      const at = others.findIndex((text) => gistOf(text) === entry.gist);
+    const others = this.chat.live?.queue.waitingSince(this.queueSince) ?? [];
+    const own = this.stored.queued.map((entry) => {
+      const at = others.findIndex((text) => isTextOf(text, entry));
       if (at >= 0) others.splice(at, 1);
-      return { id: entry.id, text: entry.text, queued: at >= 0 || entry.queued };
+      return { id: entry.id, text: entry.text };
     });
-    const rest = others.map((text, at) => ({ id: `queued-${at}`, text: text.slice(0, SHOWN_LENGTH), queued: true }));
-    return [...rest, ...own];
+    const all = [...others.map((text, at) => ({ id: `queued-${at}`, text })), ...own];
+    return all.map(({ id, text }) => ({ id, text: text.slice(0, SHOWN_LENGTH), queued: true }));
   }
 
-  /** `cursor` is the chat's from before the message was submitted. */
-  add(id: string, text: string, cursor: string | undefined, queued: boolean): void {
-    this.entries.push({
-      id,
-      text: text.slice(0, SHOWN_LENGTH),
-      gist: gistOf(text),
-      at: performance.now(),
-      cursor,
-      queued,
-    });
+  /** `since` is when it was submitted. */
+  add({ id, text, images }: Message & { readonly id: string }, since: number): void {
+    const entry = { id, text, since, twins: 0, ...(images && { images }) };
+    const at = this.stored.queued.findIndex((each) => each.id === id);
+    this.stored.queued.splice(at < 0 ? Infinity : at, 1, entry);
+    this.save();
   }
 
-  /** Drops those that the chat now shows; each item confirms one. */
-  confirm(): void {
-    const { follower, facts } = this.chat;
-    if (!follower || !facts) return;
-    const used = new Set<string>();
-    this.entries = this.entries.filter((entry) => {
-      const echo = follower
-        .changesAfter(entry.cursor)
-        .find((change) => isEchoOf(entry.gist, change) && !used.has(change.cursor));
-      entry.cursor = follower.cursor;
-      if (echo) used.add(echo.cursor);
-      return !echo;
-    });
+  /** With a reason, it is handed back. */
+  remove(id: string, reason?: string): void {
+    const { queued, returned } = this.stored;
+    const entry = queued.find((each) => each.id === id);
+    if (this.orphan?.id === id) this.orphan = undefined;
+    if (!entry) return;
+    this.stored.queued = queued.filter((each) => each !== entry);
+    if (reason) this.stored.returned = [...returned, { id, text: entry.text, reason }];
+    this.save();
   }
 
-  /** A message can end without a record: a hook may block it, or the person take it back from the queue. */
-  forgetBefore(time: number): void {
-    this.entries = this.entries.filter(({ at }) => at >= time);
+  /** Gives the messages that were handed back to whoever asks first. */
+  takeReturned(): Returned[] {
+    const { returned } = this.stored;
+    this.stored.returned = [];
+    if (returned.length > 0) this.save();
+    return returned;
+  }
+
+  /** `holder` is the process that holds the conversation, and `idleMs` how long it has been idle. */
+  update(holder: StatusFile | null, idleMs: number): void {
+    const receipts = this.chat.live?.receipts.all;
+    const isDrained = idleMs > DRAINED_MS;
+    if (isDrained) this.drainedAt = Date.now() - DRAINED_MS;
+    this.queueSince = holder ? Math.max(holder.startedAt || 0, this.drainedAt) : Infinity;
+    this.orphan = undefined;
+    if (!receipts) return;
+    for (const entry of this.stored.queued) {
+      const own = receiptsFor(receipts, entry, entry.since);
+      const ending = own.filter((receipt) => !isOnItsWay(receipt))[entry.twins];
+      const last = own.findLast(isOnItsWay);
+      if (ending) this.settle(entry, ending);
+      else if (holder && (entry.progress || (last?.fate === 'queued' && last.at < holder.startedAt))) {
+        this.orphan ??= this.deliveryOf(entry);
+      } else if (holder && isDrained) {
+        // Many commands leave no record.
+        this.remove(entry.id, isCommand(entry.text) ? undefined : NOT_TAKEN);
+      }
+    }
+  }
+
+  /** One that was withdrawn is in the input box, where the person put it. */
+  private settle(entry: Entry, ending: Receipt): void {
+    for (const twin of this.stored.queued) {
+      if (twin !== entry && twin.text === entry.text && twin.since <= ending.at) twin.twins++;
+    }
+    this.remove(entry.id, ending.fate === 'refused' ? reasonIn(ending) : undefined);
+  }
+
+  private deliveryOf(entry: Entry): Delivery {
+    const record = (progress: Progress): void => {
+      entry.progress = progress;
+      this.save();
+    };
+    return { ...entry, earlier: entry.progress, record };
+  }
+
+  /** With a full disk the queue is still kept, for as long as the server runs. */
+  private save(): void {
+    const { queued, returned } = this.stored;
+    try {
+      if (queued.length + returned.length === 0) this.file?.remove();
+      else this.file?.write(this.stored, { flush: true });
+    } catch (error) {
+      this.log('cannot record queued messages', error);
+    }
   }
 }

@@ -1,7 +1,9 @@
 import { CockpitError } from '../../protocol/errors.ts';
 import { waitingPhrase } from '../dialogs/describe.ts';
 import { type Hands, KEY_PATIENCE_MS, Key, type Sight } from '../hands.ts';
-import { paste, readsTheSame, showsOnly, submittable } from './message.ts';
+import { returnToConversation } from '../navigate.ts';
+import { showsPasted } from './match.ts';
+import { comparable, type Message, partsOf, paste } from './message.ts';
 
 /** A wake may have to load a long conversation, start MCP servers and run the user's own hooks. */
 const START_PATIENCE_MS = 60_000;
@@ -18,21 +20,23 @@ function refuseIfWaiting({ open }: Sight): void {
   if (open) throw refusal('dialog-open', `Claude Code is waiting for you to ${waitingPhrase(open.dialog)}`);
 }
 
-export function boxHolds({ view }: Sight, text: string): boolean {
-  return view.box !== null && showsOnly(view.box.text, text);
+export async function untilStarted(hands: Hands): Promise<void> {
+  const { status } = await hands.watch((now) => now.status !== 'starting', START_PATIENCE_MS);
+  if (status === 'starting') throw refusal('not-ready', 'Claude Code has not finished starting');
 }
 
 /** Waits until Claude Code can take input. */
 export async function untilReady(hands: Hands): Promise<Sight> {
-  const started = await hands.watch(({ status }) => status !== 'starting', START_PATIENCE_MS);
-  if (started.status === 'starting') throw refusal('not-ready', 'Claude Code has not finished starting');
+  await untilStarted(hands);
+  await returnToConversation(hands);
+  await untilStarted(hands);
   const sight = await hands.watch(
     ({ open, view, status }) => open ?? (view.box && status !== 'waiting'),
     BOX_PATIENCE_MS,
   );
   refuseIfWaiting(sight);
-  if (sight.view.box && sight.status !== 'waiting') return sight;
-  throw refusal('no-input-box', 'Claude Code is not showing its input box: look at its terminal');
+  if (sight.view.box && sight.status !== 'waiting' && !sight.elsewhere) return sight;
+  throw refusal('no-input-box', sight.problem ?? 'Claude Code is not showing its input box: look at its terminal');
 }
 
 /** Sets a draft aside with Claude Code's own stash, which brings it back after the next message. */
@@ -53,19 +57,26 @@ export async function emptyBox(hands: Hands, { view: { box } }: Sight): Promise<
  * Enter follows only once the text is seen in the box. Claude Code holds back any dialog from then on, so Enter
  * cannot land on one that opened in between.
  */
-export async function pasteIntoBox(hands: Hands, text: string): Promise<Sight> {
-  await hands.press(paste(submittable(text)));
-  const pasted = await hands.watch(({ view, open }) => (view.box ? view.box.text : open), PASTE_PATIENCE_MS);
-  const sight = pasted.view.box ? await hands.watch((now) => boxHolds(now, text), BOX_PATIENCE_MS) : pasted;
-  if (boxHolds(sight, text)) return sight;
-  refuseIfWaiting(sight);
-  throw new CockpitError('not-submitted', "the message is not alone in Claude Code's input box: look at its terminal");
-}
-
-/** `isTaken` is other evidence, for when the draft that comes back reads just like the message. */
-export async function pressEnter(hands: Hands, { view }: Sight, isTaken: () => boolean): Promise<void> {
-  await hands.press(Key.enter);
-  const hasGone = (now: Sight): boolean => !readsTheSame(now.view.box?.text ?? '', view.box?.text ?? '') || isTaken();
-  if (hasGone(await hands.watch(hasGone, PASTE_PATIENCE_MS))) return;
-  throw new CockpitError('not-submitted', 'Claude Code has left the message in its input box: look at its terminal');
+export async function pasteIntoBox(hands: Hands, message: Message): Promise<void> {
+  const parts = partsOf(message);
+  let before = '';
+  for (const [at, { text, isImage }] of parts.entries()) {
+    // Without a space at the end, Enter would break the line after a backslash, or pick a suggestion for the last word.
+    const isLast = at === parts.length - 1;
+    await hands.press(paste(text) + (isLast && !isImage ? paste(' ') : ''));
+    const hasArrived = ({ view, elsewhere }: Sight): boolean =>
+      view.box !== null && !elsewhere && showsPasted(view.box.text, parts.slice(0, at + 1));
+    const hasChanged = (now: Sight): unknown =>
+      hasArrived(now) || (now.view.box ? comparable(now.view.box.text) !== before : now.open);
+    const pasted = await hands.watch(hasChanged, PASTE_PATIENCE_MS);
+    const sight = pasted.view.box ? await hands.watch(hasArrived, BOX_PATIENCE_MS) : pasted;
+    if (!hasArrived(sight)) {
+      refuseIfWaiting(sight);
+      throw new CockpitError(
+        'not-submitted',
+        "the message is not alone in Claude Code's input box: look at its terminal",
+      );
+    }
+    before = comparable(sight.view.box?.text ?? '');
+  }
 }

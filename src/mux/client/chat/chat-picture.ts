@@ -7,7 +7,7 @@ import type { Picture } from '../views/view.ts';
 import { button } from './buttons.ts';
 import { drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
 import type { Conversation } from './conversation.ts';
-import { drawEmpty, placeholderOf, statusOf } from './notices.ts';
+import { drawEmpty, drawProblem, placeholderOf, statusOf } from './notices.ts';
 
 export type Focus = 'list' | 'card' | 'composer';
 export type Part = Focus | 'other';
@@ -57,7 +57,11 @@ export function drawChat(conversation: Conversation, { cols, rows }: Size, look:
     feed.failure && list.size > 0 ? [span(`✗ ${feed.failure}`, theme.bad)] : statusOf(situation, appearance);
   const name = span(truncate(look.name, Math.floor(cols * NAME_SHARE)), focus ? BOLD : theme.muted);
   const label = [name, span(look.name && status.length > 0 ? ' · ' : '', theme.muted), ...status];
-  const rule = [...drawFailure(composer, cols, theme), drawRule(label, corner, cols, theme)];
+  const rule = [
+    ...drawProblem(situation, cols, theme),
+    ...drawFailure(composer, cols, theme),
+    drawRule(label, corner, cols, theme),
+  ];
   const waiting = drawWaiting(conversation.waiting, cols, theme);
 
   const room = Math.max(0, rows - input.lines.length - rule.length - waiting.length - 1);

@@ -42,9 +42,10 @@ export class Conversation {
     this.stops = [
       () => states.stop(),
       link.onChange(this.redraw),
-      workspace.onSessionChange(({ id }) => id === sessionId && this.redraw()),
+      workspace.onSessionChange(({ id }) => id === sessionId && this.sessionChanged()),
       this.composer.changes.add(this.redraw),
     ];
+    this.reclaim();
   }
 
   get shown(): Source {
@@ -100,6 +101,16 @@ export class Conversation {
     this.composer.save();
     this.chat.feed.stop();
     this.raw?.feed.stop();
+  }
+
+  private sessionChanged(): void {
+    this.reclaim();
+    this.redraw();
+  }
+
+  private reclaim(): void {
+    const { session, readOnly } = this.situation;
+    if (session?.returned?.length && !readOnly) void this.composer.reclaim();
   }
 
   private setState(state: AgentState): void {

@@ -6,6 +6,7 @@ import type { AgentState } from '../../protocol/api/agents.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Size } from '../../screen/screen.ts';
 import { lookFor, shownAs } from '../dashboard/status-look.ts';
+import { drawNotice } from './composer/picture.ts';
 import type { Feed } from './feeds.ts';
 
 /** What the chat knows of its session at this moment. */
@@ -23,7 +24,14 @@ export function statusOf({ session, state, isOffline }: Situation, appearance: A
   if (!shown) return [];
   const { glyph, label, style } = lookFor(shown, appearance);
   const background = state?.background ? ` · ${state.background} in background` : '';
-  return [span(`${glyph} ${label}`, style), span(background, theme.muted)];
+  const cause = shown === 'failed' && session?.lastTurn?.error ? ` · ${session.lastTurn.error}` : '';
+  return [span(`${glyph} ${label}`, style), span(cause + background, theme.muted)];
+}
+
+/** What is wrong between cockpit and Claude Code, so that a chat that may be stale never passes for a live one. */
+export function drawProblem({ session, isOffline }: Situation, width: number, theme: Theme): Line[] {
+  const problem = isOffline ? null : session?.problem;
+  return problem ? drawNotice('!', `${problem.charAt(0).toUpperCase()}${problem.slice(1)}`, width, theme.warning) : [];
 }
 
 export function placeholderOf({ session, state, readOnly }: Situation): string {

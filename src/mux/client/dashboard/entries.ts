@@ -29,6 +29,7 @@ const ORDER = [
   'waiting',
   'finished',
   'failed',
+  'out of step',
   'working',
   'starting',
   'idle',
@@ -48,23 +49,25 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
   const tags = [
     session.disposable && 'disposable',
     session.undelivered && 'not delivered',
+    Boolean(session.returned?.length) && 'message returned',
     session.away && shown !== 'away' && 'away',
     session.background > 0 && `${session.background} in background`,
   ];
+  const failure = shown === 'failed' && session.status !== 'exited' ? session.lastTurn?.error : null;
   const known = shown === 'away' ? `Last known: ${session.status}. ` : '';
   return {
     id: session.id,
     session,
     name: nameOf(session),
     shown,
-    status: shown === 'failed' ? `exited (${session.exitCode})` : shown,
+    status: shown === 'failed' && session.status === 'exited' ? `exited (${session.exitCode})` : shown,
     since: session.statusSince,
     tags: tags.filter((tag) => typeof tag === 'string'),
     title: session.title ?? '',
     folder: session.cwd,
     branch: session.branch ?? '',
     tokens: session.tokens,
-    message: known + gist(session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
+    message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
     rank: ORDER.indexOf(shown),
   };
 }

@@ -52,7 +52,10 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
   const first = spread([...head, ...(tagsFit ? tags : []), span(entry.title)], status, inner);
   const message = [
     ...(tagsFit ? [] : tags),
-    span(entry.message, entry.shown === 'waiting' ? theme.warning : theme.muted),
+    span(
+      entry.message,
+      ['waiting', 'failed', 'out of step'].includes(entry.shown) ? { ...style, bold: false } : theme.muted,
+    ),
   ];
   const others = roomy
     ? [spread(message, [spaces(2), ...whereabouts(entry, Math.floor(inner / 2), appearance)], inner)]
@@ -61,7 +64,17 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
   return [[span(`${glyph} `, style), ...first], ...others.map((line, y) => [y === 0 ? mark : spaces(INDENT), ...line])];
 }
 
-const COUNTED: readonly Shown[] = ['waiting', 'finished', 'failed', 'working', 'idle', 'asleep', 'parked', 'away'];
+const COUNTED: readonly Shown[] = [
+  'waiting',
+  'finished',
+  'failed',
+  'out of step',
+  'working',
+  'idle',
+  'asleep',
+  'parked',
+  'away',
+];
 
 /** How many sessions are in each state, with words if there is room for them. */
 export function tally(counts: ReadonlyMap<Shown, number>, width: number, appearance: Appearance): Line {

@@ -10,7 +10,7 @@ export interface Look {
   readonly style: Style;
 }
 
-export type Shown = Status | 'finished' | 'failed' | 'parked' | 'closed' | 'away';
+export type Shown = Status | 'finished' | 'failed' | 'out of step' | 'parked' | 'closed' | 'away';
 
 const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Theme]>> = {
   waiting: ['◆', 'warning'],
@@ -19,6 +19,7 @@ const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Theme]
   starting: ['◌', 'code'],
   idle: ['○', 'good'],
   failed: ['✗', 'bad'],
+  'out of step': ['!', 'warning'],
   exited: ['■', 'muted'],
   asleep: ['☾', 'muted'],
   parked: ['‖', 'muted'],
@@ -36,6 +37,8 @@ export function shownAs(session: SessionInfo, unseen = false): Shown {
   if (session.desired !== 'warm') return session.desired;
   if (session.away) return 'away';
   if (session.status === 'exited' && session.exitCode) return 'failed';
+  if (session.problem && session.status !== 'waiting') return 'out of step';
+  if (session.lastTurn?.ok === false && ['idle', 'asleep'].includes(session.status)) return 'failed';
   return session.status === 'idle' && unseen ? 'finished' : session.status;
 }
 

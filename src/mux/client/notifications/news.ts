@@ -31,6 +31,7 @@ function noticeOf(session: SessionInfo): Notice {
   const name = nameOf(session);
   if (session.status === 'waiting') return { title: `${name} needs you`, body: session.note ?? 'It is waiting.' };
   if (session.status === 'idle') {
+    if (session.lastTurn?.error) return { title: `${name} failed`, body: session.lastTurn.error };
     return { title: `${name} finished`, body: session.note ?? session.lastMessage ?? session.title ?? 'It is idle.' };
   }
   return { title: `${name} exited`, body: session.note ?? `Exit code ${session.exitCode ?? 'unknown'}.` };

@@ -2,7 +2,9 @@ import { type Static, Type } from '@sinclair/typebox';
 import { ChatChange } from '../../../transcript/items.ts';
 import type { Api } from '../method.ts';
 import { Nothing, Nullable } from './common.ts';
-import { SessionRef, Status } from './sessions.ts';
+import { Returned, SessionRef, Status } from './sessions.ts';
+
+export type { Returned };
 
 export const Question = Type.Object({
   question: Type.String(),
@@ -61,7 +63,7 @@ export const AgentState = Type.Object({
   status: Status,
   background: Type.Integer(),
   dialog: Nullable(Dialog),
-  /** Messages that Claude Code has taken and the chat does not show yet. */
+  /** Messages that Claude Code has queued, or will be given when it next runs. */
   outbox: Type.Array(Type.Object({ id: Type.String(), text: Type.String(), queued: Type.Boolean() })),
 });
 export type AgentState = Static<typeof AgentState>;
@@ -106,10 +108,14 @@ export const agentsApi = {
       session,
       id: Type.String({ maxLength: 255 }),
       text: Type.String(),
+      /** Paths in the text that were pasted by themselves, to be attached as images. */
+      images: Type.Optional(Type.Array(Type.String())),
       seen: Type.Optional(Type.Array(Type.String())),
     }),
-    result: Type.Object({ menu: Type.Boolean() }),
+    result: Type.Object({ menu: Type.Boolean(), hasReturned: Type.Optional(Type.Literal(true)) }),
   },
+  /** Hands over the whole of the messages that could not be delivered, once. */
+  'agent.takeReturned': { access: 'writes', params: Type.Object({ session }), result: Type.Array(Returned) },
   /** Repeating the answer that won succeeds; any other fails. */
   'agent.answer': {
     access: 'writes',

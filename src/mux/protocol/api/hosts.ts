@@ -16,19 +16,27 @@ export const HostInfo = Type.Object({
 export type HostInfo = Static<typeof HostInfo>;
 
 /** What only a session's own host knows of it. The rest comes from the intent log. */
-export const Presence = Type.Pick(SessionInfo, [
-  'id',
-  'status',
-  'statusSince',
-  'pid',
-  'transcript',
-  'exitCode',
-  'note',
-  'background',
-  'title',
-  'branch',
-  'tokens',
-  'lastMessage',
+export const Presence = Type.Composite([
+  Type.Pick(SessionInfo, [
+    'id',
+    'status',
+    'statusSince',
+    'pid',
+    'transcript',
+    'exitCode',
+    'note',
+    'background',
+    'title',
+    'branch',
+    'tokens',
+    'lastMessage',
+    'lastTurn',
+    'mode',
+    'problem',
+    'queued',
+    'returned',
+  ]),
+  Type.Partial(Type.Pick(SessionInfo, ['cwd'])),
 ]);
 export type Presence = Static<typeof Presence>;
 

@@ -15,12 +15,17 @@ export const Status = Type.Union([
 ]);
 export type Status = Static<typeof Status>;
 
+/** A message that Claude Code had queued and never took up. */
+export const Returned = Type.Object({ id: Type.String(), text: Type.String(), reason: Type.String() });
+export type Returned = Static<typeof Returned>;
+
 export const SessionInfo = Type.Object({
   id: Type.String(),
   name: Type.String(),
   host: Type.String(),
   /** Tells apart two hosts of one name. */
   hostId: Type.Optional(Type.String()),
+  /** Where the agent works now, as in its worktree. */
   cwd: Type.String(),
   desired: Desired,
   status: Status,
@@ -44,6 +49,16 @@ export const SessionInfo = Type.Object({
   branch: Nullable(Type.String()),
   tokens: Type.Integer(),
   lastMessage: Nullable(Type.String()),
+  // A host that runs an earlier release sends none of the next five.
+  lastTurn: Type.Optional(Nullable(Type.Object({ ok: Type.Boolean(), error: Nullable(Type.String()) }))),
+  /** The permission mode, as Claude Code's records name it. */
+  mode: Type.Optional(Nullable(Type.String())),
+  /** How cockpit is out of step with Claude Code, and what to do. */
+  problem: Type.Optional(Nullable(Type.String())),
+  /** Messages that wait for the agent to take them up. */
+  queued: Type.Optional(Type.Integer()),
+  /** The start of each message that could not be delivered. */
+  returned: Type.Optional(Type.Array(Returned)),
   /** Its host cannot be reached, so this is what was last known. */
   away: Type.Optional(Type.Boolean()),
   /** A decision made here has not reached its host. */

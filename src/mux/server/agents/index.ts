@@ -44,7 +44,12 @@ export async function startAgents(services: Services, sessions: Sessions, tmux: 
         await streamState(() => stateOf(agent, status()), sources, outlet);
       },
 
-      'agent.send': async (params, caller) => ({ menu: await sender.send(params, caller) }),
+      async 'agent.send'(params, caller) {
+        const menu = await sender.send(params, caller);
+        const info = tmux.observed(params.session) ? undefined : await sessions.resolve(params.session);
+        return { menu, ...(info?.returned?.[0] && { hasReturned: true as const }) };
+      },
+      'agent.takeReturned': async ({ session }) => (await agentOf(session)).takeReturned(),
       async 'agent.answer'({ session, dialog, answer }) {
         await (await agentOf(session)).answer(dialog, answer);
         return null;

@@ -4,6 +4,7 @@ import { parseObject } from '../../claude/json.ts';
 import type { Progress } from '../../claude/send/deliver.ts';
 import type { Paths } from '../../host/paths.ts';
 import { replaceFile, writeFailed } from '../../host/replace-file.ts';
+import { isNewer } from '../../host/versioned-file.ts';
 
 export type Standing = Progress | { readonly step: 'done'; readonly menu: boolean };
 
@@ -16,11 +17,14 @@ export class Ledger {
   private readonly path: string;
   private readonly standings = new Map<string, Standing>();
   private lines = Infinity;
+  /** A later cockpit's file is left as it is, and messages are then remembered only while this server runs. */
+  private isReadOnly = false;
 
   constructor(paths: Paths) {
     this.path = join(paths.state, 'sent.jsonl');
     for (const line of existsSync(this.path) ? readFileSync(this.path, 'utf8').split('\n') : []) {
       const { format, key, ...standing } = parseObject(line) ?? {};
+      this.isReadOnly ||= isNewer({ format }, FORMAT);
       if (format === FORMAT && typeof key === 'string') this.standings.set(key, standing as unknown as Standing);
     }
   }
@@ -31,6 +35,7 @@ export class Ledger {
 
   /** If it throws, the message stands where it stood. */
   set(key: string, standing: Standing): void {
+    if (this.isReadOnly) return void this.standings.set(key, standing);
     try {
       if (++this.lines < KEPT * 4) appendFileSync(this.path, lineOf(key, standing));
       else this.rewrite(lineOf(key, standing));

@@ -44,24 +44,30 @@ export class Sender {
         : this.submit(observed ?? this.sessions.agentOf(session), wake, key, {
             id: message.id,
             text,
-            earlier,
+            ...(message.images && { images: message.images }),
             record: (progress) => this.ledger.set(key, progress),
           });
     this.underWay.set(key, sending);
     return sending.finally(() => this.underWay.delete(key));
   }
 
-  private async submit(agent: Agent, wake: () => Promise<void>, key: string, delivery: Delivery): Promise<boolean> {
+  private async submit(
+    agent: Agent,
+    wake: () => Promise<void>,
+    key: string,
+    delivery: Omit<Delivery, 'earlier'>,
+  ): Promise<boolean> {
     if (delivery.text === '') throw usageError('empty-message', 'the message is empty');
     const stopWatching = agent.watch();
     const wasRunning = agent.activity !== null;
-    const attempt = (): Promise<boolean> => wake().then(() => agent.submit(delivery));
+    const attempt = async (): Promise<boolean> => {
+      await wake();
+      const earlier = this.ledger.get(key);
+      return agent.submit({ ...delivery, earlier: earlier?.step === 'done' ? undefined : earlier });
+    };
     const menu = await attempt()
-      .catch((error) => {
-        // It was dying as the message came, and cannot have taken it without Enter.
-        if (wasRunning && hasCode(error, ENDED) && this.ledger.get(key)?.step !== 'enter') return attempt();
-        throw error;
-      })
+      // It died as the message came. The next process gets the message, unless the transcript has it after all.
+      .catch((error) => (wasRunning && hasCode(error, ENDED) ? attempt() : Promise.reject(error)))
       .finally(stopWatching);
     try {
       this.ledger.set(key, { step: 'done', menu });

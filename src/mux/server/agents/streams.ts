@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ChatFollower } from '../../../transcript/follow/follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
@@ -46,6 +47,11 @@ async function withChat<E>(agent: Agent, follow: boolean, outlet: Outlet<E>, sen
   }
 }
 
+/** It stays the same when a transcript moves to another folder. */
+function nameOf(follower: ChatFollower | undefined): string | undefined {
+  return follower && basename(follower.path);
+}
+
 export function streamChat(
   agent: Agent,
   { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
@@ -59,7 +65,7 @@ export function streamChat(
   function changesIn(follower: ChatFollower | undefined): ChatChange[] {
     const items = (): ChatItem[] => follower?.items() ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
-    const moved = (current && follower !== source) || (!follower && Boolean(cursor));
+    const moved = (current && nameOf(follower) !== nameOf(source)) || (!follower && Boolean(cursor));
     if (moved || cursor === undefined) {
       const opening = backlog ? backlog.start(items()) : items();
       return moved ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;

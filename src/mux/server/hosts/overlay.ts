@@ -6,7 +6,9 @@ const PRESENCE_FIELDS = Object.keys(Presence.properties) as (keyof Presence)[];
 
 /** Only these fields, whatever else the value holds. */
 export function presenceOf(session: Presence): Presence {
-  return Object.fromEntries(PRESENCE_FIELDS.map((field) => [field, session[field]])) as Presence;
+  return Object.fromEntries(
+    PRESENCE_FIELDS.filter((field) => field in session).map((field) => [field, session[field]]),
+  ) as Presence;
 }
 
 interface HostView {

@@ -15,7 +15,9 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
     ...serveSwitches(panes),
     'panes.watch': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => mirrors.feed(pane, outlet)),
     'panes.show': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => aborted(outlet.signal)),
-    async 'panes.signals'(_, __, outlet) {
+    async 'panes.signals'(_, { hello }, outlet) {
+      // Every client that attaches asks for these.
+      panes.sshAgents.offer(hello, true);
       const stop = keeper.signals.add((pane, signal) => outlet.isReady && outlet.emit({ pane, signal }));
       await aborted(outlet.signal);
       stop();

@@ -9,6 +9,7 @@ import type { Caller, Panes } from '../area.ts';
 import type { KeeperLink } from './keeper-link.ts';
 import { Mirrors } from './mirrors.ts';
 import { Sizes } from './sizes.ts';
+import type { SshAgentLinks } from './ssh-agent-links.ts';
 
 export class KeeperPanes implements Panes {
   readonly mirrors: Mirrors;
@@ -22,6 +23,7 @@ export class KeeperPanes implements Panes {
   constructor(
     readonly keeper: KeeperLink,
     private readonly config: () => Config,
+    readonly sshAgents: SshAgentLinks,
   ) {
     this.mirrors = new Mirrors(keeper);
     this.sizes = new Sizes((pane, size) => keeper.peer?.notify('resize', { pane, size }));
@@ -38,8 +40,9 @@ export class KeeperPanes implements Panes {
   async spawn(request: Omit<SpawnRequest, 'scrollback'>): Promise<PaneState> {
     const keeper = await this.keeper.started();
     const size = this.sizes.sizeOf(request.pane) ?? request.size;
+    const env = this.sshAgents.environmentFor(request.pane, request.env);
     const state = await keeper
-      .call('spawn', { ...request, size, scrollback: this.config().scrollback })
+      .call('spawn', { ...request, env, size, scrollback: this.config().scrollback })
       .catch((error) => Promise.reject(this.keeper.explain(error)));
     // A client may have asked for another size meanwhile, of a pane that was not there yet.
     const wanted = this.sizes.sizeOf(request.pane);
@@ -57,6 +60,7 @@ export class KeeperPanes implements Panes {
 
   async remove(pane: string): Promise<void> {
     await this.keeper.peer?.call('remove', { pane });
+    this.sshAgents.forget(pane);
   }
 
   terminal(pane: string): Terminal {

@@ -1,25 +1,23 @@
 import { existsSync } from 'node:fs';
 import { Agent, agentFolder } from '../../claude/agent.ts';
-import { ConversationTracker, type KnownConversation } from '../../claude/conversation.ts';
+import { Binder, type Binding, type KnownConversation } from '../../claude/binding.ts';
+import { isJobRunning, readJob, stopJob } from '../../claude/jobs.ts';
 import type { Environment } from '../../claude/launch/environment.ts';
-import { type Launch, laterLaunch, type Recipe } from '../../claude/launch/launch.ts';
-import { readSummary } from '../../claude/summary.ts';
+import { attachLaunch, type Launch, laterLaunch, programFor, type Recipe } from '../../claude/launch/launch.ts';
 import type { PaneState } from '../../protocol/api/keeper.ts';
-import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { hasCode } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
+import { type AgentFacts, factsOf, storedFacts } from './agent-facts.ts';
 import { markAsUsed, TranscriptCopy } from './transcript-copy.ts';
-
-export type Summary = Pick<SessionInfo, 'transcript' | 'title' | 'branch' | 'tokens' | 'lastMessage'>;
-export const NO_SUMMARY: Summary = { transcript: null, title: null, branch: null, tokens: 0, lastMessage: null };
 
 /** The half of a session that is Claude Code's: its agent, its conversation and the copy of its transcript. */
 export class ClaudeSession {
   readonly folder: string;
   private readonly copy: TranscriptCopy;
   private made: Agent | undefined;
-  private kept: Summary | undefined;
-  private linked: string | undefined;
+  private kept: AgentFacts | undefined;
+  /** A transcript that could not be linked. It is not tried again, nor logged again, at every look. */
+  private unlinkable: string | undefined;
 
   constructor(
     private readonly services: Services,
@@ -36,11 +34,12 @@ export class ClaudeSession {
     if (this.made) return this.made;
     const { panes, log } = this.services;
     const { configDir } = this.recipe;
-    this.made = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log });
-    this.made.onChange(() => {
-      this.linkTranscript();
-      this.onChange();
-    });
+    const onBound = ({ transcript, written }: KnownConversation, isRunning: boolean): string => {
+      if (isRunning && written) this.linkTranscript(transcript);
+      return this.copy.readable(transcript);
+    };
+    this.made = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log, onBound });
+    this.made.onChange(this.onChange);
     return this.made;
   }
 
@@ -48,49 +47,65 @@ export class ClaudeSession {
     return this.made?.activity ?? null;
   }
 
-  get conversation(): KnownConversation | null {
-    if (this.made) return this.made.conversation;
-    const tracker = new ConversationTracker(this.recipe.configDir, this.folder);
-    tracker.update(null);
-    return tracker.current;
+  private get binding(): Binding {
+    return this.made?.binding ?? new Binder(this.recipe.configDir, this.folder, this.services.log).bind(null);
   }
 
-  get summary(): Summary {
-    if (this.made) return { ...this.made.summary, transcript: this.conversation?.transcript ?? null };
-    this.kept ??= { ...readSummary(this.folder), transcript: this.conversation?.transcript ?? null };
+  get conversation(): KnownConversation | null {
+    return this.binding.conversation;
+  }
+
+  get facts(): AgentFacts {
+    if (this.made) return factsOf(this.made);
+    this.kept ??= storedFacts(this.folder, this.conversation, this.services.log);
     return this.kept;
   }
 
-  setProcess(pane: PaneState | null): void {
-    if (!pane) this.linked = undefined;
-    (pane ? this.agent : this.made)?.setProcess(pane);
+  /** Whether its conversation has gone on in a background job, which a pane can show. */
+  get hasJob(): boolean {
+    const { job } = this.binding;
+    return job !== null && readJob(this.recipe.configDir, job)?.isStopped === false;
   }
 
-  putBack(): void {
-    const { conversation } = this;
-    if (conversation) this.copy.putBack(conversation.transcript);
+  setProcess(pane: PaneState | null): void {
+    if (!pane) this.unlinkable = undefined;
+    (pane ? this.agent : this.made)?.setProcess(pane);
   }
 
   /** Whether it had a transcript, which neither Claude Code nor cockpit has any longer. */
   isLost(): boolean {
-    this.putBack();
-    const { conversation } = this;
+    const { conversation } = this.agent.prepareStart();
+    if (conversation) this.copy.putBack(conversation.transcript);
     return conversation?.written === true && !existsSync(conversation.transcript);
   }
 
-  resume(env: Environment, afresh: boolean): Launch {
-    const launch = laterLaunch(this.recipe, env, afresh ? null : this.conversation, this.folder);
+  async resume(env: Environment, afresh: boolean): Promise<Launch> {
+    const { recipe, agent } = this;
+    // Format 1 kept no setup, so there the transcript has to tell.
+    if (agent.setup.mode === null) await agent.noteSetup();
+    const { conversation, job } = agent.binding;
+    if (job !== null && isJobRunning(recipe.configDir, job)) return attachLaunch(recipe, env, conversation, job);
+    const launch = laterLaunch(recipe, env, afresh ? null : conversation, this.folder, agent.setup);
     if (launch.resumes && launch.conversation) markAsUsed(launch.conversation.transcript);
     return launch;
   }
 
-  private linkTranscript(): void {
-    const conversation = this.made?.activity && this.made.conversation;
-    if (!conversation?.written || conversation.transcript === this.linked) return;
-    this.linked = conversation.transcript;
+  /** Ends this session's own background job, and leaves the daemon to the others. */
+  async endJob(given: Environment): Promise<void> {
+    await this.made?.refresh();
+    const { job } = this.binding;
+    if (job === null || !isJobRunning(this.recipe.configDir, job)) return;
+    const { program, env } = programFor(this.recipe, given);
+    await stopJob(program, env, job);
+    await this.made?.refresh();
+  }
+
+  private linkTranscript(transcript: string): void {
+    if (transcript === this.unlinkable || !this.services.config().keepTranscripts) return;
     try {
-      if (this.services.config().keepTranscripts) this.copy.link(conversation.transcript);
+      this.copy.link(transcript);
     } catch (error) {
+      this.unlinkable = transcript;
       if (!hasCode(error, 'EXDEV')) this.services.log(`cannot link the transcript of ${this.id}`, error);
     }
   }
@@ -103,7 +118,8 @@ export class ClaudeSession {
 
   /** The copy may be the last, and a close can be undone, so Claude Code gets it back first. */
   async dropCopy(): Promise<void> {
-    this.putBack();
+    const { conversation } = this;
+    if (conversation) this.copy.putBack(conversation.transcript);
     await this.copy.drop();
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { holdersOf } from '../../claude/holders.ts';
 import type { Launch } from '../../claude/launch/launch.ts';
 import { resumedBy } from '../../claude/launch/resumed.ts';
+import { holdersOf } from '../../claude/status-files.ts';
 import { CockpitError } from '../../protocol/errors.ts';
 import type { Session } from './session.ts';
 
@@ -23,7 +23,8 @@ export class Conversations {
     if (other && other !== asker) throw inUse(`the session ${other.state.name}`);
     const deadline = performance.now() + HOLDER_WAIT_MS;
     while (launch.resumes) {
-      const [pid] = holdersOf(configDir, id);
+      // Resuming a conversation that is in a background job only shows that job.
+      const pid = holdersOf(configDir, id).find(({ job }) => job === null)?.pid;
       if (pid === undefined) return;
       if (performance.now() > deadline) throw inUse(`another Claude Code (pid ${pid})`);
       await sleep(HOLDER_POLL_MS);

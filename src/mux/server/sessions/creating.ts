@@ -39,9 +39,9 @@ export async function create(registry: Registry, request: Request, { hello }: Ca
       program: claude ? { kind: 'claude', recipe: recipeFor(first) } : { kind: 'plain', command },
       rest: null,
     };
-    const launchAs = (id: string): Launch =>
-      claude ? firstLaunch(first, agentFolder(services.paths, id)) : plainLaunch(command, cwd, env);
-    const trial = launchAs('');
+    const launchAs = (id: string | null): Launch =>
+      claude ? firstLaunch(first, id && agentFolder(services.paths, id)) : plainLaunch(command, cwd, env);
+    const trial = launchAs(null);
     checkProgram(trial);
     if (record.program.kind === 'claude')
       await registry.conversations.checkFree(trial, record.program.recipe.configDir);

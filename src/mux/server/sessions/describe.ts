@@ -1,6 +1,8 @@
 import { closedAt, closesOf, type SessionState } from '../../../intent/fold.ts';
+import { realPath } from '../../claude/files.ts';
+import { isFolder } from '../../host/programs.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { NO_SUMMARY } from './claude-session.ts';
+import { NO_FACTS } from './agent-facts.ts';
 import { missingFolder } from './launching.ts';
 import type { Session } from './session.ts';
 
@@ -20,12 +22,14 @@ export function describe({ state, hostId, session, undelivered }: Standing): Ses
   const { id, name, desired, creation } = state;
   const local = creation.origin === hostId;
   const running = session ? runningOf(session) : unknownTo(state, local);
+  const { cwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
   return {
     id,
     name,
     host: creation.host,
     hostId: creation.origin,
-    cwd: creation.cwd,
+    // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
+    cwd: cwd && cwd !== realPath(creation.cwd) && isFolder(cwd) ? cwd : creation.cwd,
     desired,
     ...running,
     note: overruled(state) ?? running.note,
@@ -34,7 +38,7 @@ export function describe({ state, hostId, session, undelivered }: Standing): Ses
     local,
     createdAt: creation.at,
     seen: state.decisions.map((decision) => decision.id),
-    ...(session?.claude?.summary ?? NO_SUMMARY),
+    ...facts,
     ...(undelivered && { undelivered }),
   };
 }
@@ -51,7 +55,7 @@ function runningOf(session: Session): Running {
   const { process, claude, state } = session;
   if (process) {
     const { status = claude ? 'starting' : 'idle', background = 0 } = claude?.activity ?? {};
-    const note = claude?.activity?.note ?? missingFolder(state.creation.cwd);
+    const note = claude?.activity?.problem ?? claude?.activity?.note ?? missingFolder(state.creation.cwd);
     return { status, statusSince: process.startedAt, pid: process.pid, exitCode: null, note, background };
   }
   const { status, since, exitCode, note } = session.rest;

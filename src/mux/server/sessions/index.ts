@@ -50,9 +50,8 @@ function serve(registry: Registry, gate: Gate): Sessions {
     resolve: async (ref) => registry.info((await registry.resolve(ref)).id),
 
     agentOf(id) {
-      const { claude, state, process } = registry.session(id);
+      const { claude, state } = registry.session(id);
       if (!claude) throw usageError('no-chat', `${state.name} is a plain pane, and has no chat`);
-      if (!process) claude.putBack();
       return claude.agent;
     },
 

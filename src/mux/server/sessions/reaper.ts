@@ -11,13 +11,17 @@ const MINUTE_MS = 60_000;
 export interface Candidate extends Pick<SessionInfo, 'id' | 'status' | 'background'> {
   readonly idleSince: number;
   readonly onScreen: boolean;
+  /** A scheduled task fires only while its process runs. */
+  readonly hasWorkAhead?: boolean;
 }
 
 /** Of the running agents, those to put to sleep, each with the reason. The longest idle go first. */
 export function toReap(running: readonly Candidate[], rules: Config['reaper'], now: number): Map<string, string> {
   const { idleMinutes, maxRunning } = rules;
   const reasons = new Map<string, string>();
-  const idle = running.filter((each) => each.status === 'idle' && each.background === 0 && !each.onScreen);
+  const idle = running.filter(
+    (each) => each.status === 'idle' && each.background === 0 && !each.onScreen && !each.hasWorkAhead,
+  );
   for (const { id, idleSince } of idle.sort((a, b) => a.idleSince - b.idleSince)) {
     const idleFor = now - idleSince;
     if (idleFor < SETTLING_MS) break;
@@ -40,7 +44,14 @@ export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'i
       if (!claude) return [];
       const { status, statusSince, background } = registry.info(id);
       const onScreen = panes.isWatched(id) || claude.agent.isWatched;
-      return { id, status, background, onScreen, idleSince: Math.max(statusSince, wantedAt) };
+      return {
+        id,
+        status,
+        background,
+        onScreen,
+        hasWorkAhead: claude.agent.hasWorkAhead,
+        idleSince: Math.max(statusSince, wantedAt),
+      };
     });
     return toReap(agents, rules, Date.now());
   };

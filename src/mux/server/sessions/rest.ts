@@ -9,6 +9,8 @@ export interface Rest {
   readonly note: string | null;
   /** The person has been told that its conversation is gone, so it may start a new one when next asked to. */
   readonly toldOfLoss?: boolean;
+  /** Cockpit has ended any background job of its own, so one that runs in its conversation now is someone else's. */
+  readonly jobEnded?: boolean;
 }
 
 type Kind = SessionInfo['kind'];
@@ -47,4 +49,10 @@ export function restAfterCrash(exit: Exit, crashes: number): Rest {
   return crashes > RESUME_DELAYS_MS.length
     ? { status: 'exited', since: Date.now(), exitCode, note: `it crashed ${crashes} times in a row` }
     : stopped('claude', `it crashed with exit code ${exitCode}`);
+}
+
+/** The pane's process has gone, as after `/background`, and the conversation goes on without it. */
+export function restAfterHandover(exit: Exit, exits: number): Rest {
+  const rest = stopped('claude', 'it goes on as a background job of Claude Code');
+  return exits > RESUME_DELAYS_MS.length ? { ...rest, status: 'exited', exitCode: exitCodeOf(exit) } : rest;
 }

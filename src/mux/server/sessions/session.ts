@@ -11,7 +11,16 @@ import { ClaudeSession } from './claude-session.ts';
 import type { Conversations } from './conversations.ts';
 import { checkFolder, plainLaunch, spawn } from './launching.ts';
 import type { LocalRecord } from './records.ts';
-import { isCrash, RESUME_DELAYS_MS, type Rest, restAfter, restAfterCrash, STEADY_MS, stopped } from './rest.ts';
+import {
+  isCrash,
+  RESUME_DELAYS_MS,
+  type Rest,
+  restAfter,
+  restAfterCrash,
+  restAfterHandover,
+  STEADY_MS,
+  stopped,
+} from './rest.ts';
 
 export interface SessionContext {
   readonly services: Services;
@@ -136,10 +145,14 @@ export class Session {
       await this.save({ ...this.rest, status: 'exited', note: LOST, toldOfLoss: true });
       throw new CockpitError('conversation-lost', LOST);
     }
-    const first = (await this.context.services.panes.environment(this.id)) ?? this.environment;
-    const env = first ?? wakers ?? (process.env as Environment);
+    const env = await this.environmentOr(wakers);
     if (claude) return claude.resume(env, isLost);
     return plainLaunch(record.program.kind === 'plain' ? record.program.command : [], state.creation.cwd, env);
+  }
+
+  private async environmentOr(wakers?: Environment): Promise<Environment> {
+    const first = (await this.context.services.panes.environment(this.id)) ?? this.environment;
+    return first ?? wakers ?? (process.env as Environment);
   }
 
   private async start(prepare: () => Promise<Launch>, size: Size | undefined): Promise<void> {
@@ -167,10 +180,20 @@ export class Session {
 
   private async stop(note: string | null): Promise<void> {
     this.cancelResume();
-    if (this.process) {
+    const { claude, process, record } = this;
+    const rest = process ? stopped(this.kind, note) : this.rest;
+    if (process) {
+      await this.attempt('note the setup of', claude?.agent.noteSetup());
       await this.context.services.panes.end(this.id);
-      await this.settle(stopped(this.kind, note));
-    } else if (!this.record.rest) await this.settle(this.restAfterExit());
+      claude?.setProcess(null);
+    }
+    const hasJob = claude !== null && (process !== null || !rest.jobEnded) && claude.hasJob;
+    if (hasJob)
+      await this.attempt(
+        'end the background job of',
+        this.environmentOr().then((env) => claude.endJob(env)),
+      );
+    if (process || hasJob || !record.rest) await this.settle({ ...rest, ...(claude && { jobEnded: true }) });
   }
 
   private restAfterExit(): Rest {
@@ -183,8 +206,10 @@ export class Session {
   private async afterExit(): Promise<void> {
     const { pane } = this;
     if (!pane || Date.now() - pane.startedAt > STEADY_MS) this.crashes = 0;
-    const rest = this.restAfterExit();
-    const delay = pane?.exit && isCrash(this.kind, pane.exit, this.wasReady) && RESUME_DELAYS_MS[this.crashes++];
+    const exit = pane?.exit;
+    const handedOver = exit && !exit.ended && this.claude?.hasJob;
+    const rest = handedOver ? restAfterHandover(exit, this.crashes + 1) : this.restAfterExit();
+    const delay = exit && (handedOver || isCrash(this.kind, exit, this.wasReady)) && RESUME_DELAYS_MS[this.crashes++];
     if (delay) {
       this.isStarting = true;
       this.resumeTimer = setTimeout(() => this.resumeAfterCrash(), delay);
@@ -206,6 +231,7 @@ export class Session {
   /** The copy comes first: a server that dies in between finds the end still to be dealt with. */
   private async settle(rest: Rest): Promise<void> {
     this.claude?.setProcess(null);
+    await this.attempt('note the setup of', this.claude?.agent.noteSetup());
     if (this.state.desired !== 'closed') await this.attempt('copy the transcript of', this.claude?.keepCopy());
     await this.save(rest);
   }

@@ -1,9 +1,30 @@
-import { constants, copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from 'node:fs';
 import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { bytesOf, firstNode, hasMessages, namesIn, sizeOf } from '../../claude/files.ts';
 import type { Paths } from '../../host/paths.ts';
 
-/** A private copy of one session's transcript, since Claude Code deletes those that lie unused for 30 days. */
+/** Records have ids and times, so two files that agree on this much at the same place agree before it. */
+const COMPARED_BYTES = 4096;
+
+/**
+ * Private copies of a session's transcripts, since Claude Code deletes those that lie unused for 30 days. A copy is
+ * replaced only by a file that continues it.
+ */
 export class TranscriptCopy {
   private readonly folder: string;
 
@@ -11,9 +32,15 @@ export class TranscriptCopy {
     this.folder = join(paths.state, 'transcripts', session);
   }
 
-  /** Replaces the copy. With the original gone, the copy is all there is, and stays. */
+  /** The file to read the conversation from. It writes nothing. */
+  readable(transcript: string): string {
+    const copy = this.copyOf(transcript);
+    return !existsSync(transcript) && existsSync(copy) ? copy : transcript;
+  }
+
   async keep(transcript: string): Promise<void> {
     if (!existsSync(transcript)) return;
+    this.putBack(transcript);
     const part = `${this.folder}.part`;
     await mkdir(dirname(part), { recursive: true, mode: 0o700 });
     try {
@@ -30,6 +57,9 @@ export class TranscriptCopy {
    * leaves one too. It fails across file systems.
    */
   link(transcript: string): void {
+    if (isSameFile(transcript, this.copyOf(transcript))) return;
+    this.putBack(transcript);
+    if (!existsSync(transcript)) return;
     const part = `${this.folder}.link`;
     mkdirSync(dirname(part), { recursive: true, mode: 0o700 });
     rmSync(part, { force: true });
@@ -37,17 +67,22 @@ export class TranscriptCopy {
     this.replaceWith(part, transcript);
   }
 
-  /** Never replaces an original. */
+  /** Restores a transcript that has been deleted, ahead of whatever Claude Code has written under its name since. */
   putBack(transcript: string): void {
     const copy = this.copyOf(transcript);
-    if (existsSync(transcript) || !existsSync(copy)) return;
+    if (!existsSync(copy) || continues(transcript, copy) || !isStub(transcript)) return;
     const part = `${transcript}.part`;
     mkdirSync(dirname(transcript), { recursive: true, mode: 0o700 });
+    const stub = openSync(transcript, 'a+', 0o600);
     try {
       copyFileSync(copy, part, constants.COPYFILE_FICLONE);
+      appendFileSync(part, readFileSync(stub));
       markAsUsed(part);
       renameSync(part, transcript);
+      // What was written to the stub while it was being replaced.
+      appendFileSync(transcript, readFileSync(stub));
     } finally {
+      closeSync(stub);
       rmSync(part, { force: true });
     }
   }
@@ -56,15 +91,34 @@ export class TranscriptCopy {
     return rm(this.folder, { recursive: true, force: true });
   }
 
+  /** A copy that the file does not continue is set aside, under a number. */
   private replaceWith(file: string, transcript: string): void {
-    rmSync(this.folder, { recursive: true, force: true });
-    mkdirSync(this.folder, { mode: 0o700 });
-    renameSync(file, this.copyOf(transcript));
+    const copy = this.copyOf(transcript);
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    if (existsSync(copy) && !continues(file, copy)) renameSync(copy, `${copy}.${namesIn(this.folder).length}`);
+    renameSync(file, copy);
   }
 
   private copyOf(transcript: string): string {
     return join(this.folder, basename(transcript));
   }
+}
+
+function isSameFile(one: string, other: string): boolean {
+  const [a, b] = [one, other].map((path) => statSync(path, { throwIfNoEntry: false }));
+  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
+}
+
+function continues(file: string, earlier: string): boolean {
+  const start = Math.max(0, sizeOf(earlier) - COMPARED_BYTES);
+  const end = bytesOf(earlier, start, COMPARED_BYTES);
+  return existsSync(file) && bytesOf(file, start, end.length).equals(end);
+}
+
+/** A running Claude Code writes on after its transcript is deleted, into a file that begins in mid-conversation. */
+function isStub(transcript: string): boolean {
+  const first = firstNode(transcript);
+  return first ? Boolean(first.parentUuid ?? first.logicalParentUuid) : !hasMessages(transcript);
 }
 
 /** Claude Code goes by a transcript's modification time when it clears out old ones, which it does as it starts. */

@@ -9,7 +9,7 @@ import type { PaneState } from '../../protocol/api/keeper.ts';
 import { type SessionInfo, sessionsApi } from '../../protocol/api/sessions.ts';
 import { CockpitError } from '../../protocol/errors.ts';
 import type { Services } from '../area.ts';
-import { NO_SUMMARY } from './claude-session.ts';
+import { factsOf, NO_FACTS } from './agent-facts.ts';
 import { NAME_VARIABLE } from './launching.ts';
 import { choose, isSessionId, matching } from './names.ts';
 import { proofOfPerson } from './person.ts';
@@ -91,8 +91,6 @@ async function findInPanes({ panes, paths, log }: Services): Promise<Map<string,
 
 function describePane({ name, cwd, agent, pane }: Found, host: Host, note: string): SessionInfo {
   return {
-    ...NO_SUMMARY,
-    ...agent?.summary,
     id: pane.pane,
     name,
     host: host.name,
@@ -101,7 +99,7 @@ function describePane({ name, cwd, agent, pane }: Found, host: Host, note: strin
     desired: 'warm',
     status: pane.exit ? 'exited' : (agent?.activity?.status ?? 'idle'),
     pid: pane.exit ? null : pane.pid,
-    transcript: agent?.conversation?.transcript ?? null,
+    ...(agent ? factsOf(agent) : NO_FACTS),
     kind: agent ? 'claude' : 'plain',
     disposable: false,
     local: true,

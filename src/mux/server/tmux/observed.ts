@@ -9,6 +9,7 @@ import { type Address, idOf } from '../../tmux/address.ts';
 import { claudeAt, type RunningClaude } from '../../tmux/find-claude.ts';
 import { TmuxTerminal } from '../../tmux/terminal.ts';
 import { Tmux } from '../../tmux/tmux.ts';
+import { factsOf } from '../sessions/agent-facts.ts';
 
 /** A Claude Code that tmux hosts. It has no hooks and no desired state, and is never started or ended from here. */
 export class Observed {
@@ -41,17 +42,16 @@ export class Observed {
   }
 
   get info(): SessionInfo {
-    const { activity, conversation, summary } = this.agent;
+    const { activity } = this.agent;
     const { file, pid } = this.claude;
     return {
       id: idOf(this.address),
       name: basename(file.cwd) || 'claude',
       host: hostname(),
-      cwd: conversation?.cwd ?? file.cwd,
+      cwd: file.cwd,
       desired: 'warm',
       status: activity?.status ?? 'exited',
       pid,
-      transcript: conversation?.transcript ?? null,
       kind: 'claude',
       disposable: false,
       local: true,
@@ -59,9 +59,9 @@ export class Observed {
       statusSince: 0,
       seen: [],
       exitCode: null,
-      note: activity?.note ?? null,
+      note: activity?.problem ?? activity?.note ?? null,
       background: activity?.background ?? 0,
-      ...summary,
+      ...factsOf(this.agent),
     };
   }
 

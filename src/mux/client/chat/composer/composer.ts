@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatItem } from '../../../../transcript/items.ts';
+import { isImagePaste } from '../../../claude/send/message.ts';
 import { Listeners } from '../../../host/listeners.ts';
 import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { InputEvent } from '../../input/events.ts';
@@ -16,6 +17,7 @@ const SAVE_DELAY_MS = 1000;
 export interface Outgoing {
   readonly id: string;
   readonly text: string;
+  readonly images: string[];
   readonly seen: string[] | undefined;
 }
 
@@ -30,7 +32,7 @@ export function composerFor(workspace: Workspace, session: string): Composer {
   return composer;
 }
 
-function joined(messages: readonly Outgoing[], draft: string): string {
+function joined(messages: readonly { readonly text: string }[], draft: string): string {
   return [...messages.map(({ text }) => text), draft].filter(Boolean).join('\n');
 }
 
@@ -46,6 +48,8 @@ export class Composer {
   private readonly saved: SavedDraft | undefined;
   private saveTimer: NodeJS.Timeout | undefined;
   private isKeptOutByDialog = false;
+  /** Paths that were pasted by themselves. As in the terminal, those attach, and one that is typed stays text. */
+  private readonly pastedImages = new Set<string>();
 
   constructor(
     private readonly workspace: Workspace,
@@ -59,6 +63,7 @@ export class Composer {
   input(event: InputEvent, chat: Iterable<ChatItem>): void {
     const { field } = this;
     const name = event.type === 'key' ? event.name : '';
+    if (event.type === 'paste' && isImagePaste(event.text)) this.pastedImages.add(event.text.trim());
     if (LINE_BREAKS.includes(name)) field.insert('\n');
     else if (name === 'C-c') field.set('');
     else if (name === 'Up' || name === 'C-p') this.goUp(1, chat);
@@ -82,9 +87,23 @@ export class Composer {
     this.failure = undefined;
     this.history.add(text);
     field.set(this.history.takeDraft());
-    if (this.outgoing.push({ id: randomUUID(), text, seen }) === 1) void this.deliver();
+    const images = [...this.pastedImages].filter((path) => text.includes(path));
+    images.sort((a, b) => text.indexOf(a) - text.indexOf(b));
+    if (this.outgoing.push({ id: randomUUID(), text, images, seen }) === 1) void this.deliver();
     this.save();
     return true;
+  }
+
+  /** Takes back the messages that Claude Code had queued and never took up. */
+  async reclaim(): Promise<void> {
+    const { workspace, session, field } = this;
+    // The session goes on listing them until someone has them.
+    const returned = await workspace.link.call('agent.takeReturned', { session }).catch(() => []);
+    if (returned.length === 0) return;
+    field.set(joined(returned, field.text));
+    this.failure = returned.at(-1)?.reason;
+    this.save();
+    this.changes.emit();
   }
 
   /** The reason that a dialog gave is out of date once it has gone. */
@@ -118,15 +137,17 @@ export class Composer {
   private async deliver(): Promise<void> {
     const { workspace, session } = this;
     for (let message = this.outgoing[0]; message; message = this.outgoing[0]) {
-      const { id, text, seen } = message;
+      const { id, text, images, seen } = message;
       try {
         const { menu } = await workspace.link.callUntilAnswered('agent.send', {
           session,
           id,
           text,
+          ...(images.length > 0 && { images }),
           ...(seen && { seen }),
         });
         this.outgoing.shift();
+        for (const path of images) if (!this.field.text.includes(path)) this.pastedImages.delete(path);
         this.save();
         if (menu && workspace.isOnScreen(session)) workspace.showSession(session, 'terminal');
       } catch (error) {

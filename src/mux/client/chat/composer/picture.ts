@@ -1,6 +1,6 @@
 import type { Theme } from '../../../../transcript/render/theme.ts';
 import { counted, countLines, gist } from '../../../../transcript/render/words.ts';
-import type { Line } from '../../../../transcript/text/line.ts';
+import type { Line, Style } from '../../../../transcript/text/line.ts';
 import { lineWidth, span, spread, truncateLine } from '../../../../transcript/text/spans.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
@@ -9,7 +9,7 @@ import type { Composer } from './composer.ts';
 
 /** The cells ahead of the text: a margin, the sign and a space. */
 export const INDENT = 3;
-const MOST_FAILURE_ROWS = 3;
+const MOST_NOTICE_ROWS = 6;
 const MOST_WAITING = 3;
 
 export interface Waiting {
@@ -29,8 +29,12 @@ export function drawWaiting(messages: readonly Waiting[], width: number, theme: 
 }
 
 export function drawFailure({ failure }: Composer, width: number, theme: Theme): Line[] {
-  const lines = failure ? wrapText(`Not sent: ${failure}`, width - INDENT - 1, theme.bad) : [];
-  return lines.slice(0, MOST_FAILURE_ROWS).map((line, row) => [span(row === 0 ? ' ✗ ' : '   ', theme.bad), ...line]);
+  return failure ? drawNotice('✗', `Not sent: ${failure}`, width, theme.bad) : [];
+}
+
+export function drawNotice(sign: string, text: string, width: number, style: Style): Line[] {
+  const lines = wrapText(text, width - INDENT - 1, style).slice(0, MOST_NOTICE_ROWS);
+  return lines.map((line, row) => [span(row === 0 ? ` ${sign} ` : '   ', style), ...line]);
 }
 
 /** The line above the composer, with the agent's state set in it. */

@@ -1,0 +1,195 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import type { Log } from '../host/log.ts';
+import { ancestryOf } from '../host/process-tree.ts';
+import { newerFormat, type VersionedFile } from '../host/versioned-file.ts';
+import {
+  type Conversation,
+  conversationIn,
+  findTranscript,
+  hasMessages,
+  isConversationId,
+  modifiedAt,
+} from './files.ts';
+import { forgetHookFiles, readSessionStart } from './hooks/payloads.ts';
+import { type Job, jobContinuing, readJob, workerOf } from './jobs.ts';
+import { agentFile } from './json.ts';
+import type { Launch } from './launch/launch.ts';
+import { holdersOf, isLive, liveStatusFiles, readStatusFile, type StatusFile } from './status-files.ts';
+
+export interface KnownConversation extends Conversation {
+  /** Its transcript has been seen to exist, so one that is missing now has been deleted. */
+  readonly written: boolean;
+}
+
+/** Pane → the process that holds the conversation → its id → its file → its folder. All else reads this. */
+export interface Binding {
+  /** The Claude Code in the pane. One that only shows a job, as `claude attach` does, has no status file. */
+  readonly front: StatusFile | null;
+  /** The background job that the conversation has moved to. */
+  readonly job: string | null;
+  /** The process that holds the conversation now: the job's worker, or else `front`. */
+  readonly holder: StatusFile | null;
+  readonly conversation: KnownConversation | null;
+}
+
+export interface PaneProcess {
+  readonly pid: number;
+}
+
+/** What is kept of a binding, as the place to start looking once the processes have gone. */
+interface Trail {
+  readonly conversation: KnownConversation | null;
+  readonly job: string | null;
+  readonly front: Pick<StatusFile, 'pid' | 'procStart'> | null;
+  /** When it entered the conversation. Anything said before then is out of date. */
+  readonly movedAt: number;
+}
+
+type StoredTrail = Partial<KnownConversation & Omit<Trail, 'conversation'>>;
+type Place = Pick<Conversation, 'id' | 'cwd'>;
+
+/** How often to look for a Claude Code that a wrapper script has started. */
+const SEARCH_MS = 500;
+
+/** Derives one pane's binding afresh at each call. What it remembers only tells it where to look first. */
+export class Binder {
+  current: Binding;
+  private trail: Trail = { conversation: null, job: null, front: null, movedAt: 0 };
+  private searchedAt = -Infinity;
+  private readonly file: VersionedFile<StoredTrail> | null;
+
+  constructor(
+    private readonly configDir: string,
+    private readonly folder: string | null,
+    private readonly log: Log,
+  ) {
+    this.file = agentFile(folder, 'conversation.json');
+    const { id, transcript, cwd, written, job, front = null, movedAt } = this.file?.read() ?? {};
+    const isWhole = isConversationId(id) && typeof transcript === 'string' && typeof cwd === 'string';
+    const conversation = isWhole ? { id, transcript, cwd, written: written === true } : null;
+    this.trail = { conversation, job: isConversationId(job) ? job : null, front, movedAt: Number(movedAt) || 0 };
+    this.current = { front: null, job: this.trail.job, holder: null, conversation };
+  }
+
+  /** Throws if a later cockpit has the record of the conversation: a start without it would be a blank one. */
+  checkReadable(): void {
+    if (this.file?.isNewer) throw newerFormat(this.file.path);
+  }
+
+  /** A new process is about to start in this conversation or job, or in one that it will pick. */
+  expect({ conversation: next, job: shown }: Launch): void {
+    const job = shown ?? null;
+    if (this.folder !== null && job === null) forgetHookFiles(this.folder);
+    const conversation = next ? this.locate(next) : this.trail.conversation;
+    this.current = { front: null, job, holder: null, conversation };
+    this.searchedAt = -Infinity;
+    this.keep({ conversation, job, front: null, movedAt: Date.now() });
+  }
+
+  /** `pane` is null once its process has ended, though a job may run on. */
+  bind(pane: PaneProcess | null): Binding {
+    const { configDir, trail } = this;
+    const front = pane && this.frontIn(pane);
+    const last = front ?? (pane ? null : this.lastFront());
+    let place: Place | null = last ? placeOf(last) : ((pane ? null : this.lastStart()) ?? trail.conversation);
+    const job = last ? last.parkedJob : (trail.job ?? this.jobHolding(place, pane));
+    const holder = job === null ? front : this.workerIn(job);
+    if (job !== null)
+      place = this.placeInJob(readJob(configDir, job), holder) ?? (trail.job === job ? trail.conversation : place);
+    const conversation = place && this.locate(place);
+    this.current = { front, job, holder, conversation };
+    this.keep({
+      conversation,
+      job,
+      front: front ? { pid: front.pid, procStart: front.procStart } : trail.front,
+      movedAt: conversation?.id === trail.conversation?.id ? trail.movedAt : Date.now(),
+    });
+    return this.current;
+  }
+
+  /** The Claude Code in the pane's process, or the nearest below it that no other Claude Code has started. */
+  private frontIn({ pid }: PaneProcess): StatusFile | null {
+    const own = this.reread(this.current.front) ?? this.lastFront() ?? readStatusFile(this.configDir, pid);
+    if (own && isLive(own)) return own;
+    if (this.trail.job !== null || performance.now() - this.searchedAt < SEARCH_MS) return null;
+    this.searchedAt = performance.now();
+    const all = liveStatusFiles(this.configDir, () => true);
+    const isFront = (file: StatusFile): boolean => {
+      const line = ancestryOf(file.pid);
+      const between = line.slice(1, line.indexOf(pid) + 1);
+      return file.job === null && between.length > 0 && !all.some((other) => between.includes(other.pid));
+    };
+    return all.find(isFront) ?? null;
+  }
+
+  private workerIn(job: string): StatusFile | null {
+    const known = this.current.holder?.job === job ? this.reread(this.current.holder) : null;
+    return known ?? workerOf(this.configDir, job) ?? null;
+  }
+
+  /** A file that is half written, or has been removed by a process on its way out, reads as it last did. */
+  private reread(known: StatusFile | null): StatusFile | null {
+    const file = known && (readStatusFile(this.configDir, known.pid) ?? known);
+    return file && isLive(file) ? file : null;
+  }
+
+  /** The file of the Claude Code that was last seen in the pane. SIGKILL leaves it as it was. */
+  private lastFront(): StatusFile | null {
+    const { front } = this.trail;
+    const file = front && readStatusFile(this.configDir, front.pid);
+    return file?.procStart === front?.procStart ? file : null;
+  }
+
+  /** After a clean exit, only the hook can tell of a `/clear` that nobody was there to see. */
+  private lastStart(): Place | null {
+    const start = this.folder === null ? null : readSessionStart(this.folder, this.trail.front?.pid);
+    return start && start.at >= this.trail.movedAt ? start : null;
+  }
+
+  /** `--resume` shows a job that is in the conversation, and `/background` leaves one behind as it exits. */
+  private jobHolding(place: Place | null, pane: PaneProcess | null): string | null {
+    if (!place) return null;
+    const { configDir, trail } = this;
+    const running = holdersOf(configDir, place.id).find(({ job }) => job !== null)?.job;
+    if (running || pane) return running ?? null;
+    return jobContinuing(configDir, this.locate(place).transcript, trail.movedAt)?.id ?? null;
+  }
+
+  /** Until its first prompt, a job's history is only in the conversation that it came from. */
+  private placeInJob(job: Job | null, worker: StatusFile | null): Place | null {
+    const place = worker ? placeOf(worker) : job && { id: job.conversation, cwd: job.cwd };
+    if (!place || !job?.movedFrom || place.id !== job.firstConversation) return place;
+    const isCopied = this.trail.conversation?.id === place.id || hasMessages(this.locate(place).transcript);
+    return isCopied ? place : { id: job.movedFrom, cwd: place.cwd };
+  }
+
+  /** The file moves with a worktree, but stays where it was when the conversation is resumed from another folder. */
+  private locate({ id, cwd }: Place): KnownConversation {
+    const before = this.trail.conversation?.id === id ? this.trail.conversation : null;
+    const expected = conversationIn(this.configDir, cwd, id).transcript;
+    const [newest] = [...new Set([before?.transcript ?? expected, expected])]
+      .filter((path) => existsSync(path))
+      .sort((a, b) => (modifiedAt(b) ?? 0) - (modifiedAt(a) ?? 0));
+    const isYetToBeWritten = before?.written === false && before.cwd === cwd;
+    const found = newest ?? (isYetToBeWritten ? undefined : findTranscript(this.configDir, id));
+    if (found) return { id, cwd, transcript: found, written: true };
+    return before?.written ? { ...before, cwd } : { id, cwd, transcript: expected, written: false };
+  }
+
+  /** A full disk must not stop a session from being followed. */
+  private keep(trail: Trail): void {
+    if (isDeepStrictEqual(trail, this.trail)) return;
+    this.trail = trail;
+    const { conversation, ...rest } = trail;
+    try {
+      this.file?.write({ ...conversation, ...rest }, { flush: true });
+    } catch (error) {
+      this.log("cannot record an agent's conversation", error);
+    }
+  }
+}
+
+function placeOf({ sessionId, cwd }: StatusFile): Place {
+  return { id: sessionId, cwd };
+}

@@ -1,0 +1,37 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasMessages, isConversationId, modifiedAt, namesIn } from '../files.ts';
+import { readObject, stringOf } from '../json.ts';
+import { MODEL_SUFFIX, SESSION_START } from './commands.ts';
+
+/** Whether this launch runs cockpit's hooks, which the user can turn off. */
+export function hooksHaveRun(folder: string): boolean {
+  return existsSync(join(folder, SESSION_START));
+}
+
+/** The conversation that the process last entered. With no `pid`, that is whichever process reported first. */
+export function readSessionStart(
+  folder: string,
+  pid: number | undefined,
+): { id: string; cwd: string; at: number } | null {
+  const path = join(folder, SESSION_START);
+  const payload = readObject(path);
+  if (!isConversationId(payload?.session_id) || typeof payload.cwd !== 'string') return null;
+  // The hooks of format 1 give no pid. There a spare worker or a teammate gives itself away by starting afresh.
+  const isOwn = payload.pid
+    ? Number(payload.pid) === (pid ?? Number(payload.pid))
+    : payload.source !== 'startup' && hasMessages(String(payload.transcript_path));
+  return isOwn ? { id: payload.session_id, cwd: payload.cwd, at: modifiedAt(path) ?? 0 } : null;
+}
+
+/** The model that the process was last switched to by hand, as `--model` takes it. */
+export function readModelSwitch(folder: string, pid: number): string | null {
+  const payload = readObject(join(folder, pid + MODEL_SUFFIX));
+  if (!payload || payload.source === 'auto' || payload.source === 'resume') return null;
+  return stringOf(payload.requested_model) ?? stringOf(payload.to_model);
+}
+
+export function forgetHookFiles(folder: string): void {
+  const names = namesIn(folder).filter((name) => name === SESSION_START || name.endsWith(MODEL_SUFFIX));
+  for (const name of names) rmSync(join(folder, name), { force: true });
+}

@@ -1,0 +1,81 @@
+// Left at an empty prompt, and /background, hand a conversation to a job: a worker of Claude Code's shared daemon.
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { fieldsOf, timeOf } from '../../transcript/records/fields.ts';
+import { commandLineOf } from '../host/process-table.ts';
+import { isConversationId, namesIn, trailingRecords } from './files.ts';
+import { readObject, stringOf } from './json.ts';
+import { liveStatusFiles, type StatusFile } from './status-files.ts';
+
+/** What `jobs/<id>/state.json` says. It outlasts the job's worker. */
+export interface Job {
+  readonly id: string;
+  readonly name: string | null;
+  readonly cwd: string;
+  readonly firstConversation: string;
+  /** Another than the first after a `/clear`. */
+  readonly conversation: string;
+  /** The conversation that the first is a copy of. */
+  readonly movedFrom: string | null;
+  /** Otherwise the daemon starts a worker again after a crash. */
+  readonly isStopped: boolean;
+}
+
+const STOP_TIMEOUT_MS = 15_000;
+
+export function readJob(configDir: string, id: string): Job | null {
+  const state = readObject(join(configDir, 'jobs', id, 'state.json'));
+  if (!isConversationId(state?.sessionId) || typeof state.cwd !== 'string') return null;
+  return {
+    id,
+    name: stringOf(state.name),
+    cwd: state.cwd,
+    firstConversation: state.sessionId,
+    conversation: isConversationId(state.resumeSessionId) ? state.resumeSessionId : state.sessionId,
+    movedFrom: isConversationId(state.movedFromSessionId) ? state.movedFromSessionId : null,
+    isStopped: state.state === 'stopped' || state.state === 'failed',
+  };
+}
+
+function allJobs(configDir: string): Job[] {
+  return namesIn(join(configDir, 'jobs')).flatMap((id) => (isConversationId(id) && readJob(configDir, id)) || []);
+}
+
+/** The job that `claude attach` takes these words to mean, if only one fits. */
+export function jobCalled(configDir: string, words: string): Job | undefined {
+  const fitting = allJobs(configDir).filter(
+    ({ firstConversation, name }) => firstConversation.startsWith(words) || name?.toLowerCase() === words.toLowerCase(),
+  );
+  return fitting.length === 1 ? fitting[0] : undefined;
+}
+
+/** The job that a transcript ends by handing over to, if it did so after `since`. */
+export function jobContinuing(configDir: string, transcript: string, since: number): Job | undefined {
+  const handover = trailingRecords(transcript).findLast(({ type }) => type === 'continued-in');
+  if (!handover || (timeOf(handover) ?? 0) < since) return undefined;
+  return allJobs(configDir).find(({ firstConversation }) => firstConversation === handover.continuedInSessionId);
+}
+
+export function workerOf(configDir: string, job: string): StatusFile | undefined {
+  return liveStatusFiles(configDir, (file) => file.job === job)[0];
+}
+
+/** Also while the daemon is starting its worker, or is about to start another. */
+export function isJobRunning(configDir: string, job: string): boolean {
+  const { supervisorPid, workers } = readObject(join(configDir, 'daemon', 'roster.json')) ?? {};
+  const isSupervised = job in fieldsOf(workers) && / daemon\b/.test(commandLineOf(Number(supervisorPid)));
+  return isSupervised || workerOf(configDir, job) !== undefined;
+}
+
+/** The daemon would restart a worker that was only signalled, so Claude Code is asked to. */
+export async function stopJob(program: string, env: NodeJS.ProcessEnv, job: string): Promise<void> {
+  await promisify(execFile)(program, ['stop', job], { env, cwd: '/', timeout: STOP_TIMEOUT_MS });
+}
+
+/** Ends the daemon and all its workers, if there is one. Only for a scratch configuration that is about to be removed. */
+export async function stopDaemon(program: string, env: Readonly<Record<string, string>>): Promise<void> {
+  if (!env.CLAUDE_CONFIG_DIR || !existsSync(join(env.CLAUDE_CONFIG_DIR, 'daemon.lock'))) return;
+  await promisify(execFile)(program, ['daemon', 'stop', '--any'], { env, cwd: '/', timeout: STOP_TIMEOUT_MS });
+}

@@ -1,0 +1,21 @@
+import { CockpitError } from '../protocol/errors.ts';
+import { type Hands, Key, look, type Sight } from './hands.ts';
+
+/** Going back to a job that was stopped starts its worker again. */
+const RETURN_TIMEOUT_MS = 15_000;
+/** A job is marked as shown a moment after the terminal has gone to it. */
+const SETTLE_MS = 1500;
+
+/** Keys must reach this conversation, so the list of jobs is left, by Esc. A person at work in another job is not disturbed. */
+export async function returnToConversation(hands: Hands): Promise<Sight> {
+  let sight = await look(hands);
+  if (sight.elsewhere === 'another job')
+    sight = await hands.watch(({ elsewhere }) => elsewhere !== 'another job', SETTLE_MS);
+  if (sight.elsewhere === 'job list' && sight.view.box?.text === '') {
+    await hands.press(Key.escape);
+    sight = await hands.watch(({ elsewhere }) => elsewhere === null, RETURN_TIMEOUT_MS);
+  }
+  if (sight.elsewhere === null) return sight;
+  const cause = sight.problem ?? "the terminal shows Claude Code's list of agents: press Esc there";
+  throw new CockpitError('shows-elsewhere', `${cause}; nothing was sent`);
+}

@@ -1,0 +1,72 @@
+import { printableLine } from '../../transcript/text/printable.ts';
+import { processEntry } from '../host/process-table.ts';
+import type { Binding } from './binding.ts';
+import { modifiedAt } from './files.ts';
+import type { Sight } from './hands.ts';
+import { readJob } from './jobs.ts';
+import type { ScreenView } from './screen/parse.ts';
+import type { LiveStatus } from './status.ts';
+import { liveStatusFiles } from './status-files.ts';
+
+/** Signals that disagree, in a way that binding again has not mended. */
+export interface Problem {
+  /** What is wrong, and what to do. */
+  readonly text: string;
+  /** Nothing goes on until a person acts, whatever Claude Code last reported. */
+  readonly blocks: boolean;
+}
+
+/** File times can be this much coarser than the clock. */
+const FILE_TIME_SLACK_MS = 2000;
+
+export function whatElseShows(configDir: string, { job, holder }: Binding, view: ScreenView): Sight['elsewhere'] {
+  if (view.listsJobs) return 'job list';
+  if (job === null || !holder) return null;
+  if (!holder.isShown) return 'another job';
+  // Some terminal shows its job. The title tells whether this one does.
+  if (view.title === '' || view.title.includes(holder.name ?? '')) return null;
+  const named = liveStatusFiles(
+    configDir,
+    (file) => file.isShown && file.job !== null && view.title.endsWith(`${file.name}`),
+  );
+  return named.length > 0 ? 'another job' : null;
+}
+
+export function stoppedProcess({ front, holder }: Binding): number | undefined {
+  return [front, holder].find((file) => file && processEntry(file.pid)?.stopped)?.pid;
+}
+
+export function diagnose(
+  configDir: string,
+  binding: Binding,
+  status: LiveStatus,
+  elsewhere: Sight['elsewhere'],
+): Problem | null {
+  const { job, holder, conversation } = binding;
+  const blocking = (text: string): Problem => ({ text, blocks: true });
+  const warning = (text: string): Problem => ({ text: printableLine(text), blocks: false });
+  const stopped = stoppedProcess(binding);
+  if (stopped) return blocking(`Claude Code is suspended: run fg in its pane, or kill -CONT ${stopped}`);
+  if (job !== null && !holder) {
+    const state = readJob(configDir, job);
+    if (!state) return blocking('its background job has been removed: park and reopen the session to go on');
+    return state.isStopped ? blocking('its background job has been stopped: a message starts it again') : null;
+  }
+  if (elsewhere === 'another job') {
+    return warning("the terminal shows another of Claude Code's agents than this chat: press ← and then Esc there");
+  }
+  if (status !== 'idle') return null;
+  if (!conversation) return warning('cockpit cannot tell which conversation the terminal shows, so it has no chat');
+  const writtenAt = modifiedAt(conversation.transcript);
+  if (writtenAt === null && conversation.written) {
+    return warning(
+      `its transcript ${conversation.transcript} has been deleted, so the chat may be out of date: use the terminal`,
+    );
+  }
+  if (holder?.promptedAt && holder.promptedAt > (writtenAt ?? 0) + FILE_TIME_SLACK_MS) {
+    return warning(
+      `the chat lacks the last turn, which Claude Code has not written to ${conversation.transcript}: check that it can, and use the terminal meanwhile`,
+    );
+  }
+  return null;
+}

@@ -1,0 +1,82 @@
+import type { Receipt } from '../../../transcript/model/receipts.ts';
+import { comparable, isCommand, type Message, type Part, partsOf } from './message.ts';
+
+/** What Claude Code puts in place of an image's path, and of a long paste. */
+const IMAGES = /^(?:\[Image#\d+\])+/;
+const LONG_PASTE = /^\[Pastedtext[^\]]*\]/;
+const TRUNCATED = /\[\.\.\.Truncated[^\]]*\]/;
+/** A box that has fewer lines than this has not scrolled. */
+const SCROLLING_LINES = 3;
+/** Enough of a message to know it by. */
+const COMPARED_LENGTH = 2000;
+
+/** Claude Code takes the `!` off a shell command. */
+function bodyOf(text: string): string {
+  return comparable(text).replace(/^!/, '');
+}
+
+/** What is left of `shown` after the parts, or null if it does not start with them. */
+function after(shown: string, parts: readonly Part[], standIn: (part: Part) => RegExp | null): string | null {
+  let rest = shown;
+  for (const [at, part] of parts.entries()) {
+    const own = at === 0 ? bodyOf(part.text) : comparable(part.text);
+    const found = rest.startsWith(own) ? own : standIn(part)?.exec(rest)?.[0];
+    if (found === undefined) return null;
+    rest = rest.slice(found.length);
+  }
+  return rest;
+}
+
+/** Whether the input box shows every character of the message, and nothing else. */
+export function showsExactly(shown: string, message: Message): boolean {
+  return after(bodyOf(shown), partsOf(message), () => null) === '';
+}
+
+/** Whether a box that was empty shows the parts that have been pasted into it. */
+export function showsPasted(shown: string, parts: readonly Part[]): boolean {
+  const body = bodyOf(shown);
+  const rest = after(body, parts, ({ isImage }) => (isImage ? IMAGES : LONG_PASTE));
+  // A command is followed by a hint at its arguments.
+  if (rest === '' || (rest !== null && isCommand(parts[0]?.text ?? '') && /^[[<]/.test(rest))) return true;
+  const whole = parts.map(({ text, isImage }) => (isImage ? '' : comparable(text))).join('');
+  const [head = '', tail] = body.replace(/\[Image#\d+\]/g, '').split(TRUNCATED);
+  if (tail !== undefined) return whole.endsWith(tail);
+  return shown.split('\n').length >= SCROLLING_LINES && whole.endsWith(head);
+}
+
+/** Whether a row of a dialog, which may have no room for all of it, shows this text. */
+export function showsPartOf(shown: string, text: string): boolean {
+  const pieces = comparable(shown).split(/\[(?:Pastedtext|\.\.\.Truncated)[^\]]*\]/);
+  return shown !== '' && pieces.every((piece) => comparable(text).includes(piece));
+}
+
+function isReceiptFor({ fate, text }: Receipt, message: Message): boolean {
+  const start = bodyOf(message.text.slice(0, COMPARED_LENGTH));
+  if (fate === 'refused') {
+    const name = isCommand(message.text) && message.text.split(/\s/, 1)[0];
+    return name ? text.includes(name) : comparable(text).includes(start.slice(0, 100));
+  }
+  return isTextOf(text, message);
+}
+
+/** Whether a text in the transcript is this message. */
+export function isTextOf(recorded: string, message: Message): boolean {
+  if (message.text.length > COMPARED_LENGTH && !message.images?.length) {
+    return bodyOf(recorded.slice(0, COMPARED_LENGTH * 8)).startsWith(bodyOf(message.text.slice(0, COMPARED_LENGTH)));
+  }
+  return after(bodyOf(recorded), partsOf(message), ({ isImage }) => (isImage ? IMAGES : null)) === '';
+}
+
+/** The receipts for a message that was submitted at `since`, oldest first. */
+export function receiptsFor(all: readonly Receipt[], message: Message, since: number): Receipt[] {
+  return all.filter((receipt) => receipt.at >= since && isReceiptFor(receipt, message));
+}
+
+/** Why Claude Code would not take a message, less its copy of the message. */
+export function reasonIn({ text }: Receipt): string {
+  return text.split('\nOriginal prompt:', 1)[0]?.replace(/\s+/g, ' ').trim() ?? '';
+}
+
+export function isOnItsWay({ fate }: Receipt): boolean {
+  return fate === 'queued' || fate === 'carried';
+}

@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SessionFacts } from '../../transcript/model/session-facts.ts';
+import type { Log } from '../host/log.ts';
+import type { VersionedFile } from '../host/versioned-file.ts';
+import { hooksHaveRun, readModelSwitch } from './hooks/payloads.ts';
+import { agentFile } from './json.ts';
+import type { StatusFile } from './status-files.ts';
+
+/** How the person has set a session up since it was started. Null where its first arguments still hold. */
+export interface Setup {
+  readonly mode: string | null;
+  readonly model: string | null;
+  readonly effort: string | null;
+  readonly name: string | null;
+  /** A resume goes back into this worktree by itself. */
+  readonly worktree: string | null;
+}
+
+export const FIRST_SETUP: Setup = { mode: null, model: null, effort: null, name: null, worktree: null };
+
+interface Stored extends Setup {
+  /** The transcript's word on the mode when it was last looked at. It lags, so it counts only when it changes. */
+  readonly recordedMode: string | null;
+}
+
+export interface SetupSigns {
+  /** The process that holds the conversation, or last did. */
+  readonly holder: StatusFile | null;
+  readonly recorded: SessionFacts | undefined;
+  /** Between prompts, only the screen shows the mode. */
+  readonly shownMode: string | null;
+}
+
+/** Keeps a session's setup on disk, so that it wakes as it was left. */
+export class SetupTracker {
+  private stored: Stored;
+  private readonly file: VersionedFile<Stored> | null;
+
+  constructor(
+    private readonly folder: string | null,
+    private readonly log: Log,
+  ) {
+    this.file = agentFile(folder, 'setup.json');
+    this.stored = { ...FIRST_SETUP, recordedMode: null, ...this.file?.read() };
+  }
+
+  get current(): Setup {
+    return this.stored;
+  }
+
+  update({ holder, recorded, shownMode }: SetupSigns): void {
+    const { folder, stored } = this;
+    const recordedMode = recorded?.mode ?? stored.recordedMode;
+    const isHooked = folder !== null && hooksHaveRun(folder);
+    const switched = isHooked ? holder && readModelSwitch(folder, holder.pid) : recorded?.switchedModel;
+    const next: Stored = {
+      mode: shownMode ?? (recordedMode === stored.recordedMode ? stored.mode : recordedMode),
+      model: switched ?? stored.model ?? recorded?.switchedModel ?? null,
+      effort: recorded?.switchedEffort ?? stored.effort,
+      name: holder?.isNamed ? holder.name : stored.name,
+      worktree: recorded ? recorded.worktree : stored.worktree,
+      recordedMode,
+    };
+    if (isDeepStrictEqual(next, stored)) return;
+    this.stored = next;
+    try {
+      this.file?.write(next, { flush: true });
+    } catch (error) {
+      this.log("cannot record an agent's setup", error);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { processEntry } from '../host/process-table.ts';
+import { isConversationId, namesIn } from './files.ts';
+import { readObject, stringOf } from './json.ts';
+
+/** What a running Claude Code says of itself in `sessions/<pid>.json`. */
+export interface StatusFile {
+  readonly pid: number;
+  /** With the pid, this tells its writer from a later process that has the same number. */
+  readonly procStart: string | null;
+  readonly sessionId: string;
+  readonly cwd: string;
+  readonly name: string | null;
+  /** The name is the person's, and not one that Claude Code made up. */
+  readonly isNamed: boolean;
+  /** Null for a moment at the start. `working` lasts while a background subagent runs. */
+  readonly status: 'idle' | 'working' | 'waiting' | null;
+  readonly waitingFor: string | null;
+  /** It is idle, and a command runs on in the background. */
+  readonly hasShell: boolean;
+  readonly startedAt: number;
+  /** When the status last changed. */
+  readonly since: number;
+  /** When it last took a prompt in this conversation, or 0. */
+  readonly promptedAt: number;
+  /** Set in a worker of Claude Code's daemon. */
+  readonly job: string | null;
+  /** Whether any terminal shows that worker. */
+  readonly isShown: boolean;
+  /** The job that its conversation has moved to. The rest of the file is then out of date. */
+  readonly parkedJob: string | null;
+}
+
+const STATUSES = new Map<unknown, StatusFile['status']>([
+  ['idle', 'idle'],
+  ['shell', 'idle'],
+  ['busy', 'working'],
+  ['waiting', 'waiting'],
+]);
+
+export function statusFilePath(configDir: string, pid: number): string {
+  return join(configDir, 'sessions', `${pid}.json`);
+}
+
+/** Whether or not its process still runs: SIGKILL leaves the file behind. */
+export function readStatusFile(configDir: string, pid: number): StatusFile | null {
+  const found = readObject(statusFilePath(configDir, pid));
+  if (!isConversationId(found?.sessionId) || typeof found.cwd !== 'string') return null;
+  const promptedAt = Number(found.promptedAt) || 0;
+  return {
+    pid,
+    procStart: stringOf(found.procStart),
+    sessionId: found.sessionId,
+    cwd: found.cwd,
+    name: stringOf(found.name),
+    isNamed: found.nameSource !== 'auto' && found.nameSource !== 'derived' && found.name !== found.jobId,
+    status: STATUSES.get(found.status) ?? null,
+    waitingFor: stringOf(found.waitingFor),
+    hasShell: found.status === 'shell',
+    startedAt: Number(found.startedAt),
+    since: Number(found.statusUpdatedAt) || 0,
+    promptedAt: promptedAt > (Number(found.sessionSince) || 0) ? promptedAt : 0,
+    job: isConversationId(found.jobId) ? found.jobId : null,
+    isShown: found.unwatched !== true,
+    parkedJob: isConversationId(found.parkedJobId) ? found.parkedJobId : null,
+  };
+}
+
+export function isLive({ pid, procStart }: StatusFile, entryOf = processEntry): boolean {
+  const process = entryOf(pid);
+  return process !== undefined && (procStart ?? process.started) === process.started;
+}
+
+/** Those that pass the test and whose processes run. */
+export function liveStatusFiles(configDir: string, test: (file: StatusFile) => boolean): StatusFile[] {
+  return namesIn(join(configDir, 'sessions'))
+    .flatMap((name) => (/^\d+\.json$/.test(name) && readStatusFile(configDir, Number.parseInt(name, 10))) || [])
+    .filter((file) => test(file) && isLive(file));
+}
+
+/** The living Claude Codes that are in a conversation. */
+export function holdersOf(configDir: string, conversation: string): StatusFile[] {
+  return liveStatusFiles(configDir, ({ sessionId, parkedJob }) => sessionId === conversation && !parkedJob);
+}

@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { namesIn } from '../../claude/files.ts';
+import type { Log } from '../../host/log.ts';
+import type { Paths } from '../../host/paths.ts';
+import type { Hello } from '../../protocol/api/server.ts';
+
+const VARIABLE = 'SSH_AUTH_SOCK';
+const PREFIX = 'ssh-';
+/** A socket's path is short. */
+const HASH_LENGTH = 12;
+/** Logins that are remembered, for when the latest ends before an earlier one. */
+const REMEMBERED = 8;
+const MEND_MS = 5000;
+
+/**
+ * A forwarded SSH agent dies with its login, and a running program's environment cannot be changed. So a pane gets a
+ * link to its agent, and the link moves.
+ */
+export class SshAgentLinks {
+  private readonly folder: string;
+  /** The latest first. */
+  private sockets: string[] = [];
+
+  constructor(
+    paths: Paths,
+    private readonly log: Log,
+  ) {
+    this.folder = paths.sockets;
+    setInterval(() => this.mend(), MEND_MS).unref();
+  }
+
+  /** The same environment, with the pane's link in place of the agent's socket. One that has no agent gets none. */
+  environmentFor(pane: string, env: Record<string, string>): Record<string, string> {
+    const link = this.linkOf(pane);
+    const socket = this.socketIn(env);
+    const isLinked = env[VARIABLE] === link || (socket !== undefined && this.point(link, socket));
+    // Its link is lost with the socket folder, as in a reboot.
+    if (isLinked && !existsSync(link) && this.live) this.point(link, this.live);
+    return isLinked ? { ...env, [VARIABLE]: link } : env;
+  }
+
+  /** A person who attaches brings their agent to every pane. Any other caller's only replaces those that are dead. */
+  offer({ env, readOnly, insidePane }: Hello, attaches: boolean): void {
+    const socket = this.socketIn(env ?? {});
+    if (socket === undefined || !existsSync(socket) || readOnly || insidePane !== null) return;
+    this.sockets = [socket, ...this.sockets.filter((each) => each !== socket)].slice(0, REMEMBERED);
+    if (attaches) for (const link of this.links()) this.point(link, socket);
+    else this.mend();
+  }
+
+  forget(pane: string): void {
+    rmSync(this.linkOf(pane), { force: true });
+  }
+
+  private get live(): string | undefined {
+    return this.sockets.find((socket) => existsSync(socket));
+  }
+
+  private mend(): void {
+    const { live } = this;
+    if (live) for (const link of this.links()) if (!existsSync(link)) this.point(link, live);
+  }
+
+  private links(): string[] {
+    const names = namesIn(this.folder).filter((name) => name.startsWith(PREFIX) && !name.includes('.'));
+    return names.map((name) => join(this.folder, name));
+  }
+
+  private linkOf(pane: string): string {
+    return join(this.folder, PREFIX + createHash('sha256').update(pane).digest('hex').slice(0, HASH_LENGTH));
+  }
+
+  /** A caller in a pane has that pane's link. */
+  private socketIn({ [VARIABLE]: given }: Readonly<Record<string, string>>): string | undefined {
+    if (!given || !isAbsolute(given)) return undefined;
+    return dirname(given) === this.folder && existsSync(given) ? readlinkSync(given) : given;
+  }
+
+  private point(link: string, socket: string): boolean {
+    try {
+      rmSync(`${link}.part`, { force: true });
+      symlinkSync(socket, `${link}.part`);
+      renameSync(`${link}.part`, link);
+      return true;
+    } catch (error) {
+      this.log('cannot link to an SSH agent', error);
+      return false;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { blocksOf, type Fields, fieldsOf, numberOf, stringOf, timeOf } from '../records/fields.ts';
+import type { Utterance } from '../records/user-slot.ts';
+import { printableLine } from '../text/printable.ts';
+
+export interface LastTurn {
+  /** A turn that the person interrupted has not failed. */
+  readonly ok: boolean;
+  readonly error: string | null;
+}
+
+const SUCCEEDED: LastTurn = { ok: true, error: null };
+const MAX_ERROR_LENGTH = 300;
+/** The name may be in backticks or in bold. */
+const MODEL_SET = /^<local-command-stdout>Set model to (?:`|\x1b\[1m)?([A-Za-z]+)([^`<]*)/;
+/** The longest that `ScheduleWakeup` waits, where its result does not say. */
+const WAKEUP_MS = 60 * 60_000;
+
+/** What a transcript says of its session, apart from the chat: how it is set up, and how its last turn ended. */
+export class SessionFacts {
+  lastTurn: LastTurn | null = null;
+  /** Grows whenever a turn ends, however it does. */
+  endedTurns = 0;
+  /** It can lag behind the terminal by a turn. */
+  mode: string | null = null;
+  /** The model that the conversation was last switched to, as `--model` takes it. */
+  switchedModel: string | null = null;
+  switchedEffort: string | null = null;
+  /** A resume goes back into this worktree by itself. */
+  worktree: string | null = null;
+  private model: string | undefined;
+  private modelArgument = '';
+  private hasFailed = false;
+  /** When each scheduled task will have run for the last time. */
+  private readonly schedules = new Map<string, number>();
+
+  /** Until then, a scheduled task needs the process to be running. */
+  get scheduledUntil(): number {
+    return Math.max(0, ...this.schedules.values());
+  }
+
+  read(record: Fields, said: readonly Utterance[]): void {
+    if (record.type === 'assistant') this.readReply(record);
+    else if (record.type === 'user') this.readUser(record);
+    else if (record.type === 'attachment') this.readModel(fieldsOf(record.attachment));
+    else if (record.type === 'permission-mode') this.mode = stringOf(record.permissionMode) ?? this.mode;
+    else if (record.type === 'worktree-state') {
+      this.worktree = stringOf(fieldsOf(record.worktreeSession).worktreePath) ?? null;
+    } else if (record.subtype === 'turn_duration' && !this.hasFailed) this.endTurn(SUCCEEDED);
+    for (const each of said) {
+      if (each.is === 'interrupt') this.endTurn(SUCCEEDED);
+      else if (each.is === 'command') this.readCommand(each.name, each.text.slice(each.name.length).trim());
+    }
+  }
+
+  private endTurn(outcome: LastTurn): void {
+    this.lastTurn = outcome;
+    this.endedTurns++;
+  }
+
+  private readReply(record: Fields): void {
+    const { content } = fieldsOf(record.message);
+    this.hasFailed = record.isApiErrorMessage === true;
+    if (this.hasFailed) {
+      const text = stringOf(blocksOf(content)[0]?.text) ?? 'API error';
+      this.endTurn({ ok: false, error: printableLine(text.slice(0, MAX_ERROR_LENGTH).toWellFormed()) });
+    }
+    for (const { name, input } of blocksOf(content)) {
+      if (name === 'CronDelete') this.schedules.delete(stringOf(fieldsOf(input).id) ?? '');
+      else if (name === 'ScheduleWakeup') this.schedules.set(name, (timeOf(record) ?? 0) + WAKEUP_MS);
+    }
+  }
+
+  private readUser(record: Fields): void {
+    this.mode = stringOf(record.permissionMode) ?? this.mode;
+    const [, family, rest = ''] = MODEL_SET.exec(stringOf(fieldsOf(record.message).content) ?? '') ?? [];
+    if (family) this.switchedModel = this.modelArgument || family.toLowerCase() + (rest.includes('1M') ? '[1m]' : '');
+    const { id, humanSchedule, recurring, nextFireAt, maxAgeMs } = fieldsOf(record.toolUseResult);
+    if (typeof id !== 'string' || humanSchedule === undefined) return;
+    const until = recurring === false ? numberOf(nextFireAt) : undefined;
+    this.schedules.set(id, until ?? (timeOf(record) ?? 0) + (numberOf(maxAgeMs) ?? Infinity));
+  }
+
+  private readCommand(name: string, argument: string): void {
+    if (name === '/model') this.modelArgument = argument;
+    else if (name === '/effort' && /^(low|medium|x?high|max)$/.test(argument)) this.switchedEffort = argument;
+  }
+
+  /** The model is told who it is at first, and again after each switch. */
+  private readModel({ type, identity }: Fields): void {
+    const model = type === 'model' ? stringOf(fieldsOf(identity).modelId) : undefined;
+    if (model && this.model && model !== this.model) this.switchedModel = model;
+    this.model = model ?? this.model;
+  }
+}
