@@ -52,7 +52,11 @@ await t.test('it goes on after Ctrl-Z, and after SIGSTOP', async (t) => {
   const { pid } = await box.session('shop');
   const desk = box.open(['attach', 'shop']);
   await desk.sees('manual mode on');
-  desk.type('\x1atyped on');
+  const before = desk.output.length;
+  desk.type('\x1a');
+  await desk.until(() => desk.output.slice(before).includes('suspended'));
+  await desk.sees('manual mode on');
+  desk.type('typed on');
   await desk.sees(/❯\styped on/);
   desk.type('\x15');
   await desk.stopsSeeing('typed on');
@@ -92,8 +96,8 @@ await t.test('a queued message that is never taken up comes back to the composer
   await box.ok('reopen', 'shop');
   await until(async () => /not delivered: "queued".*no secrets/.test(await box.ok('ls')));
   const desk = box.open(['attach', 'shop', '--chat']);
-  await desk.sees(/Not sent: its process ended.*❯ queued/s);
-  await until(async () => (await box.session('shop')).returned.length === 0);
+  await desk.sees(/Not sent: UserPromptSubmit.*no secrets.*❯ queued/s);
+  t.same((await box.session('shop')).returned, []);
 });
 
 await t.test('a turn that the transcript lacks is never shown as in step', async (t) => {

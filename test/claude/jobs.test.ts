@@ -4,6 +4,7 @@ import t from 'tap';
 import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
+import { pressUntil } from './watch.ts';
 
 const [LEFT, ESCAPE] = ['\x1b[D', '\x1b'];
 const box = await claudeSandbox(t);
@@ -17,8 +18,10 @@ async function toJobList(name: string) {
 
 async function intoJob(name: string) {
   await toJobList(name);
-  await box.press(name, ESCAPE);
-  await box.shows(name, '← for agents');
+  await pressUntil(
+    () => box.press(name, ESCAPE),
+    async () => (await box.ok('capture', name)).includes('← for agents'),
+  );
   await box.reaches(name, 'idle');
 }
 

@@ -48,7 +48,7 @@ await t.test('in screen-reader mode, messages and answers arrive', async (t) => 
   await box.shows('reader', 'a draft');
   await box.turn('reader', 'two\n$ lines [echo]');
   t.equal((await box.said('reader'))[0], 'two\n$ lines [echo]');
-  await box.shows('reader', /\$ +a draft/);
+  await box.shows('reader', /\$\s+a draft/);
   await box.turn('reader', '!echo shell');
   t.match(
     (await box.chat('reader')).findLast(({ kind }) => kind === 'shell'),

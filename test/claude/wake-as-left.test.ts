@@ -11,7 +11,7 @@ for (const [how, settings] of [
   await t.test(`a session wakes with the mode, model and name that it was left with, ${how}`, async (t) => {
     const box = await claudeSandbox(t, settings);
     await box.claude('shop', '--permission-mode', 'acceptEdits', '--model', 'sonnet', '-n', 'first');
-    await box.turn('shop', '/model haiku');
+    await box.turn('shop', '/model fable');
     await box.turn('shop', '/rename second');
     await box.press('shop', SHIFT_TAB);
     await box.shows('shop', 'plan mode on');
@@ -19,7 +19,7 @@ for (const [how, settings] of [
     await box.ok('server', 'stop');
     await box.turn('shop', 'two [echo]');
     t.match(await box.ok('capture', 'shop'), /─ second ─.*plan mode on/s);
-    t.match(box.exchanges.at(-1).request.model, 'haiku');
+    t.match(box.exchanges.at(-1).request.model, 'fable');
     t.equal((await box.session('shop')).mode, 'plan');
   });
 }

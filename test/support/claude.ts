@@ -21,6 +21,7 @@ const ENDLESS_LINES = Array.from({ length: 2000 }, (_, line) => `Line ${line + 1
 /** A sandbox with the pinned Claude Code on its PATH, pointed at the scripted API, with permission prompts on. */
 export class ClaudeSandbox extends Sandbox {
   api!: ScriptedApi;
+  readonly configDir = join(this.home, '.claude');
   /** The requests of turns, without those for a title. */
   readonly exchanges: Exchange[] = [];
 
@@ -30,7 +31,7 @@ export class ClaudeSandbox extends Sandbox {
     const claude = pinnedClaude();
     if (!claude) throw new Error('the pinned Claude Code is not installed');
     symlinkSync(claude, join(box.bin, 'claude'));
-    const { api, env } = await startScratch({ project: box.project, configDir: join(box.home, '.claude'), settings });
+    const { api, env } = await startScratch({ project: box.project, configDir: box.configDir, settings });
     Object.assign(box.env, env, { TMPDIR: box.root });
     api.scripts.set('endless', () => [[text(ENDLESS_LINES.join('\n'), 200)]]);
     api.onExchange((exchange) => exchange.request.tools?.length && box.exchanges.push(exchange));

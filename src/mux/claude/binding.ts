@@ -144,7 +144,7 @@ export class Binder {
   /** After a clean exit, only the hook can tell of a `/clear` that nobody was there to see. */
   private lastStart(): Place | null {
     const start = this.folder === null ? null : readSessionStart(this.folder, this.trail.front?.pid);
-    return start && start.at >= this.trail.movedAt ? start : null;
+    return start && start.id !== this.trail.conversation?.id && start.at >= this.trail.movedAt ? start : null;
   }
 
   /** `--resume` shows a job that is in the conversation, and `/background` leaves one behind as it exits. */

@@ -11,9 +11,15 @@ export async function returnToConversation(hands: Hands): Promise<Sight> {
   let sight = await look(hands);
   if (sight.elsewhere === 'another job')
     sight = await hands.watch(({ elsewhere }) => elsewhere !== 'another job', SETTLE_MS);
-  if (sight.elsewhere === 'job list' && sight.view.box?.text === '') {
+  const deadline = performance.now() + RETURN_TIMEOUT_MS;
+  let mayPress = sight.elsewhere === 'job list' && sight.view.box?.text === '';
+  while (sight.elsewhere !== null && mayPress && performance.now() < deadline) {
     await hands.press(Key.escape);
-    sight = await hands.watch(({ elsewhere }) => elsewhere === null, RETURN_TIMEOUT_MS);
+    const retryAt = performance.now() + SETTLE_MS;
+    // In the conversation a second Esc would interrupt it, so one follows only a refusal.
+    const isRefused = ({ view }: Sight): boolean => view.listsJobs && view.jobNotReady && performance.now() > retryAt;
+    sight = await hands.watch((now) => now.elsewhere === null || isRefused(now), deadline - performance.now());
+    mayPress = isRefused(sight);
   }
   if (sight.elsewhere === null) return sight;
   const cause = sight.problem ?? "the terminal shows Claude Code's list of agents: press Esc there";

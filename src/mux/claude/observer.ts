@@ -202,7 +202,8 @@ export class Observer implements Hands {
 
     const elsewhere = whatElseShows(configDir, binding, view);
     const said = reported.status === 'starting' && job === null ? this.statusBySight(view) : reported.status;
-    const problem = this.lasting(diagnose(configDir, binding, this.settled(said, reported), elsewhere));
+    const signs = { binding, status: this.settled(said, reported), elsewhere, chatFile: chat.follower?.path };
+    const problem = this.lasting(diagnose(configDir, signs));
     const status = problem?.blocks ? 'waiting' : said;
     // The file dates the wait, and follows the terminal's report within a few milliseconds.
     const isWaiting = said === 'waiting' && !problem?.blocks && (!holder?.status || holder.status === 'waiting');

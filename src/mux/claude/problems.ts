@@ -36,12 +36,15 @@ export function stoppedProcess({ front, holder }: Binding): number | undefined {
   return [front, holder].find((file) => file && processEntry(file.pid)?.stopped)?.pid;
 }
 
-export function diagnose(
-  configDir: string,
-  binding: Binding,
-  status: LiveStatus,
-  elsewhere: Sight['elsewhere'],
-): Problem | null {
+export interface Signs {
+  readonly binding: Binding;
+  readonly status: LiveStatus;
+  readonly elsewhere: Sight['elsewhere'];
+  /** The file that the chat is read from, which is cockpit's copy while the transcript is missing. */
+  readonly chatFile: string | undefined;
+}
+
+export function diagnose(configDir: string, { binding, status, elsewhere, chatFile }: Signs): Problem | null {
   const { job, holder, conversation } = binding;
   const blocking = (text: string): Problem => ({ text, blocks: true });
   const warning = (text: string): Problem => ({ text: printableLine(text), blocks: false });
@@ -57,7 +60,7 @@ export function diagnose(
   }
   if (status !== 'idle') return null;
   if (!conversation) return warning('cockpit cannot tell which conversation the terminal shows, so it has no chat');
-  const writtenAt = modifiedAt(conversation.transcript);
+  const writtenAt = modifiedAt(chatFile ?? conversation.transcript);
   if (writtenAt === null && conversation.written) {
     return warning(
       `its transcript ${conversation.transcript} has been deleted, so the chat may be out of date: use the terminal`,

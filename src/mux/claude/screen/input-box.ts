@@ -20,7 +20,8 @@ export interface InputBox {
 const PROMPT = /^[❯>!]( |$)/;
 const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
-const HINT = /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message)$/;
+const HINT =
+  /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message|describe a task for a new session)$/;
 const READER_PROMPT = /^\$( |$)/;
 const READER_SHELL_FOOTER = '! for shell mode';
 const READER_MENU = /^Select with numbers/;

@@ -38,6 +38,8 @@ export interface ScreenView {
   readonly blank: boolean;
   /** Claude Code's list of background jobs, whose box starts a new one. */
   readonly listsJobs: boolean;
+  /** That list has refused to open a job whose worker is not ready. */
+  readonly jobNotReady: boolean;
   /** After Ctrl-Z. */
   readonly suspended: boolean;
   readonly title: string;
@@ -72,6 +74,7 @@ export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView
             .map(({ text }) => text)
             .join('\n'),
         )),
+    jobNotReady: all.some(({ text }) => /^\s*Still starting/.test(text)),
     suspended: !box && all.some(({ text }) => SUSPENDED.test(text)),
     title: screen.title,
   };

@@ -61,9 +61,7 @@ export async function pasteIntoBox(hands: Hands, message: Message): Promise<void
   const parts = partsOf(message);
   let before = '';
   for (const [at, { text, isImage }] of parts.entries()) {
-    // Without a space at the end, Enter would break the line after a backslash, or pick a suggestion for the last word.
-    const isLast = at === parts.length - 1;
-    await hands.press(paste(text) + (isLast && !isImage ? paste(' ') : ''));
+    await hands.press(at === parts.length - 1 && !isImage ? pasteToSubmit(text) : paste(text));
     const hasArrived = ({ view, elsewhere }: Sight): boolean =>
       view.box !== null && !elsewhere && showsPasted(view.box.text, parts.slice(0, at + 1));
     const hasChanged = (now: Sight): unknown =>
@@ -79,4 +77,12 @@ export async function pasteIntoBox(hands: Hands, message: Message): Promise<void
     }
     before = comparable(sight.view.box?.text ?? '');
   }
+}
+
+/**
+ * With nothing after it, Enter would break the line after a backslash, or pick a suggestion for the last word. Only a
+ * line break keeps `/cl` from becoming `/clear`.
+ */
+function pasteToSubmit(text: string): string {
+  return /^\/\S*$/.test(text) ? paste(`${text}\n`) : paste(text) + paste(' ');
 }

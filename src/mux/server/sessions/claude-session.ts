@@ -10,6 +10,9 @@ import type { Services } from '../area.ts';
 import { type AgentFacts, factsOf, storedFacts } from './agent-facts.ts';
 import { markAsUsed, TranscriptCopy } from './transcript-copy.ts';
 
+/** A transcript that is on its way to another folder must not be put back where it was. */
+const MOVE_MS = 1000;
+
 /** The half of a session that is Claude Code's: its agent, its conversation and the copy of its transcript. */
 export class ClaudeSession {
   readonly folder: string;
@@ -18,6 +21,7 @@ export class ClaudeSession {
   private kept: AgentFacts | undefined;
   /** A transcript that could not be linked. It is not tried again, nor logged again, at every look. */
   private unlinkable: string | undefined;
+  private missingSince: number | undefined;
 
   constructor(
     private readonly services: Services,
@@ -101,8 +105,11 @@ export class ClaudeSession {
   }
 
   private linkTranscript(transcript: string): void {
-    if (transcript === this.unlinkable || !this.services.config().keepTranscripts) return;
+    this.missingSince = existsSync(transcript) ? undefined : (this.missingSince ?? performance.now());
+    const mayBeMoving = this.missingSince !== undefined && performance.now() - this.missingSince < MOVE_MS;
+    if (mayBeMoving || transcript === this.unlinkable || !this.services.config().keepTranscripts) return;
     try {
+      if (this.missingSince !== undefined) this.copy.putBack(transcript);
       this.copy.link(transcript);
     } catch (error) {
       this.unlinkable = transcript;

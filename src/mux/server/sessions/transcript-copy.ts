@@ -57,9 +57,8 @@ export class TranscriptCopy {
    * leaves one too. It fails across file systems.
    */
   link(transcript: string): void {
-    if (isSameFile(transcript, this.copyOf(transcript))) return;
+    if (!existsSync(transcript) || isSameFile(transcript, this.copyOf(transcript))) return;
     this.putBack(transcript);
-    if (!existsSync(transcript)) return;
     const part = `${this.folder}.link`;
     mkdirSync(dirname(part), { recursive: true, mode: 0o700 });
     rmSync(part, { force: true });

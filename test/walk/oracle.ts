@@ -1,0 +1,70 @@
+import type { Exchange } from '../../src/mux/demo/scripted-api.ts';
+
+/** Each prompt of a walk holds a word like `ask12x`, and each reply to one a word like `say12x`. */
+const PROMPT = /\bask\d+x\b/g;
+const REPLY = /\bsay\d+x\b/g;
+
+export function marksIn(role: string, text: string): string[] {
+  return text.match(role === 'user' ? PROMPT : role === 'assistant' ? REPLY : /(?!)/) ?? [];
+}
+
+/** What Claude Code adds to a message can quote other prompts. */
+function textOf(content: string | readonly object[] = ''): string {
+  const blocks = typeof content === 'string' ? [content] : content.map((block) => ('text' in block ? block.text : ''));
+  return blocks
+    .join('\n')
+    .replace(/<(system-reminder|task-notification|bash-std\w+|local-command-stdout)>.*?<\/\1>/gs, '');
+}
+
+/** A conversation as the model was given it, with the reply that it gave. */
+export interface Seen {
+  history: string[];
+  reply: string[];
+  /** A reply that was cut off may or may not have been kept. */
+  isCut: boolean;
+  /** A summary stands for its start. */
+  isCompacted: boolean;
+}
+
+/** What is true, going only by the requests that the scripted API received. It knows nothing of cockpit. */
+export class Oracle {
+  /** One for each request that ends in a marked prompt or gets a marked reply. */
+  readonly turns: Seen[] = [];
+  /** Requests of any kind that are still being answered. */
+  open = 0;
+  lastActivity = 0;
+
+  note({ request, reply, completed }: Exchange): void {
+    const messages = (request.messages ?? []).map(({ role, content }) => ({ role, text: textOf(content) }));
+    const seen = {
+      history: messages.flatMap(({ role, text }) => marksIn(role, text)),
+      reply: typeof reply === 'number' ? [] : marksIn('assistant', textOf(reply)),
+      isCut: true,
+      isCompacted: messages.some(({ text }) => text.includes('continued from a previous conversation')),
+    };
+    const endsInPrompt = marksIn('user', messages.findLast(({ role }) => role === 'user')?.text ?? '').length > 0;
+    const isSummary = JSON.stringify(reply).includes('<summary>');
+    if (request.tools?.length && !isSummary && (endsInPrompt || seen.reply.length > 0)) this.turns.push(seen);
+    this.open++;
+    this.lastActivity = performance.now();
+    completed.then((whole) => {
+      seen.isCut = !whole;
+      this.open--;
+      this.lastActivity = performance.now();
+    });
+  }
+}
+
+export function isSame(a: string[], b: string[]): boolean {
+  return a.join() === b.join();
+}
+
+export function startsWith(whole: string[], start: string[]): boolean {
+  return isSame(whole.slice(0, start.length), start);
+}
+
+/** Whether a chat has exactly the prompts and replies that the API saw. */
+export function matches(chat: string[], { history, reply, isCut, isCompacted }: Seen): boolean {
+  const forms = isCut ? [[...history, ...reply], history] : [[...history, ...reply]];
+  return forms.some((form) => isSame(isCompacted ? chat.slice(chat.length - form.length) : chat, form));
+}

@@ -1,0 +1,98 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { json } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { inspect } from 'node:util';
+import { Episode, OutOfStep } from './episode.ts';
+import { type Step, VARIANTS } from './steps.ts';
+
+/** With neither `count` nor `steps`, it takes each single step once. */
+export interface Plan {
+  seed?: number;
+  /** How many random steps. */
+  count?: number;
+  /** A variant, and then its steps. */
+  steps?: string[];
+  shrink?: boolean;
+  verbose?: boolean;
+}
+
+export interface Failure {
+  variant: string;
+  /** Up to the one that went out of step. */
+  steps: Step[];
+  message: string;
+}
+
+export interface Outcome {
+  taken: number;
+  /** Steps after which cockpit said that it was out of step. */
+  announced: number;
+  failures: Failure[];
+}
+
+/** A fresh Claude Code this often keeps one menu's setting from ruling the whole walk, and a failure quick to shorten. */
+const EPISODE_STEPS = 50;
+const SHRINK_ATTEMPTS = 12;
+
+/** Stops at the first step that goes out of step. */
+export async function walkEpisode(variant: string, steps: Step[]): Promise<Outcome> {
+  const episode = await Episode.start(variant);
+  let taken = 0;
+  try {
+    for (const step of steps) {
+      taken++;
+      await episode.take(step);
+    }
+    return { taken, announced: episode.announced, failures: [] };
+  } catch (error) {
+    const message = error instanceof OutOfStep ? error.message : inspect(error);
+    return { taken, announced: episode.announced, failures: [{ variant, steps: steps.slice(0, taken), message }] };
+  } finally {
+    await episode.close();
+  }
+}
+
+/** Takes every step, in episodes that go through the variants in turn. */
+export async function walk(steps: Step[], firstVariant = 0, onEpisode = (_sofar: Outcome) => {}): Promise<Outcome> {
+  const variants = Object.keys(VARIANTS);
+  const total: Outcome = { taken: 0, announced: 0, failures: [] };
+  for (let episode = firstVariant; total.taken < steps.length; episode++) {
+    const next = steps.slice(total.taken, total.taken + EPISODE_STEPS);
+    const { taken, announced, failures } = await walkEpisode(variants[episode % variants.length] ?? '', next);
+    total.taken += taken;
+    total.announced += announced;
+    total.failures.push(...failures);
+    onEpisode(total);
+  }
+  return total;
+}
+
+/** Leaves out ever smaller runs of steps, for as long as the rest still fails. */
+export async function shortest(failure: Failure, run = walkEpisode): Promise<Failure> {
+  let best = failure;
+  let attempts = 0;
+  for (let size = best.steps.length >> 1; size > 0; size >>= 1) {
+    for (let at = 0; at + size < best.steps.length && attempts++ < SHRINK_ATTEMPTS; ) {
+      const [again] = (await run(best.variant, best.steps.toSpliced(at, size))).failures;
+      if (again) best = again;
+      else at += size;
+    }
+  }
+  return best;
+}
+
+export function describe({ variant, steps, message }: Failure, seed: number | string): string {
+  return `Seed ${seed}: ${message}\nTo walk it again: STEPS='${[variant, ...steps].join(', ')}' npm run bench -- walk`;
+}
+
+const NAMESPACE = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+
+type Report = Omit<Outcome, 'failures'> & { failures: string[] };
+
+/** Walks in a network namespace that has only loopback, if the system allows one. Failures come as text. */
+export async function walkOffline(plan: Plan): Promise<Report> {
+  const isolated = spawnSync('unshare', [...NAMESPACE, 'true']).status === 0 ? ['unshare', ...NAMESPACE] : [];
+  const main = fileURLToPath(new URL('main.ts', import.meta.url));
+  const [program = '', ...args] = [...isolated, process.execPath, '--import=tsx', main, JSON.stringify(plan)];
+  return json(spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] }).stdout) as Promise<Report>;
+}
