@@ -6,8 +6,8 @@ import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
 import { text, tool } from '../../src/mux/demo/blocks.ts';
 import { signalProcess } from '../../src/mux/host/processes.ts';
 import type { AgentState, Answer } from '../../src/mux/protocol/api/agents.ts';
-import type { CockpitError } from '../../src/mux/protocol/errors.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
+import type { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { pressesOf } from './catalogue.ts';
@@ -295,7 +295,9 @@ export class Episode {
     stream.cancel();
     if (!dialog || dialog.kind === 'terminal') return this.tool('shell');
     const picks = dialog.kind === 'question' && how === 'allow';
-    const answer: Answer = picks ? { kind: 'choices', choices: [{ options: [1], text: '' }] } : { kind: how === 'allow' ? 'allow' : 'deny' };
+    const answer: Answer = picks
+      ? { kind: 'choices', choices: [{ options: [1], text: '' }] }
+      : { kind: how === 'allow' ? 'allow' : 'deny' };
     await this.server
       .call('agent.answer', { session, dialog: dialog.id, answer })
       .catch((error) => this.fail(`the answer failed: ${error.message}`));
@@ -314,9 +316,9 @@ export class Episode {
       if (status !== 'working') await this.fail(`it is ${status} in mid-turn`);
     }
     if (what === 'interrupt') {
- await this.server.call('agent.interrupt', { session }).catch((error) => this.fail(error.message));
- return;
-}
+      await this.server.call('agent.interrupt', { session }).catch((error) => this.fail(error.message));
+      return;
+    }
     await this.prompt('$');
     if (what === 'left') await this.press('left');
     else if (what === 'kill') await this.killHolder();

@@ -24,6 +24,7 @@ const HINT =
   /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message|describe a task for a new session)$/;
 const READER_PROMPT = /^\$( |$)/;
 const READER_SHELL_FOOTER = '! for shell mode';
+const READER_NOTE = /^\s*(effort: |draft stashed|ctrl\+\w to )/;
 const READER_MENU = /^Select with numbers/;
 
 const MODES = new Map([
@@ -53,10 +54,11 @@ function readerBox(lines: readonly ScreenLine[], cursor: Cursor): InputBox | nul
   const shell = above[footer]?.text === READER_SHELL_FOOTER;
   const isPrompt = ({ text }: ScreenLine, at: number): boolean => at > footer && READER_PROMPT.test(text);
   const prompt = footer < 0 ? above.findLastIndex(isPrompt) : above.findIndex(isPrompt);
-  const first = shell && prompt < 0 ? footer + 1 : prompt;
+  // Shell mode has no prompt sign.
+  const first = shell ? above.findIndex(({ text }, at) => at > footer && !READER_NOTE.test(text)) : prompt;
   const own = lines.slice(first).map(({ text }) => text);
   if (first < 0 || own.some((text) => READER_MENU.test(text))) return null;
-  const text = own.join('\n').replace(/^[$!]/, '').trim();
+  const text = own.join('\n').replace(shell ? '' : '$', '').trim();
   const notes = lines.slice(footer < 0 ? Math.max(0, first - 1) : footer, first);
   const stashed = notes.some((line) => /\bstashed\b/.test(line.text));
   return { text: HINT.test(text) ? '' : text, shell, stashed, top: first, ...footerOf(notes) };
