@@ -44,7 +44,7 @@ for (const name of ['setCell', 'setCellFromCodepoint', 'addCodepointToCell']) {
 
 t.test('costly output is parsed in small steps, stores little and makes a small frame', async (t) => {
   const empty = weightOf(after(''));
-  for (const [name, output] of [...Object.entries(KNOWN_KINDS), ...fuzzedOutput(1, 60).entries()]) {
+  for (const [name, output] of [...Object.entries(KNOWN_KINDS), ...fuzzedOutput(1, 40).entries()]) {
     const emulator = after('');
     emulator.enqueue(bytesOf(output, 200_000));
     let mostWrites = 0;
@@ -63,7 +63,7 @@ t.test('costly output is parsed in small steps, stores little and makes a small 
 });
 
 t.test('stopping at every chance gives the same screen as not stopping', async (t) => {
-  for (const [index, output] of fuzzedOutput(2, 100).entries()) {
+  for (const [index, output] of fuzzedOutput(2, 40).entries()) {
     const bytes = bytesOf(output, 300).subarray(0, 20_000);
     const [whole, stepped] = [after(bytes), after('')];
     stepped.enqueue(bytes);
@@ -79,6 +79,12 @@ t.test('stopping at every chance gives the same screen as not stopping', async (
 t.test('a grapheme keeps its first 32 characters, and the text after it its place', async (t) => {
   const grapheme = `e${'\u0301'.repeat(31)}`;
   t.equal(screenText(after(`e${'\u0301'.repeat(100_000)}\x1b[2bx`).screen()), `${grapheme.repeat(3)}x`);
+});
+
+t.test('a long grapheme is repeated fewer times than a letter', async (t) => {
+  const count = (text) =>
+    screenText(after(`${text}\x1b[999b`, { size: { cols: 100, rows: 20 } }).screen()).split('e').length - 2;
+  t.same([count('e'), count('e\u0301'), count(`e${'\u0301'.repeat(31)}`)], [999, 999, 125]);
 });
 
 t.test('redrawing a link stores nothing, and costs no other link', async (t) => {

@@ -75,9 +75,11 @@ export class OutputThrottle {
     this.parsedAt = performance.now();
     this.usedMs += Math.min(MAX_CHARGE_MS, this.parsedAt - start);
 
-    let restMs = hasBacklog && this.isTyping ? BREAK_MS : 0;
+    let restMs = 0;
     if (this.usedMs >= TURN_MS) {
-      restMs = Math.max(restMs, this.share.restAfter(this, this.usedMs, this.parsedAt));
+      restMs = this.share.restAfter(this, this.usedMs, this.parsedAt);
+      // While a person types, costly panes get half of the time between them.
+      if (hasBacklog && this.isTyping) restMs = 2 * restMs + this.usedMs;
       this.usedMs = 0;
     }
     this.setWaiting(hasBacklog || restMs > 0);
