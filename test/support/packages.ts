@@ -36,7 +36,9 @@ export function packCommit(box: Sandbox, commit: string): string {
   const source = mkdtempSync(join(box.root, 'source-'));
   execFileSync('git', ['archive', '--output', join(source, 'source.tar'), commit], { cwd: CHECKOUT });
   execFileSync('tar', ['-xf', 'source.tar'], { cwd: source });
-  npm(box, source, 'ci', '--ignore-scripts');
+  // Of the tools for development, which take most of an install's time, a build needs only the bundler.
+  npm(box, source, 'ci', '--ignore-scripts', '--omit=dev');
+  symlinkSync(join(CHECKOUT, 'node_modules/esbuild'), join(source, 'node_modules/esbuild'));
   // Packing would also build the types, which takes ten times as long.
   execFileSync(process.execPath, ['esbuild.config.mjs'], { cwd: source });
   const tarball = pack(box, source, '--ignore-scripts');
