@@ -87,16 +87,16 @@ const COMMANDS_WITH_ARGUMENTS = [
 function groups({ keys, commands }: Catalogue): [weight: number, steps: Step[]][] {
   const each = (kind: string, names: string[]) => names.map((name) => `${kind} ${name}`);
   return [
-    [18, each('send', Object.keys(TEXTS))],
-    [6, ['type']],
-    [20, each('key', [...keys, ...COMMON_KEYS])],
-    [10, each('key', ['left', 'esc', 'enter'])],
-    [18, each('command', [...commands, ...COMMANDS_WITH_ARGUMENTS])],
-    [8, each('tool', Object.keys(TOOLS))],
-    [5, each('answer', ['allow', 'deny'])],
-    [3, each('error', ['400', '401', '429', '529'])],
-    [6, each('busy', ['interrupt', 'queue', 'kill', 'stop', 'left', 'restart'])],
-    [6, each('end', ['kill', 'park', 'stop', 'server', 'transcript'])],
+    [14, each('send', Object.keys(TEXTS))],
+    [4, ['type']],
+    [38, each('key', [...keys, ...COMMON_KEYS])],
+    [14, each('key', ['left', 'esc', 'enter'])],
+    [14, each('command', [...commands, ...COMMANDS_WITH_ARGUMENTS])],
+    [6, each('tool', Object.keys(TOOLS))],
+    [3, each('answer', ['allow', 'deny'])],
+    [2, each('error', ['400', '401', '429', '529'])],
+    [2, each('busy', ['interrupt', 'queue', 'kill', 'stop', 'left', 'restart'])],
+    [3, each('end', ['kill', 'park', 'stop', 'server', 'transcript'])],
   ];
 }
 

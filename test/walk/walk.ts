@@ -12,6 +12,8 @@ export interface Plan {
   count?: number;
   /** A variant, and then its steps. */
   steps?: string[];
+  /** Of the single steps, only one share. */
+  part?: [index: number, of: number];
   shrink?: boolean;
   verbose?: boolean;
 }

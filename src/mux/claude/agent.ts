@@ -5,21 +5,21 @@ import { Listeners } from '../host/listeners.ts';
 import type { Log } from '../host/log.ts';
 import { makePrivateFolder, type Paths } from '../host/paths.ts';
 import type { AgentState, Answer, Dialog, Returned } from '../protocol/api/agents.ts';
-import { CockpitError, hasCode, messageOf } from '../protocol/errors.ts';
+import { CockpitError } from '../protocol/errors.ts';
+import { EMPTY_SCREEN } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';
 import { Binder, type Binding, type KnownConversation } from './binding.ts';
 import { AgentChat } from './chat.ts';
 import { explore, respond } from './dialogs/answering.ts';
 import { DialogTracker } from './dialogs/tracker.ts';
-import { ENDED, look } from './hands.ts';
+import { look } from './hands.ts';
 import { HookRequests } from './hooks/requests.ts';
 import { interrupt } from './interrupt.ts';
 import type { Launch } from './launch/launch.ts';
 import { type AgentProcess, Observer, type Surroundings } from './observer.ts';
 import { parseScreen } from './screen/parse.ts';
-import { type Delivery, deliver } from './send/deliver.ts';
+import { type Delivery, deliver, deliverOrphans, type Recipient } from './send/deliver.ts';
 import { Outbox } from './send/outbox.ts';
-import { untilStarted } from './send/submit.ts';
 import { type Setup, SetupTracker } from './setup.ts';
 import type { Activity } from './status.ts';
 import type { Summary } from './summary.ts';
@@ -50,6 +50,8 @@ export class Agent {
   private lastHolder: Binding['holder'] = null;
   /** Scheduled tasks outlast a `/clear`, though the new transcript says nothing of them. */
   private carriedSchedule = 0;
+  /** Resolves once all that the last process left has been read. */
+  private ended: Promise<void> | undefined;
   private isRedelivering = false;
   private running: { readonly observer: Observer; readonly release: () => void } | undefined;
   /** Two sequences of keys must never interleave. */
@@ -180,12 +182,17 @@ export class Agent {
 
   /** Notes how it is set up. Call it just before its process is ended, and again once that has gone. */
   async noteSetup(): Promise<void> {
+    if (this.running) await look(this.running.observer).catch(() => {});
+    else await (this.ended ?? this.noteEnd());
+  }
+
+  private async noteEnd(): Promise<void> {
     const { terminal, setup, outbox } = this.around;
-    if (this.running) return void (await look(this.running.observer).catch(() => {}));
     const release = this.chat.hold();
     try {
       // A process that was killed leaves its last screen.
-      const [screen] = await Promise.all([terminal.read(), this.chat.catchUp()]);
+      const [screen] = await Promise.all([terminal.read().catch(() => EMPTY_SCREEN), this.chat.catchUp()]);
+      if (this.running) return;
       const { box, listsJobs } = parseScreen(screen);
       const shownMode = listsJobs || this.binding.job !== null ? null : (box?.mode ?? null);
       setup.update({ holder: this.lastHolder, recorded: this.chat.live?.session, shownMode });
@@ -199,8 +206,10 @@ export class Agent {
   /** Resolves, once the transcript has the message, to whether it opened a menu. */
   submit(delivery: Delivery): Promise<boolean> {
     return this.withKeyboard(async (hands) => {
-      await this.redeliver(hands);
-      return this.deliver(hands, delivery);
+      await deliverOrphans(this.recipient(hands));
+      const menu = await deliver(this.recipient(hands), delivery);
+      await hands.expectTurn();
+      return menu;
     });
   }
 
@@ -243,32 +252,15 @@ export class Agent {
     });
   }
 
-  private async deliver(hands: Observer, delivery: Delivery): Promise<boolean> {
+  private recipient(hands: Observer): Recipient {
     const { chat, outbox } = this.around;
-    const menu = await deliver({ hands, chat, outbox, holder: () => this.binding.holder?.pid }, delivery);
-    await hands.expectTurn();
-    return menu;
-  }
-
-  /** Messages that an earlier process had in its queue go first, in their order. The caller must hold the keyboard. */
-  private async redeliver(hands: Observer): Promise<void> {
-    const { outbox } = this.around;
-    if (outbox.isEmpty) return;
-    await untilStarted(hands);
-    await this.chat.catchUp();
-    for (await hands.refresh(); outbox.orphan; await hands.refresh()) {
-      const { orphan } = outbox;
-      await this.deliver(hands, orphan).catch((error) => {
-        if (hasCode(error, ENDED)) throw error;
-        outbox.remove(orphan.id, `its process ended before taking it up, and then ${messageOf(error)}`);
-      });
-    }
+    return { hands, chat, outbox, holder: () => this.binding.holder?.pid };
   }
 
   private redeliverIfDue(): void {
     if (this.isRedelivering || !this.around.outbox.orphan || this.running?.observer.sight.status !== 'idle') return;
     this.isRedelivering = true;
-    this.withKeyboard((hands) => this.redeliver(hands))
+    this.withKeyboard((hands) => deliverOrphans(this.recipient(hands)).then(() => hands.expectTurn()))
       // The next process gets them.
       .catch(() => {})
       .finally(() => {
@@ -282,7 +274,7 @@ export class Agent {
     this.rebind();
     this.around.outbox.update(null, 0);
     // It writes out its last turn as it ends.
-    void Promise.allSettled([observer.close(), this.chat.catchUp()]).then(release);
+    this.ended = Promise.allSettled([observer.close(), this.noteEnd()]).then(release);
   }
 
   private bind(process: AgentProcess | null): Binding {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Log } from '../host/log.ts';
 import { ancestryOf } from '../host/process-tree.ts';
+import { signalProcess } from '../host/processes.ts';
 import { newerFormat, type VersionedFile } from '../host/versioned-file.ts';
 import {
   type Conversation,
@@ -110,8 +111,9 @@ export class Binder {
 
   /** The Claude Code in the pane's process, or the nearest below it that no other Claude Code has started. */
   private frontIn({ pid }: PaneProcess): StatusFile | null {
-    const own = this.reread(this.current.front) ?? this.lastFront() ?? readStatusFile(this.configDir, pid);
-    if (own && isLive(own)) return own;
+    const known = this.reread(this.current.front);
+    const own = known ?? [this.lastFront(), readStatusFile(this.configDir, pid)].find((file) => file && isLive(file));
+    if (own) return own;
     if (this.trail.job !== null || performance.now() - this.searchedAt < SEARCH_MS) return null;
     this.searchedAt = performance.now();
     const all = liveStatusFiles(this.configDir, () => true);
@@ -130,8 +132,9 @@ export class Binder {
 
   /** A file that is half written, or has been removed by a process on its way out, reads as it last did. */
   private reread(known: StatusFile | null): StatusFile | null {
-    const file = known && (readStatusFile(this.configDir, known.pid) ?? known);
-    return file && isLive(file) ? file : null;
+    if (!known || !signalProcess(known.pid, 0)) return null;
+    const file = readStatusFile(this.configDir, known.pid) ?? known;
+    return file.procStart === known.procStart ? file : null;
   }
 
   /** The file of the Claude Code that was last seen in the pane. SIGKILL leaves it as it was. */

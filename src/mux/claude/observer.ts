@@ -65,6 +65,7 @@ export class Observer implements Hands {
   private busyAt = -Infinity;
   private idleSince: number | undefined;
   private troubledSince: number | undefined;
+  private stopped: { readonly pid: number | undefined; readonly at: number } = { pid: undefined, at: -Infinity };
   private glancedAt = -Infinity;
   private hasRung = true;
   private watchers = 0;
@@ -202,7 +203,13 @@ export class Observer implements Hands {
 
     const elsewhere = whatElseShows(configDir, binding, view);
     const said = reported.status === 'starting' && job === null ? this.statusBySight(view) : reported.status;
-    const signs = { binding, status: this.settled(said, reported), elsewhere, chatFile: chat.follower?.path };
+    const signs = {
+      binding,
+      status: this.settled(said, reported),
+      elsewhere,
+      stopped: this.stopped.pid,
+      chatFile: chat.follower?.path,
+    };
     const problem = this.lasting(diagnose(configDir, signs));
     const status = problem?.blocks ? 'waiting' : said;
     // The file dates the wait, and follows the terminal's report within a few milliseconds.
@@ -257,9 +264,13 @@ export class Observer implements Hands {
 
   /** No shell stands behind a pane of cockpit's to run `fg`. One in tmux has its own. */
   private continueIfSuspended(binding: Binding, { suspended }: ScreenView): void {
-    const pid = stoppedProcess(binding) ?? (suspended ? (binding.front ?? this.process).pid : undefined);
+    // On macOS each look at a process runs `ps`.
+    if (performance.now() - this.stopped.at > PROBLEM_MS)
+      this.stopped = { pid: stoppedProcess(binding), at: performance.now() };
+    const pid = this.stopped.pid ?? (suspended ? (binding.front ?? this.process).pid : undefined);
     if (pid === undefined || this.around.folder === null) return;
     for (const each of new Set([this.process.pid, pid])) signalProcess(each, 'SIGCONT');
+    this.stopped = { pid: stoppedProcess(binding), at: performance.now() };
   }
 
   private lasting(problem: Problem | null): Problem | null {

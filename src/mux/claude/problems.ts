@@ -40,15 +40,16 @@ export interface Signs {
   readonly binding: Binding;
   readonly status: LiveStatus;
   readonly elsewhere: Sight['elsewhere'];
+  /** The pid of a process that a signal has stopped. */
+  readonly stopped: number | undefined;
   /** The file that the chat is read from, which is cockpit's copy while the transcript is missing. */
   readonly chatFile: string | undefined;
 }
 
-export function diagnose(configDir: string, { binding, status, elsewhere, chatFile }: Signs): Problem | null {
+export function diagnose(configDir: string, { binding, status, elsewhere, stopped, chatFile }: Signs): Problem | null {
   const { job, holder, conversation } = binding;
   const blocking = (text: string): Problem => ({ text, blocks: true });
   const warning = (text: string): Problem => ({ text: printableLine(text), blocks: false });
-  const stopped = stoppedProcess(binding);
   if (stopped) return blocking(`Claude Code is suspended: run fg in its pane, or kill -CONT ${stopped}`);
   if (job !== null && !holder) {
     const state = readJob(configDir, job);

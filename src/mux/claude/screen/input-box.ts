@@ -18,6 +18,7 @@ export interface InputBox {
 }
 
 const PROMPT = /^[❯>!]( |$)/;
+const SCROLLED = /^─+ ↑ \d+ more/;
 const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
 const HINT =
@@ -58,7 +59,10 @@ function readerBox(lines: readonly ScreenLine[], cursor: Cursor): InputBox | nul
   const first = shell ? above.findIndex(({ text }, at) => at > footer && !READER_NOTE.test(text)) : prompt;
   const own = lines.slice(first).map(({ text }) => text);
   if (first < 0 || own.some((text) => READER_MENU.test(text))) return null;
-  const text = own.join('\n').replace(shell ? '' : '$', '').trim();
+  const text = own
+    .join('\n')
+    .replace(shell ? '' : '$', '')
+    .trim();
   const notes = lines.slice(footer < 0 ? Math.max(0, first - 1) : footer, first);
   const stashed = notes.some((line) => /\bstashed\b/.test(line.text));
   return { text: HINT.test(text) ? '' : text, shell, stashed, top: first, ...footerOf(notes) };
@@ -66,9 +70,12 @@ function readerBox(lines: readonly ScreenLine[], cursor: Cursor): InputBox | nul
 
 function ruledBox(lines: readonly ScreenLine[]): InputBox | null {
   const bottom = lines.findLastIndex((line) => line.text.startsWith('─') && isRule(line));
-  const first = lines.findLastIndex((line, at) => at < bottom && /^\S/.test(line.text));
+  const marked = lines.findLastIndex((line, at) => at < bottom && /^\S/.test(line.text));
+  // The prompt sign scrolls out of view with the first line.
+  const isScrolled = SCROLLED.test(lines[marked]?.text ?? '');
+  const first = isScrolled ? marked + 1 : marked;
   const [rule, prompt] = [lines[first - 1], lines[first]];
-  if (!rule || !prompt || !isRule(rule) || !PROMPT.test(prompt.text)) return null;
+  if (!rule || !prompt || !isRule(rule) || !(isScrolled || PROMPT.test(prompt.text))) return null;
   const text = lines
     .slice(first, bottom)
     .map((line) => line.text.slice(PROMPT_WIDTH))

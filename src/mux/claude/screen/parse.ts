@@ -48,14 +48,24 @@ export interface ScreenView {
 export const FREE_TEXT_HINT = /^Type something( else|\.)?$/;
 const JOBS_TITLE = /(^|· )claude agents$/;
 const JOBS_HINT = /^\S\s+describe a task for a new session$/m;
-const SUSPENDED = /^Claude Code (is|has been) suspended/;
+/** The notice, with no input box drawn since. Keys that are typed meanwhile echo below it. */
+const SUSPENDED = /^Claude Code (is|has been) suspended(?![\s\S]*\n[─$])/m;
+const SUSPENDED_LINES = 4;
 const DASHED = /^\s*╌{4}/;
 const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 
 /** `expectsQuestion` settles a question whose tab bar is out of view and whose last row has been typed over. */
 export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView {
   const all = linesOf(screen);
-  const box = findInputBox(all, screen.cursor);
+  // The classic renderer leaves its box on the screen, above the notice.
+  const suspended = SUSPENDED.test(
+    all
+      .filter(({ text }) => text !== '')
+      .slice(-SUSPENDED_LINES)
+      .map(({ text }) => text)
+      .join('\n'),
+  );
+  const box = suspended ? null : findInputBox(all, screen.cursor);
   const lines = all.slice(0, box?.top);
   const menu = findMenu(lines);
   // Beside the box, a numbered list is more likely part of the conversation.
@@ -75,7 +85,7 @@ export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView
             .join('\n'),
         )),
     jobNotReady: all.some(({ text }) => /^\s*Still starting/.test(text)),
-    suspended: !box && all.some(({ text }) => SUSPENDED.test(text)),
+    suspended,
     title: screen.title,
   };
 }

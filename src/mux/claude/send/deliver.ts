@@ -1,7 +1,7 @@
 import type { Receipt } from '../../../transcript/model/receipts.ts';
-import { CockpitError, hasCode } from '../../protocol/errors.ts';
+import { CockpitError, hasCode, messageOf } from '../../protocol/errors.ts';
 import type { AgentChat } from '../chat.ts';
-import { ENDED, type Hands, Key, type Sight } from '../hands.ts';
+import { ENDED, type Hands, Key, look, type Sight } from '../hands.ts';
 import { isOnItsWay, reasonIn, receiptsFor, showsExactly, showsPasted } from './match.ts';
 import { isCommand, type Message, partsOf } from './message.ts';
 import type { Outbox } from './outbox.ts';
@@ -70,6 +70,22 @@ export async function deliver(to: Recipient, delivery: Delivery): Promise<boolea
   return confirm(to, delivery, since);
 }
 
+/** Delivers, in their order, the messages that an earlier process had in its queue, or hands them back. */
+export async function deliverOrphans(to: Recipient): Promise<void> {
+  const { hands, chat, outbox } = to;
+  if (outbox.isEmpty) return;
+  await untilStarted(hands);
+  await chat.catchUp();
+  for (await look(hands); outbox.orphan; await look(hands)) {
+    const { orphan } = outbox;
+    await deliver(to, orphan).catch((error) => {
+      if (hasCode(error, ENDED)) throw error;
+      const cause = messageOf(error).replace(/; nothing was sent$/, '');
+      outbox.remove(orphan.id, `its process ended before taking it up, and then ${cause}`);
+    });
+  }
+}
+
 function receiptsSince({ chat }: Recipient, message: Message, since: number): Receipt[] {
   return receiptsFor(chat.live?.receipts.all ?? [], message, since);
 }
@@ -102,7 +118,7 @@ async function confirm(to: Recipient, delivery: Delivery, since: number): Promis
     throw new CockpitError('refused', `Claude Code did not take the message: ${reasonIn(first)}`);
   }
   if (receipts().some(isOnItsWay)) outbox.add(delivery, since);
-  else if (first || (command && !isInBox(sight))) outbox.remove(delivery.id);
+  else if (first || (command && (!isInBox(sight) || to.holder() !== holder))) outbox.remove(delivery.id);
   else if (to.holder() !== holder) throw new CockpitError(ENDED, 'the process that held the conversation has ended');
   else throw unconfirmed(sight, isInBox(sight));
   return command && sight.open?.dialog.kind === 'terminal';
