@@ -91,6 +91,15 @@ await t.test('/background leaves the session with its conversation', async (t) =
   t.same((await box.said('shop')).slice(-2), history('six'));
 });
 
+await t.test("a job's worker that is killed is a crash, and its queue is delivered", async (t) => {
+  await box.ok('send', 'shop', '[endless]');
+  await box.ok('send', 'shop', 'seven [echo]');
+  process.kill(workers().find(({ status }) => status === 'working').pid, 'SIGKILL');
+  box.api.scripts.set('endless', () => []);
+  await until(async () => /You said:.*seven$/s.test((await box.said('shop')).at(-1)));
+  t.equal((await box.said('shop')).filter((text) => text === 'seven [echo]').length, 1);
+});
+
 await t.test('parking the session that started the daemon does not cut off another', async (t) => {
   const box = await claudeSandbox(t);
   for (const name of ['first', 'second']) {

@@ -8,12 +8,15 @@ export function marksIn(role: string, text: string): string[] {
   return text.match(role === 'user' ? PROMPT : role === 'assistant' ? REPLY : /(?!)/) ?? [];
 }
 
-/** What Claude Code adds to a message can quote other prompts. */
+/** No prompt of a walk is this long. */
+const COMMAND_BODY_LENGTH = 2500;
+
+/** What Claude Code adds to a message, and the body of a command, can quote other prompts. */
 function textOf(content: string | readonly object[] = ''): string {
   const blocks = typeof content === 'string' ? [content] : content.map((block) => ('text' in block ? block.text : ''));
-  return blocks
-    .join('\n')
-    .replace(/<(system-reminder|task-notification|bash-std\w+|local-command-stdout)>.*?<\/\1>/gs, '');
+  const added = /<(system-reminder|task-notification|bash-std\w+|local-command-stdout)>.*?<\/\1>/gs;
+  const own = blocks.map((block) => String(block).replace(added, ''));
+  return own.filter((block) => block.length < COMMAND_BODY_LENGTH || /^say\d/.test(block)).join('\n');
 }
 
 /** A conversation as the model was given it, with the reply that it gave. */

@@ -22,6 +22,7 @@ import { type Delivery, deliver, deliverOrphans, type Recipient } from './send/d
 import { Outbox } from './send/outbox.ts';
 import { type Setup, SetupTracker } from './setup.ts';
 import type { Activity } from './status.ts';
+import { isLive, readStatusFile } from './status-files.ts';
 import type { Summary } from './summary.ts';
 
 export interface AgentOptions {
@@ -101,6 +102,12 @@ export class Agent {
 
   get setup(): Setup {
     return this.around.setup.current;
+  }
+
+  /** SIGKILL alone leaves a status file behind. */
+  get holderWasKilled(): boolean {
+    const file = this.lastHolder && readStatusFile(this.around.configDir, this.lastHolder.pid);
+    return file !== null && !isLive(file);
   }
 
   /** Whether a scheduled task or a queued message needs its process to keep running. */

@@ -19,7 +19,6 @@ export interface Job {
   readonly conversation: string;
   /** The conversation that the first is a copy of. */
   readonly movedFrom: string | null;
-  /** Otherwise the daemon starts a worker again after a crash. */
   readonly isStopped: boolean;
 }
 
@@ -35,7 +34,7 @@ export function readJob(configDir: string, id: string): Job | null {
     firstConversation: state.sessionId,
     conversation: isConversationId(state.resumeSessionId) ? state.resumeSessionId : state.sessionId,
     movedFrom: isConversationId(state.movedFromSessionId) ? state.movedFromSessionId : null,
-    isStopped: state.state === 'stopped' || state.state === 'failed',
+    isStopped: state.state === 'stopped',
   };
 }
 

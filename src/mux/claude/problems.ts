@@ -3,7 +3,7 @@ import { processEntry } from '../host/process-table.ts';
 import type { Binding } from './binding.ts';
 import { modifiedAt } from './files.ts';
 import type { Sight } from './hands.ts';
-import { readJob } from './jobs.ts';
+import { isJobRunning, readJob } from './jobs.ts';
 import type { ScreenView } from './screen/parse.ts';
 import type { LiveStatus } from './status.ts';
 import { liveStatusFiles } from './status-files.ts';
@@ -52,9 +52,10 @@ export function diagnose(configDir: string, { binding, status, elsewhere, stoppe
   const warning = (text: string): Problem => ({ text: printableLine(text), blocks: false });
   if (stopped) return blocking(`Claude Code is suspended: run fg in its pane, or kill -CONT ${stopped}`);
   if (job !== null && !holder) {
-    const state = readJob(configDir, job);
-    if (!state) return blocking('its background job has been removed: park and reopen the session to go on');
-    return state.isStopped ? blocking('its background job has been stopped: a message starts it again') : null;
+    if (isJobRunning(configDir, job)) return null;
+    return readJob(configDir, job)
+      ? blocking('its background job has been stopped: a message starts it again')
+      : blocking('its background job has been removed: park and reopen the session to go on');
   }
   if (elsewhere === 'another job') {
     return warning("the terminal shows another of Claude Code's agents than this chat: press ← and then Esc there");

@@ -23,6 +23,9 @@ const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
 const HINT =
   /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message|describe a task for a new session)$/;
+const SEARCH = /^ {0,2}(search prompts|no matching prompt):/;
+/** A screen reader's footer is above its box. */
+const SEARCH_LINES_ABOVE = 3;
 const READER_PROMPT = /^\$( |$)/;
 const READER_SHELL_FOOTER = '! for shell mode';
 const READER_NOTE = /^\s*(effort: |draft stashed|ctrl\+\w to )/;
@@ -40,7 +43,9 @@ const MODES = new Map([
 const MODE = new RegExp(`(?:^(?:-- \\w+ -- *)?|[⏸⏵] )(${[...MODES.keys()].join('|')}) on\\b`);
 
 export function findInputBox(lines: readonly ScreenLine[], cursor: Cursor | null): InputBox | null {
-  return ruledBox(lines) ?? (cursor && readerBox(lines, cursor));
+  const box = ruledBox(lines) ?? (cursor && readerBox(lines, cursor));
+  // After Ctrl-R the box shows a match, and keys go to the search.
+  return box && !lines.slice(Math.max(0, box.top - SEARCH_LINES_ABOVE)).some(({ text }) => SEARCH.test(text)) ? box : null;
 }
 
 function footerOf(lines: readonly ScreenLine[]): Pick<InputBox, 'mode' | 'inserting'> {

@@ -10,7 +10,7 @@ const START_PATIENCE_MS = 60_000;
 /** Long enough for a dialog that has just been answered to go. */
 const BOX_PATIENCE_MS = 3000;
 /** Claude Code takes about a second for each megabyte. */
-const PASTE_PATIENCE_MS = 30_000;
+const PASTE_MS_PER_CHARACTER = 0.005;
 
 function refusal(code: string, cause: string): CockpitError {
   return new CockpitError(code, `${cause}; nothing was sent`);
@@ -66,7 +66,7 @@ export async function pasteIntoBox(hands: Hands, message: Message): Promise<void
       view.box !== null && !elsewhere && showsPasted(view.box.text, parts.slice(0, at + 1));
     const hasChanged = (now: Sight): unknown =>
       hasArrived(now) || (now.view.box ? comparable(now.view.box.text) !== before : now.open);
-    const pasted = await hands.watch(hasChanged, PASTE_PATIENCE_MS);
+    const pasted = await hands.watch(hasChanged, KEY_PATIENCE_MS + text.length * PASTE_MS_PER_CHARACTER);
     const sight = pasted.view.box ? await hands.watch(hasArrived, BOX_PATIENCE_MS) : pasted;
     if (!hasArrived(sight)) {
       refuseIfWaiting(sight);

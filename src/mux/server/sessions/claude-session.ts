@@ -65,10 +65,10 @@ export class ClaudeSession {
     return this.kept;
   }
 
-  /** Whether its conversation has gone on in a background job, which a pane can show. */
+  /** Whether its conversation is in a background job that nobody has stopped. The daemon gives up on one that is killed. */
   get hasJob(): boolean {
     const { job } = this.binding;
-    return job !== null && readJob(this.recipe.configDir, job)?.isStopped === false;
+    return job !== null && (readJob(this.recipe.configDir, job)?.isStopped === false || this.made?.holderWasKilled === true);
   }
 
   setProcess(pane: PaneState | null): void {
