@@ -206,7 +206,13 @@ export class Episode {
       } catch (caught) {
         const error = caught as CockpitError;
         if (error.code === 'refused') return false;
-        const isInTheWay = ['dialog-open', 'draft-in-the-way', 'no-input-box', 'shows-elsewhere', 'not-submitted'].includes(error.code);
+        const isInTheWay = [
+          'dialog-open',
+          'draft-in-the-way',
+          'no-input-box',
+          'shows-elsewhere',
+          'not-submitted',
+        ].includes(error.code);
         const wasClear =
           EMPTY_BOX.test(screen) && EMPTY_BOX.test(await this.screen()) && !problem && !(await this.info()).problem;
         if (!isInTheWay || wasClear || !remedy)

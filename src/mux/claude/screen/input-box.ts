@@ -45,7 +45,9 @@ const MODE = new RegExp(`(?:^(?:-- \\w+ -- *)?|[⏸⏵] )(${[...MODES.keys()].jo
 export function findInputBox(lines: readonly ScreenLine[], cursor: Cursor | null): InputBox | null {
   const box = ruledBox(lines) ?? (cursor && readerBox(lines, cursor));
   // After Ctrl-R the box shows a match, and keys go to the search.
-  return box && !lines.slice(Math.max(0, box.top - SEARCH_LINES_ABOVE)).some(({ text }) => SEARCH.test(text)) ? box : null;
+  return box && !lines.slice(Math.max(0, box.top - SEARCH_LINES_ABOVE)).some(({ text }) => SEARCH.test(text))
+    ? box
+    : null;
 }
 
 function footerOf(lines: readonly ScreenLine[]): Pick<InputBox, 'mode' | 'inserting'> {

@@ -68,7 +68,9 @@ export class ClaudeSession {
   /** Whether its conversation is in a background job that nobody has stopped. The daemon gives up on one that is killed. */
   get hasJob(): boolean {
     const { job } = this.binding;
-    return job !== null && (readJob(this.recipe.configDir, job)?.isStopped === false || this.made?.holderWasKilled === true);
+    return (
+      job !== null && (readJob(this.recipe.configDir, job)?.isStopped === false || this.made?.holderWasKilled === true)
+    );
   }
 
   setProcess(pane: PaneState | null): void {
