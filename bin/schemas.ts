@@ -3,9 +3,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { KindGuard, type TObject, type TSchema, Type } from '@sinclair/typebox';
 import { Config } from '../src/mux/config/schema.ts';
+import { ListedSession } from '../src/mux/protocol/api/agents.ts';
 import { RunInfo } from '../src/mux/protocol/api/runs.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
-import { SessionInfo } from '../src/mux/protocol/api/sessions.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
 import { schemaOf } from '../src/transcript/records/schemas/parts.ts';
@@ -44,7 +44,8 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   ],
   'chat-item': ['One line of `cockpit chat`, `replay show` or `timeline` with --json.', chatChange()],
   'check-report': ['The output of `cockpit replay check --format json`.', CheckReport],
-  sessions: ['The output of `cockpit ls --json`.', Type.Array(SessionInfo)],
+  sessions: ['The output of `cockpit ls --json`.', Type.Array(ListedSession)],
+  session: ['The output of `cockpit wait --json`.', ListedSession],
   'server-status': ['The output of `cockpit server status --json`.', serverApi['server.status'].result],
   runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
   config: ["Cockpit's configuration file.", configFile()],

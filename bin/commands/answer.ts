@@ -1,25 +1,29 @@
-import { answerFrom } from '../../src/mux/claude/dialogs/words.ts';
+import { waitingPhrase } from '../../src/mux/claude/dialogs/describe.ts';
+import { answerFrom, describeAnswer, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
 import type { Link } from '../../src/mux/client/link.ts';
 import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { withLink } from '../link.ts';
+import { print, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { answerSpec } from '../specs/agents.ts';
 
-export async function run({ name, choice, host, message, ...flags }: Args<typeof answerSpec>): Promise<void> {
+export async function run({ name, choice, host, message, request, ...flags }: Args<typeof answerSpec>): Promise<void> {
   await withLink({ host }, async (link) => {
-    let dialog = await openDialog(link, name);
+    let dialog = await openDialog(link, name, request);
     const { id } = dialog;
     if (dialog.kind === 'question' && dialog.partial) {
       await link.callUntilAnswered('agent.explore', { session: name, dialog: id });
-      dialog = await openDialog(link, name);
+      dialog = await openDialog(link, name, id);
     }
     const answer = answerFrom(dialog, choice, { message, acceptEdits: flags['accept-edits'] });
     await link.callUntilAnswered('agent.answer', { session: name, dialog: id, answer });
+    for (const warning of nearMisses(dialog, answer)) warn(warning);
+    if (request === undefined) print(describeAnswer(dialog, answer));
   });
 }
 
-async function openDialog(link: Link, session: string): Promise<Dialog> {
+async function openDialog(link: Link, session: string, wanted: string | undefined): Promise<Dialog> {
   const { status, dialog } = await new Promise<AgentState>((resolve, reject) => {
     const subscription = link.follow(
       'agent.state',
@@ -31,6 +35,10 @@ async function openDialog(link: Link, session: string): Promise<Dialog> {
     );
     subscription.done.catch(reject);
   });
+  if (wanted !== undefined && dialog?.id !== wanted) {
+    const now = dialog ? `waits for you to ${waitingPhrase(dialog)}` : `is ${status}`;
+    throw new CockpitError('other-request', `nothing was sent: request ${wanted} is not open, and ${session} ${now}`);
+  }
   if (dialog?.kind === 'terminal') {
     throw new CockpitError('needs-terminal', `${session} needs you in its terminal: cockpit attach ${session}`);
   }

@@ -39,13 +39,24 @@ async function textPrinter(link: Link, session: string, follow: boolean): Promis
   const printer = new ItemPrinter();
   printer.cwd = cwd;
   const changing = new Set<string>();
+  /** Calls that have been printed, with what was said of their answers. */
+  const finished = new Map<string, string | undefined>();
   let hasPrinted = false;
   return (changes) => {
     const shown = changes.flatMap((change): ChatChange[] => {
       if (change.kind === 'reset') {
         changing.clear();
+        finished.clear();
         const divider = { kind: 'marker', id: 'reset', text: 'The chat starts anew', cursor: '' } as const;
         return hasPrinted ? [change, divider] : [change];
+      }
+      if (change.kind === 'tool' && change.result && !change.result.background) {
+        const answered = change.answered && `${change.answered.verdict} by ${change.answered.by}`;
+        const isLate = finished.has(change.id) && answered !== undefined && answered !== finished.get(change.id);
+        finished.set(change.id, answered);
+        // An answer in the terminal can be known only after its call has been printed.
+        if (isLate)
+          return [{ kind: 'marker', id: `${change.id}/answer`, text: `${change.name} ${answered}`, cursor: '' }];
       }
       // A call from before a prompt will never get its result.
       if (change.kind === 'user') changing.clear();

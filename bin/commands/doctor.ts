@@ -3,7 +3,7 @@ import { checkDaemon, checkLogs } from '../../src/mux/doctor/daemons.ts';
 import type { Finding } from '../../src/mux/doctor/finding.ts';
 import { checkDisk, checkWatches } from '../../src/mux/doctor/limits.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
-import { checkConfig, checkFolder, checkHooks, checkServer } from '../../src/mux/doctor/state.ts';
+import { checkConfig, checkFolder, checkHooks, checkPermissions, checkServer } from '../../src/mux/doctor/state.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
 import { type Paths, pathsFor } from '../../src/mux/host/paths.ts';
 import { ExitCode } from '../../src/mux/protocol/errors.ts';
@@ -19,6 +19,7 @@ export async function run(): Promise<number> {
     checkNode(),
     await checkClaude(env),
     checkHooks(env, process.cwd()),
+    checkPermissions(env, process.cwd()),
     ...(await checkTerminal(env)),
     checkFolder(paths),
     checkDisk(paths),

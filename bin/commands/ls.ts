@@ -1,5 +1,7 @@
 import { withTilde } from '../../src/mux/host/tilde.ts';
+import type { ListedSession } from '../../src/mux/protocol/api/agents.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
+import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { withServer } from '../connect.ts';
@@ -9,7 +11,7 @@ import type { lsSpec } from '../specs/sessions.ts';
 
 export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
   const [sessions, trouble, warning] = await withServer({ host, readOnly: true }, (server) =>
-    Promise.all([server.call('sessions.list', { all }), server.call('intent.trouble', {}), server.welcome.warning]),
+    Promise.all([list(server, all, json), server.call('intent.trouble', {}), server.welcome.warning]),
   );
   if (json) printJson(sessions);
   else if (sessions.length > 0) {
@@ -17,6 +19,18 @@ export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<voi
   } else if (trouble === null) print('No sessions. "cockpit new" starts one.');
   if (warning) warn(warning);
   if (trouble !== null) throw new CockpitError('no-store', trouble);
+}
+
+async function list(server: Connection, all: boolean, withRequests: boolean): Promise<ListedSession[]> {
+  const sessions = await server.call('sessions.list', { all });
+  if (!withRequests) return sessions;
+  return Promise.all(
+    sessions.map(async (session) =>
+      session.status === 'waiting' && !session.away
+        ? (await import('../requests.ts')).withRequest(server, session)
+        : { ...session, request: null },
+    ),
+  );
 }
 
 function row(session: SessionInfo, trouble: string | null): string[] {

@@ -2,7 +2,8 @@ import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
 import { CockpitError, usageError } from '../../src/mux/protocol/errors.ts';
 import { withLink } from '../link.ts';
-import { print } from '../output.ts';
+import { print, printJson } from '../output.ts';
+import { listed } from '../requests.ts';
 import type { Args } from '../spec.ts';
 import type { waitSpec } from '../specs/agents.ts';
 
@@ -12,7 +13,7 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 /** However short the timeout, the status gets this long to arrive once. */
 const FIRST_REPLY_MS = 2000;
 
-export async function run({ name, host, timeout, background, for: given }: Args<typeof waitSpec>): Promise<void> {
+export async function run({ name, host, timeout, background, json, for: given }: Args<typeof waitSpec>): Promise<void> {
   const wanted = given.split(',').map((word) => word.trim().toLowerCase());
   const unknown = wanted.find((word) => !STATUSES.some((status) => status === word));
   if (unknown !== undefined) throw usageError('usage', `--for takes ${STATUSES.join(', ')}; not "${unknown}"`);
@@ -21,8 +22,10 @@ export async function run({ name, host, timeout, background, for: given }: Args<
   const expiry = new AbortController();
   const startedAt = performance.now();
   let last: AgentState | undefined;
+  let hasReached = false;
   const giveUpAfter = (ms: number): NodeJS.Timeout => {
     const giveUp = (): void => {
+      if (hasReached) return;
       const state = last ? `is still ${last.status}` : 'has not been heard from';
       const cause = last ? '' : `: ${host ?? 'the server'} has not answered`;
       expiry.abort(new CockpitError('timeout', `${name} ${state} after ${timeout} s${cause}`));
@@ -32,17 +35,19 @@ export async function run({ name, host, timeout, background, for: given }: Args<
   // A timeout of 0 asks for one look, however long connecting takes.
   if (timeout) giveUpAfter(Math.max(timeout * 1000, FIRST_REPLY_MS));
 
-  const reached = await withLink({ host, readOnly: true, signal: expiry.signal }, (link) => {
-    return new Promise<Status>((resolve, reject) => {
+  await withLink({ host, readOnly: true, signal: expiry.signal }, async (link) => {
+    const reached = await new Promise<AgentState>((resolve, reject) => {
       const onState = (state: AgentState): void => {
         const { status } = state;
-        if (wanted.includes(status) && !(status === 'idle' && background && state.background > 0)) resolve(status);
+        if (wanted.includes(status) && !(status === 'idle' && background && state.background > 0)) resolve(state);
         else if (status === 'exited') reject(new CockpitError('exited', `${name} has exited`));
         else if (timeout !== undefined && !last) giveUpAfter(timeout * 1000);
         last = state;
       };
       link.follow('agent.state', () => ({ session: name }), onState).done.catch(reject);
     });
+    hasReached = true;
+    if (json) printJson(listed(await link.callUntilAnswered('sessions.get', { session: name }), reached));
+    else if (wanted.length > 1) print(reached.status);
   });
-  if (wanted.length > 1) print(reached);
 }

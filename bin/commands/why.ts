@@ -30,7 +30,7 @@ export async function run({ name, json, host }: Args<typeof whySpec>): Promise<v
 }
 
 function account({ actor, proof, refused, detail }: StoryEvent): string {
-  if (refused !== null) return `refused: ${refused}`;
+  if (refused !== null) return `refused: ${refused}${detail ? ` (${detail})` : ''}`;
   const parts = [actor && `by ${ACTORS.get(actor) ?? actor}`, proof && `proof: ${PROOFS.get(proof) ?? proof}`, detail];
   return parts.filter(Boolean).join('; ');
 }

@@ -22,11 +22,13 @@ export const waitSpec = {
     for: { describe: 'starting, idle, working, waiting, asleep or exited; several with commas', required: true },
     timeout: { describe: 'Fail after this many seconds', type: 'number' },
     background: { describe: 'Count it as idle only once its background work has finished too', type: 'boolean' },
+    json: { ...JSON_OUTPUT, describe: 'Print the session as ls --json does, with its open request' },
     host: HOST,
   },
   examples: [
     ['cockpit wait api --for idle --timeout 600', 'After a send, wait for that turn'],
     ['cockpit wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
+    ['cockpit wait api --for waiting --json', 'Wait until it asks; print the request and its id'],
   ],
 } as const satisfies CommandSpec;
 
@@ -42,12 +44,14 @@ export const answerSpec = {
     },
   },
   options: {
+    request: { describe: 'Answer only if this is the id of the open request, from ls --json or wait --json' },
     message: { describe: 'With deny: tell Claude why, and let it go on' },
     'accept-edits': { describe: 'With allow: accept edits for the rest of the session', type: 'boolean' },
     host: HOST,
   },
   examples: [
     ['cockpit answer api allow', 'Allow a call, or approve a plan'],
+    ['cockpit answer api allow --request "$id"', 'Allow that request, and no other'],
     ['cockpit answer api deny --message "Use make"', 'Refuse, with a reason'],
     ['cockpit answer api SQLite Card,Invoice "On a Raspberry Pi"', 'Answer three questions'],
   ],

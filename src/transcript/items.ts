@@ -26,6 +26,16 @@ export const ChatItem = Type.Recursive(
         name: Type.String(),
         input: Type.Unknown(),
         result: Type.Union([ToolResult, Type.Null()]),
+        answered: Type.Optional(
+          Type.Object(
+            {
+              verdict: Type.Union([Type.Literal('allowed'), Type.Literal('denied'), Type.Literal('answered')]),
+              kind: Type.Union([Type.Literal('person'), Type.Literal('script'), Type.Literal('agent')]),
+              by: Type.String({ description: 'As in "a person on desk" or "the agent api".' }),
+            },
+            { description: "In a session's chat: who answered the request for this call." },
+          ),
+        ),
         tasks: Type.Optional(
           Type.Array(Type.Object({ text: Type.String(), status: Type.String() }), {
             description: 'For TaskCreate and TaskUpdate, the whole list after the call.',

@@ -38,9 +38,11 @@ const MIN_DESK_COLS = 70;
 /** Shows the server's sessions on this process's terminal. Resolves to a parting line, or to the exit code of a signal. */
 export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string | number> {
   const { paths, host, readOnly, folder, observed, commandLine } = attachment;
-  const [roster, { config, bindings, fault }] = await Promise.all([
+  const [roster, { config, bindings, fault }, author] = await Promise.all([
     Roster.open(link, observed?.id),
     settingsFrom(paths),
+    // A server of an earlier release cannot tell.
+    link.call('caller.author', {}).catch(() => undefined),
   ]);
   const chatAlone = attachment.chat === true || observed !== undefined;
   const chatFirst = chatAlone || Display.size.cols < MIN_DESK_COLS;
@@ -62,7 +64,9 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     );
   }
 
-  const shortcut = host === undefined && !readOnly && !observed ? new Shortcut(paths) : undefined;
+  // An agent's keys go through the server, which keeps them from its own terminal.
+  const isDirect = host === undefined && !readOnly && !observed && author?.kind !== 'agent';
+  const shortcut = isDirect ? new Shortcut(paths) : undefined;
   await shortcut?.open();
   const client = new Client({
     shortcut,

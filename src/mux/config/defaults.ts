@@ -11,5 +11,6 @@ export const DEFAULT_CONFIG: Config = {
   notifications: { via: ['bell', 'osc9'], command: [] },
   keepTranscripts: true,
   reaper: { idleMinutes: 0, maxRunning: 0 },
+  agents: { answer: 'any' },
   runs: { concurrency: 4 },
 };

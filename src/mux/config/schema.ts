@@ -28,6 +28,9 @@ export const Config = Section({
     idleMinutes: Type.Number({ minimum: 0, description: 'Put a session to sleep after this long; 0 is never.' }),
     maxRunning: Type.Integer({ minimum: 0, description: 'Put the idlest to sleep above this many; 0 is no limit.' }),
   }),
+  agents: Section({
+    answer: OneOf(['any', 'started', 'none'], 'Which other agents an agent may answer for. Never itself.'),
+  }),
   runs: Section({
     concurrency: Type.Integer({ minimum: 1, description: 'Headless runs at once; the rest queue.' }),
   }),

@@ -12,8 +12,7 @@ import { type Finding, fault, faultFrom, ok, warning } from './finding.ts';
 import { checkSessions } from './sessions.ts';
 
 export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
-  const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
-  for (const file of [...project, join(configDirOf(env, cwd), 'settings.json')]) {
+  for (const file of settingsFiles(env, cwd)) {
     const disabled = settingsIn(file)?.disableAllHooks;
     if (disabled === false) break;
     if (!disabled) continue;
@@ -23,7 +22,28 @@ export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
   return ok('Hooks', 'not disabled in your settings or those of this folder');
 }
 
-function settingsIn(file: string): { disableAllHooks?: unknown } | undefined {
+/** A rule for every command of cockpit's, or for one of those that run any program. */
+const BROAD_RULE = /^Bash\((?:\S*\/)?cockpit(?: (?:new|run|send|answer)\b[^*]*)?[ :]?\*\)$/;
+
+export function checkPermissions(env: NodeJS.ProcessEnv, cwd: string): Finding {
+  for (const file of settingsFiles(env, cwd)) {
+    const allowed = settingsIn(file)?.permissions?.allow;
+    const rule = Array.isArray(allowed) ? allowed.find((each) => BROAD_RULE.test(String(each))) : undefined;
+    if (rule === undefined) continue;
+    const remedy =
+      'An agent can run any program that way, unasked. Allow only what it needs, such as Bash(cockpit ls *).';
+    return warning('Permissions', `${rule} in ${file} allows everything`, remedy);
+  }
+  return ok('Permissions', 'no rule here allows Bash(cockpit *), which would allow everything');
+}
+
+/** Claude Code's, the one that wins first. */
+function settingsFiles(env: NodeJS.ProcessEnv, cwd: string): string[] {
+  const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
+  return [...project, join(configDirOf(env, cwd), 'settings.json')];
+}
+
+function settingsIn(file: string): { disableAllHooks?: unknown; permissions?: { allow?: unknown } } | undefined {
   try {
     return JSON.parse(legacyHookDecode(readFileSync(file)));
   } catch {

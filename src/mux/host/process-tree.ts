@@ -31,7 +31,7 @@ export function processTree(root: number, table: readonly ProcessEntry[] = proce
 }
 
 /** A daemon of cockpit's or of Claude Code's. A command in a pane may have started it, but it serves every pane. */
-function isDaemon({ name, pid, leader }: ProcessEntry): boolean {
+export function isDaemon({ name, pid, leader }: ProcessEntry): boolean {
   return leader === pid && (name.startsWith(DAEMON_TITLE) || CLAUDE_DAEMON.test(commandLineOf(pid)));
 }
 

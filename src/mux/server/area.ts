@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema.ts';
 import type { Log } from '../host/log.ts';
 import type { Paths } from '../host/paths.ts';
+import type { Author } from '../protocol/api/author.ts';
 import type { PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import type { Handlers } from '../protocol/method.ts';
@@ -12,6 +13,8 @@ export interface Caller {
   /** Aborted when it disconnects. */
   readonly signal: AbortSignal;
 }
+
+export type AuthorOf = (caller: Caller) => Author;
 
 /** The keeper's panes, as the rest of the server uses them. A session's pane has the session's id. */
 export interface Panes {

@@ -49,6 +49,7 @@ function tighten(first: Hello, later: Hello): Hello {
     interactive: first.interactive && later.interactive,
     automatedBy: first.automatedBy ?? later.automatedBy,
     insidePane: first.insidePane ?? later.insidePane,
+    author: first.author ?? later.author,
     pid: first.pid,
     env: first.env,
   };

@@ -10,6 +10,7 @@ import type { Handlers } from '../protocol/method.ts';
 import { PROTOCOL, VERSION } from '../protocol/version.ts';
 import { startAgents } from './agents/index.ts';
 import type { Caller, Services } from './area.ts';
+import { Consent } from './consent/index.ts';
 import { serveClient } from './dispatch.ts';
 import { startHosts } from './hosts/index.ts';
 import { servePanes } from './panes/index.ts';
@@ -38,9 +39,10 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
 
   const sessions = await startSessions(services);
   const tmux = await startTmux(services);
-  const agents = await startAgents(services, sessions, tmux);
+  const consent = new Consent(services, sessions);
+  const agents = await startAgents(services, sessions, tmux, consent);
   const runs = await startRuns(services, sessions);
-  const hosts = await startHosts(services, sessions);
+  const hosts = await startHosts(services, sessions, consent.authorOf);
 
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {
@@ -69,6 +71,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
       return { protocol: PROTOCOL, version: VERSION, host: sessions.host.name, warning: keeper.hang?.message };
     },
     ping: () => null,
+    'caller.author': (_params, caller) => consent.settledAuthor(caller),
     'server.status': () => ({ pid: process.pid, keeperPid: panes.keeperPid, version: VERSION }),
     async 'server.stop'(how) {
       stopping ??= stop(how);
@@ -80,7 +83,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
       return null;
     },
   };
-  const handlers = hosts.route({
+  const local = consent.guard({
     ...own,
     ...servePanes(panes, sessions, log),
     ...sessions.handlers,
@@ -89,5 +92,6 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...runs.handlers,
     ...hosts.handlers,
   });
+  const handlers = hosts.route(local);
   return (socket) => serveClient(socket, handlers, log);
 }

@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import { type Paths, pathsFor } from '../host/paths.ts';
+import { localAuthor } from '../protocol/author.ts';
 import { type Connection, type ConnectOptions, helloFrom } from '../protocol/connect.ts';
 import { checkDestination } from './destination.ts';
 import { readHostList } from './host-list.ts';
@@ -18,9 +19,14 @@ export interface SshOptions extends ConnectOptions {
 export async function connectOverSsh(host: string, options: SshOptions = {}): Promise<Connection> {
   const { env = process.env, readOnly = false, reconnecting = false, resumable = false } = options;
   checkDestination({ host });
-  const path = options.path ?? readHostList(options.paths ?? pathsFor(env)).find((known) => known.host === host)?.path;
+  const paths = options.paths ?? pathsFor(env);
+  const path = options.path ?? readHostList(paths).find((known) => known.host === host)?.path;
   // By the time of a reconnection, the terminal belongs to the full-screen client.
   const mayPrompt = !reconnecting && (isatty(0) || isatty(2));
-  const tunnel = await Tunnel.open({ host, path }, { env, mayPrompt }, options.signal);
-  return tunnel.connectMain(helloFrom(env, { readOnly, local: false }), { reconnecting, resumable });
+  const [tunnel, author] = await Promise.all([
+    Tunnel.open({ host, path }, { env, mayPrompt }, options.signal),
+    readOnly ? undefined : localAuthor(paths, env),
+  ]);
+  const hello = { ...helloFrom(env, { readOnly, local: false }), ...(author && { author }) };
+  return tunnel.connectMain(hello, { reconnecting, resumable });
 }

@@ -92,8 +92,12 @@ function subagentRows(items: readonly ChatItem[], width: number, context: Contex
 
 function tool(call: ToolItem, width: number, context: Context): Row[] {
   const { theme } = context;
-  const title = { line: headline(call, width, context) };
-  if (!isOpen(call, context)) return signed('▸', theme.muted, [title]);
+  const author = call.answered && gist(`${call.answered.verdict} by ${call.answered.by}`);
+  const title = [
+    { line: headline(call, width, context) },
+    ...(author ? prose(author, width, context, theme.muted) : []),
+  ];
+  if (!isOpen(call, context)) return signed('▸', theme.muted, title);
   const look = lookOf(call.name);
   const { result } = call;
   const failed = result?.isError || result?.denied;
@@ -101,7 +105,7 @@ function tool(call: ToolItem, width: number, context: Context): Row[] {
     output(errorText(result?.text ?? ''), width, context, result?.denied ? theme.muted : theme.bad);
   const response = failed ? failure() : result ? look.response(call, width, context) : [];
   const parts = [look.request(call, width, context), subagentRows(call.items ?? [], width, context), response];
-  return signed('▾', theme.muted, [title, ...(call.items ? separated(parts) : parts.flat())]);
+  return signed('▾', theme.muted, [...title, ...(call.items ? separated(parts) : parts.flat())]);
 }
 
 /** Words set in a rule; where they are too many, they wrap beneath its start. */

@@ -6,15 +6,13 @@ import { squash } from '../screen/lines.ts';
 import type { DialogView } from '../screen/parse.ts';
 import { subjectOf } from './describe.ts';
 import { tabOf } from './live.ts';
+import { PLAN_TOOL, QUESTION_TOOL } from './request.ts';
 
 /** A tool call that a dialog may be about, from a hook or the transcript. */
 export interface Call {
   readonly name: string;
   readonly input: unknown;
 }
-
-const QUESTION_TOOL = 'AskUserQuestion';
-const PLAN_TOOL = 'ExitPlanMode';
 
 export function kindOf({ name }: Call): DialogView['kind'] {
   return name === QUESTION_TOOL ? 'question' : name === PLAN_TOOL ? 'plan' : 'permission';

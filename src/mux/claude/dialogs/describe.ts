@@ -18,6 +18,11 @@ export function waitingPhrase(dialog: Dialog): string {
   return printableLine(phrase.length > MAX_LENGTH ? `${phrase.slice(0, MAX_LENGTH)}…` : phrase);
 }
 
+/** Completes "allowed …". */
+export function requestPhrase(dialog: Dialog): string {
+  return waitingPhrase(dialog).replace(/^(answer:|allow|approve) /, '');
+}
+
 function phraseOf(dialog: Dialog): string {
   switch (dialog.kind) {
     case 'question':

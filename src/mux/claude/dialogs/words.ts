@@ -1,7 +1,8 @@
+import { printableLine } from '../../../transcript/text/printable.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
 import { usageError } from '../../protocol/errors.ts';
-import type { Choice } from './decision.ts';
-import { waitingPhrase } from './describe.ts';
+import { type Choice, wordingOf } from './decision.ts';
+import { requestPhrase, waitingPhrase } from './describe.ts';
 
 export interface Extras {
   readonly message?: string | undefined;
@@ -36,7 +37,6 @@ export function answerFrom(dialog: Dialog, words: readonly string[], { message, 
 
 /** A label as it is written wins over one that differs in case or spacing. */
 function indexOf({ options }: Question, word: string): number {
-  const loose = (text: string): string => text.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
   const exact = options.findIndex(({ label }) => label === word.trim());
   return exact >= 0 ? exact : options.findIndex(({ label }) => loose(label) === loose(word));
 }
@@ -56,4 +56,43 @@ function choiceFrom(question: Question, word: string): Choice {
     at += count;
   }
   return { options, text: (options.length === 0 ? word : rest.join(',')).trim() };
+}
+
+function loose(text: string): string {
+  return text.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
+}
+
+/** What was answered, and to what: a line, or one for each question. */
+export function describeAnswer(dialog: Dialog, answer: Answer): string {
+  if (answer.kind === 'deny') return `Denied ${requestPhrase(dialog)}`;
+  if (answer.kind === 'allow' || dialog.kind !== 'question') return `Allowed ${requestPhrase(dialog)}`;
+  const lines = dialog.questions.map(
+    (question, at) => `Answered "${question.question}": ${wordingOf(question, answer.choices[at] as Choice)}`,
+  );
+  return lines.map(printableLine).join('\n');
+}
+
+/** A warning for each piece of free text that was probably meant as a label. */
+export function nearMisses(dialog: Dialog, answer: Answer): string[] {
+  if (dialog.kind !== 'question' || answer.kind !== 'choices') return [];
+  return dialog.questions.flatMap(({ options, multiSelect }, at) => {
+    const text = answer.choices[at]?.text ?? '';
+    const parts = new Set([text, ...(multiSelect ? text.split(',') : [])].map((part) => part.trim()).filter(Boolean));
+    return [...parts].flatMap((part) => {
+      const near = options.find(({ label }) => isOneSlip(loose(part), loose(label)));
+      return near ? [`"${part}" was sent as free text; did you mean the option "${near.label}"?`] : [];
+    });
+  });
+}
+
+/** One character added, dropped or changed, or two neighbours swapped. */
+function isOneSlip(typed: string, label: string): boolean {
+  const [a, b] = [[...typed], [...label]];
+  const at = Math.max(
+    0,
+    (a.length > b.length ? a : b).findIndex((_, index) => a[index] !== b[index]),
+  );
+  const agreeAfter = (inA: number, inB: number): boolean => a.slice(at + inA).join('') === b.slice(at + inB).join('');
+  const isSwap = a[at] === b[at + 1] && a[at + 1] === b[at] && agreeAfter(2, 2);
+  return isSwap || agreeAfter(1, 1) || agreeAfter(1, 0) || agreeAfter(0, 1);
 }

@@ -2,7 +2,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import { ChatChange } from '../../../transcript/items.ts';
 import type { Api } from '../method.ts';
 import { Nothing, Nullable } from './common.ts';
-import { Returned, SessionRef, Status } from './sessions.ts';
+import { Returned, SessionInfo, SessionRef, Status } from './sessions.ts';
 
 export type { Returned };
 
@@ -46,6 +46,23 @@ export const Dialog = Type.Union([
   Type.Object({ kind: Type.Literal('terminal'), id: Type.String() }),
 ]);
 export type Dialog = Static<typeof Dialog>;
+
+export const OpenRequest = Type.Object({
+  id: Type.String({ description: 'For `answer --request`.' }),
+  kind: Type.Union([
+    Type.Literal('permission'),
+    Type.Literal('question'),
+    Type.Literal('plan'),
+    Type.Literal('terminal'),
+  ]),
+  tool: Nullable(Type.String()),
+  input: Type.Unknown(),
+});
+export type OpenRequest = Static<typeof OpenRequest>;
+
+/** A session as `ls` and `wait` print it. */
+export const ListedSession = Type.Object({ ...SessionInfo.properties, request: Type.Optional(Nullable(OpenRequest)) });
+export type ListedSession = Static<typeof ListedSession>;
 
 export const Answer = Type.Union([
   Type.Object({ kind: Type.Literal('allow'), acceptEdits: Type.Optional(Type.Boolean()) }),

@@ -1,5 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
+import { Author } from './author.ts';
 import { NoParams, Nullable } from './common.ts';
 import { SessionInfo, SessionRef } from './sessions.ts';
 
@@ -43,6 +44,8 @@ export const StoryEvent = Type.Object({
   refused: Nullable(Type.String()),
   /** The new name, or why the decision had no effect. */
   detail: Nullable(Type.String()),
+  /** For what only the session's own host records: who started it, answered for it, or stopped its server. */
+  author: Type.Optional(Author),
 });
 export type StoryEvent = Static<typeof StoryEvent>;
 

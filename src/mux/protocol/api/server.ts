@@ -1,5 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
+import { Author } from './author.ts';
 import { Environment, NoParams, Nothing, Nullable } from './common.ts';
 
 /** What a client says of itself, first on every connection. A later one can add restrictions but never lift them. */
@@ -17,6 +18,8 @@ export const Hello = Type.Object({
   /** Only from a process on the server's own host. */
   pid: Type.Optional(Type.Integer()),
   env: Type.Optional(Environment),
+  /** From another host: who that host's server takes the caller for. */
+  author: Type.Optional(Author),
 });
 export type Hello = Static<typeof Hello>;
 
@@ -33,6 +36,7 @@ export const serverApi = {
     }),
   },
   ping: { access: 'reads', params: NoParams, result: Nothing },
+  'caller.author': { access: 'reads', params: NoParams, result: Author },
   'server.status': {
     access: 'reads',
     params: NoParams,

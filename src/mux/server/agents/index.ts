@@ -2,6 +2,8 @@ import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
 import type { Area, Services } from '../area.ts';
+import type { Consent } from '../consent/index.ts';
+import { SignedChat } from '../consent/signed-chat.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { TmuxArea } from '../tmux/index.ts';
 import { fitted } from './batches.ts';
@@ -19,7 +21,12 @@ function stateOf(agent: Agent | undefined, status: Status): AgentState {
   };
 }
 
-export async function startAgents(services: Services, sessions: Sessions, tmux: TmuxArea): Promise<Area<AgentsApi>> {
+export async function startAgents(
+  services: Services,
+  sessions: Sessions,
+  tmux: TmuxArea,
+  consent: Consent,
+): Promise<Area<AgentsApi>> {
   const sender = new Sender(services, sessions, tmux);
 
   async function agentOf(ref: string): Promise<Agent> {
@@ -28,7 +35,13 @@ export async function startAgents(services: Services, sessions: Sessions, tmux: 
 
   return {
     handlers: {
-      'agent.chat': async (params, _caller, outlet) => streamChat(await agentOf(params.session), params, outlet),
+      async 'agent.chat'(params, _caller, outlet) {
+        const observed = tmux.observed(params.session);
+        if (observed) return streamChat(observed, params, outlet);
+        const { id } = await sessions.resolve(params.session);
+        const answers = consent.answersOf(id);
+        return streamChat(sessions.agentOf(id), params, outlet, answers && new SignedChat(answers));
+      },
       'agent.raw': async ({ session, follow }, _caller, outlet) => streamRaw(await agentOf(session), follow, outlet),
 
       async 'agent.state'({ session }, _caller, outlet) {

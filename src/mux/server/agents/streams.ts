@@ -6,6 +6,7 @@ import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import type { Outlet, Params } from '../../protocol/method.ts';
+import type { SignedChat } from '../consent/signed-chat.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
@@ -36,12 +37,18 @@ async function keepSending<E>(outlet: Outlet<E>, sources: Subscribe[], send: Sen
   }
 }
 
-async function withChat<E>(agent: Agent, follow: boolean, outlet: Outlet<E>, send: Send): Promise<void> {
+async function withChat<E>(
+  agent: Agent,
+  follow: boolean,
+  outlet: Outlet<E>,
+  send: Send,
+  alsoOn: Subscribe[] = [],
+): Promise<void> {
   const stops = [agent.chat.hold(), agent.watch()];
   try {
     await agent.refresh();
     await agent.chat.catchUp();
-    await (follow ? keepSending(outlet, [agent.chat.onChange], send) : send(() => {}));
+    await (follow ? keepSending(outlet, [agent.chat.onChange, ...alsoOn], send) : send(() => {}));
   } finally {
     for (const stop of stops) stop();
   }
@@ -56,6 +63,7 @@ export function streamChat(
   agent: Agent,
   { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
   outlet: Outlet<ChatBatch>,
+  authors?: SignedChat,
 ): Promise<void> {
   const backlog = follow && endFirst ? new Backlog() : undefined;
   let cursor = after;
@@ -64,35 +72,43 @@ export function streamChat(
 
   function changesIn(follower: ChatFollower | undefined): ChatChange[] {
     const items = (): ChatItem[] => follower?.items() ?? [];
+    const outdated = authors?.outdated(items) ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
     const moved = (current && nameOf(follower) !== nameOf(source)) || (!follower && Boolean(cursor));
     if (moved || cursor === undefined) {
       const opening = backlog ? backlog.start(items()) : items();
       return moved ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;
     }
-    const changes = follower?.changesAfter(cursor) ?? [];
+    const news = follower?.changesAfter(cursor) ?? [];
+    // These take the reader's cursor neither back nor on.
+    const resent = outdated.filter(({ id }) => current && !news.some((change) => 'id' in change && change.id === id));
+    const changes = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...news];
     if (!backlog) return changes;
     const oldest = current ? undefined : endFirst?.oldest;
     return oldest === undefined ? backlog.sift(changes) : backlog.resume(items(), oldest, changes);
   }
 
-  return withChat(agent, follow, outlet, async (again) => {
+  const signed = (changes: ChatChange[]): ChatChange[] =>
+    authors ? changes.map((each) => authors.sign(each)) : changes;
+
+  const send: Send = async (again) => {
     const { follower } = agent.chat;
     await follower?.ready;
     const changes = changesIn(follower);
     [source, cursor] = [follower, follower?.cursor];
     if (backlog?.isEmpty === false) again();
     if (current && changes.length === 0) {
-      if (backlog?.isEmpty === false) outlet.emit({ changes: backlog.nextPage(), current, earlier: true });
+      if (backlog?.isEmpty === false) outlet.emit({ changes: signed(backlog.nextPage()), current, earlier: true });
       return;
     }
-    for (const { batch, last } of batchesOf(changes)) {
+    for (const { batch, last } of batchesOf(signed(changes))) {
       await outlet.ready();
       if (outlet.signal.aborted) return;
       current ||= last;
       outlet.emit({ changes: batch, current });
     }
-  });
+  };
+  return withChat(agent, follow, outlet, send, authors && [authors.onChange]);
 }
 
 export function streamRaw(agent: Agent, follow: boolean, outlet: Outlet<RawBatch>): Promise<void> {

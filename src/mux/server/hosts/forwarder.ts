@@ -8,7 +8,7 @@ import { aborted, type Outlet, type Subscription } from '../../protocol/method.t
 import { applyDiff, type ScreenDiff } from '../../screen/diff.ts';
 import { feedScreens } from '../../screen/feed.ts';
 import { EMPTY_SCREEN } from '../../screen/screen.ts';
-import type { Caller, Panes } from '../area.ts';
+import type { AuthorOf, Caller, Panes } from '../area.ts';
 import type { HostDirectory } from './directory.ts';
 import type { HostLink } from './host-link.ts';
 import { type Fit, Proxies } from './proxies.ts';
@@ -28,8 +28,9 @@ export class Forwarder {
   constructor(
     private readonly hosts: HostDirectory,
     panes: Panes,
+    authorOf: AuthorOf,
   ) {
-    this.proxies = new Proxies(panes);
+    this.proxies = new Proxies(panes, authorOf);
   }
 
   /** It never waits for a host, so keys typed while one is away are dropped. */

@@ -1,7 +1,7 @@
 import type { HostsApi, Presence } from '../../protocol/api/hosts.ts';
 import type { RemoteApi } from '../../protocol/api/remote.ts';
 import { aborted, type Outlet } from '../../protocol/method.ts';
-import type { Area, Caller, Services } from '../area.ts';
+import type { Area, AuthorOf, Caller, Services } from '../area.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { ChangeFeed } from './changes.ts';
 import { HostDirectory } from './directory.ts';
@@ -15,9 +15,9 @@ export interface Hosts extends Area<HostsApi & RemoteApi> {
   route(local: Served): Served;
 }
 
-export async function startHosts(services: Services, sessions: Sessions): Promise<Hosts> {
+export async function startHosts(services: Services, sessions: Sessions, authorOf: AuthorOf): Promise<Hosts> {
   const hosts = new HostDirectory(services, sessions);
-  const forwarder = new Forwarder(hosts, services.panes);
+  const forwarder = new Forwarder(hosts, services.panes, authorOf);
   return {
     handlers: {
       ...serveRemote(hosts, sessions, forwarder),

@@ -23,11 +23,12 @@ export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: Ho
   return { ...logged, ...(presence && presenceOf(presence)), note, host, away: !isUp };
 }
 
-/** Refused requests are never synced, and only a session's own host knows why it is or is not running. */
+/** Refusals and authors are never synced, and only a session's own host knows why it is or is not running. */
 export function mergeStories(here: Story, there: Story): Story {
-  const events = [...here.events];
-  for (const refusal of there.events.filter(({ refused }) => refused !== null)) {
-    events.splice(events.findLastIndex(({ at }) => at <= refusal.at) + 1, 0, refusal);
+  const creation = there.events.find(({ action, author }) => action === 'create' && author);
+  const events = here.events.map((event) => (event.action === 'create' && creation) || event);
+  for (const event of there.events.filter((each) => each !== creation && (each.refused !== null || each.author))) {
+    events.splice(events.findLastIndex(({ at }) => at <= event.at) + 1, 0, event);
   }
   return { ...here, events, now: there.now };
 }

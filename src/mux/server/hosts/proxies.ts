@@ -2,7 +2,7 @@ import type { CockpitApi } from '../../protocol/api/index.ts';
 import type { Connection } from '../../protocol/connect.ts';
 import { CockpitError, DISCONNECTED, hasCode } from '../../protocol/errors.ts';
 import { aborted, type Params } from '../../protocol/method.ts';
-import type { Caller, Panes } from '../area.ts';
+import type { AuthorOf, Caller, Panes } from '../area.ts';
 import { whyNoPerson } from '../sessions/person.ts';
 import type { HostLink } from './host-link.ts';
 
@@ -21,6 +21,7 @@ class CallerProxy {
     private readonly link: HostLink,
     private readonly caller: Caller,
     private readonly panes: Panes,
+    private readonly authorOf: AuthorOf,
   ) {
     void aborted(caller.signal).then(() => this.connection?.then((connection) => connection.close(), ignore));
   }
@@ -45,7 +46,7 @@ class CallerProxy {
     if (signal.aborted) throw signal.reason;
     // Only this host can tell that a process descends from one of its panes.
     const isPerson = whyNoPerson(this.caller, this.panes) === null;
-    const connecting = this.link.connect({ ...hello, interactive: isPerson });
+    const connecting = this.link.connect({ ...hello, interactive: isPerson, author: this.authorOf(this.caller) });
     const forget = (): void => {
       this.connection = null;
     };
@@ -62,11 +63,14 @@ function ignore(): void {}
 export class Proxies {
   private readonly byCaller = new WeakMap<Caller, Map<HostLink, CallerProxy>>();
 
-  constructor(private readonly panes: Panes) {}
+  constructor(
+    private readonly panes: Panes,
+    private readonly authorOf: AuthorOf,
+  ) {}
 
   of(caller: Caller, link: HostLink): CallerProxy {
     const proxies = this.byCaller.get(caller) ?? new Map<HostLink, CallerProxy>();
-    const proxy = proxies.get(link) ?? new CallerProxy(link, caller, this.panes);
+    const proxy = proxies.get(link) ?? new CallerProxy(link, caller, this.panes, this.authorOf);
     this.byCaller.set(caller, proxies.set(link, proxy));
     return proxy;
   }

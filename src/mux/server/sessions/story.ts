@@ -26,8 +26,8 @@ function inCausalOrder(entries: readonly Entry[]): Entry[] {
   return [...ordered];
 }
 
-function interleaved(entries: readonly StoryEvent[], refused: readonly StoryEvent[]): StoryEvent[] {
-  const waiting = [...refused];
+export function interleaved(entries: readonly StoryEvent[], others: readonly StoryEvent[]): StoryEvent[] {
+  const waiting = [...others];
   const events = entries.flatMap((event, index) => {
     const later = index === 0 ? 0 : waiting.findIndex(({ at }) => at > event.at);
     return [...waiting.splice(0, later === -1 ? waiting.length : later), event];

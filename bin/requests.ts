@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { requestOf } from '../src/mux/claude/dialogs/request.ts';
+import type { AgentState, ListedSession } from '../src/mux/protocol/api/agents.ts';
+import type { SessionInfo } from '../src/mux/protocol/api/sessions.ts';
+import type { Connection } from '../src/mux/protocol/connect.ts';
+
+/** A host that has just gone silent holds a listing up for no longer. */
+const STATE_TIMEOUT_MS = 5000;
+
+export function listed(session: SessionInfo, { status, dialog }: AgentState): ListedSession {
+  return { ...session, status, request: dialog && requestOf(dialog) };
+}
+
+/** A request's input can be megabytes, so it is asked for here, and is no part of what is streamed of a session. */
+export async function withRequest(server: Connection, session: SessionInfo): Promise<ListedSession> {
+  const state = await new Promise<AgentState | undefined>((resolve) => {
+    const subscription = server.subscribe('agent.state', { session: session.id }, (first) => {
+      resolve(first);
+      subscription.cancel();
+    });
+    subscription.done.catch(() => resolve(undefined));
+    void sleep(STATE_TIMEOUT_MS, undefined, { ref: false }).then(resolve);
+  });
+  return state ? listed(session, state) : { ...session, request: null };
+}

@@ -1,0 +1,17 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Nullable } from './common.ts';
+
+/** `id` is a session's, where a session hosts the agent. */
+export const AgentRef = Type.Object({ id: Type.String({ maxLength: 512 }), name: Type.String({ maxLength: 512 }) });
+export type AgentRef = Static<typeof AgentRef>;
+
+/** Who is behind a request. */
+export const Author = Type.Object({
+  kind: Type.Union([Type.Literal('person'), Type.Literal('script'), Type.Literal('agent')]),
+  device: Type.String({ maxLength: 255 }),
+  /** The agent that it acts for, then the one that started that, and so on. */
+  agents: Type.Array(AgentRef),
+  /** The name of the plain pane that it runs in. */
+  pane: Nullable(Type.String({ maxLength: 512 })),
+});
+export type Author = Static<typeof Author>;

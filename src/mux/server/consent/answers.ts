@@ -1,0 +1,175 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ChatChange, ToolItem } from '../../../transcript/items.ts';
+import type { Agent } from '../../claude/agent.ts';
+import { type Call, fieldOf, kindOf } from '../../claude/dialogs/calls.ts';
+import { requestPhrase, subjectOf } from '../../claude/dialogs/describe.ts';
+import { stringOf } from '../../claude/json.ts';
+import { squash } from '../../claude/screen/lines.ts';
+import { Listeners } from '../../host/listeners.ts';
+import type { Answer, Dialog } from '../../protocol/api/agents.ts';
+import type { Author } from '../../protocol/api/author.ts';
+import { describeAuthor } from '../../protocol/author.ts';
+import type { AnswerRecord, AuditLog, Verdict } from './audit-log.ts';
+
+/** A client that types straight to the keeper tells the server only once in this time. */
+const TYPING_REPORT_MS = 1000;
+const VERDICTS = { allow: 'allowed', deny: 'denied', choices: 'answered' } as const;
+
+export type Answered = NonNullable<ToolItem['answered']>;
+
+interface Request {
+  readonly dialog: Dialog;
+  readonly openedAt: number;
+  /** Where the chat stood when it opened. */
+  readonly cursor: string | undefined;
+  call: string | null;
+}
+
+/** Follows one agent's requests, and records who answered each: through cockpit, or in its terminal. */
+export class AnswerTracker {
+  private readonly listeners = new Listeners();
+  readonly onChange = this.listeners.add;
+  private open: Request | undefined;
+  /** Answered, and with no result in the chat yet. */
+  private readonly unsettled = new Set<Request>();
+  /** Being given. The chat shows them already, since a call's result may come before an answer is confirmed. */
+  private readonly underWay = new Set<AnswerRecord>();
+  private typist: { readonly author: Author; readonly at: number } | undefined;
+
+  constructor(
+    private readonly session: string,
+    private readonly agent: Agent,
+    private readonly audit: AuditLog,
+  ) {
+    agent.onChange(() => this.followDialog());
+    agent.chat.onChange(() => this.settle());
+    this.followDialog();
+  }
+
+  /** By the id of a chat item. */
+  get byCall(): Map<string, Answered> {
+    const records = [...[...this.underWay].reverse(), ...this.records];
+    return new Map(
+      records.flatMap(({ call, verdict, author }) =>
+        call === null ? [] : [[call, { verdict, kind: author.kind, by: describeAuthor(author) }] as const],
+      ),
+    );
+  }
+
+  typed(author: Author): void {
+    this.typist = { author, at: performance.now() };
+  }
+
+  async answer(id: string, answer: Answer, author: Author, give: () => Promise<unknown>): Promise<void> {
+    if (this.open?.dialog.id !== id) await this.agent.refresh();
+    this.followDialog();
+    const request = this.open;
+    if (request?.dialog.id !== id) return void (await give());
+    const record = this.recordOf(request, VERDICTS[answer.kind], author, false);
+    this.underWay.add(record);
+    this.listeners.emit();
+    try {
+      await give();
+      // Repeating the answer that won succeeds too.
+      if (!this.recordFor(request)) this.add(request, record);
+    } finally {
+      this.underWay.delete(record);
+      this.listeners.emit();
+    }
+  }
+
+  private get records(): readonly AnswerRecord[] {
+    return this.audit.of(this.session).answers;
+  }
+
+  private recordFor({ dialog }: Request): AnswerRecord | undefined {
+    return this.records.findLast(({ request }) => request === dialog.id);
+  }
+
+  private followDialog(): void {
+    const { dialog, activity, chat } = this.agent;
+    // A menu can cover a request, which is still open behind it.
+    if (dialog?.kind === 'terminal' || dialog?.id === this.open?.dialog.id) return;
+    const closed = this.open;
+    this.open = undefined;
+    if (closed && activity) this.noteIfTyped(closed);
+    if (!dialog) return;
+    // A screen that was caught half drawn only looked as if its dialog had been answered.
+    const reopened = [...this.unsettled].find(
+      (each) => each.dialog.id === dialog.id && this.recordFor(each)?.inTerminal,
+    );
+    if (reopened) {
+      this.unsettled.delete(reopened);
+      this.save(this.records.filter(({ request }) => request !== dialog.id));
+    }
+    this.open = reopened ?? { dialog, openedAt: performance.now(), cursor: chat.follower?.cursor, call: null };
+    this.findCall(this.open);
+  }
+
+  private noteIfTyped(request: Request): void {
+    const { typist } = this;
+    const isCockpits = this.recordFor(request) ?? [...this.underWay].some((each) => each.request === request.dialog.id);
+    if (isCockpits || !typist || typist.at < request.openedAt - TYPING_REPORT_MS) return;
+    this.add(request, this.recordOf(request, 'answered', typist.author, true));
+  }
+
+  private recordOf(request: Request, verdict: Verdict, author: Author, inTerminal: boolean): AnswerRecord {
+    const { dialog } = request;
+    const call = this.findCall(request);
+    return { at: Date.now(), request: dialog.id, call, verdict, subject: requestPhrase(dialog), author, inTerminal };
+  }
+
+  private add(request: Request, record: AnswerRecord): void {
+    this.save([...this.records, record]);
+    this.unsettled.add(request);
+    this.settle();
+  }
+
+  /** Without hooks a call reaches the transcript late, and only its result tells what was chosen in the terminal. */
+  private settle(): void {
+    for (const request of this.unsettled) {
+      const record = this.recordFor(request);
+      const call = this.findCall(request);
+      const result = this.callsSince(request).find(({ id }) => id === call)?.result;
+      if (!record || result || this.agent.chat.facts?.turnOpen === false) this.unsettled.delete(request);
+      if (!record) continue;
+      const chosen = result?.denied ? 'denied' : request.dialog.kind === 'question' ? 'answered' : 'allowed';
+      const settled = { ...record, call, verdict: record.inTerminal && result ? chosen : record.verdict };
+      if (!isDeepStrictEqual(settled, record))
+        this.save(this.records.map((each) => (each === record ? settled : each)));
+    }
+  }
+
+  private findCall(request: Request): string | null {
+    if (request.call !== null) return request.call;
+    const taken = new Set(this.records.map(({ call }) => call));
+    const calls = [...(this.agent.chat.facts?.pendingCalls ?? []), ...this.callsSince(request)];
+    request.call = calls.find((call) => !taken.has(call.id) && isCallOf(request.dialog, call))?.id ?? null;
+    return request.call;
+  }
+
+  private callsSince({ cursor }: Request): ToolItem[] {
+    return callsIn(this.agent.chat.follower?.changesAfter(cursor) ?? []).reverse();
+  }
+
+  private save(answers: readonly AnswerRecord[]): void {
+    this.audit.update(this.session, { answers });
+    this.listeners.emit();
+  }
+}
+
+/** Subagents' calls too. */
+export function callsIn(changes: readonly ChatChange[]): ToolItem[] {
+  return changes.flatMap((item) => (item.kind === 'tool' ? [item, ...callsIn(item.items ?? [])] : []));
+}
+
+function isCallOf(dialog: Dialog, call: Call): boolean {
+  if (dialog.kind !== kindOf(call)) return false;
+  if (dialog.kind !== 'permission') return true;
+  const subject = subjectOf(call.input);
+  const screen = stringOf(fieldOf({ name: dialog.tool, input: dialog.input }, 'screen'));
+  // The screen shows a path from the working folder.
+  if (screen !== null) return subject !== null && squash(screen).includes(squash(subject.split('/').at(-1) || subject));
+  if (call.name !== dialog.tool) return false;
+  return subject === null ? isDeepStrictEqual(call.input, dialog.input) : subject === subjectOf(dialog.input);
+}

@@ -1,0 +1,150 @@
+import { hostname } from 'node:os';
+import type { Agent } from '../../claude/agent.ts';
+import { configDirOf } from '../../claude/launch/environment.ts';
+import { isLive, readStatusFile } from '../../claude/status-files.ts';
+import { environmentOf, type ProcessEntry, processEntry } from '../../host/process-table.ts';
+import { isDaemon } from '../../host/process-tree.ts';
+import { PANE_VARIABLE } from '../../host/processes.ts';
+import type { AgentRef, Author } from '../../protocol/api/author.ts';
+import type { Hello } from '../../protocol/api/server.ts';
+import { isShell } from '../../protocol/shell-id.ts';
+import { Spool } from '../../runner/spool.ts';
+import type { Caller, Services } from '../area.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import type { AuditLog } from './audit-log.ts';
+
+export const RUN_PREFIX = 'run-';
+
+/** A session, shell or run, and the processes by which it is known. */
+interface Place extends AgentRef {
+  readonly isAgent: boolean;
+  readonly pids: readonly (number | undefined)[];
+  readonly conversation?: string | undefined;
+}
+
+interface Origin {
+  readonly place: Place | undefined;
+  /** A Claude Code that the caller runs under, and that need not be a session's own. */
+  readonly claude: AgentRef | undefined;
+}
+
+/** A Claude Code that cockpit does not host. */
+export function outsideAgent(pid: number | undefined): AgentRef {
+  return { id: `${hostname()}:${pid}`, name: pid ? `Claude Code (pid ${pid})` : 'Claude Code' };
+}
+
+/** Undefined for a plain pane, another host's session, and one whose record is lost. */
+export function hostedAgent(sessions: Sessions, id: string): Agent | undefined {
+  try {
+    return sessions.agentOf(id);
+  } catch {
+    return undefined;
+  }
+}
+
+export function distinct(agents: readonly AgentRef[]): AgentRef[] {
+  return agents.filter(({ id }, index) => agents.findIndex((other) => other.id === id) === index);
+}
+
+/** Works out who is behind a connection. */
+export class Authors {
+  private readonly origins = new WeakMap<Hello, Origin>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly sessions: Sessions,
+    private readonly audit: AuditLog,
+  ) {}
+
+  of({ hello }: Caller): Author {
+    const origin = this.origins.get(hello) ?? this.originOf(hello);
+    this.origins.set(hello, origin);
+    const { place, claude } = origin;
+    const own = place && (place.isAgent || claude) ? [{ id: place.id, name: place.name }] : [];
+    const outside = claude && !place?.isAgent ? [claude] : [];
+    const told = hello.author;
+    const agents = distinct([...(told?.agents ?? []), ...own, ...outside, ...(place ? this.behind(place.id) : [])]);
+    const pane = place && own.length === 0 ? place.name : null;
+    const isPerson = hello.interactive && hello.automatedBy === null && (!place || isShell(place.id));
+    const kind = agents.length > 0 ? 'agent' : (told?.kind ?? (isPerson ? 'person' : 'script'));
+    return { kind, device: hello.device, agents, pane: told ? told.pane : pane };
+  }
+
+  /** The agents that started a session, shell or run, or have typed into it. */
+  private behind(id: string): AgentRef[] {
+    const { startedBy, typedBy } = this.audit.of(id);
+    const typists = typedBy && typedBy.pid === this.services.panes.states.get(id)?.pid ? typedBy.agents : [];
+    return [...(startedBy?.agents ?? []), ...typists];
+  }
+
+  /** Ancestry comes first: a program can clear its environment, and a background job inherits another session's. */
+  private originOf(hello: Hello): Origin {
+    const places = this.places();
+    const placeOf = (pid: number): Place | undefined => places.find(({ pids }) => pids.includes(pid));
+    const { line, isUnderDaemon } = lineOf(hello.pid);
+    const nearest = line.findIndex(({ pid }) => placeOf(pid));
+    const below = nearest < 0 ? line : line.slice(0, nearest + 1);
+    const claude = claudeAmong(below, hello);
+    const byAncestry = line.map(({ pid }) => placeOf(pid)).find(Boolean);
+    if (byAncestry) return { place: byAncestry, claude };
+
+    // An orphan keeps its terminal session, and it or a process above it may have kept the variables.
+    const environments = [hello.env ?? {}, ...line.slice(1).map(({ pid }) => environmentOf(pid))];
+    const byConversation = environments.map(({ CLAUDE_PID, CLAUDE_CODE_SESSION_ID: id }) => {
+      return places.find(({ conversation }) => id && conversation === id) ?? placeOf(Number(CLAUDE_PID));
+    });
+    // Another host has said who its caller is, and knows better than the variable.
+    const panes =
+      isUnderDaemon || hello.author ? [] : [hello.insidePane, ...environments.map((env) => env[PANE_VARIABLE])];
+    const byVariable = panes.map((id) => (id ? (places.find((each) => each.id === id) ?? this.known(id)) : undefined));
+    const place = [...byConversation, ...line.map(({ leader }) => placeOf(leader)), ...byVariable].find(Boolean);
+    return { place, claude };
+  }
+
+  private places(): Place[] {
+    const { panes, paths } = this.services;
+    const inPanes = [...panes.states.values()].map(({ pane: id, pid, exit }): Place => {
+      const place = this.known(id) ?? { id, name: 'a shell', isAgent: false };
+      const binding = hostedAgent(this.sessions, id)?.binding;
+      return {
+        ...place,
+        pids: [exit ? undefined : pid, binding?.holder?.pid],
+        conversation: binding?.conversation?.id,
+      };
+    });
+    const runs = Spool.all(paths).flatMap(({ name, progress }): Place[] =>
+      progress?.claude && !progress.exit
+        ? [{ id: RUN_PREFIX + name, name: `of run ${name}`, isAgent: true, pids: [progress.claude.pid] }]
+        : [],
+    );
+    return [...inPanes, ...runs];
+  }
+
+  private known(id: string): Place | undefined {
+    const session = this.sessions.get(id);
+    return session && { id, name: session.name, isAgent: session.kind === 'claude', pids: [] };
+  }
+}
+
+/** A process and its ancestors, up to a daemon: that serves everyone, whoever happened to start it. */
+function lineOf(pid: number | undefined): { line: ProcessEntry[]; isUnderDaemon: boolean } {
+  const line: ProcessEntry[] = [];
+  for (let entry = pid === undefined ? undefined : processEntry(pid); entry; entry = processEntry(entry.parent)) {
+    if (isDaemon(entry)) return { line, isUnderDaemon: true };
+    if (line.some((seen) => seen.pid === entry.pid)) break;
+    line.push(entry);
+  }
+  return { line, isUnderDaemon: false };
+}
+
+function claudeAmong(line: readonly ProcessEntry[], { env = {}, automatedBy, author }: Hello): AgentRef | undefined {
+  const configDirs = [env, process.env].map((each) => configDirOf(each, '/'));
+  const found = line.find(({ pid }) =>
+    configDirs.some((configDir) => {
+      const file = readStatusFile(configDir, pid);
+      return file !== null && isLive(file);
+    }),
+  );
+  if (found) return outsideAgent(found.pid);
+  return automatedBy === 'CLAUDECODE' && !author ? outsideAgent(Number(env.CLAUDE_PID) || undefined) : undefined;
+}

@@ -1,0 +1,182 @@
+import { existsSync } from 'node:fs';
+import type { Agent } from '../../claude/agent.ts';
+import { messageFrom } from '../../claude/send/message.ts';
+import type { Author } from '../../protocol/api/author.ts';
+import type { CockpitApi } from '../../protocol/api/index.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { Handlers } from '../../protocol/method.ts';
+import { isShell } from '../../protocol/shell-id.ts';
+import { Spool } from '../../runner/spool.ts';
+import { addressOf } from '../../tmux/address.ts';
+import type { Caller, Services } from '../area.ts';
+import { refusal } from '../sessions/person.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { AnswerTracker } from './answers.ts';
+import { AuditLog } from './audit-log.ts';
+import { Authors, distinct, hostedAgent, outsideAgent, RUN_PREFIX } from './authors.ts';
+import { isCommand, type Target, whyNotAnswer, whyNotCommand, whyNotStop } from './rules.ts';
+import { withAudit } from './story.ts';
+
+type Served = Handlers<CockpitApi, Caller>;
+
+const REMEDY = 'a person can do it while attached, or in a terminal outside cockpit';
+
+/** Knows who is behind each request, records it, and refuses what an agent may not do. */
+export class Consent {
+  private readonly audit: AuditLog;
+  private readonly authors: Authors;
+  private readonly trackers = new WeakMap<Agent, AnswerTracker>();
+  /** What has just been started can call before its starter is on record. */
+  private readonly starting = new Set<Promise<unknown>>();
+  /** Keys come one at a time, and one refusal for each connection and pane says enough. */
+  private readonly refusedKeys = new WeakMap<Caller, Set<string>>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly sessions: Sessions,
+  ) {
+    const { paths, panes, log } = services;
+    this.audit = new AuditLog(paths, log);
+    this.authors = new Authors(services, sessions, this.audit);
+    this.audit.prune((id) =>
+      id.startsWith(RUN_PREFIX)
+        ? !existsSync(new Spool(paths, id.slice(RUN_PREFIX.length)).folder)
+        : isShell(id) && !panes.states.has(id),
+    );
+    sessions.onChange(({ id, local, status }) => local && status === 'waiting' && this.answersOf(id));
+  }
+
+  /** Call it while the caller is connected. */
+  readonly authorOf = (caller: Caller): Author => this.authors.of(caller);
+
+  /** Undefined unless it is a Claude Code session of this host. */
+  answersOf(id: string): AnswerTracker | undefined {
+    const agent = hostedAgent(this.sessions, id);
+    if (!agent) return undefined;
+    const tracker = this.trackers.get(agent) ?? new AnswerTracker(id, agent, this.audit);
+    this.trackers.set(agent, tracker);
+    return tracker;
+  }
+
+  /** This host's handlers, with those that start something or reach a terminal wrapped. */
+  guard(inner: Served): Served {
+    return {
+      ...inner,
+      'sessions.create': (params, caller) => this.start(caller, () => inner['sessions.create'](params, caller), idOf),
+      'remote.createSession': (params, caller) =>
+        this.start(caller, () => inner['remote.createSession'](params, caller), idOf),
+      'shells.open': (params, caller) => this.start(caller, () => inner['shells.open'](params, caller), String),
+      'runs.start': (params, caller) => this.start(caller, () => inner['runs.start'](params, caller), runIdOf),
+
+      'agent.answer': async (params, caller) => {
+        const [author, target] = await Promise.all([this.settledAuthor(caller), this.resolve(params.session)]);
+        const cause = whyNotAnswer(author, target, this.services.config().agents.answer);
+        this.refuseIf(cause, author, target, 'answer');
+        const give = async (): Promise<null> => inner['agent.answer'](params, caller);
+        await (this.answersOf(target.id)?.answer(params.dialog, params.answer, author, give) ?? give());
+        return null;
+      },
+      'agent.send': async (params, caller) => {
+        const target = await this.resolve(params.session);
+        // A message never reaches an open dialog, so anyone may send one.
+        if (target.isClaude && !isCommand(messageFrom(params.text))) return inner['agent.send'](params, caller);
+        const author = await this.settledAuthor(caller);
+        this.refuseIf(whyNotCommand(author, target), author, target, 'send', 'send to');
+        if (!target.isClaude && author.kind === 'agent') {
+          await this.sessions.wakeForText(target.id, caller, params.seen);
+          this.noteTypist(target.id, author);
+        }
+        return inner['agent.send'](params, caller);
+      },
+      'panes.input': (params, caller) => {
+        this.checkKeys(params.pane, caller, params.passive === true);
+        return inner['panes.input'](params, caller);
+      },
+      'server.stop': async (how, caller) => {
+        this.checkStop(await this.settledAuthor(caller), how.agents);
+        return inner['server.stop'](how, caller);
+      },
+      'intent.why': async (params, caller) => {
+        const story = await inner['intent.why'](params, caller);
+        return withAudit(story, this.audit.of(story.session.id));
+      },
+    };
+  }
+
+  async settledAuthor(caller: Caller): Promise<Author> {
+    if (this.authorOf(caller).pane !== null) await Promise.allSettled(this.starting);
+    return this.authorOf(caller);
+  }
+
+  private async start<T>(caller: Caller, start: () => T | Promise<T>, idOf: (started: T) => string): Promise<T> {
+    const startedBy = await this.settledAuthor(caller);
+    const starting = Promise.resolve(start()).then((started) => {
+      if (startedBy.kind === 'agent' || startedBy.pane !== null) this.audit.update(idOf(started), { startedBy });
+      return started;
+    });
+    this.starting.add(starting);
+    return starting.finally(() => this.starting.delete(starting));
+  }
+
+  private async resolve(ref: string): Promise<Target> {
+    const address = addressOf(ref);
+    if (address) return { ...outsideAgent(address.pid), isClaude: true, startedBy: null };
+    const session = await this.sessions.resolve(ref);
+    return this.targetOf(session.id, session);
+  }
+
+  private targetOf(id: string, session: SessionInfo | undefined): Target {
+    const { startedBy } = this.audit.of(id);
+    return { id, name: session?.name ?? 'a shell', isClaude: session?.kind === 'claude', startedBy };
+  }
+
+  private checkKeys(pane: string, caller: Caller, isPassive: boolean): void {
+    const author = this.authorOf(caller);
+    if (author.agents.length > 0) {
+      const target = this.targetOf(pane, this.sessions.get(pane));
+      const cause = whyNotAnswer(author, target, this.services.config().agents.answer);
+      if (cause) {
+        const refused = this.refusedKeys.get(caller) ?? new Set();
+        if (!isPassive && !refused.has(pane)) {
+          this.refusedKeys.set(caller, refused.add(pane));
+          this.audit.addEvent(pane, { action: 'type', author, refused: cause });
+        }
+        throw refusal(`type into ${target.name}`, cause, REMEDY);
+      }
+      if (!target.isClaude && !isPassive) this.noteTypist(pane, author);
+    }
+    if (!isPassive) this.answersOf(pane)?.typed(author);
+  }
+
+  private noteTypist(pane: string, author: Author): void {
+    const pid = this.services.panes.states.get(pane)?.pid;
+    const { typedBy } = this.audit.of(pane);
+    const before = typedBy && typedBy.pid === pid ? typedBy.agents : [];
+    const agents = distinct([...before, ...author.agents]);
+    if (pid !== undefined && agents.length > before.length) this.audit.update(pane, { typedBy: { pid, agents } });
+  }
+
+  private checkStop(author: Author, endsAgents: boolean): void {
+    const panes = [...this.services.panes.states.values()].filter(({ exit }) => !exit);
+    const running = panes.flatMap(({ pane }) => this.sessions.get(pane) ?? []);
+    const real = running.filter(({ disposable }) => !disposable).map(({ name }) => name);
+    const refused = endsAgents ? whyNotStop(author, real) : null;
+    const action = endsAgents ? 'server stop' : 'server restart';
+    for (const { id } of running) this.audit.addEvent(id, { action, author, refused });
+    if (refused) throw refusal('stop the server', refused, 'a person can run it in a terminal outside cockpit');
+  }
+
+  private refuseIf(cause: string | null, author: Author, target: Target, action: string, verb = action): void {
+    if (cause === null) return;
+    if (this.sessions.get(target.id)) this.audit.addEvent(target.id, { action, author, refused: cause });
+    throw refusal(`${verb} ${target.name}`, cause, REMEDY);
+  }
+}
+
+function idOf({ id }: SessionInfo): string {
+  return id;
+}
+
+function runIdOf({ id }: { readonly id: string }): string {
+  return RUN_PREFIX + id;
+}

@@ -1,0 +1,46 @@
+// What an agent may not do. Each `whyNot` returns the reason for a refusal, or null.
+import type { Config } from '../../config/schema.ts';
+import type { Author } from '../../protocol/api/author.ts';
+
+export interface Target {
+  /** As it would be listed among an author's agents. */
+  readonly id: string;
+  readonly name: string;
+  readonly isClaude: boolean;
+  readonly startedBy: Author | null;
+}
+
+/** A shell command runs unasked, and a slash command can widen permissions. These two only shorten the context. */
+const COMMAND = /^\s*(!|\/(?!(compact|clear)(\s|$))[\w:-]+(\s|$))/;
+
+function actsFor({ agents }: Author, { id }: Target): boolean {
+  return agents.some((agent) => agent.id === id);
+}
+
+/** Keys in a terminal can answer its dialog, so this holds for them too. */
+export function whyNotAnswer(author: Author, target: Target, allowed: Config['agents']['answer']): string | null {
+  const [agent] = author.agents;
+  if (actsFor(author, target)) return 'an agent cannot answer for itself, directly or through what it started';
+  if (!agent || !target.isClaude || allowed === 'any') return null;
+  if (allowed === 'none') return 'agents.answer is "none", so no agent answers for another';
+  const isItsOwn = target.startedBy?.agents.some(({ id }) => id === agent.id);
+  return isItsOwn ? null : `agents.answer is "started", and ${agent.name} did not start it`;
+}
+
+export function isCommand(message: string): boolean {
+  return COMMAND.test(message);
+}
+
+/** For a command to Claude Code, or a line for a plain pane, which goes to whatever a Claude Code in it shows. */
+export function whyNotCommand(author: Author, target: Target): string | null {
+  if (!actsFor(author, target)) return null;
+  return target.isClaude
+    ? 'an agent cannot give itself a command, which would run unasked'
+    : 'an agent cannot type into its own terminal';
+}
+
+export function whyNotStop({ agents }: Author, realSessions: readonly string[]): string | null {
+  if (agents.length === 0 || realSessions.length === 0) return null;
+  const what = realSessions.length === 1 ? realSessions[0] : `${realSessions.length} sessions`;
+  return `an agent cannot stop the server while it runs ${what}`;
+}
