@@ -68,6 +68,7 @@ export class Observer implements Hands {
   private stopped: { readonly pid: number | undefined; readonly at: number } = { pid: undefined, at: -Infinity };
   private glancedAt = -Infinity;
   private hasRung = true;
+  private cols = 0;
   private watchers = 0;
   private timer: NodeJS.Timeout | undefined;
   private dueAt = Infinity;
@@ -222,6 +223,7 @@ export class Observer implements Hands {
             hooked: this.around.folder !== null && hooksHaveRun(this.around.folder),
             conversation: holder?.sessionId,
             view: elsewhere ? null : view.dialog,
+            cols: this.cols,
             pendingCalls: chat.facts?.pendingCalls ?? [],
           }
         : null,
@@ -259,7 +261,9 @@ export class Observer implements Hands {
       return this.sight.view;
     }
     [this.hasRung, this.glancedAt] = [false, performance.now()];
-    return parseScreen(await this.around.terminal.read(), holder?.waitingFor === 'input needed');
+    const screen = await this.around.terminal.read();
+    this.cols = screen.size.cols;
+    return parseScreen(screen, holder?.waitingFor === 'input needed');
   }
 
   /** No shell stands behind a pane of cockpit's to run `fg`. One in tmux has its own. */

@@ -24,6 +24,8 @@ export interface Wait {
   /** Only this conversation's requests count: other jobs and teammates run the same hooks. */
   readonly conversation: string | undefined;
   readonly view: DialogView | null;
+  /** The width of the screen. */
+  readonly cols: number;
   readonly pendingCalls: readonly Call[];
 }
 
@@ -40,12 +42,17 @@ export class DialogTracker {
   private graceUntil = 0;
   /** The screen has shown the open request, so another dialog there means that it has been answered. */
   private wasShown = false;
+  private drawn: Wait | null = null;
   private learned: Question[] = [];
 
   constructor(private readonly requests: HookRequests | null) {}
 
   /** Returns whether time alone may change the outcome. */
-  update(wait: Wait | null): boolean {
+  update(seen: Wait | null): boolean {
+    const { drawn } = this;
+    const isStale = seen && drawn && isCutOff(seen, drawn);
+    const wait = isStale ? { ...seen, view: drawn.view } : seen;
+    if (!isStale && (seen?.view || seen?.id !== drawn?.id)) this.drawn = seen;
     if ((wait?.id ?? null) !== this.waitId) {
       this.retire();
       this.waitId = wait?.id ?? null;
@@ -135,6 +142,16 @@ export class DialogTracker {
     const partial = questions.some(({ options }) => options.length === 0);
     return live && questions.length > 0 ? { kind: 'question', id, questions, live, partial } : null;
   }
+}
+
+/** A screen that has become narrower shows the start of each old row, until Claude Code draws it again. */
+function isCutOff({ id, cols, view }: Wait, { view: whole, ...drawn }: Wait): boolean {
+  if (id !== drawn.id || cols >= drawn.cols || view?.kind !== 'permission' || whole?.kind !== 'permission')
+    return false;
+  const [rows, wholeRows] = [view.body.split('\n'), whole.body.split('\n')];
+  const isStart = (row: string, at: number): boolean => squash(wholeRows[at] ?? '').startsWith(squash(row));
+  const hasLess = squash(view.body) !== squash(whole.body);
+  return hasLess && view.position === whole.position && rows.length === wholeRows.length && rows.every(isStart);
 }
 
 function dialogOf(id: string, call: Call, view: DialogView | null): Dialog {
