@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { text, tool } from '../../src/mux/demo/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { lastAnswers, lastCall } from './watch.ts';
@@ -89,4 +90,23 @@ await t.test("a send that goes on after a restart never submits the person's dra
   await box.reaches('shop', 'idle');
   t.same((await box.said('shop')).slice(-2), ['do not deploy', 'Done.']);
   await until(async () => /❯\sdeploy\n─/.test(await box.ok('capture', 'shop')));
+});
+
+await t.test('while the terminal shows a subagent, a message does not go to it', async (t) => {
+  box.api.scripts.set('outer', () => [
+    [tool('Agent', { description: 'Wait', prompt: '[endless]' })],
+    [text('Started.')],
+  ]);
+  await box.claude('lead');
+  await box.turn('lead', '[outer]');
+  for (const [key, shown] of [
+    ['\x1b[B', /❯ ● main/],
+    ['\x1b[B', /❯ ◯ general-purpose/],
+    ['\r', /Message @general-purpose/],
+  ] as const) {
+    await box.press('lead', key);
+    await box.shows('lead', shown);
+  }
+  t.match(await box.cockpit('send', 'lead', 'for main'), { code: 1, stderr: /shows a subagent.*nothing was sent/ });
+  t.notMatch(await box.ok('capture', 'lead'), 'for main');
 });

@@ -34,7 +34,7 @@ export interface Sight {
   /** Names the spell of waiting, which may hold several dialogs in a row. */
   readonly waitId: string | null;
   /** What the terminal shows in place of the conversation, if anything. Keys would go there. */
-  readonly elsewhere: 'job list' | 'another job' | null;
+  readonly elsewhere: 'job list' | 'another job' | 'subagent' | null;
   /** How long it has been idle with a process that holds the conversation, or 0. */
   readonly idleMs: number;
   /** What is wrong, and what to do. */

@@ -6,6 +6,12 @@ const RETURN_TIMEOUT_MS = 15_000;
 /** A job is marked as shown a moment after the terminal has gone to it. */
 const SETTLE_MS = 1500;
 
+const WAY_BACK: Readonly<Record<NonNullable<Sight['elsewhere']>, string>> = {
+  'job list': "the terminal shows Claude Code's list of agents: press Esc there",
+  'another job': "the terminal shows another of Claude Code's agents: press ← and then Esc there",
+  subagent: 'the terminal shows a subagent, which would get the keys: press ↓ there, and pick main',
+};
+
 /** Keys must reach this conversation, so the list of jobs is left, by Esc. A person at work in another job is not disturbed. */
 export async function returnToConversation(hands: Hands): Promise<Sight> {
   let sight = await look(hands);
@@ -22,6 +28,6 @@ export async function returnToConversation(hands: Hands): Promise<Sight> {
     mayPress = isRefused(sight);
   }
   if (sight.elsewhere === null) return sight;
-  const cause = sight.problem ?? "the terminal shows Claude Code's list of agents: press Esc there";
+  const cause = sight.problem ?? WAY_BACK[sight.elsewhere];
   throw new CockpitError('shows-elsewhere', `${cause}; nothing was sent`);
 }

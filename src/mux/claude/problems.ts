@@ -3,7 +3,7 @@ import { processEntry } from '../host/process-table.ts';
 import type { Binding } from './binding.ts';
 import { modifiedAt } from './files.ts';
 import type { Sight } from './hands.ts';
-import { isJobRunning, readJob } from './jobs.ts';
+import { isJobRunning } from './jobs.ts';
 import type { ScreenView } from './screen/parse.ts';
 import type { LiveStatus } from './status.ts';
 import { liveStatusFiles } from './status-files.ts';
@@ -21,15 +21,16 @@ const FILE_TIME_SLACK_MS = 2000;
 
 export function whatElseShows(configDir: string, { job, holder }: Binding, view: ScreenView): Sight['elsewhere'] {
   if (view.listsJobs) return 'job list';
-  if (job === null || !holder) return null;
+  const own = view.box?.forSubagent ? 'subagent' : null;
+  if (job === null || !holder) return own;
   if (!holder.isShown) return 'another job';
   // Some terminal shows its job. The title tells whether this one does.
-  if (view.title === '' || view.title.includes(holder.name ?? '')) return null;
+  if (view.title === '' || view.title.includes(holder.name ?? '')) return own;
   const named = liveStatusFiles(
     configDir,
     (file) => file.isShown && file.job !== null && view.title.endsWith(`${file.name}`),
   );
-  return named.length > 0 ? 'another job' : null;
+  return named.length > 0 ? 'another job' : own;
 }
 
 export function stoppedProcess({ front, holder }: Binding): number | undefined {
@@ -53,9 +54,7 @@ export function diagnose(configDir: string, { binding, status, elsewhere, stoppe
   if (stopped) return blocking(`Claude Code is suspended: run fg in its pane, or kill -CONT ${stopped}`);
   if (job !== null && !holder) {
     if (isJobRunning(configDir, job)) return null;
-    return readJob(configDir, job)
-      ? blocking('its background job has been stopped: a message starts it again')
-      : blocking('its background job has been removed: park and reopen the session to go on');
+    return blocking('its background job has ended: a message, or Esc in the terminal, starts it again');
   }
   if (elsewhere === 'another job') {
     return warning("the terminal shows another of Claude Code's agents than this chat: press ← and then Esc there");

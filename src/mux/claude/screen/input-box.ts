@@ -15,6 +15,8 @@ export interface InputBox {
   readonly mode: string | null;
   /** In vim's insert mode, where Esc only leaves the mode. */
   readonly inserting: boolean;
+  /** The terminal shows a subagent or a teammate, which would get what is typed. */
+  readonly forSubagent: boolean;
 }
 
 const PROMPT = /^[❯>!]( |$)/;
@@ -23,6 +25,9 @@ const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
 const HINT =
   /^(Try ".*|Press up to edit queued messages.*|Once fixed, send a message|describe a task for a new session)$/;
+const SUBAGENT_HINT = /^Message @\S+…$/;
+/** In the list of agents under the box, the one in view has a full circle. */
+const MAIN_NOT_SHOWN = /^[❯ ] ◯ main\b/;
 const SEARCH = /^ {0,2}(search prompts|no matching prompt):/;
 /** A screen reader's footer is above its box. */
 const SEARCH_LINES_ABOVE = 3;
@@ -72,7 +77,14 @@ function readerBox(lines: readonly ScreenLine[], cursor: Cursor): InputBox | nul
     .trim();
   const notes = lines.slice(footer < 0 ? Math.max(0, first - 1) : footer, first);
   const stashed = notes.some((line) => /\bstashed\b/.test(line.text));
-  return { text: HINT.test(text) ? '' : text, shell, stashed, top: first, ...footerOf(notes) };
+  return {
+    text: HINT.test(text) ? '' : text,
+    shell,
+    stashed,
+    forSubagent: SUBAGENT_HINT.test(text),
+    top: first,
+    ...footerOf(notes),
+  };
 }
 
 function ruledBox(lines: readonly ScreenLine[]): InputBox | null {
@@ -95,6 +107,7 @@ function ruledBox(lines: readonly ScreenLine[]): InputBox | null {
     shell: prompt.text.startsWith('!'),
     stashed: /\bstashed\b/.test(lines[first - 2]?.text ?? ''),
     top: first - 1,
+    forSubagent: SUBAGENT_HINT.test(text) || lines.slice(bottom + 1).some((line) => MAIN_NOT_SHOWN.test(line.text)),
     ...footerOf(lines.slice(bottom + 1)),
   };
 }
