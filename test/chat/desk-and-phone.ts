@@ -76,7 +76,7 @@ export function answerCards(t, settings) {
     await phone.sees('1 Allow');
     await readCard();
     phone.type(`1${ENTER}`);
-    await phone.sees(/Bash mkdir.* ✓ 1 line\s+● The build folder is ready/);
+    await phone.sees(/Bash mkdir.* ✓ 1 line\s+allowed by a person on \S+\s+● The build folder is ready/);
     t.ok(existsSync(stamp));
   });
 
