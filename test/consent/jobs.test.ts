@@ -19,6 +19,7 @@ await box.claude('b');
 
 await t.test("in the shared daemon, a job's tools act for its own session", async (t) => {
   for (const name of ['b', 'a']) {
+    await box.turn(name, 'first [echo]');
     await box.press(name, '\x1b[D');
     await box.shows(name, 'describe a task');
     await box.turn(name, 'moved [echo]');
