@@ -1,4 +1,5 @@
 import t from 'tap';
+import { pressUntil } from '../claude/watch.ts';
 import { startPlain } from '../sessions/support.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
@@ -22,7 +23,11 @@ await t.test("in the shared daemon, a job's tools act for its own session", asyn
     await box.turn(name, 'first [echo]');
     await box.press(name, '\x1b[D');
     await box.shows(name, 'describe a task');
-    await box.turn(name, 'moved [echo]');
+    await pressUntil(
+      () => box.press(name, '\x1b'),
+      async () => (await box.ok('capture', name)).includes('← for agents'),
+    );
+    await box.reaches(name, 'idle');
   }
   const [direct, orphan] = [approver(box), approver(box)];
   const inPane = `cockpit new --detach --disposable -- ${direct.command}`;
