@@ -27,13 +27,17 @@ export async function untilStarted(hands: Hands): Promise<void> {
 
 /** Waits until Claude Code can take input. */
 export async function untilReady(hands: Hands): Promise<Sight> {
-  await untilStarted(hands);
-  await returnToConversation(hands);
-  await untilStarted(hands);
-  const sight = await hands.watch(
-    ({ open, view, status }) => open ?? (view.box && status !== 'waiting'),
-    BOX_PATIENCE_MS,
-  );
+  const untilBox = async (): Promise<Sight> => {
+    await untilStarted(hands);
+    await returnToConversation(hands);
+    await untilStarted(hands);
+    // The screen is blank while the conversation moves to a job.
+    await hands.watch(({ view }) => !view.blank, KEY_PATIENCE_MS);
+    return hands.watch(({ open, view, status }) => open ?? (view.box && status !== 'waiting'), BOX_PATIENCE_MS);
+  };
+  const first = await untilBox();
+  // A ← that was pressed a moment ago has only now shown the list of jobs.
+  const sight = first.elsewhere || first.status === 'starting' ? await untilBox() : first;
   refuseIfWaiting(sight);
   if (sight.view.box && sight.status !== 'waiting' && !sight.elsewhere) return sight;
   throw refusal('no-input-box', sight.problem ?? 'Claude Code is not showing its input box: look at its terminal');
