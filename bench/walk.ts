@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { walkOffline } from '../test/walk/walk.ts';
 import type { Measurement } from './report.ts';
 
@@ -10,7 +11,7 @@ export async function run(): Promise<Measurement[]> {
     steps: STEPS?.split(', '),
     shrink: SHRINK !== '0' && !STEPS,
   };
-  const { taken, announced, failures } = await walkOffline({ ...plan, verbose: true });
+  const { taken, announced, failures } = await walkOffline({ ...plan, jobs: availableParallelism(), verbose: true });
   for (const failure of failures) console.log(`${failure}\n`);
   const result = `${failures.length} silently, ${announced} announced`;
   return [

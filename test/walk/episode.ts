@@ -23,7 +23,7 @@ const QUIET_MS = 200;
 // The walk reads the screen as a person would, and not with cockpit's parser.
 const JOB_LIST = /describe a task|space to reply|ctrl\+x to remove/;
 const TOOL_DIALOG = /^ *(Do you want to|Would you like to) .*\n(.*\n)* *(❯ )?1\. Yes(.*\n)+.*(esc to|Escape to)/im;
-const EMPTY_BOX = /^─.*\n❯\n─.*\n.*(mode|edits) on.*\s*$|(mode|edits) on\n\$\s*$/m;
+const EMPTY_BOX = /─\n❯\n─.*\n(?!.*(search prompts|no matching)).*(mode|edits) on.*\s*$|(mode|edits) on\n\$\s*$/;
 const MODE = /(manual mode|accept edits|plan mode|auto mode) on[^\n]*(\n\$.*)?\s*$/;
 
 export class OutOfStep extends Error {}
@@ -119,14 +119,23 @@ export class Episode {
     if (!seen || (JOB_LIST.test(screen) && isSame(chat, this.last))) {
       const isExpected = mayMove
         ? this.known.some((each) => startsWith(each, chat) || isSame(each.slice(each.length - chat.length), chat))
-        : isSame(chat, this.last);
+        : this.keepsHistory(chat) && chat.length <= this.last.length;
       return isExpected ? null : `the chat went from [${this.last}] to [${chat}] with no request`;
     }
     if (!matches(chat, seen))
       return `the chat has [${chat}], and the API saw [${seen.history}] and said [${seen.reply}]`;
-    if (!mayMove && !this.mayRewind && !startsWith(chat, this.last))
+    if (!mayMove && !this.mayRewind && !this.keepsHistory(chat))
       return `the history [${this.last}] was lost: the API saw [${seen.history}]`;
     return null;
+  }
+
+  /** A job begins as a copy of the conversation since its last compaction. */
+  private keepsHistory(chat: string[]): boolean {
+    const start = this.last.indexOf(chat[0] ?? '');
+    return (
+      startsWith(chat, this.last) ||
+      (this.oracle.hasCompacted && startsWith(chat, start < 0 ? [] : this.last.slice(start)))
+    );
   }
 
   private async fail(fault: string): Promise<never> {

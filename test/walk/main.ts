@@ -17,11 +17,10 @@ async function take(): Promise<Outcome> {
   const [variant, ...given] = plan.steps ?? [];
   if (variant) return walkEpisode(variant, given);
   const catalogue = await readCatalogue();
-  const [index, of] = plan.part ?? [0, 1];
   // After each single step, a prompt shows whether the session is still whole.
-  const singles = allSteps(catalogue).flatMap((step, at) => (at % of === index ? [step, 'send plain'] : []));
+  const singles = allSteps(catalogue).flatMap((step) => [step, 'send plain']);
   const steps = plan.count ? randomSteps(catalogue, seed, plan.count) : singles;
-  return walk(steps, seed, progress);
+  return walk(steps, plan, progress);
 }
 
 const outcome = await take();

@@ -1,7 +1,7 @@
 import type { Exchange } from '../../src/mux/demo/scripted-api.ts';
 
-/** Each prompt of a walk holds a word like `ask12x`, and each reply to one a word like `say12x`. */
-const PROMPT = /\bask\d+x\b/g;
+/** Each prompt of a walk holds a word like `ask12x`, and each reply to one a word like `say12x`. A branch is named after a prompt. */
+const PROMPT = /\bask\d+x\b(?!.*\(Branch)/g;
 const REPLY = /\bsay\d+x\b/g;
 
 export function marksIn(role: string, text: string): string[] {
@@ -36,6 +36,7 @@ export class Oracle {
   /** Requests of any kind that are still being answered. */
   open = 0;
   lastActivity = 0;
+  hasCompacted = false;
 
   note({ request, reply, completed }: Exchange): void {
     const messages = (request.messages ?? []).map(({ role, content }) => ({ role, text: textOf(content) }));
@@ -48,6 +49,7 @@ export class Oracle {
     const endsInPrompt = marksIn('user', messages.findLast(({ role }) => role === 'user')?.text ?? '').length > 0;
     const isSummary = JSON.stringify(reply).includes('<summary>');
     if (request.tools?.length && !isSummary && (endsInPrompt || seen.reply.length > 0)) this.turns.push(seen);
+    this.hasCompacted ||= isSummary;
     this.open++;
     this.lastActivity = performance.now();
     completed.then((whole) => {

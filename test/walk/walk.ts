@@ -12,8 +12,8 @@ export interface Plan {
   count?: number;
   /** A variant, and then its steps. */
   steps?: string[];
-  /** Of the single steps, only one share. */
-  part?: [index: number, of: number];
+  /** How many episodes run side by side. */
+  jobs?: number;
   shrink?: boolean;
   verbose?: boolean;
 }
@@ -54,18 +54,29 @@ export async function walkEpisode(variant: string, steps: Step[]): Promise<Outco
   }
 }
 
-/** Takes every step, in episodes that go through the variants in turn. */
-export async function walk(steps: Step[], firstVariant = 0, onEpisode = (_sofar: Outcome) => {}): Promise<Outcome> {
+/** Takes every step, in episodes that go through the variants in turn. What follows a failure gets a fresh start. */
+export async function walk(
+  steps: Step[],
+  { seed = 0, jobs = 1 }: Plan,
+  onEpisode = (_sofar: Outcome) => {},
+): Promise<Outcome> {
   const variants = Object.keys(VARIANTS);
   const total: Outcome = { taken: 0, announced: 0, failures: [] };
-  for (let episode = firstVariant; total.taken < steps.length; episode++) {
-    const next = steps.slice(total.taken, total.taken + EPISODE_STEPS);
-    const { taken, announced, failures } = await walkEpisode(variants[episode % variants.length] ?? '', next);
-    total.taken += taken;
-    total.announced += announced;
-    total.failures.push(...failures);
-    onEpisode(total);
-  }
+  let begun = 0;
+  const work = async () => {
+    while (begun * EPISODE_STEPS < steps.length) {
+      const variant = variants[(seed + begun) % variants.length] ?? '';
+      for (const rest = steps.slice(begun * EPISODE_STEPS, ++begun * EPISODE_STEPS); rest.length > 0; ) {
+        const { taken, announced, failures } = await walkEpisode(variant, rest);
+        rest.splice(0, taken);
+        total.taken += taken;
+        total.announced += announced;
+        total.failures.push(...failures);
+        onEpisode(total);
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: jobs }, work));
   return total;
 }
 
