@@ -11,14 +11,18 @@ export async function run(): Promise<Measurement[]> {
     steps: STEPS?.split(', '),
     shrink: SHRINK !== '0' && !STEPS,
   };
-  const { taken, announced, failures } = await walkOffline({ ...plan, jobs: availableParallelism(), verbose: true });
+  const { taken, announced, failures, silent } = await walkOffline({
+    ...plan,
+    jobs: availableParallelism(),
+    verbose: true,
+  });
   for (const failure of failures) console.log(`${failure}\n`);
-  const result = `${failures.length} silently, ${announced} announced`;
+  const result = `${silent} silently, ${failures.length - silent} refused needlessly, ${announced} announced`;
   return [
     {
       work: `Steps out of step, seed ${SEED}`,
       cockpit: `${taken} steps`,
-      target: '0 silently',
+      target: '0 silently, 0 refused',
       result,
       met: failures.length === 0,
     },

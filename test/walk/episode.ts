@@ -27,6 +27,8 @@ const EMPTY_BOX = /─\n❯\n─.*\n(?!.*(search prompts|no matching)).*(mode|ed
 const MODE = /(manual mode|accept edits|plan mode|auto mode) on[^\n]*(\n\$.*)?\s*$/;
 
 export class OutOfStep extends Error {}
+/** It could have sent a message, and said that it had not. */
+export class Refused extends OutOfStep {}
 
 /** One Claude Code under cockpit, taken through steps and checked against the oracle after each. */
 export class Episode {
@@ -138,9 +140,9 @@ export class Episode {
     );
   }
 
-  private async fail(fault: string): Promise<never> {
+  private async fail(fault: string, Kind = OutOfStep): Promise<never> {
     const { status, note, problem } = await this.info();
-    throw new OutOfStep(
+    throw new Kind(
       `${fault}\n${JSON.stringify({ status, note, problem })}\n${(await this.screen()).replace(/\n{3,}/g, '\n\n')}`,
     );
   }
@@ -225,7 +227,7 @@ export class Episode {
         const wasClear =
           EMPTY_BOX.test(screen) && EMPTY_BOX.test(await this.screen()) && !problem && !(await this.info()).problem;
         if (!isInTheWay || wasClear || !remedy)
-          await this.fail(`"${message.slice(0, 40)}" was not sent: ${error.message}`);
+          await this.fail(`"${message.slice(0, 40)}" was not sent: ${error.message}`, Refused);
         await (remedy === 'restart' ? this.parkAndReopen() : this.press(remedy ?? ''));
         await this.settle();
       }

@@ -27,4 +27,6 @@ const outcome = await take();
 const failures: string[] = [];
 for (const failure of outcome.failures)
   failures.push(describe(plan.shrink === false ? failure : await shortest(failure), seed));
-console.log(JSON.stringify({ ...outcome, failures }));
+console.log(
+  JSON.stringify({ ...outcome, failures, silent: outcome.failures.filter(({ isSilent }) => isSilent).length }),
+);

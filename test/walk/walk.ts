@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
-import { Episode, OutOfStep } from './episode.ts';
+import { Episode, OutOfStep, Refused } from './episode.ts';
 import { type Step, VARIANTS } from './steps.ts';
 
 /** With neither `count` nor `steps`, it takes each single step once. */
@@ -23,6 +23,8 @@ export interface Failure {
   /** Up to the one that went out of step. */
   steps: Step[];
   message: string;
+  /** Cockpit said nothing. Otherwise it refused what it should have done. */
+  isSilent: boolean;
 }
 
 export interface Outcome {
@@ -48,7 +50,8 @@ export async function walkEpisode(variant: string, steps: Step[]): Promise<Outco
     return { taken, announced: episode.announced, failures: [] };
   } catch (error) {
     const message = error instanceof OutOfStep ? error.message : inspect(error);
-    return { taken, announced: episode.announced, failures: [{ variant, steps: steps.slice(0, taken), message }] };
+    const failure = { variant, steps: steps.slice(0, taken), message, isSilent: !(error instanceof Refused) };
+    return { taken, announced: episode.announced, failures: [failure] };
   } finally {
     await episode.close();
   }
@@ -100,7 +103,7 @@ export function describe({ variant, steps, message }: Failure, seed: number | st
 
 const NAMESPACE = ['--map-root-user', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
 
-type Report = Omit<Outcome, 'failures'> & { failures: string[] };
+type Report = Omit<Outcome, 'failures'> & { failures: string[]; silent: number };
 
 /** Walks in a network namespace that has only loopback, if the system allows one. Failures come as text. */
 export async function walkOffline(plan: Plan): Promise<Report> {

@@ -20,6 +20,8 @@ export interface InputBox {
 }
 
 const PROMPT = /^[❯>!]( |$)/;
+/** A long name leaves only the end of the rule that carries it. */
+const NAMED_RULE = /^ \S.* ─$/;
 const SCROLLED = /^─+ ↑ \d+ more/;
 const PROMPT_WIDTH = 2;
 /** Without colour, a hint in an empty box can be told only by its words. */
@@ -33,7 +35,8 @@ const SEARCH = /^ {0,2}(search prompts|no matching prompt):/;
 const SEARCH_LINES_ABOVE = 3;
 const READER_PROMPT = /^\$( |$)/;
 const READER_SHELL_FOOTER = '! for shell mode';
-const READER_NOTE = /^\s*(effort: |draft stashed|ctrl\+\w to )/;
+/** The session's name and the stash are indented. */
+const READER_NOTE = /^( |effort: |ctrl\+\w to )/;
 const READER_MENU = /^Select with numbers/;
 
 const MODES = new Map([
@@ -94,7 +97,8 @@ function ruledBox(lines: readonly ScreenLine[]): InputBox | null {
   const isScrolled = SCROLLED.test(lines[marked]?.text ?? '');
   const first = isScrolled ? marked + 1 : marked;
   const [rule, prompt] = [lines[first - 1], lines[first]];
-  if (!rule || !prompt || !isRule(rule) || !(isScrolled || PROMPT.test(prompt.text))) return null;
+  if (!rule || !prompt || !(isRule(rule) || NAMED_RULE.test(rule.text)) || !(isScrolled || PROMPT.test(prompt.text)))
+    return null;
   const text = lines
     .slice(first, bottom)
     .map((line) => line.text.slice(PROMPT_WIDTH))
