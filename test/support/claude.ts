@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { stopDaemon } from '../../src/mux/claude/jobs.ts';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
@@ -7,6 +7,8 @@ import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';
 import type { Exchange, ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
 import { dial } from '../../src/mux/host/dial.ts';
+import { environmentOf, processTable } from '../../src/mux/host/process-table.ts';
+import { signalProcess } from '../../src/mux/host/processes.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';
@@ -104,8 +106,13 @@ export class ClaudeSandbox extends Sandbox {
     execFileSync('sh', ['-c', script], { cwd: this.project, env: this.env });
   }
 
-  protected override endOthers(): Promise<void> {
-    return stopDaemon(join(this.bin, 'claude'), this.env);
+  /** Workers of Claude Code's daemon go on writing for a moment after it has stopped. */
+  protected override async endOthers(): Promise<void> {
+    if (!existsSync(join(this.configDir, 'daemon'))) return;
+    const own = () => processTable().filter(({ pid }) => environmentOf(pid).CLAUDE_CONFIG_DIR === this.configDir);
+    // It fails if the daemon is just leaving by itself.
+    await stopDaemon(join(this.bin, 'claude'), this.env).catch(() => {});
+    await until(() => own().filter(({ pid }) => signalProcess(pid, 'SIGKILL')).length === 0);
   }
 
   override async close(): Promise<void> {

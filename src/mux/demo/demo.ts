@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { stopDaemon } from '../claude/jobs.ts';
@@ -65,10 +66,11 @@ export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
     async close() {
       try {
         await stopServer(paths, { agents: true, env });
-        await stopDaemon(claude, env);
+        // It fails if the daemon is just leaving by itself.
+        await stopDaemon(claude, env).catch(() => {});
       } finally {
         await scratch.api.close();
-        for (const folder of [paths.sockets, home]) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+        for (const folder of [paths.sockets, home]) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
       }
     },
   };
