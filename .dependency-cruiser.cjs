@@ -1,18 +1,38 @@
 const forbid = (name, from, to) => ({ name, severity: 'error', from: { path: from }, to });
 
+/** The folders of src/mux, from the ground up. Each imports only from the rows before its own. */
+const ROWS = [
+  ['base'],
+  ['screen', 'config'],
+  ['protocol'],
+  ['ui', 'claude', 'ssh'],
+  ['tmux'],
+  ['sessions'],
+  ['runs', 'hosts', 'demo', 'doctor'],
+  ['client', 'server', 'keeper'],
+];
+
+const rowRules = ROWS.flatMap((row, index) =>
+  row.map((folder) => {
+    const allowed = [folder, ...ROWS.slice(0, index).flat()].join('|');
+    return forbid(`${folder}-imports-from-lower-rows`, `^src/mux/${folder}/`, { path: `^src/mux/(?!(${allowed})/)` });
+  }),
+);
+
 module.exports = {
   forbidden: [
+    ...rowRules,
+    forbid('every-folder-has-a-row', `^src/mux/(?!(${ROWS.flat().join('|')})/)`, {}),
     forbid('transcript-stands-alone', '^src/transcript/', { path: '^(bin|src/(?!transcript/))' }),
-    forbid('intent-stands-alone', '^src/intent/', { path: '^(bin|src/(?!intent/))' }),
+    forbid('intent-stands-alone', '^src/intent/', { path: '^(bin|src/(?!intent/|transcript/records/validator))' }),
     forbid('replay-needs-only-transcript', '^src/replay/', { path: '^(bin|src/(mux|intent)/)' }),
     forbid('source-ignores-the-command-line', '^src/', { path: '^bin/' }),
     forbid('only-the-keeper-holds-terminals', '^(bin|src/(?!mux/keeper/))', { path: 'node_modules/node-pty/' }),
     forbid('keeper-knows-no-transcript-or-intent', '^src/mux/keeper/', {
-      path: '^src/(intent/|replay/|transcript/(?!text/)|mux/(server|client|claude)/)',
+      path: '^src/(intent/|replay/|transcript/(?!text/)|mux/(claude|sessions)/)',
     }),
-    forbid('client-reaches-others-by-protocol', '^src/mux/client/', { path: '^src/mux/(server|keeper)/' }),
-    forbid('server-reaches-others-by-protocol', '^src/mux/server/', { path: '^src/mux/(client|keeper)/' }),
     forbid('no-cycles', '', { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } }),
+    { ...forbid('no-cycles-between-folders', '^(bin|src)/', { circular: true }), scope: 'folder' },
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

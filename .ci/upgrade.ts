@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { processPath } from '../src/mux/base/processes.ts';
 import { bash, text } from '../src/mux/demo/blocks.ts';
-import { processPath } from '../src/mux/host/processes.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { CHECKOUT, installGlobally, pack, packCommit, RELEASES, useProgram } from '../test/support/packages.ts';
 import { until } from '../test/support/wait.ts';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
+import { messageOf } from '../src/mux/base/errors.ts';
 import { type Choice, wordingOf } from '../src/mux/claude/dialogs/decision.ts';
 import { text, tool } from '../src/mux/demo/blocks.ts';
 import type { AgentState, Question } from '../src/mux/protocol/api/agents.ts';
-import { messageOf } from '../src/mux/protocol/errors.ts';
 import type { ChatChange } from '../src/transcript/items.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { until } from '../test/support/wait.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { processPath } from '../src/mux/host/processes.ts';
+import { processPath } from '../src/mux/base/processes.ts';
 import { ChatFollower } from '../src/transcript/follow/follower.ts';
 import { RECORDINGS, withFreshIds, writeLog } from './replay/long-log.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';

@@ -1,10 +1,10 @@
+import { pathsFor } from '../src/mux/base/paths.ts';
 import { isClaude } from '../src/mux/claude/launch/program.ts';
 import { type Attachment, runClient, settingsFrom } from '../src/mux/client/attach.ts';
-import { requireTerminal } from '../src/mux/client/display/display.ts';
-import { openLink } from '../src/mux/client/reconnecting-link.ts';
 import { terminalRoom } from '../src/mux/client/stage.ts';
-import { pathsFor } from '../src/mux/host/paths.ts';
+import { openLink } from '../src/mux/protocol/reconnecting-link.ts';
 import type { Size } from '../src/mux/screen/screen.ts';
+import { requireTerminal } from '../src/mux/ui/display/display.ts';
 import { printableLine } from '../src/transcript/text/printable.ts';
 import { commandLine } from './command-line.ts';
 import { connect, type Destination } from './connect.ts';

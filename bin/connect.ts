@@ -1,4 +1,4 @@
-import { type Paths, pathsFor } from '../src/mux/host/paths.ts';
+import { type Paths, pathsFor } from '../src/mux/base/paths.ts';
 import { type Connection, type ConnectOptions, connectToServer } from '../src/mux/protocol/connect.ts';
 
 export interface Destination extends ConnectOptions {

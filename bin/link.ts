@@ -1,5 +1,5 @@
-import type { Link } from '../src/mux/client/link.ts';
-import { openLink } from '../src/mux/client/reconnecting-link.ts';
+import type { Link } from '../src/mux/protocol/link.ts';
+import { openLink } from '../src/mux/protocol/reconnecting-link.ts';
 import { connect, type Destination } from './connect.ts';
 import { warn } from './output.ts';
 
@@ -15,8 +15,8 @@ export async function withLink<T>(destination: Destination, use: (link: Link) =>
   let wasAway = false;
   const stopListening = link.onChange(() => {
     // A local server is back in a moment; another host may not be.
-    if (link.trouble && !wasAway && destination.host !== undefined) warn(link.trouble);
-    wasAway = link.trouble !== null;
+    if (link.error && !wasAway && destination.host !== undefined) warn(link.error);
+    wasAway = link.error !== null;
   });
   try {
     return await Promise.race([use(link), expired, link.ended.then((reason) => Promise.reject(reason))]);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { usageError } from '../src/mux/protocol/errors.ts';
+import { usageError } from '../src/mux/base/errors.ts';
 import { LogError } from '../src/replay/log-error.ts';
 
 /** About a pipe's capacity: fewer writes, and no more held than a slow reader has to catch up on. */

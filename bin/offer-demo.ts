@@ -1,7 +1,7 @@
+import { dial } from '../src/mux/base/dial.ts';
+import { usageError } from '../src/mux/base/errors.ts';
+import { pathsFor } from '../src/mux/base/paths.ts';
 import { ownClaude } from '../src/mux/claude/launch/program.ts';
-import { dial } from '../src/mux/host/dial.ts';
-import { pathsFor } from '../src/mux/host/paths.ts';
-import { usageError } from '../src/mux/protocol/errors.ts';
 import { ask, isYes, tell } from './ask.ts';
 import { withServer } from './connect.ts';
 

@@ -1,4 +1,4 @@
-import { CockpitError, ExitCode, hasCode, messageOf } from '../src/mux/protocol/errors.ts';
+import { CockpitError, ExitCode, hasCode, messageOf } from '../src/mux/base/errors.ts';
 import { escapeControls, printableLine } from '../src/transcript/text/printable.ts';
 
 /** The text must be printable already. */

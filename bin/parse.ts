@@ -1,5 +1,5 @@
 import yargs, { type Argv } from 'yargs';
-import { usageError } from '../src/mux/protocol/errors.ts';
+import { usageError } from '../src/mux/base/errors.ts';
 import { VERSION } from '../src/mux/protocol/version.ts';
 import { print } from './output.ts';
 import { bind, findCommand, usageFault } from './quick-parse.ts';

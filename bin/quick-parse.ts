@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { messageOf, usageError } from '../src/mux/protocol/errors.ts';
+import { messageOf, usageError } from '../src/mux/base/errors.ts';
 import { type ArgumentSpec, type Command, DEFAULT_COMMAND, type Invocation } from './spec.ts';
 
 /** The command that the words name, and the words after its name. */

@@ -1,8 +1,8 @@
-import { dial } from '../src/mux/host/dial.ts';
-import { type Paths, pathsFor } from '../src/mux/host/paths.ts';
-import { PANE_VARIABLE } from '../src/mux/host/processes.ts';
+import { dial } from '../src/mux/base/dial.ts';
+import { hasCode, usageError } from '../src/mux/base/errors.ts';
+import { type Paths, pathsFor } from '../src/mux/base/paths.ts';
+import { PANE_VARIABLE } from '../src/mux/base/processes.ts';
 import type { Connection } from '../src/mux/protocol/connect.ts';
-import { hasCode, usageError } from '../src/mux/protocol/errors.ts';
 import { withServer } from './connect.ts';
 
 interface Target {

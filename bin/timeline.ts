@@ -1,6 +1,6 @@
-import type { Link } from '../src/mux/client/link.ts';
-import { type Following, followTimeline } from '../src/mux/client/runs/follow.ts';
+import { type Following, followTimeline } from '../src/mux/client/views/run/follow.ts';
 import type { RunInfo } from '../src/mux/protocol/api/runs.ts';
+import type { Link } from '../src/mux/protocol/link.ts';
 import type { ChatChange } from '../src/transcript/items.ts';
 import { printJson, warn } from './output.ts';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { IntentLog } from '../../src/intent/log.ts';
-import { thisHost } from '../../src/mux/host/machine.ts';
-import { makePrivateFolder, type Paths } from '../../src/mux/host/paths.ts';
-import { type LocalRecord, Records } from '../../src/mux/server/sessions/records.ts';
-import { stopped } from '../../src/mux/server/sessions/rest.ts';
+import { thisHost } from '../../src/mux/base/machine.ts';
+import { makePrivateFolder, type Paths } from '../../src/mux/base/paths.ts';
+import { type LocalRecord, Records } from '../../src/mux/sessions/records.ts';
+import { stopped } from '../../src/mux/sessions/rest.ts';
 import { bytesOf, history } from '../../test/intent/support.ts';
 
 const ENTRIES_A_SESSION = 4;

@@ -1,4 +1,4 @@
-import { signalProcess } from '../../src/mux/host/processes.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import { Pty } from '../../src/mux/keeper/pty.ts';
 import { DEFAULT_PALETTE, Emulator } from '../../src/mux/screen/emulator/emulator.ts';
 import { type Size, screenText } from '../../src/mux/screen/screen.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { signalProcess } from '../../src/mux/host/processes.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import type { ClaudeSandbox } from '../../test/support/claude.ts';
 import type { TestTerminal } from '../../test/support/terminal.ts';
 

@@ -58,10 +58,10 @@ export async function cuts(net: Network): Promise<Measurement[]> {
   let isCutting = true;
   const cutting = (async (): Promise<void> => {
     for (const lifetime of LIFETIMES_MS) {
-      await until(() => link.trouble === null);
+      await until(() => link.error === null);
       await sleep(lifetime);
       desk.wire.cut();
-      await until(() => link.trouble !== null);
+      await until(() => link.error !== null);
     }
     isCutting = false;
   })();

@@ -1,8 +1,8 @@
+import { CockpitError } from '../../src/mux/base/errors.ts';
 import { waitingPhrase } from '../../src/mux/claude/dialogs/describe.ts';
 import { answerFrom, describeAnswer, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
-import type { Link } from '../../src/mux/client/link.ts';
 import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
 import { withLink } from '../link.ts';
 import { print, warn } from '../output.ts';
 import type { Args } from '../spec.ts';

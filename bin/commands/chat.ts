@@ -1,6 +1,6 @@
-import type { Link } from '../../src/mux/client/link.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
 import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
-import { usageError } from '../../src/mux/protocol/errors.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
 import type { Params } from '../../src/mux/protocol/method.ts';
 import type { ChatChange } from '../../src/transcript/items.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';

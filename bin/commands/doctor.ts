@@ -1,12 +1,12 @@
 import { styleText } from 'node:util';
+import { ExitCode } from '../../src/mux/base/errors.ts';
+import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
 import { checkDaemon, checkLogs } from '../../src/mux/doctor/daemons.ts';
 import type { Finding } from '../../src/mux/doctor/finding.ts';
 import { checkDisk, checkWatches } from '../../src/mux/doctor/limits.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
 import { checkConfig, checkFolder, checkHooks, checkPermissions, checkServer } from '../../src/mux/doctor/state.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
-import { type Paths, pathsFor } from '../../src/mux/host/paths.ts';
-import { ExitCode } from '../../src/mux/protocol/errors.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { print, useColor } from '../output.ts';
 

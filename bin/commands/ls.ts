@@ -1,9 +1,9 @@
-import { withTilde } from '../../src/mux/host/tilde.ts';
+import { CockpitError } from '../../src/mux/base/errors.ts';
+import { withTilde } from '../../src/mux/base/tilde.ts';
 import type { ListedSession } from '../../src/mux/protocol/api/agents.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { withServer } from '../connect.ts';
 import { print, printJson, table, warn } from '../output.ts';
 import type { Args } from '../spec.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { usageError } from '../../src/mux/protocol/errors.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../connect.ts';
 import { print, printJson } from '../output.ts';

@@ -1,5 +1,5 @@
-import { parseDuration } from '../../src/mux/protocol/duration.ts';
-import { type ExitCode, usageError } from '../../src/mux/protocol/errors.ts';
+import { parseDuration } from '../../src/mux/base/duration.ts';
+import { type ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { withServer } from '../connect.ts';
 import { print } from '../output.ts';
 import type { Args } from '../spec.ts';

@@ -1,4 +1,4 @@
-import { ExitCode } from '../../src/mux/protocol/errors.ts';
+import { ExitCode } from '../../src/mux/base/errors.ts';
 import { checkPaths, type Progress } from '../../src/replay/check/check-paths.ts';
 import type { LogError } from '../../src/replay/log-error.ts';
 import { github, junit, tap } from '../../src/replay/report/ci-formats.ts';

@@ -1,4 +1,4 @@
-import { usageError } from '../../src/mux/protocol/errors.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
 import { STDIN } from '../../src/replay/log-error.ts';
 import { Playback } from '../../src/replay/play/playback.ts';
 import { Player } from '../../src/replay/play/player.ts';

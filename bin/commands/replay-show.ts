@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { CockpitError, usageError } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import { DAMAGE_MESSAGES } from '../../src/replay/damage.ts';
 import { nameOf } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';

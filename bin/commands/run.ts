@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { CockpitError, ExitCode, usageError } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { withLink } from '../link.ts';
 import { print } from '../output.ts';
 import type { Args } from '../spec.ts';

@@ -1,9 +1,9 @@
+import { CockpitError } from '../../src/mux/base/errors.ts';
+import { isFolder } from '../../src/mux/base/programs.ts';
 import { findTranscript, isConversationId, projectsFolder } from '../../src/mux/claude/files.ts';
 import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
 import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
-import { isFolder } from '../../src/mux/host/programs.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../connect.ts';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { pathsFor } from '../../src/mux/host/paths.ts';
-import { messageOf, usageError } from '../../src/mux/protocol/errors.ts';
-import { Spool } from '../../src/mux/runner/spool.ts';
+import { messageOf, usageError } from '../../src/mux/base/errors.ts';
+import { pathsFor } from '../../src/mux/base/paths.ts';
+import { Spool } from '../../src/mux/runs/spool.ts';
 import { LogError, nameOf } from '../../src/replay/log-error.ts';
 import { logBytes } from '../../src/replay/runs/intake.ts';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';

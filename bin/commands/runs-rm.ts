@@ -1,4 +1,4 @@
-import { CockpitError, ExitCode } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, ExitCode } from '../../src/mux/base/errors.ts';
 import { counted } from '../../src/transcript/render/words.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { ask, isYes, tell } from '../ask.ts';

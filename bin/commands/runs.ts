@@ -1,5 +1,5 @@
+import { usageError } from '../../src/mux/base/errors.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
-import { usageError } from '../../src/mux/protocol/errors.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
 import { withServer } from '../connect.ts';

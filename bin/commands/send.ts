@@ -1,5 +1,5 @@
+import { DISCONNECTED, hasCode } from '../../src/mux/base/errors.ts';
 import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
-import { DISCONNECTED, hasCode } from '../../src/mux/protocol/errors.ts';
 import type { Result } from '../../src/mux/protocol/method.ts';
 import { withServer } from '../connect.ts';
 import { warn } from '../output.ts';

@@ -1,4 +1,4 @@
-import { pathsFor } from '../../src/mux/host/paths.ts';
+import { pathsFor } from '../../src/mux/base/paths.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
 import { print, warn } from '../output.ts';
 

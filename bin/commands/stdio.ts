@@ -1,5 +1,5 @@
-import { pathsFor } from '../../src/mux/host/paths.ts';
-import { usageError } from '../../src/mux/protocol/errors.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
+import { pathsFor } from '../../src/mux/base/paths.ts';
 import { serveStdio } from '../../src/mux/ssh/stdio.ts';
 
 export async function run(): Promise<void> {

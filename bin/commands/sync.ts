@@ -1,5 +1,5 @@
 import { exchange } from '../../src/intent/exchange.ts';
-import { CockpitError, DISCONNECTED, hasCode } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, DISCONNECTED, hasCode } from '../../src/mux/base/errors.ts';
 import { replicaOver } from '../../src/mux/protocol/replica.ts';
 import { connectOverSsh } from '../../src/mux/ssh/connect.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';

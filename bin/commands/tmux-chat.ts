@@ -1,5 +1,5 @@
+import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
-import { pathsFor } from '../../src/mux/host/paths.ts';
 import { actFor, toggleChat } from '../../src/mux/tmux/plugin.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxChatSpec } from '../specs/tmux.ts';

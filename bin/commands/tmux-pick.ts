@@ -1,9 +1,9 @@
-import { lookFor } from '../../src/mux/client/dashboard/status-look.ts';
+import { CockpitError } from '../../src/mux/base/errors.ts';
+import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
-import { pathsFor } from '../../src/mux/host/paths.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { actFor, ownCommand } from '../../src/mux/tmux/plugin.ts';
+import { lookFor } from '../../src/mux/ui/status.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxPickSpec } from '../specs/tmux.ts';
 
@@ -36,9 +36,9 @@ export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void>
 /** What draws is loaded only here, since opening the popup needs none of it. */
 async function choose(found: readonly ClaudePane[]): Promise<string | null> {
   const [{ withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
-    import('../../src/mux/client/overlays/alone.ts'),
-    import('../../src/mux/client/overlays/pick.ts'),
-    import('../../src/mux/client/dashboard/figures.ts'),
+    import('../../src/mux/ui/overlays/alone.ts'),
+    import('../../src/mux/ui/overlays/pick.ts'),
+    import('../../src/mux/ui/figures.ts'),
     loadConfig(pathsFor().configFile),
   ]);
   const rank = ({ claude }: ClaudePane): number => ORDER.indexOf(claude.file.status);

@@ -1,6 +1,6 @@
-import { lookFor } from '../../src/mux/client/dashboard/status-look.ts';
 import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
+import { lookFor } from '../../src/mux/ui/status.ts';
 import { print, printJson } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxStatusSpec } from '../specs/tmux.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../src/mux/protocol/errors.ts';
+import { messageOf } from '../../src/mux/base/errors.ts';
 import { idOf } from '../../src/mux/tmux/address.ts';
 import { claudeOfPane } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';

@@ -1,6 +1,6 @@
+import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
-import { CockpitError, usageError } from '../../src/mux/protocol/errors.ts';
 import { withLink } from '../link.ts';
 import { print, printJson } from '../output.ts';
 import { listed } from '../requests.ts';

@@ -1,5 +1,5 @@
-import { runDaemon } from '../../src/mux/host/daemon.ts';
-import { compileEagerly } from '../../src/mux/host/quick.ts';
+import { runDaemon } from '../../src/mux/base/daemon.ts';
+import { compileEagerly } from '../../src/mux/base/quick.ts';
 import { collectGarbageEarly } from '../../src/mux/keeper/heap.ts';
 import { Keeper } from '../../src/mux/keeper/keeper.ts';
 

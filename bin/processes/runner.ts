@@ -1,4 +1,4 @@
-import { runDaemon } from '../../src/mux/host/daemon.ts';
-import { startRunner } from '../../src/mux/runner/main.ts';
+import { runDaemon } from '../../src/mux/base/daemon.ts';
+import { startRunner } from '../../src/mux/runs/runner.ts';
 
 await runDaemon('runner', startRunner);

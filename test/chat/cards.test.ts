@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { StrayGuard } from '../../src/mux/client/chat/strays.ts';
+import { StrayGuard } from '../../src/mux/client/views/chat/strays.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { openChat, settled } from './fake-client.ts';
 import { MARKDOWN, QUESTIONS, said } from './samples.ts';

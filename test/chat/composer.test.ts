@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { TextField } from '../../src/mux/client/chat/composer/text-field.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
+import { CockpitError } from '../../src/mux/base/errors.ts';
+import { TextField } from '../../src/mux/ui/text-field/text-field.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { fakeWorkspace, openChat, settled } from './fake-client.ts';
 import { said } from './samples.ts';

@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ChatView } from '../../src/mux/client/chat/chat-view.ts';
-import { ItemList } from '../../src/mux/client/chat/item-list.ts';
-import { Listeners } from '../../src/mux/host/listeners.ts';
+import { Listeners } from '../../src/mux/base/listeners.ts';
+import { ChatView } from '../../src/mux/client/views/chat/chat-view.ts';
+import { ItemList } from '../../src/mux/ui/list/item-list.ts';
 import { toPlain } from '../../src/transcript/render/output.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { CHAT } from '../../src/mux/client/chat/list/layouts.ts';
+import { CHAT } from '../../src/mux/ui/list/layouts.ts';
 import { openList } from './fake-client.ts';
 import { CONVERSATION, call, MARKDOWN, said } from './samples.ts';
 

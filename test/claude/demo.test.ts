@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { environmentOf, processTable } from '../../src/mux/host/process-table.ts';
+import { environmentOf, processTable } from '../../src/mux/base/process-table.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 

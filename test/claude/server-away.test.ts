@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { dial } from '../../src/mux/base/dial.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { paste } from '../../src/mux/claude/send/message.ts';
 import { bash, text } from '../../src/mux/demo/blocks.ts';
-import { dial } from '../../src/mux/host/dial.ts';
-import { processEntry } from '../../src/mux/host/process-table.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import { claudeSandbox } from '../support/claude.ts';

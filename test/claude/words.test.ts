@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { CockpitError } from '../../src/mux/base/errors.ts';
 import { checked, wordingOf } from '../../src/mux/claude/dialogs/decision.ts';
 import { answerFrom } from '../../src/mux/claude/dialogs/words.ts';
 import { messageFrom } from '../../src/mux/claude/send/message.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
 
 const options = ['Yes, please', 'yes', 'Yes', 'Deny'].map((label) => ({ label, description: '' }));
 const asking = (multiSelect: boolean) => ({

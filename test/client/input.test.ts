@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import t from 'tap';
-import { InputDecoder, MAX_PASTE_LENGTH } from '../../src/mux/client/input/decoder.ts';
-import { encodeInput } from '../../src/mux/client/input/encode.ts';
-import { keyNamed } from '../../src/mux/client/input/keys.ts';
 import { DEFAULT_MODES } from '../../src/mux/screen/screen.ts';
+import { InputDecoder, MAX_PASTE_LENGTH } from '../../src/mux/ui/input/decoder.ts';
+import { encodeInput } from '../../src/mux/ui/input/encode.ts';
+import { keyNamed } from '../../src/mux/ui/input/keys.ts';
 import { until } from '../support/wait.ts';
 
 function decode(...chunks) {

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { keyNamed } from '../../src/mux/client/input/keys.ts';
-import { latinKeyOf } from '../../src/mux/client/input/layouts.ts';
+import { keyNamed } from '../../src/mux/ui/input/keys.ts';
+import { latinKeyOf } from '../../src/mux/ui/input/layouts.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 t.test('a letter of another script has the place of a US key', async (t) => {

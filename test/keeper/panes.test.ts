@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { Pty } from '../../src/mux/keeper/pty.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';

@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import t from 'tap';
-import { CockpitError, usageError } from '../../src/mux/protocol/errors.ts';
+import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES } from '../../src/mux/protocol/frames.ts';
 import { aborted } from '../../src/mux/protocol/method.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { Level } from 'level';
 import t from 'tap';
-import { findProgram } from '../../src/mux/host/programs.ts';
-import { openCheckedLevelStore } from '../../src/mux/server/runs/checked-level-store.ts';
-import { Delivery } from '../../src/mux/server/runs/delivery.ts';
+import { findProgram } from '../../src/mux/base/programs.ts';
+import { openCheckedLevelStore } from '../../src/mux/runs/checked-level-store.ts';
+import { Delivery } from '../../src/mux/runs/delivery.ts';
 import { RunError } from '../../src/replay/runs/errors.ts';
 import { newRun } from '../../src/replay/runs/outcome.ts';
 import { contentsOf } from '../intent/support.ts';

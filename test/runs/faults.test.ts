@@ -1,5 +1,5 @@
 import t, { type Test } from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 import { events, logOf } from './logs.ts';

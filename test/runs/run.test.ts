@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 import { events } from './logs.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
-import { Spool } from '../../src/mux/runner/spool.ts';
+import { Spool } from '../../src/mux/runs/spool.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { COCKPIT, type Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import t from 'tap';
-import { Painter } from '../../src/mux/client/display/painter.ts';
 import { Cells, sameStyle } from '../../src/mux/screen/cells.ts';
 import { applyDiff, diffScreens } from '../../src/mux/screen/diff.ts';
 import { Emulator } from '../../src/mux/screen/emulator/emulator.ts';
 import { EMPTY_SCREEN, screenText } from '../../src/mux/screen/screen.ts';
+import { Painter } from '../../src/mux/ui/display/painter.ts';
 
 const small = fc.integer({ min: 1, max: 12 });
 const piece = fc.oneof(

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { VersionedFile } from '../../src/mux/host/versioned-file.ts';
+import { VersionedFile } from '../../src/mux/base/versioned-file.ts';
 import { network } from '../support/network.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';

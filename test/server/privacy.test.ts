@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { socketPath } from '../../src/mux/host/dial.ts';
-import { logFile, openLog } from '../../src/mux/host/log.ts';
+import { socketPath } from '../../src/mux/base/dial.ts';
+import { logFile, openLog } from '../../src/mux/base/log.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const NOBODY = 65534;

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { dial, socketPath } from '../../src/mux/host/dial.ts';
-import { environmentOf, processEntry, processTable } from '../../src/mux/host/process-table.ts';
+import { dial, socketPath } from '../../src/mux/base/dial.ts';
+import { environmentOf, processEntry, processTable } from '../../src/mux/base/process-table.ts';
 import { encodeFrame } from '../../src/mux/protocol/frames.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findDaemon } from '../../src/mux/host/daemon-process.ts';
-import type { Daemon } from '../../src/mux/host/dial.ts';
-import { signalProcess } from '../../src/mux/host/processes.ts';
+import { findDaemon } from '../../src/mux/base/daemon-process.ts';
+import type { Daemon } from '../../src/mux/base/dial.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 

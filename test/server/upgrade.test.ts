@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { processPath } from '../../src/mux/host/processes.ts';
+import { processPath } from '../../src/mux/base/processes.ts';
 import { keeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { VERSION } from '../../src/mux/protocol/version.ts';
 import { events, logOf } from '../runs/logs.ts';

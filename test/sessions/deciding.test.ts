@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
-import { parseDuration } from '../../src/mux/protocol/duration.ts';
+import { parseDuration } from '../../src/mux/base/duration.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 import { answering, decide, person, startPlain } from './support.ts';

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
-import { type Candidate, toReap } from '../../src/mux/server/sessions/reaper.ts';
+import { type Candidate, toReap } from '../../src/mux/sessions/reaper.ts';
 
 const NOW = 1e9;
 const agent = (id: string, minutes: number, more: Partial<Candidate> = {}): Candidate => ({

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import t from 'tap';
+import { dial } from '../../src/mux/base/dial.ts';
 import { agentFolder } from '../../src/mux/claude/agent.ts';
 import { SESSION_START } from '../../src/mux/claude/hooks/commands.ts';
 import { readObject } from '../../src/mux/claude/json.ts';
 import { holdersOf } from '../../src/mux/claude/status-files.ts';
-import { dial } from '../../src/mux/host/dial.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import { type ClaudeSandbox, claudeSandbox } from '../support/claude.ts';

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import type { Action } from '../../src/mux/protocol/api/intent.ts';
 import { type Connection, dialServer, greet, helloFrom } from '../../src/mux/protocol/connect.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';

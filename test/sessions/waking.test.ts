@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { environmentOf, folderOf } from '../../src/mux/host/process-table.ts';
+import { environmentOf, folderOf } from '../../src/mux/base/process-table.ts';
 import { contentsOf } from '../intent/support.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { COCKPIT } from '../support/sandbox.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { network } from '../support/network.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';
 import { until } from '../support/wait.ts';

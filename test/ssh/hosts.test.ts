@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Sandbox, sandbox } from '../support/sandbox.ts';

@@ -1,13 +1,13 @@
 import { PassThrough } from 'node:stream';
 import t from 'tap';
-import { openLink } from '../../src/mux/client/reconnecting-link.ts';
+import { CockpitError } from '../../src/mux/base/errors.ts';
 import { greet, helloFrom } from '../../src/mux/protocol/connect.ts';
-import { CockpitError } from '../../src/mux/protocol/errors.ts';
-import { aborted, type Outlet } from '../../src/mux/protocol/method.ts';
+import { aborted, type StreamWriter } from '../../src/mux/protocol/method.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
+import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
+import { retryDelay } from '../../src/mux/protocol/redial.ts';
+import { HOST_AWAY, SshFailure, STOPPED } from '../../src/mux/protocol/ssh-errors.ts';
 import { PROTOCOL } from '../../src/mux/protocol/version.ts';
-import { HOST_AWAY, SshFailure, STOPPED } from '../../src/mux/ssh/codes.ts';
-import { retryDelay } from '../../src/mux/ssh/redial.ts';
 import { until } from '../support/wait.ts';
 
 /** A server that records what it is asked, and that can be taken away. */
@@ -15,7 +15,7 @@ class Server {
   readonly heard: [method: string, params: unknown][] = [];
   readonly attempts: boolean[] = [];
   refusal: Error | null = null;
-  answer = (_method: string, outlet?: Outlet<unknown>): unknown => outlet && aborted(outlet.signal);
+  answer = (_method: string, outlet?: StreamWriter<unknown>): unknown => outlet && aborted(outlet.signal);
   private peer: Peer<unknown> | undefined;
 
   readonly connect = async ({ reconnecting }: { reconnecting: boolean }) => {
@@ -57,14 +57,14 @@ t.test('a first connection that fails is an error, and is not tried again', asyn
 t.test('it says why it is away, drops keys meanwhile, and comes back', async (t) => {
   const { server, link } = await linked(t);
   const troubles: unknown[] = [];
-  link.onChange(() => troubles.push(link.trouble));
+  link.onChange(() => troubles.push(link.error));
   server.drop(new Error('no route'));
-  await until(() => link.trouble === 'reconnecting: no route');
+  await until(() => link.error === 'reconnecting: no route');
   link.notify('panes.input', { pane: 'p', input: 'offline' });
   await t.rejects(link.call('ping', {}), { code: 'disconnected' });
 
   server.refusal = null;
-  await until(() => link.trouble === null);
+  await until(() => link.error === null);
   link.notify('panes.input', { pane: 'p', input: 'online' });
   await link.call('ping', {});
   t.same(troubles, ['reconnecting: connection lost', 'reconnecting: no route', null]);
@@ -92,7 +92,7 @@ t.test('a followed stream resumes with the params of that moment, until it is ca
   ]);
 
   server.drop();
-  await until(() => link.trouble !== null);
+  await until(() => link.error !== null);
   chat.cancel();
   await chat.done;
   await link.callUntilAnswered('ping', {});
@@ -105,7 +105,7 @@ t.test('unanswered calls go again in their first order, and a refusal is final',
   const calls = ['a', 'b'].map((id) => link.callUntilAnswered('agent.send', message(id)));
   await until(() => server.heard.length === 2);
   server.drop(new Error('no route'));
-  await until(() => link.trouble !== null);
+  await until(() => link.error !== null);
   calls.push(link.callUntilAnswered('agent.send', message('c')));
   server.answer = () => ({ menu: false });
   server.refusal = null;

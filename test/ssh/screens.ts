@@ -1,6 +1,6 @@
 import { connect } from '../../bin/connect.ts';
-import type { Link } from '../../src/mux/client/link.ts';
-import { openLink } from '../../src/mux/client/reconnecting-link.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
+import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
 import { applyDiff } from '../../src/mux/screen/diff.ts';
 import { EMPTY_SCREEN, screenText } from '../../src/mux/screen/screen.ts';
 import type { Sandbox } from '../support/sandbox.ts';

@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from 'node:fs';
 import t from 'tap';
-import { processEntry } from '../../src/mux/host/process-table.ts';
+import { processEntry } from '../../src/mux/base/process-table.ts';
 import { connectOverSsh } from '../../src/mux/ssh/connect.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Sandbox } from '../support/sandbox.ts';

@@ -1,14 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { dial } from '../../src/mux/base/dial.ts';
+import { environmentOf, processTable } from '../../src/mux/base/process-table.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import { stopDaemon } from '../../src/mux/claude/jobs.ts';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
 import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';
 import type { Exchange, ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
-import { dial } from '../../src/mux/host/dial.ts';
-import { environmentOf, processTable } from '../../src/mux/host/process-table.ts';
-import { signalProcess } from '../../src/mux/host/processes.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';

@@ -1,6 +1,6 @@
-import { DAEMONS } from '../../src/mux/host/dial.ts';
-import { logEntries } from '../../src/mux/host/log.ts';
-import type { Paths } from '../../src/mux/host/paths.ts';
+import { DAEMONS } from '../../src/mux/base/dial.ts';
+import { logEntries } from '../../src/mux/base/log.ts';
+import type { Paths } from '../../src/mux/base/paths.ts';
 
 /** An exception that nothing caught; or one that was caught and logged, but that only a bug can throw. */
 const FAULT = /^(uncaught|.*: (TypeError|ReferenceError)\b)/;

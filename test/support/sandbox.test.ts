@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import t from 'tap';
-import { openLog } from '../../src/mux/host/log.ts';
+import { openLog } from '../../src/mux/base/log.ts';
 import { Sandbox, sandbox } from './sandbox.ts';
 
 t.test("a program gets the sandbox's environment, and nothing from the test runner", async (t) => {

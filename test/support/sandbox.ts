@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { type Paths, pathsFor } from '../../src/mux/host/paths.ts';
-import { processPath } from '../../src/mux/host/processes.ts';
+import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
+import { processPath } from '../../src/mux/base/processes.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { type Connection, type ConnectOptions, connectToServer } from '../../src/mux/protocol/connect.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';

@@ -1,5 +1,5 @@
 import xterm from '@xterm/headless';
-import { signalProcess } from '../../src/mux/host/processes.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import { Pty } from '../../src/mux/keeper/pty.ts';
 import { widths } from '../../src/mux/screen/emulator/widths.ts';
 import { until } from './wait.ts';

@@ -1,13 +1,13 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CockpitError } from '../../src/mux/base/errors.ts';
+import { signalProcess } from '../../src/mux/base/processes.ts';
 import { paste } from '../../src/mux/claude/send/message.ts';
 import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
 import { text, tool } from '../../src/mux/demo/blocks.ts';
-import { signalProcess } from '../../src/mux/host/processes.ts';
 import type { AgentState, Answer } from '../../src/mux/protocol/api/agents.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
-import type { CockpitError } from '../../src/mux/protocol/errors.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { pressesOf } from './catalogue.ts';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Queue } from '../../intent/queue.ts';
-import { Listeners } from '../host/listeners.ts';
-import type { Log } from '../host/log.ts';
-import { makePrivateFolder, type Paths } from '../host/paths.ts';
+import { CockpitError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { Log } from '../base/log.ts';
+import { makePrivateFolder, type Paths } from '../base/paths.ts';
 import type { AgentState, Answer, Dialog, Returned } from '../protocol/api/agents.ts';
-import { CockpitError } from '../protocol/errors.ts';
 import { EMPTY_SCREEN } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';
 import { Binder, type Binding, type KnownConversation } from './binding.ts';

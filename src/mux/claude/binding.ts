@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import type { Log } from '../host/log.ts';
-import { ancestryOf } from '../host/process-tree.ts';
-import { signalProcess } from '../host/processes.ts';
-import { newerFormat, type VersionedFile } from '../host/versioned-file.ts';
+import type { Log } from '../base/log.ts';
+import { ancestryOf } from '../base/process-tree.ts';
+import { signalProcess } from '../base/processes.ts';
+import { newerFormat, type VersionedFile } from '../base/versioned-file.ts';
 import {
   type Conversation,
   conversationIn,

@@ -1,4 +1,4 @@
-import { CockpitError } from '../protocol/errors.ts';
+import { CockpitError } from '../base/errors.ts';
 import type { AgentChat } from './chat.ts';
 import { type Hands, KEY_PATIENCE_MS, Key, look, type Sight } from './hands.ts';
 import { returnToConversation } from './navigate.ts';

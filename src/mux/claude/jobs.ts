@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { fieldsOf, timeOf } from '../../transcript/records/fields.ts';
-import { commandLineOf } from '../host/process-table.ts';
+import { commandLineOf } from '../base/process-table.ts';
 import { isConversationId, namesIn, trailingRecords } from './files.ts';
 import { readObject, stringOf } from './json.ts';
 import { liveStatusFiles, type StatusFile } from './status-files.ts';

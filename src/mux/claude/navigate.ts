@@ -1,4 +1,4 @@
-import { CockpitError } from '../protocol/errors.ts';
+import { CockpitError } from '../base/errors.ts';
 import { type Hands, Key, look, type Sight } from './hands.ts';
 
 /** Going back to a job that was stopped starts its worker again. */

@@ -1,8 +1,8 @@
 import { PathWatcher } from '../../transcript/follow/path-watcher.ts';
-import { Listeners } from '../host/listeners.ts';
-import type { Log } from '../host/log.ts';
-import { signalProcess } from '../host/processes.ts';
-import { CockpitError, hasCode, UNRESPONSIVE } from '../protocol/errors.ts';
+import { CockpitError, hasCode, UNRESPONSIVE } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { Log } from '../base/log.ts';
+import { signalProcess } from '../base/processes.ts';
 import { EMPTY_SCREEN } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';
 import type { Binding } from './binding.ts';

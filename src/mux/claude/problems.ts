@@ -1,5 +1,5 @@
 import { printableLine } from '../../transcript/text/printable.ts';
-import { processEntry } from '../host/process-table.ts';
+import { processEntry } from '../base/process-table.ts';
 import type { Binding } from './binding.ts';
 import { modifiedAt } from './files.ts';
 import type { Sight } from './hands.ts';

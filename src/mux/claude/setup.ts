@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SessionFacts } from '../../transcript/model/session-facts.ts';
-import type { Log } from '../host/log.ts';
-import type { VersionedFile } from '../host/versioned-file.ts';
+import type { Log } from '../base/log.ts';
+import type { VersionedFile } from '../base/versioned-file.ts';
 import { hooksHaveRun, readModelSwitch } from './hooks/payloads.ts';
 import { agentFile } from './json.ts';
 import type { StatusFile } from './status-files.ts';

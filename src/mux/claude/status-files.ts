@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { processEntry } from '../host/process-table.ts';
+import { processEntry } from '../base/process-table.ts';
 import { isConversationId, namesIn } from './files.ts';
 import { readObject, stringOf } from './json.ts';
 

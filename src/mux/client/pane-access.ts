@@ -1,11 +1,11 @@
-import { dial } from '../host/dial.ts';
-import type { Paths } from '../host/paths.ts';
-import { readingInto } from '../host/quick.ts';
+import { dial } from '../base/dial.ts';
+import type { Paths } from '../base/paths.ts';
+import { readingInto } from '../base/quick.ts';
 import type { KeeperApi } from '../protocol/api/keeper.ts';
+import type { Link } from '../protocol/link.ts';
 import type { Subscription } from '../protocol/method.ts';
 import { Peer } from '../protocol/peer.ts';
 import type { ScreenDiff } from '../screen/diff.ts';
-import type { Link } from './link.ts';
 
 /** The server hears this often who is typing, which is all that it needs to say whose size a pane has. */
 const TYPING_REPORT_MS = 1000;

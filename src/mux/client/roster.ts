@@ -1,8 +1,8 @@
-import { Listeners } from '../host/listeners.ts';
+import { Listeners } from '../base/listeners.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Link } from '../protocol/link.ts';
 import type { Subscription } from '../protocol/method.ts';
 import { remoteShellOf } from '../protocol/shell-id.ts';
-import type { Link } from './link.ts';
 
 /** The sessions and shells that the server has, kept up to date. */
 export class Roster {

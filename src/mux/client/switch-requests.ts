@@ -1,4 +1,4 @@
-import { nextMatch } from '../host/listeners.ts';
+import { nextMatch } from '../base/listeners.ts';
 import type { SwitchRequest } from '../protocol/api/panes.ts';
 import type { Subscription } from '../protocol/method.ts';
 import { sessionNamed } from './actions/action.ts';

@@ -13,7 +13,7 @@ export class Waker {
     const { stage, sessions, readOnly, isObserving, link } = this.client;
     if (readOnly || isObserving) return;
     const sleeping = stage.arrangement.tiles.filter(({ content }) => {
-      const session = isOfSession(content) && link.trouble === null ? sessions.get(content.id) : undefined;
+      const session = isOfSession(content) && link.error === null ? sessions.get(content.id) : undefined;
       return session?.desired === 'warm' && session.status === 'asleep' && !session.away;
     });
     for (const tile of sleeping) {

@@ -1,8 +1,8 @@
+import type { Paths } from '../base/paths.ts';
 import type { Config } from '../config/schema.ts';
-import type { Paths } from '../host/paths.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
-import type { Link } from './link.ts';
-import type { Overlay, ViewHandle } from './views/view.ts';
+import type { Link } from '../protocol/link.ts';
+import type { Overlay, ViewHandle } from '../ui/view.ts';
 
 /** What views, overlays and actions can see of the client, and ask of it. */
 export interface Workspace {

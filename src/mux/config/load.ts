@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { hasCode, messageOf, usageError } from '../protocol/errors.ts';
+import { hasCode, messageOf, usageError } from '../base/errors.ts';
 import { DEFAULT_CONFIG } from './defaults.ts';
 import type { Config } from './schema.ts';
 

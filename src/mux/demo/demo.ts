@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { type Paths, pathsFor } from '../base/paths.ts';
 import { stopDaemon } from '../claude/jobs.ts';
 import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
-import { type Paths, pathsFor } from '../host/paths.ts';
 import { stopServer } from '../protocol/stop.ts';
 import { startScratch } from './scratch.ts';
 

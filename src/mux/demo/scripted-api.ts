@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Listeners } from '../host/listeners.ts';
+import { Listeners } from '../base/listeners.ts';
 import { type Block, type HttpError, newId, type Script, type Step } from './blocks.ts';
 import { Director, type MessagesRequest } from './choose.ts';
 import { SCRIPTS } from './scripts.ts';

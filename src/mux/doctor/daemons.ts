@@ -1,7 +1,7 @@
-import { findDaemon, removedProgram } from '../host/daemon-process.ts';
-import { DAEMONS, type Daemon } from '../host/dial.ts';
-import { logEntries, logFile } from '../host/log.ts';
-import type { Paths } from '../host/paths.ts';
+import { findDaemon, removedProgram } from '../base/daemon-process.ts';
+import { DAEMONS, type Daemon } from '../base/dial.ts';
+import { logEntries, logFile } from '../base/log.ts';
+import type { Paths } from '../base/paths.ts';
 import { outOfFiles, probe } from '../protocol/heartbeat.ts';
 import { type Finding, fault, faultFrom, ok, warning } from './finding.ts';
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.ts';
+import { messageOf } from '../base/errors.ts';
 
 export interface Finding {
   readonly subject: string;

@@ -1,7 +1,7 @@
 import { statfsSync, watch } from 'node:fs';
 import { nearestExisting } from '../../transcript/follow/path-watcher.ts';
-import type { Paths } from '../host/paths.ts';
-import { hasCode, messageOf } from '../protocol/errors.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 const MEGABYTE = 1024 * 1024;

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
+import { findProgram } from '../base/programs.ts';
 import { findClaude } from '../claude/launch/program.ts';
-import { findProgram } from '../host/programs.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 const TESTED_CLAUDE = manifest.devDependencies['@anthropic-ai/claude-code'];

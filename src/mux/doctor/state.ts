@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
 import { bindingsFor } from '../client/actions/bindings.ts';
 import { loadConfig } from '../config/load.ts';
-import type { Paths } from '../host/paths.ts';
 import { type Connection, connectToServer } from '../protocol/connect.ts';
-import { messageOf } from '../protocol/errors.ts';
 import { VERSION } from '../protocol/version.ts';
 import { type Finding, fault, faultFrom, ok, warning } from './finding.ts';
 import { checkSessions } from './sessions.ts';

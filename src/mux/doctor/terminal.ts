@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { colorDepthOf } from '../client/display/sgr.ts';
+import { colorDepthOf } from '../ui/display/sgr.ts';
 import { type Finding, ok, warning } from './finding.ts';
 
 /** Kitty's keys, modifyOtherKeys, synchronised output; and last DA1, which every terminal answers. */

@@ -1,4 +1,4 @@
-import { PANE_VARIABLE } from '../host/processes.ts';
+import { PANE_VARIABLE } from '../base/processes.ts';
 import { VERSION } from '../protocol/version.ts';
 
 /** These describe the terminal that the caller was in, which is not the one that the program gets. */

@@ -1,5 +1,5 @@
 import type { KeeperEvent } from '../protocol/api/keeper.ts';
-import { aborted, type Outlet } from '../protocol/method.ts';
+import { aborted, type StreamWriter } from '../protocol/method.ts';
 
 /** An event with a key may be replaced by a later one with the same key. */
 export type Announce = (event: KeeperEvent, key?: string) => void;
@@ -7,7 +7,7 @@ export type Announce = (event: KeeperEvent, key?: string) => void;
 /** Passes events on. While the reader is behind, only the latest with each key waits, so no program can pile them up. */
 export async function feedEvents(
   listen: (listener: Announce) => () => void,
-  outlet: Outlet<KeeperEvent>,
+  outlet: StreamWriter<KeeperEvent>,
 ): Promise<void> {
   const waiting = new Map<string, KeeperEvent>();
   const flush = (): void => {

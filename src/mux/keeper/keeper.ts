@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
-import type { DaemonContext } from '../host/daemon.ts';
-import { Listeners } from '../host/listeners.ts';
-import { findProgram, isFolder } from '../host/programs.ts';
+import type { DaemonContext } from '../base/daemon.ts';
+import { CockpitError, usageError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import { findProgram, isFolder } from '../base/programs.ts';
 import type { KeeperApi, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
-import { CockpitError, usageError } from '../protocol/errors.ts';
 import type { Handlers } from '../protocol/method.ts';
 import { type Dispatch, Peer, unknownMethod } from '../protocol/peer.ts';
 import { wholeScreen } from '../screen/diff.ts';

@@ -1,5 +1,5 @@
-import type { Log } from '../host/log.ts';
-import { endProcessTree } from '../host/process-tree.ts';
+import type { Log } from '../base/log.ts';
+import { endProcessTree } from '../base/process-tree.ts';
 import type { KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
 import type { Palette, Signal } from '../protocol/api/screens.ts';
 import type { Size } from '../screen/screen.ts';

@@ -1,7 +1,7 @@
 import { readSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { type IPty, spawn } from 'node-pty';
-import { CockpitError, hasCode } from '../protocol/errors.ts';
+import { CockpitError, hasCode } from '../base/errors.ts';
 import type { Size } from '../screen/screen.ts';
 
 export interface PtyEvents {

@@ -1,5 +1,5 @@
-import { dial } from '../host/dial.ts';
-import type { Paths } from '../host/paths.ts';
+import { dial } from '../base/dial.ts';
+import type { Paths } from '../base/paths.ts';
 import type { Author } from './api/author.ts';
 import { greet, helloFrom } from './connect.ts';
 

@@ -1,5 +1,5 @@
 import { Packr } from 'msgpackr/pack';
-import { CockpitError, usageError } from './errors.ts';
+import { CockpitError, usageError } from '../base/errors.ts';
 
 /** Above the largest transcript line that is read, with room to spare. */
 export const MAX_FRAME_BYTES = 32 * 1024 * 1024;

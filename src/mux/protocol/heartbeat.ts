@@ -1,7 +1,7 @@
-import { findDaemon, reachedFileLimit } from '../host/daemon-process.ts';
-import { type Daemon, dial } from '../host/dial.ts';
-import type { Paths } from '../host/paths.ts';
-import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from './errors.ts';
+import { findDaemon, reachedFileLimit } from '../base/daemon-process.ts';
+import { type Daemon, dial } from '../base/dial.ts';
+import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import type { CallMethod } from './method.ts';
 import { Peer } from './peer.ts';
 

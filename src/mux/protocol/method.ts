@@ -43,7 +43,7 @@ export interface Remote<A> {
 }
 
 /** The serving side of a stream. */
-export interface Outlet<E> {
+export interface StreamWriter<E> {
   emit(event: E): void;
   /** False while the reader is behind. Hold state back until `ready`, rather than queueing events. */
   readonly isReady: boolean;
@@ -56,7 +56,7 @@ export interface Outlet<E> {
 /** A stream lasts until its handler's promise settles. */
 export type Handlers<A, Context> = {
   readonly [N in keyof A]: A[N] extends StreamMethod
-    ? (params: Params<A[N]>, context: Context, outlet: Outlet<Event<A[N]>>) => Promise<void>
+    ? (params: Params<A[N]>, context: Context, outlet: StreamWriter<Event<A[N]>>) => Promise<void>
     : (params: Params<A[N]>, context: Context) => Result<A[N]> | Promise<Result<A[N]>>;
 };
 

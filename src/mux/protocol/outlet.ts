@@ -1,4 +1,4 @@
-import type { Outlet } from './method.ts';
+import type { StreamWriter } from './method.ts';
 
 /**
  * Bytes of a stream that may be on their way at once. Sockets and ssh buffer far more, which on a slow link would be
@@ -8,7 +8,7 @@ const WINDOW_BYTES = 8 * 1024;
 /** The reader reports this often, so that a key's echo seldom costs a second message. */
 export const ACKNOWLEDGE_BYTES = WINDOW_BYTES / 2;
 
-export class StreamOutlet implements Outlet<unknown> {
+export class StreamOutlet implements StreamWriter<unknown> {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
   private inFlight = 0;

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
-import { CockpitError, DISCONNECTED, ExitCode, messageOf } from './errors.ts';
+import { CockpitError, DISCONNECTED, ExitCode, messageOf } from '../base/errors.ts';
 import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './frames.ts';
-import type { CallName, Event, Outlet, Params, Remote, Result, StreamName, Subscription } from './method.ts';
+import type { CallName, Event, Params, Remote, Result, StreamName, StreamWriter, Subscription } from './method.ts';
 import { ACKNOWLEDGE_BYTES, StreamOutlet } from './outlet.ts';
 
 /** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for hanging up. */
@@ -11,7 +11,7 @@ export const Kind = { call: 0, notify: 1, subscribe: 2, result: 3, failure: 4, e
 const MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES;
 
 /** Answers the other side's requests. `outlet` is given for a stream. */
-export type Dispatch = (method: string, params: unknown, outlet: Outlet<unknown> | undefined) => unknown;
+export type Dispatch = (method: string, params: unknown, outlet: StreamWriter<unknown> | undefined) => unknown;
 
 export interface PeerOptions {
   readonly dispatch?: Dispatch;

@@ -1,14 +1,14 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findDaemon } from '../host/daemon-process.ts';
-import { DAEMONS, type Daemon, dial, NOT_STARTED } from '../host/dial.ts';
-import type { Paths } from '../host/paths.ts';
-import { endProcessTree, isRunning, markOf, type ProcessMark } from '../host/process-tree.ts';
-import { signalProcess } from '../host/processes.ts';
+import { findDaemon } from '../base/daemon-process.ts';
+import { DAEMONS, type Daemon, dial, NOT_STARTED } from '../base/dial.ts';
+import { CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
+import { endProcessTree, isRunning, markOf, type ProcessMark } from '../base/process-tree.ts';
+import { signalProcess } from '../base/processes.ts';
 import type { CockpitApi } from './api/index.ts';
 import { dialServer, helloFrom, stoppedMarker } from './connect.ts';
-import { CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from './errors.ts';
 import { closeOnHang, probe } from './heartbeat.ts';
 import { Peer } from './peer.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { aborted, type Outlet } from '../protocol/method.ts';
+import { aborted, type StreamWriter } from '../protocol/method.ts';
 import { diffScreens, type ScreenDiff, wholeScreen } from './diff.ts';
 import type { Screen } from './screen.ts';
 
@@ -20,7 +20,7 @@ const MAX_REST_MS = 500;
  * Keeps a reader's screen equal to the source's. While the reader is behind, or screens are costly to send, those in
  * between are skipped.
  */
-export async function feedScreens(source: ScreenSource, outlet: Outlet<ScreenDiff>): Promise<void> {
+export async function feedScreens(source: ScreenSource, outlet: StreamWriter<ScreenDiff>): Promise<void> {
   let sent: Screen | undefined;
   let waiting = false;
   const sendAfter = (wait: Promise<void>): void => {

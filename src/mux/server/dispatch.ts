@@ -1,12 +1,12 @@
 import type { Socket } from 'node:net';
 import { Ajv, type ValidateFunction } from 'ajv';
-import type { Log } from '../host/log.ts';
+import { CockpitError, usageError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
 import type { Hello } from '../protocol/api/server.ts';
-import { CockpitError, usageError } from '../protocol/errors.ts';
 import type { Api, Handlers } from '../protocol/method.ts';
 import { type Dispatch, Peer, unknownMethod } from '../protocol/peer.ts';
-import type { Caller } from './area.ts';
+import type { Caller } from '../protocol/service.ts';
 
 const api: Api = cockpitApi;
 const ajv = new Ajv({ strict: false, meta: false, validateSchema: false });

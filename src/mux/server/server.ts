@@ -1,24 +1,24 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import type { DaemonContext } from '../base/daemon.ts';
+import { messageOf } from '../base/errors.ts';
 import { DEFAULT_CONFIG } from '../config/defaults.ts';
 import { loadConfig } from '../config/load.ts';
-import type { DaemonContext } from '../host/daemon.ts';
+import { startHosts } from '../hosts/index.ts';
 import type { ServerApi } from '../protocol/api/server.ts';
 import { stoppedMarker } from '../protocol/connect.ts';
-import { messageOf } from '../protocol/errors.ts';
 import type { Handlers } from '../protocol/method.ts';
+import type { Caller, ServerContext } from '../protocol/service.ts';
 import { PROTOCOL, VERSION } from '../protocol/version.ts';
+import { startRuns } from '../runs/index.ts';
+import { startSessions } from '../sessions/index.ts';
 import { startAgents } from './agents/index.ts';
-import type { Caller, Services } from './area.ts';
 import { Consent } from './consent/index.ts';
 import { serveClient } from './dispatch.ts';
-import { startHosts } from './hosts/index.ts';
 import { servePanes } from './panes/index.ts';
 import { KeeperLink } from './panes/keeper-link.ts';
 import { KeeperPanes } from './panes/keeper-panes.ts';
 import { SshAgentLinks } from './panes/ssh-agent-links.ts';
-import { startRuns } from './runs/index.ts';
-import { startSessions } from './sessions/index.ts';
 import { startTmux } from './tmux/index.ts';
 
 /** A server that no longer listens still holds the lock, so one step that hangs would keep every other from starting. */
@@ -35,7 +35,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const keeper = new KeeperLink(paths, log);
   await keeper.join();
   const panes = new KeeperPanes(keeper, () => config, new SshAgentLinks(paths, log));
-  const services: Services = { paths, log, config: () => config, panes };
+  const services: ServerContext = { paths, log, config: () => config, panes };
 
   const sessions = await startSessions(services);
   const tmux = await startTmux(services);

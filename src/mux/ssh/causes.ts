@@ -1,6 +1,6 @@
 import { printableLine } from '../../transcript/text/printable.ts';
-import { CockpitError, hasCode } from '../protocol/errors.ts';
-import { SshFailure } from './codes.ts';
+import { CockpitError, hasCode } from '../base/errors.ts';
+import { SshFailure } from '../protocol/ssh-errors.ts';
 import type { Destination } from './destination.ts';
 import { MAX_NOISE_BYTES } from './greeting.ts';
 

@@ -1,10 +1,10 @@
 import type { TSchema } from '@sinclair/typebox';
 import { Ajv, type ValidateFunction } from 'ajv';
+import { CockpitError } from '../base/errors.ts';
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
 import type { Connection } from '../protocol/connect.ts';
-import { CockpitError } from '../protocol/errors.ts';
 import type { CallMethod, StreamMethod } from '../protocol/method.ts';
-import { SshFailure } from './codes.ts';
+import { SshFailure } from '../protocol/ssh-errors.ts';
 import { harmlessDiff, harmlessHistory } from './harmless-screens.ts';
 
 /** Compiling takes longer than all the checking that a command goes on to do, so it is kept plain. */

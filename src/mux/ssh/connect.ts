@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { type Paths, pathsFor } from '../host/paths.ts';
+import { type Paths, pathsFor } from '../base/paths.ts';
 import { localAuthor } from '../protocol/author.ts';
 import { type Connection, type ConnectOptions, helloFrom } from '../protocol/connect.ts';
 import { checkDestination } from './destination.ts';

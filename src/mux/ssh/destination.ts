@@ -1,5 +1,5 @@
 import { printableLine } from '../../transcript/text/printable.ts';
-import { usageError } from '../protocol/errors.ts';
+import { usageError } from '../base/errors.ts';
 
 /** An SSH destination, and where cockpit is on it. */
 export interface Destination {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { Paths } from '../host/paths.ts';
-import { isNewer, VersionedFile } from '../host/versioned-file.ts';
-import { type CockpitError, messageOf, usageError } from '../protocol/errors.ts';
+import { type CockpitError, messageOf, usageError } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
+import { isNewer, VersionedFile } from '../base/versioned-file.ts';
 import type { Destination } from './destination.ts';
 
 const FORMAT = 1;

@@ -1,14 +1,14 @@
 import type { Socket } from 'node:net';
 import type { Duplex, Readable, Writable } from 'node:stream';
-import { dial } from '../host/dial.ts';
-import type { Paths } from '../host/paths.ts';
+import { dial } from '../base/dial.ts';
+import { CockpitError, messageOf, usageError } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import { dialServer, helloFrom } from '../protocol/connect.ts';
-import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import { encodeFrame } from '../protocol/frames.ts';
 import { startHeartbeat } from '../protocol/heartbeat.ts';
 import { Kind, Peer } from '../protocol/peer.ts';
+import { SshFailure } from '../protocol/ssh-errors.ts';
 import { Channels, type Opening } from './channels.ts';
-import { SshFailure } from './codes.ts';
 import { GREETING } from './greeting.ts';
 
 /** The far end of SSH: joins each channel to this host's server, until the near side has gone. */

@@ -1,14 +1,14 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signalProcess } from '../host/processes.ts';
+import { CockpitError, hasCode } from '../base/errors.ts';
+import { signalProcess } from '../base/processes.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
-import { CockpitError, hasCode } from '../protocol/errors.ts';
+import { SshFailure } from '../protocol/ssh-errors.ts';
 import { PROTOCOL } from '../protocol/version.ts';
 import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './causes.ts';
 import { Channels, type Opening } from './channels.ts';
-import { SshFailure } from './codes.ts';
 import { type Destination, sshArguments } from './destination.ts';
 import { readGreeting } from './greeting.ts';
 

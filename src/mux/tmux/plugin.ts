@@ -1,7 +1,7 @@
+import { CockpitError, messageOf, usageError } from '../base/errors.ts';
+import { processPath } from '../base/processes.ts';
+import { shellWord } from '../base/shell-word.ts';
 import type { Config } from '../config/schema.ts';
-import { processPath } from '../host/processes.ts';
-import { shellWord } from '../host/shell-word.ts';
-import { CockpitError, messageOf, usageError } from '../protocol/errors.ts';
 import { claudeIn, type RunningClaude } from './find-claude.ts';
 import { listPanes, type TmuxPane } from './panes.ts';
 import { Tmux } from './tmux.ts';

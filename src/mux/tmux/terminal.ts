@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { Listeners } from '../host/listeners.ts';
-import { CockpitError } from '../protocol/errors.ts';
+import { CockpitError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
 import { screenFromAnsi } from '../screen/emulator/emulator.ts';
 import type { Screen } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';

@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { findProgram } from '../host/programs.ts';
-import { CockpitError, usageError } from '../protocol/errors.ts';
+import { CockpitError, usageError } from '../base/errors.ts';
+import { findProgram } from '../base/programs.ts';
 
 /** A command and its arguments, which no shell and no parser of tmux's ever reads. */
 export type TmuxCommand = readonly string[];

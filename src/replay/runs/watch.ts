@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import { changes } from '../../transcript/follow/changes.ts';
 import type { Run } from './run.ts';
 import { isLive } from './state.ts';
 import { PULSE_MS, type RunStore, resolveRun } from './store.ts';
-import { wakings } from './wakings.ts';
 
 /** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */
 const DOUBT_MS = 1.5 * PULSE_MS;
 
 /** The run as it stands now, and again whenever it may have changed. */
 export async function* watchRun(store: RunStore, id: string, signal: AbortSignal): AsyncGenerator<Run> {
-  for await (const _ of wakings((hint) => store.onChange((changed) => changed === id && hint()), signal)) {
+  for await (const _ of changes([(hint) => store.onChange((changed) => changed === id && hint())], signal, PULSE_MS)) {
     yield await resolveRun(store, id);
   }
 }

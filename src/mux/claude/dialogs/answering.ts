@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ChatChange, ToolResult } from '../../../transcript/items.ts';
+import { CockpitError } from '../../base/errors.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
-import { CockpitError } from '../../protocol/errors.ts';
 import type { AgentChat } from '../chat.ts';
 import { type Hands, KEY_PATIENCE_MS, look, type Sight } from '../hands.ts';
 import { returnToConversation } from '../navigate.ts';

@@ -1,6 +1,6 @@
 import { isFields } from '../../../transcript/records/fields.ts';
+import { usageError } from '../../base/errors.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
-import { usageError } from '../../protocol/errors.ts';
 import { squash } from '../screen/lines.ts';
 import { messageFrom } from '../send/message.ts';
 import type { Call } from './calls.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CockpitError } from '../../protocol/errors.ts';
+import { CockpitError } from '../../base/errors.ts';
 import { type Hands, KEY_PATIENCE_MS, Key, look, type Sight } from '../hands.ts';
 import type { Menu } from '../screen/menu.ts';
 import { paste } from '../send/message.ts';

@@ -1,6 +1,6 @@
 import { printableLine } from '../../../transcript/text/printable.ts';
+import { usageError } from '../../base/errors.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
-import { usageError } from '../../protocol/errors.ts';
 import { type Choice, wordingOf } from './decision.ts';
 import { requestPhrase, waitingPhrase } from './describe.ts';
 

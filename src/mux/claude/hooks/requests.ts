@@ -1,7 +1,7 @@
 import { constants, openSync, rmSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
-import { signalProcess } from '../../host/processes.ts';
+import { signalProcess } from '../../base/processes.ts';
 import { namesIn } from '../files.ts';
 import { readObject } from '../json.ts';
 import { REPLY_SUFFIX, REQUEST_SUFFIX } from './commands.ts';

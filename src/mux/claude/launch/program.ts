@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { findProgram } from '../../host/programs.ts';
-import { usageError } from '../../protocol/errors.ts';
+import { usageError } from '../../base/errors.ts';
+import { findProgram } from '../../base/programs.ts';
 
 const NAME = 'claude';
 

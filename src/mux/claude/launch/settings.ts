@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
-import { messageOf, usageError } from '../../protocol/errors.ts';
+import { messageOf, usageError } from '../../base/errors.ts';
 import { namesIn } from '../files.ts';
 import { readObject } from '../json.ts';
 import type { Environment } from './environment.ts';

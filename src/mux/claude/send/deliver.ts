@@ -1,5 +1,5 @@
 import type { Receipt } from '../../../transcript/model/receipts.ts';
-import { CockpitError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { CockpitError, hasCode, messageOf } from '../../base/errors.ts';
 import type { AgentChat } from '../chat.ts';
 import { ENDED, type Hands, Key, look, type Sight } from '../hands.ts';
 import { isOnItsWay, reasonIn, receiptsFor, showsExactly, showsPasted } from './match.ts';

@@ -1,4 +1,4 @@
-import { usageError } from '../../protocol/errors.ts';
+import { usageError } from '../../base/errors.ts';
 import { squash } from '../screen/lines.ts';
 
 /** Twice what fills the largest context window. */

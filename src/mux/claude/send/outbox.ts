@@ -1,6 +1,6 @@
 import type { Receipt } from '../../../transcript/model/receipts.ts';
-import type { Log } from '../../host/log.ts';
-import type { VersionedFile } from '../../host/versioned-file.ts';
+import type { Log } from '../../base/log.ts';
+import type { VersionedFile } from '../../base/versioned-file.ts';
 import type { AgentState, Returned } from '../../protocol/api/agents.ts';
 import type { AgentChat } from '../chat.ts';
 import { agentFile } from '../json.ts';

@@ -1,5 +1,5 @@
+import { usageError } from '../../base/errors.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { usageError } from '../../protocol/errors.ts';
 import type { Client } from '../client.ts';
 import { isOfSession } from '../layout/tree.ts';
 import type { Window } from '../layout/windows.ts';

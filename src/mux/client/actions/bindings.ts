@@ -1,6 +1,6 @@
+import { usageError } from '../../base/errors.ts';
 import type { Config } from '../../config/schema.ts';
-import { usageError } from '../../protocol/errors.ts';
-import { keyNamed } from '../input/keys.ts';
+import { keyNamed } from '../../ui/input/keys.ts';
 import { type Action, type ActionGroup, refusal } from './action.ts';
 import { chatActions } from './chat.ts';
 import type { CommandLine } from './command-line.ts';

@@ -1,8 +1,8 @@
-import type { ChatView } from '../chat/chat-view.ts';
 import type { Client } from '../client.ts';
 import { type Content, holds, isSame, without } from '../layout/tree.ts';
 import { focusOn, reshape, reveal } from '../layout/windows.ts';
 import { showsOne } from '../stage.ts';
+import type { ChatView } from '../views/chat/chat-view.ts';
 import type { ViewSurface } from '../views/surface.ts';
 import { type ActionGroup, currentSession, currentWindow, refusal } from './action.ts';
 

@@ -1,5 +1,5 @@
-import { enterCopyMode } from '../copy/enter.ts';
-import { keyEvent, splitKey } from '../input/keys.ts';
+import { keyEvent, splitKey } from '../../ui/input/keys.ts';
+import { enterCopyMode } from '../views/terminal/copy/enter.ts';
 import { type ActionGroup, choice, refusal } from './action.ts';
 
 const commandHistory: string[] = [];
@@ -13,7 +13,7 @@ export const generalActions: ActionGroup = {
       describe: 'Show these keys',
       keys: { '?': '' },
       async run(client) {
-        const loading = Promise.all([import('../overlays/help.ts'), import('../chat/keys.ts')]);
+        const loading = Promise.all([import('../../ui/overlays/help.ts'), import('../views/chat/keys.ts')]);
         const [{ showHelp }, { CHAT_KEYS }] = await client.holdingInput(loading);
         showHelp(client, [...client.keyboard.helpSections(), ...CHAT_KEYS]);
       },

@@ -1,7 +1,7 @@
-import { withTilde } from '../../host/tilde.ts';
+import { withTilde } from '../../base/tilde.ts';
 import type { Size } from '../../screen/screen.ts';
+import { lookOf } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
-import { lookOf } from '../dashboard/status-look.ts';
 import { arrange, fits } from '../layout/arrange.ts';
 import { type Content, holds, isSame, isSplit, splitAt, type Tree } from '../layout/tree.ts';
 import { focusOn, reshape, type Window } from '../layout/windows.ts';
@@ -70,5 +70,5 @@ async function pickContent(client: Client): Promise<Content | null> {
       }));
     })
     .filter(({ value }) => !holds(tree, value));
-  return (await import('../overlays/pick.ts')).pick(client, 'Show in a split', choices);
+  return (await import('../../ui/overlays/pick.ts')).pick(client, 'Show in a split', choices);
 }

@@ -1,6 +1,6 @@
+import { parseDuration } from '../../base/duration.ts';
+import { hasCode } from '../../base/errors.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { parseDuration } from '../../protocol/duration.ts';
-import { hasCode } from '../../protocol/errors.ts';
 import type { Client } from '../client.ts';
 import { isOfSession } from '../layout/tree.ts';
 import { focusOnSession, type Window } from '../layout/windows.ts';
@@ -146,7 +146,7 @@ export const sessionActions: ActionGroup = {
       describe: 'Open the dashboard',
       keys: { s: '', w: '' },
       async run(client) {
-        const { openDashboard } = await client.holdingInput(import('../dashboard/dashboard.ts'));
+        const { openDashboard } = await client.holdingInput(import('../views/dashboard/dashboard.ts'));
         openDashboard(client, client.notifications);
       },
     },

@@ -1,7 +1,7 @@
+import type { KeyEvent } from '../../ui/input/events.ts';
+import { latinKeyOf } from '../../ui/input/layouts.ts';
+import type { HelpSection } from '../../ui/overlays/help.ts';
 import { ACTION_GROUPS, ACTIONS, actionOf, type Bindings } from '../actions/bindings.ts';
-import type { HelpSection } from '../overlays/help.ts';
-import type { KeyEvent } from './events.ts';
-import { latinKeyOf } from './layouts.ts';
 
 /** tmux's `repeat-time`. */
 const REPEAT_MS = 500;

@@ -1,10 +1,10 @@
+import { type MouseEvent, WHEEL_ROWS } from '../../ui/input/events.ts';
+import { keyEvent } from '../../ui/input/keys.ts';
 import type { Client } from '../client.ts';
-import { enterCopyMode } from '../copy/enter.ts';
 import { type Border, contains, shareAt, type Tile } from '../layout/arrange.ts';
 import { keyOf, withShare } from '../layout/tree.ts';
 import { focusOn, reshape } from '../layout/windows.ts';
-import { type MouseEvent, WHEEL_ROWS } from './events.ts';
-import { keyEvent } from './keys.ts';
+import { enterCopyMode } from '../views/terminal/copy/enter.ts';
 
 const SHIFT = 4;
 

@@ -1,6 +1,6 @@
+import type { InputEvent } from '../../ui/input/events.ts';
 import type { Client } from '../client.ts';
 import { keyOf } from '../layout/tree.ts';
-import type { InputEvent } from './events.ts';
 import { Pointer } from './pointer.ts';
 
 /** On a dead link an action never finishes, and the person must still be able to detach. */

@@ -1,5 +1,5 @@
 import type { Size } from '../../screen/screen.ts';
-import type { Rect } from '../display/painter.ts';
+import type { Rect } from '../../ui/display/painter.ts';
 import { type Content, isSplit, type Path, type Tree } from './tree.ts';
 
 export type Direction = 'left' | 'right' | 'up' | 'down';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { makePrivateFolder, type Paths } from '../../host/paths.ts';
-import { VersionedFile } from '../../host/versioned-file.ts';
+import { makePrivateFolder, type Paths } from '../../base/paths.ts';
+import { VersionedFile } from '../../base/versioned-file.ts';
 import { Grid } from './grid.ts';
 import { type Content, contentsOf, holds, isSplit, type Tree } from './tree.ts';
 import type { Window, Windows } from './windows.ts';

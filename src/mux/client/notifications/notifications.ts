@@ -1,4 +1,4 @@
-import { Listeners } from '../../host/listeners.ts';
+import { Listeners } from '../../base/listeners.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Workspace } from '../workspace.ts';
 import { deliver } from './deliver.ts';

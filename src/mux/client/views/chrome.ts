@@ -1,8 +1,8 @@
 import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
 import { lineWidth, truncateLine } from '../../../transcript/text/spans.ts';
-import type { Layer } from '../display/painter.ts';
-import { rowOf } from '../display/rows.ts';
+import type { Layer } from '../../ui/display/painter.ts';
+import { rowOf } from '../../ui/display/rows.ts';
 import type { Arrangement, Tile } from '../layout/arrange.ts';
 
 /** The borders between splits, and each one's title. The one with the focus has a heavy line. */

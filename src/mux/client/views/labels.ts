@@ -3,7 +3,7 @@ import type { Line } from '../../../transcript/text/line.ts';
 import { span } from '../../../transcript/text/spans.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import { remoteShellOf } from '../../protocol/shell-id.ts';
-import type { Look } from '../dashboard/status-look.ts';
+import type { Look } from '../../ui/status.ts';
 import type { Content } from '../layout/tree.ts';
 
 export function nameOf(session: SessionInfo): string {

@@ -1,8 +1,8 @@
-import { messageOf } from '../../protocol/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Cursor, Row, Size } from '../../screen/screen.ts';
-import { rowOf } from '../display/rows.ts';
-import type { InputEvent } from '../input/events.ts';
-import type { View } from './view.ts';
+import { rowOf } from '../../ui/display/rows.ts';
+import type { InputEvent } from '../../ui/input/events.ts';
+import type { View } from '../../ui/view.ts';
 
 export interface Drawing {
   readonly rows: readonly Row[];

@@ -1,10 +1,10 @@
-import type { ChatView } from '../chat/chat-view.ts';
-import type { CopyMode } from '../copy/copy-mode.ts';
+import type { View, ViewHandle } from '../../ui/view.ts';
 import { type Content, keyOf } from '../layout/tree.ts';
 import type { Workspace } from '../workspace.ts';
+import type { ChatView } from './chat/chat-view.ts';
 import { type Surface, ViewSurface } from './surface.ts';
-import { type TerminalHost, TerminalView } from './terminal-view.ts';
-import type { View, ViewHandle } from './view.ts';
+import type { CopyMode } from './terminal/copy/copy-mode.ts';
+import { type TerminalHost, TerminalView } from './terminal/terminal-view.ts';
 
 /** Chats kept out of sight, with their scroll position, so that coming back costs a slow link nothing. */
 const MAX_HIDDEN_CHATS = 12;
@@ -73,8 +73,8 @@ export class Surfaces {
     const create = async (redraw: () => void): Promise<View> => {
       const handle: ViewHandle = { redraw, close: () => host.removeView(content) };
       return content.kind === 'chat'
-        ? new (await import('../chat/chat-view.ts')).ChatView(host, handle, content.id)
-        : new (await import('../runs/run-view.ts')).RunView(host, handle, content.id);
+        ? new (await import('./chat/chat-view.ts')).ChatView(host, handle, content.id)
+        : new (await import('./run/run-view.ts')).RunView(host, handle, content.id);
     };
     return new ViewSurface<View>(create, () => host.repaint());
   }

@@ -1,10 +1,10 @@
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
-import type { Area, Services } from '../area.ts';
+import type { ServerContext, Service } from '../../protocol/service.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
 import type { Consent } from '../consent/index.ts';
 import { SignedChat } from '../consent/signed-chat.ts';
-import type { Sessions } from '../sessions/sessions.ts';
 import type { TmuxArea } from '../tmux/index.ts';
 import { fitted } from './batches.ts';
 import { Sender } from './sender.ts';
@@ -22,11 +22,11 @@ function stateOf(agent: Agent | undefined, status: Status): AgentState {
 }
 
 export async function startAgents(
-  services: Services,
+  services: ServerContext,
   sessions: Sessions,
   tmux: TmuxArea,
   consent: Consent,
-): Promise<Area<AgentsApi>> {
+): Promise<Service<AgentsApi>> {
   const sender = new Sender(services, sessions, tmux);
 
   async function agentOf(ref: string): Promise<Agent> {

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Paths } from '../../base/paths.ts';
+import { replaceFile, writeFailed } from '../../base/replace-file.ts';
+import { isNewer } from '../../base/versioned-file.ts';
 import { parseObject } from '../../claude/json.ts';
 import type { Progress } from '../../claude/send/deliver.ts';
-import type { Paths } from '../../host/paths.ts';
-import { replaceFile, writeFailed } from '../../host/replace-file.ts';
-import { isNewer } from '../../host/versioned-file.ts';
 
 export type Standing = Progress | { readonly step: 'done'; readonly menu: boolean };
 

@@ -1,12 +1,12 @@
+import { hasCode, usageError } from '../../base/errors.ts';
 import type { Agent } from '../../claude/agent.ts';
 import { ENDED, Key } from '../../claude/hands.ts';
 import type { Delivery } from '../../claude/send/deliver.ts';
 import { messageFrom, paste } from '../../claude/send/message.ts';
 import type { agentsApi } from '../../protocol/api/agents.ts';
-import { hasCode, usageError } from '../../protocol/errors.ts';
 import type { Params } from '../../protocol/method.ts';
-import type { Caller, Services } from '../area.ts';
-import type { Sessions } from '../sessions/sessions.ts';
+import type { Caller, ServerContext } from '../../protocol/service.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
 import type { TmuxArea } from '../tmux/index.ts';
 import { Ledger } from './ledger.ts';
 
@@ -18,7 +18,7 @@ export class Sender {
   private readonly underWay = new Map<string, Promise<boolean>>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ServerContext,
     private readonly sessions: Sessions,
     private readonly tmux: TmuxArea,
   ) {

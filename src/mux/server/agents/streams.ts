@@ -5,7 +5,7 @@ import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
-import type { Outlet, Params } from '../../protocol/method.ts';
+import type { Params, StreamWriter } from '../../protocol/method.ts';
 import type { SignedChat } from '../consent/signed-chat.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
@@ -15,7 +15,7 @@ type Subscribe = (listener: () => void) => () => void;
 type Send = (again: () => void) => Promise<void> | void;
 
 /** Runs `send` now and after each change, but never while the reader is behind: it gets the latest, not a backlog. */
-async function keepSending<E>(outlet: Outlet<E>, sources: Subscribe[], send: Send): Promise<void> {
+async function keepSending<E>(outlet: StreamWriter<E>, sources: Subscribe[], send: Send): Promise<void> {
   let changed = true;
   let wake = (): void => {};
   const notice = (): void => {
@@ -40,7 +40,7 @@ async function keepSending<E>(outlet: Outlet<E>, sources: Subscribe[], send: Sen
 async function withChat<E>(
   agent: Agent,
   follow: boolean,
-  outlet: Outlet<E>,
+  outlet: StreamWriter<E>,
   send: Send,
   alsoOn: Subscribe[] = [],
 ): Promise<void> {
@@ -62,7 +62,7 @@ function nameOf(follower: ChatFollower | undefined): string | undefined {
 export function streamChat(
   agent: Agent,
   { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
-  outlet: Outlet<ChatBatch>,
+  outlet: StreamWriter<ChatBatch>,
   authors?: SignedChat,
 ): Promise<void> {
   const backlog = follow && endFirst ? new Backlog() : undefined;
@@ -111,7 +111,7 @@ export function streamChat(
   return withChat(agent, follow, outlet, send, authors && [authors.onChange]);
 }
 
-export function streamRaw(agent: Agent, follow: boolean, outlet: Outlet<RawBatch>): Promise<void> {
+export function streamRaw(agent: Agent, follow: boolean, outlet: StreamWriter<RawBatch>): Promise<void> {
   let source: ChatFollower | undefined | null = null;
   let tail: RawTail | undefined;
   return withChat(agent, follow, outlet, async () => {
@@ -134,7 +134,7 @@ export function streamRaw(agent: Agent, follow: boolean, outlet: Outlet<RawBatch
 export function streamState(
   stateNow: () => AgentState,
   sources: Subscribe[],
-  outlet: Outlet<AgentState>,
+  outlet: StreamWriter<AgentState>,
 ): Promise<void> {
   let told: AgentState | undefined;
   return keepSending(outlet, sources, () => {

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ChatChange, ToolItem } from '../../../transcript/items.ts';
+import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
 import { type Call, fieldOf, kindOf } from '../../claude/dialogs/calls.ts';
 import { requestPhrase, subjectOf } from '../../claude/dialogs/describe.ts';
 import { stringOf } from '../../claude/json.ts';
 import { squash } from '../../claude/screen/lines.ts';
-import { Listeners } from '../../host/listeners.ts';
 import type { Answer, Dialog } from '../../protocol/api/agents.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import { describeAuthor } from '../../protocol/author.ts';

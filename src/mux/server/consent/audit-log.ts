@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import type { ToolItem } from '../../../transcript/items.ts';
+import type { Log } from '../../base/log.ts';
+import { makePrivateFolder, type Paths } from '../../base/paths.ts';
+import { VersionedFile } from '../../base/versioned-file.ts';
 import { namesIn } from '../../claude/files.ts';
-import type { Log } from '../../host/log.ts';
-import { makePrivateFolder, type Paths } from '../../host/paths.ts';
-import { VersionedFile } from '../../host/versioned-file.ts';
 import type { AgentRef, Author } from '../../protocol/api/author.ts';
 
 const FORMAT = 1;

@@ -1,16 +1,16 @@
 import { hostname } from 'node:os';
+import { environmentOf, type ProcessEntry, processEntry } from '../../base/process-table.ts';
+import { isDaemon } from '../../base/process-tree.ts';
+import { PANE_VARIABLE } from '../../base/processes.ts';
 import type { Agent } from '../../claude/agent.ts';
 import { configDirOf } from '../../claude/launch/environment.ts';
 import { isLive, readStatusFile } from '../../claude/status-files.ts';
-import { environmentOf, type ProcessEntry, processEntry } from '../../host/process-table.ts';
-import { isDaemon } from '../../host/process-tree.ts';
-import { PANE_VARIABLE } from '../../host/processes.ts';
 import type { AgentRef, Author } from '../../protocol/api/author.ts';
 import type { Hello } from '../../protocol/api/server.ts';
+import type { Caller, ServerContext } from '../../protocol/service.ts';
 import { isShell } from '../../protocol/shell-id.ts';
-import { Spool } from '../../runner/spool.ts';
-import type { Caller, Services } from '../area.ts';
-import type { Sessions } from '../sessions/sessions.ts';
+import { Spool } from '../../runs/spool.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
 import type { AuditLog } from './audit-log.ts';
 
 export const RUN_PREFIX = 'run-';
@@ -51,7 +51,7 @@ export class Authors {
   private readonly origins = new WeakMap<Hello, Origin>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ServerContext,
     private readonly sessions: Sessions,
     private readonly audit: AuditLog,
   ) {}

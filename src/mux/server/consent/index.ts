@@ -5,12 +5,12 @@ import type { Author } from '../../protocol/api/author.ts';
 import type { CockpitApi } from '../../protocol/api/index.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Handlers } from '../../protocol/method.ts';
+import type { Caller, ServerContext } from '../../protocol/service.ts';
 import { isShell } from '../../protocol/shell-id.ts';
-import { Spool } from '../../runner/spool.ts';
+import { Spool } from '../../runs/spool.ts';
+import { refusal } from '../../sessions/person.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
 import { addressOf } from '../../tmux/address.ts';
-import type { Caller, Services } from '../area.ts';
-import { refusal } from '../sessions/person.ts';
-import type { Sessions } from '../sessions/sessions.ts';
 import { AnswerTracker } from './answers.ts';
 import { AuditLog } from './audit-log.ts';
 import { Authors, distinct, hostedAgent, outsideAgent, RUN_PREFIX } from './authors.ts';
@@ -32,7 +32,7 @@ export class Consent {
   private readonly refusedKeys = new WeakMap<Caller, Set<string>>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ServerContext,
     private readonly sessions: Sessions,
   ) {
     const { paths, panes, log } = services;

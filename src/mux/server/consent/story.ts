@@ -1,6 +1,6 @@
 import type { Story, StoryEvent } from '../../protocol/api/intent.ts';
 import { describeAuthor } from '../../protocol/author.ts';
-import { interleaved } from '../sessions/story.ts';
+import { interleaved } from '../../sessions/story.ts';
 import type { Audit, AuditEvent } from './audit-log.ts';
 
 const ACTIONS = { allowed: 'allow', denied: 'deny', answered: 'answer' } as const;

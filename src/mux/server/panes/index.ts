@@ -1,9 +1,9 @@
-import type { Log } from '../../host/log.ts';
+import type { Log } from '../../base/log.ts';
 import type { PanesApi } from '../../protocol/api/panes.ts';
 import { aborted, type Handlers } from '../../protocol/method.ts';
+import type { Caller } from '../../protocol/service.ts';
 import { screenText } from '../../screen/screen.ts';
-import type { Caller } from '../area.ts';
-import type { Sessions } from '../sessions/sessions.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
 import type { KeeperPanes } from './keeper-panes.ts';
 import { serveShells } from './shells.ts';
 import { serveSwitches } from './switches.ts';

@@ -1,12 +1,12 @@
 import type { Socket } from 'node:net';
-import { dial, dialOrStart } from '../../host/dial.ts';
-import { Listeners } from '../../host/listeners.ts';
-import type { Log } from '../../host/log.ts';
-import type { Paths } from '../../host/paths.ts';
-import { startDetached } from '../../host/processes.ts';
+import { dial, dialOrStart } from '../../base/dial.ts';
+import { type CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from '../../base/errors.ts';
+import { Listeners } from '../../base/listeners.ts';
+import type { Log } from '../../base/log.ts';
+import type { Paths } from '../../base/paths.ts';
+import { startDetached } from '../../base/processes.ts';
 import type { KeeperApi, KeeperEvent, PaneState } from '../../protocol/api/keeper.ts';
 import type { Signal } from '../../protocol/api/screens.ts';
-import { type CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from '../../protocol/errors.ts';
 import { outOfFiles, startHeartbeat } from '../../protocol/heartbeat.ts';
 import { Peer } from '../../protocol/peer.ts';
 

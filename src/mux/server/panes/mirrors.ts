@@ -1,5 +1,5 @@
-import { Listeners } from '../../host/listeners.ts';
-import type { Outlet, Subscription } from '../../protocol/method.ts';
+import { Listeners } from '../../base/listeners.ts';
+import type { StreamWriter, Subscription } from '../../protocol/method.ts';
 import { applyDiff, type ScreenDiff } from '../../screen/diff.ts';
 import { feedScreens } from '../../screen/feed.ts';
 import { EMPTY_SCREEN, type Screen } from '../../screen/screen.ts';
@@ -24,7 +24,7 @@ export class Mirrors {
     });
   }
 
-  async feed(pane: string, outlet: Outlet<ScreenDiff>): Promise<void> {
+  async feed(pane: string, outlet: StreamWriter<ScreenDiff>): Promise<void> {
     const mirror = this.mirrors.get(pane) ?? this.open(pane);
     mirror.readers++;
     await mirror.filled;

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { usageError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
 import { paneEnvironment } from '../../claude/launch/environment.ts';
-import type { Log } from '../../host/log.ts';
 import type { PanesApi } from '../../protocol/api/panes.ts';
-import { usageError } from '../../protocol/errors.ts';
 import { aborted, type Handlers } from '../../protocol/method.ts';
+import type { Caller, Panes } from '../../protocol/service.ts';
 import { isShell, newShellId } from '../../protocol/shell-id.ts';
-import type { Caller, Panes } from '../area.ts';
 
 type ShellsApi = Pick<PanesApi, 'shells.open' | 'shells.close' | 'shells.watch'>;
 

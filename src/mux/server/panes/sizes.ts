@@ -1,5 +1,5 @@
+import type { Caller } from '../../protocol/service.ts';
 import type { Size } from '../../screen/screen.ts';
-import type { Caller } from '../area.ts';
 
 interface Room {
   readonly size: Size;

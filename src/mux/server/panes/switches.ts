@@ -1,7 +1,7 @@
-import { ancestryOf } from '../../host/process-tree.ts';
+import { ancestryOf } from '../../base/process-tree.ts';
 import type { PanesApi, SwitchRequest } from '../../protocol/api/panes.ts';
-import { aborted, type Handlers, type Outlet } from '../../protocol/method.ts';
-import type { Caller } from '../area.ts';
+import { aborted, type Handlers, type StreamWriter } from '../../protocol/method.ts';
+import type { Caller } from '../../protocol/service.ts';
 import type { KeeperPanes } from './keeper-panes.ts';
 
 type SwitchesApi = Pick<PanesApi, 'panes.focus' | 'panes.hasClient' | 'panes.switch'>;
@@ -9,7 +9,7 @@ type SwitchesApi = Pick<PanesApi, 'panes.focus' | 'panes.hasClient' | 'panes.swi
 interface Focus {
   readonly pane: string;
   readonly client: Caller;
-  readonly outlet: Outlet<SwitchRequest>;
+  readonly outlet: StreamWriter<SwitchRequest>;
 }
 
 /** Lets a command in a pane move the client that it was typed through, as tmux's `switch-client` does. */

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
+import { usageError } from '../../base/errors.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { tmuxApi } from '../../protocol/api/tmux.ts';
-import { usageError } from '../../protocol/errors.ts';
 import { aborted } from '../../protocol/method.ts';
+import type { ServerContext, Service } from '../../protocol/service.ts';
 import { addressOf } from '../../tmux/address.ts';
-import type { Area, Services } from '../area.ts';
 import { Observed } from './observed.ts';
 
-export interface TmuxArea extends Area<typeof tmuxApi> {
+export interface TmuxArea extends Service<typeof tmuxApi> {
   /** Undefined if this is not the id of a Claude Code that tmux hosts. Throws if that one has ended. */
   observed(ref: string): Agent | undefined;
 }
@@ -26,7 +26,7 @@ const CHECK_MS = 500;
 /** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
 const LINGER_MS = 3000;
 
-export async function startTmux({ log }: Services): Promise<TmuxArea> {
+export async function startTmux({ log }: ServerContext): Promise<TmuxArea> {
   const held = new Map<string, Held>();
   let timer: NodeJS.Timeout | undefined;
 

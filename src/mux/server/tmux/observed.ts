@@ -1,15 +1,15 @@
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
+import { usageError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { environmentOf, type ProcessEntry, processEntry } from '../../base/process-table.ts';
 import { Agent } from '../../claude/agent.ts';
-import type { Log } from '../../host/log.ts';
-import { environmentOf, type ProcessEntry, processEntry } from '../../host/process-table.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import { usageError } from '../../protocol/errors.ts';
+import { factsOf } from '../../sessions/agent-facts.ts';
 import { type Address, idOf } from '../../tmux/address.ts';
 import { claudeAt, type RunningClaude } from '../../tmux/find-claude.ts';
 import { TmuxTerminal } from '../../tmux/terminal.ts';
 import { Tmux } from '../../tmux/tmux.ts';
-import { factsOf } from '../sessions/agent-facts.ts';
 
 /** A Claude Code that tmux hosts. It has no hooks and no desired state, and is never started or ended from here. */
 export class Observed {

@@ -1,0 +1,156 @@
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Level } from 'level';
+import { lockFolder } from './daemon-process.ts';
+import { type Daemon, dial, START_TIMEOUT_MS, socketPath } from './dial.ts';
+import { hasCode, messageOf } from './errors.ts';
+import { type Log, openLog } from './log.ts';
+import { makePrivateFolder, type Paths, pathsFor } from './paths.ts';
+import { DAEMON_TITLE, startDetached } from './processes.ts';
+import { LAST_WORDS } from './start-failure.ts';
+import { watchFolder } from './watch-folder.ts';
+
+export interface DaemonContext {
+  readonly paths: Paths;
+  readonly log: Log;
+  /** Takes the socket away, so that the next command starts a successor. */
+  stopListening(): void;
+}
+
+const LOCK_RETRY_MS = 25;
+/** Lets an `rm -r` finish before its folder is made again. */
+const RELISTEN_DELAY_MS = 200;
+const RELISTEN_RETRY_MS = 5000;
+/** After this many crashes in a row, each soon after a start, the next start is left to whoever needs the daemon. */
+const MAX_QUICK_CRASHES = 3;
+const QUICK_CRASH_SECONDS = 60;
+
+export interface DaemonOptions {
+  /** For a daemon that holds nothing which a successor would lack. The others log an uncaught exception and go on. */
+  readonly restartsOnFault?: boolean;
+}
+
+/** Runs the one process of its kind for this user's state folder. `start` returns what takes each connection. */
+export async function runDaemon(
+  daemon: Daemon,
+  start: (context: DaemonContext) => Promise<(socket: Socket) => void>,
+  { restartsOnFault = false }: DaemonOptions = {},
+): Promise<void> {
+  process.title = DAEMON_TITLE + daemon;
+  const paths = pathsFor();
+  const log = openLog(paths, daemon);
+  const listener = new Listener(paths, daemon, log);
+  // Only whoever starts it reads this, and only until it listens.
+  process.stderr.on('error', () => {});
+  process.on('SIGHUP', () => {});
+  process.on('uncaughtException', (error) => {
+    log('uncaught', error);
+    if (!restartsOnFault) return;
+    try {
+      if (listener.close()) startSuccessor(daemon, log);
+    } finally {
+      giveUp(messageOf(error));
+    }
+  });
+  try {
+    // Whoever starts a daemon makes the folder, so without it the start is no longer wanted.
+    const lock = existsSync(paths.state) && (await takeLock(paths, daemon));
+    if (!lock) process.exit(0);
+    // Naming the lock here keeps it from being collected, which would release it.
+    process.on('exit', () => void lock.status);
+    await listener.open(await start({ paths, log, stopListening: () => void listener.close() }));
+    log('started');
+  } catch (error) {
+    const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
+    log(cause);
+    giveUp(cause);
+  }
+}
+
+function giveUp(cause: string): never {
+  process.stderr.write(`${LAST_WORDS}${cause}\n`);
+  process.exit(1);
+}
+
+/** Agents may be waiting on it with no client attached to start one. Its argument counts the crashes before it. */
+function startSuccessor(daemon: Daemon, log: Log): void {
+  const crashes = 1 + (process.uptime() < QUICK_CRASH_SECONDS ? Number(process.argv[2] ?? 0) : 0);
+  if (crashes > MAX_QUICK_CRASHES) log('it keeps crashing, so the next command will start it again');
+  else startDetached(daemon, process.env, { args: [String(crashes)] });
+}
+
+/** Node has no file locks of its own; LevelDB's is one that the system releases however its holder dies. */
+async function takeLock(paths: Paths, daemon: Daemon): Promise<Level | null> {
+  const folder = lockFolder(paths, daemon);
+  makePrivateFolder(folder);
+  for (const deadline = performance.now() + START_TIMEOUT_MS; performance.now() < deadline; ) {
+    const lock = new Level(folder);
+    try {
+      await lock.open();
+      return lock;
+    } catch (error) {
+      const { cause } = error as Error;
+      // It holds nothing, so one that a crash has damaged is simply made again.
+      if (hasCode(cause, 'LEVEL_CORRUPTION')) rmSync(join(folder, 'CURRENT'), { force: true });
+      else if (!hasCode(cause, 'LEVEL_LOCKED')) throw error;
+    }
+    if ((await dial(paths, daemon))?.destroy()) return null;
+    await sleep(LOCK_RETRY_MS);
+  }
+  throw new Error(`another ${daemon} is running but does not answer`);
+}
+
+/** Listens on the daemon's socket, and puts it back if it is deleted. */
+class Listener {
+  private server: Server | undefined;
+  private stopWatching: (() => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly paths: Paths,
+    private readonly daemon: Daemon,
+    private readonly log: Log,
+  ) {}
+
+  async open(accept: (socket: Socket) => void): Promise<void> {
+    const path = socketPath(this.paths, this.daemon);
+    this.close();
+    makePrivateFolder(this.paths.sockets);
+    rmSync(path, { force: true });
+    this.server = createServer(accept).listen(path);
+    const restore = (): void => {
+      if (existsSync(path)) return;
+      if (!existsSync(join(this.paths.state, 'locks'))) return this.abandon();
+      this.open(accept).catch((error) => {
+        this.log('cannot put the socket back', messageOf(error));
+        this.timer = setTimeout(restore, RELISTEN_RETRY_MS);
+      });
+    };
+    this.stopWatching = watchFolder(this.paths.sockets, () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(restore, RELISTEN_DELAY_MS);
+    });
+    await once(this.server, 'listening');
+    this.server?.on('error', (error) => this.log('cannot take a connection', error));
+  }
+
+  /** Returns whether it was open. */
+  close(): boolean {
+    const { server } = this;
+    this.server = undefined;
+    clearTimeout(this.timer);
+    this.stopWatching?.();
+    server?.close();
+    return server !== undefined;
+  }
+
+  /** With the whole state folder gone, nobody can reach this process again, and its lock guards nothing. */
+  private abandon(): void {
+    this.log('the state folder has gone');
+    this.stopWatching?.();
+    process.kill(process.pid, 'SIGTERM');
+  }
+}

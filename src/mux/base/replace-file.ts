@@ -1,0 +1,21 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { getSystemErrorMap } from 'node:util';
+import { CockpitError, messageOf } from './errors.ts';
+
+/** A reader finds the old text or the new. With `flush`, so does one after a power cut. */
+export function replaceFile(file: string, text: string, { flush }: { flush: boolean }): void {
+  // Several clients may write one file at once.
+  const part = `${file}.${process.pid}.part`;
+  try {
+    writeFileSync(part, text, { mode: 0o600, flush });
+    renameSync(part, file);
+  } catch (error) {
+    rmSync(part, { force: true });
+    throw error;
+  }
+}
+
+export function writeFailed(file: string, error: unknown): CockpitError {
+  const [, cause = messageOf(error)] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+  return new CockpitError('write-failed', `cannot write ${file}: ${cause}`);
+}

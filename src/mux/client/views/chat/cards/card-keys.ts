@@ -1,0 +1,96 @@
+import type { InputEvent } from '../../../../ui/input/events.ts';
+import { typedBy } from '../../../../ui/text-field/text-field.ts';
+import { REACTION_MS } from '../strays.ts';
+import type { OpenCard } from './open-card.ts';
+
+const MOVES = ['Up', 'Down', 'Left', 'Right', 'Tab', 'S-Tab', 'Enter'];
+
+/** Digits that have chosen something on a card, and may yet turn out to be the start of a message. */
+interface Held {
+  readonly text: string;
+  readonly at: number;
+  /** They came as fast as a number is typed, so Enter sends them as one. */
+  readonly isNumber: boolean;
+  /** The last of them went to a choice that only Enter can follow. */
+  readonly isComplete: boolean;
+  readonly undo: () => void;
+}
+
+/** Tells the keys that answer a card from those that write a message. */
+export class CardKeys {
+  /** The person has gone into the card by Tab, an arrow or a tap, none of which is part of a message. */
+  private isEntered = false;
+  private held: Held | undefined;
+  private shownAt = Number.POSITIVE_INFINITY;
+
+  constructor(readonly card: OpenCard) {}
+
+  /** Whether what is typed now fills in a choice. */
+  get isInField(): boolean {
+    return this.isEntered && this.card.current?.field !== undefined;
+  }
+
+  /** What Enter would send as a message. */
+  get number(): string | undefined {
+    return this.held?.isNumber ? this.held.text : undefined;
+  }
+
+  noteShown(): void {
+    this.shownAt = Math.min(this.shownAt, performance.now());
+  }
+
+  /** The person has shown that they mean the card, so what their digits chose stays. */
+  enter(): void {
+    this.isEntered = true;
+    this.held = undefined;
+  }
+
+  /** Takes back what the held digits chose, and returns them as text. */
+  release(): string {
+    const { held } = this;
+    this.held = undefined;
+    held?.undo();
+    return held?.text ?? '';
+  }
+
+  /** Whether the card took it. If not, the caller should `release` what came before it. */
+  input(event: InputEvent): boolean {
+    const { card, held } = this;
+    const name = event.type === 'key' ? event.name : '';
+    if (name === 'PageUp' || name === 'PageDown') return card.input(event);
+    if (card.isSending) return false;
+    if (event.type === 'paste' || typedBy(event)) return this.type(event, name);
+    if (name === 'Enter' && held && (held.isNumber || !card.current)) return false;
+    if (name === 'Enter' && !this.isEntered && !this.isRead && card.current?.mark) return true;
+    // At the review Tab would go round to the first question, and here it only says that the digits were choices.
+    const isConfirming = name === 'Tab' && held?.isNumber && card.current?.isFinal;
+    if (!isConfirming && !((this.isEntered || MOVES.includes(name)) && card.input(event))) return false;
+    if (card.current) this.enter();
+    return true;
+  }
+
+  private get isRead(): boolean {
+    return performance.now() - this.shownAt >= REACTION_MS;
+  }
+
+  private type(event: InputEvent, name: string): boolean {
+    const { card, held, isEntered } = this;
+    if (this.isInField && !(held && name === 'Space')) {
+      this.enter();
+      return card.input(event);
+    }
+    const isTick = name === 'Space' && isEntered && card.current?.mark;
+    const choice = isTick ? card.current : /^\d$/.test(name) ? card.choices[Number(name) - 1] : undefined;
+    if (!choice || held?.isComplete || !(isEntered || this.isRead)) return false;
+    const at = performance.now();
+    this.held = {
+      text: (held?.text ?? '') + typedBy(event),
+      at,
+      isNumber: held !== undefined && !isEntered && (held.isNumber || at - held.at < REACTION_MS),
+      isComplete: choice.isFinal === true || choice.field !== undefined,
+      undo: held?.undo ?? card.checkpoint(),
+    };
+    card.pick(isTick ? undefined : Number(name) - 1);
+    return true;
+  }
+}

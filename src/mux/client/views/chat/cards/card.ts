@@ -1,0 +1,38 @@
+import type { RenderOptions } from '../../../../../transcript/render/context.ts';
+import type { Line } from '../../../../../transcript/text/line.ts';
+import type { Hint } from '../../../../ui/hints.ts';
+import type { TextField } from '../../../../ui/text-field/text-field.ts';
+
+export interface Choice {
+  readonly label: string;
+  readonly description?: string;
+  /** A box or a dot that shows whether it is chosen. */
+  readonly mark?: string;
+  readonly isChosen?: boolean;
+  /** Typing on its row goes here, and the label is then the placeholder. */
+  readonly field?: TextField;
+  /** It sends the answer or leaves the card, so a digit only moves to it and Enter must follow. */
+  readonly isFinal?: boolean;
+  /** For Enter and a click. */
+  act(): void;
+}
+
+/** Something that the agent waits on: what it asks, and the ways to answer. */
+export interface Card {
+  readonly title: string;
+  /** Differs whenever the body does. */
+  readonly page: string;
+  /** The choice that Enter takes. Null until the person moves, so that Enter alone decides nothing. */
+  cursor: number | null;
+  /** Stays in sight above the body. */
+  head?(width: number, options: RenderOptions): Line[];
+  body(width: number, options: RenderOptions): readonly Line[];
+  choices(): readonly Choice[];
+  /** Whether it took a key that the choices have no use for. */
+  key?(name: string): boolean;
+  hints?(): Hint[];
+  /** Returns a function that puts back what is chosen now, for a card that keeps more than its cursor. */
+  checkpoint?(): () => void;
+  /** What has been typed into it, for a card with more fields than its choices show. */
+  fields?(): readonly TextField[];
+}

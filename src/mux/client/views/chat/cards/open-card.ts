@@ -1,0 +1,194 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { RenderOptions } from '../../../../../transcript/render/context.ts';
+import { themeFor } from '../../../../../transcript/render/theme.ts';
+import type { Line } from '../../../../../transcript/text/line.ts';
+import { wrapText } from '../../../../../transcript/text/wrap.ts';
+import { messageOf } from '../../../../base/errors.ts';
+import type { Answer, Dialog } from '../../../../protocol/api/agents.ts';
+import type { Size } from '../../../../screen/screen.ts';
+import type { Hint } from '../../../../ui/hints.ts';
+import type { InputEvent } from '../../../../ui/input/events.ts';
+import { lookKey } from '../../../../ui/list/colouring.ts';
+import type { Picture } from '../../../../ui/view.ts';
+import type { Workspace } from '../../../workspace.ts';
+import type { Card, Choice } from './card.ts';
+import { permissionCard, planCard, terminalCard } from './decisions.ts';
+import { Frame, SIDES } from './frame.ts';
+import { drawMenu } from './menu.ts';
+import { QuestionCard } from './question-card.ts';
+
+const MOST_FAILURE_ROWS = 3;
+
+/** The card for one request. Whatever it sends is bound to that request. */
+export class OpenCard {
+  isSending = false;
+  private card: Card;
+  private readonly frame = new Frame();
+  private body: { page: string; look: string; lines: readonly Line[] } | undefined;
+  private isExplored = false;
+  private isTypedIn = false;
+  private failure: string | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly session: string,
+    private dialog: Dialog,
+    private readonly redraw: () => void,
+  ) {
+    this.card = this.cardFor(dialog);
+  }
+
+  get id(): string {
+    return this.dialog.id;
+  }
+
+  /** Differs whenever other choices come to lie under a finger. */
+  get page(): string {
+    return `${this.id} ${this.card.page}`;
+  }
+
+  get choices(): readonly Choice[] {
+    return this.card.choices();
+  }
+
+  /** The choice that Enter takes. */
+  get current(): Choice | undefined {
+    return this.choices[this.card.cursor ?? -1];
+  }
+
+  /** What was typed into its choices here, and has not been sent. */
+  get unsentText(): string {
+    if (this.isSending || !this.isTypedIn) return '';
+    const fields = this.card.fields?.() ?? this.choices.flatMap(({ field }) => field ?? []);
+    return fields.flatMap(({ text }) => text || []).join('\n');
+  }
+
+  /** Returns a function that puts back what is chosen now. */
+  checkpoint(): () => void {
+    const { card } = this;
+    const [{ cursor }, restore] = [card, card.checkpoint?.()];
+    return () => {
+      restore?.();
+      card.cursor = cursor;
+    };
+  }
+
+  /** Goes to a choice, and takes it if that sends nothing. */
+  pick(index = this.card.cursor ?? -1): void {
+    this.choose(index, 'digit');
+  }
+
+  update(dialog: Dialog): void {
+    // While an answer is typed into the terminal, what moves there is only that answer.
+    if (this.isSending || isDeepStrictEqual(dialog, this.dialog)) return;
+    this.dialog = dialog;
+    this.body = undefined;
+    if (dialog.kind === 'question' && this.card instanceof QuestionCard) this.card.update(dialog);
+    else this.card = this.cardFor(dialog);
+  }
+
+  draw(size: Size, isActive: boolean, options: RenderOptions): Picture {
+    const { card, frame } = this;
+    const theme = themeFor(options.appearance);
+    const width = Math.max(1, size.cols - SIDES);
+    const look = lookKey(width, options);
+    if (isActive) this.explore();
+    if (this.body && this.body.page !== card.page) frame.rewind();
+    if (this.body?.page !== card.page || this.body.look !== look) {
+      this.body = { page: card.page, look, lines: card.body(width, options) };
+    }
+    const { page } = card;
+    // A key may turn the page before a click on this one is handled.
+    const press = (index: number): void => void (this.card.page === page && this.choose(index, 'click'));
+    const menu = drawMenu(card.choices(), width, { cursor: card.cursor, isActive, theme, press });
+    const foot = this.failure
+      ? wrapText(`✗ ${this.failure}`, width, theme.bad).slice(0, MOST_FAILURE_ROWS)
+      : this.isSending
+        ? wrapText('◌ Sending the answer…', width, theme.muted)
+        : [];
+    const contents = { title: card.title, head: card.head?.(width, options) ?? [], body: this.body.lines, menu, foot };
+    return frame.draw(contents, size, isActive ? theme.warning : theme.faint, theme);
+  }
+
+  hints(): Hint[] {
+    const { card } = this;
+    if (card.cursor === null)
+      return [
+        [`1-${card.choices().length} ⏎`, 'answer'],
+        ['↑', 'say why not'],
+      ];
+    return [['⏎', this.current?.field?.text === '' ? 'write' : 'choose'], ...(card.hints?.() ?? [])];
+  }
+
+  scroll(rows: number): void {
+    this.frame.scroll(rows);
+  }
+
+  /** Whether the card took it. */
+  input(event: InputEvent): boolean {
+    const { card, choices, current } = this;
+    const name = event.type === 'key' ? event.name : '';
+    const isSideways = name === 'Left' || name === 'Right';
+    if (name === 'PageUp' || name === 'PageDown') this.frame.turnPage(name === 'PageUp' ? -1 : 1);
+    else if (name === 'Down') card.cursor = Math.min(choices.length - 1, (card.cursor ?? -1) + 1);
+    else if (name === 'Up') card.cursor = card.cursor ? card.cursor - 1 : this.fieldRow;
+    else if (name === 'Enter') this.choose(card.cursor ?? -1, 'Enter');
+    else if (current?.field && (current.field.text || !isSideways) && current.field.input(event)) this.isTypedIn = true;
+    else return card.key?.(name) ?? false;
+    return true;
+  }
+
+  /** Up goes round to the choice that is written in, which no stray Enter can send. */
+  private get fieldRow(): number | null {
+    const row = this.choices.findIndex(({ field }) => field);
+    return row < 0 ? this.card.cursor : row;
+  }
+
+  private choose(index: number, by: 'Enter' | 'digit' | 'click'): void {
+    const choice = this.card.choices()[index];
+    if (!choice || this.isSending) return;
+    this.card.cursor = index;
+    const onlyMoves = choice.field ? by !== 'Enter' : choice.isFinal && by === 'digit';
+    if (!onlyMoves) choice.act();
+  }
+
+  private cardFor(dialog: Dialog): Card {
+    const send = (answer: Answer): void => void this.send(answer);
+    if (dialog.kind === 'question') return new QuestionCard(dialog, send);
+    if (dialog.kind === 'permission') return permissionCard(dialog, send);
+    if (dialog.kind === 'plan') return planCard(dialog, send);
+    return terminalCard(() => this.workspace.showSession(this.session, 'terminal'));
+  }
+
+  /** With no hook, a tab's question is only known once the terminal has shown it. */
+  private explore(): void {
+    const { dialog, session, workspace } = this;
+    if (this.isExplored || workspace.readOnly || dialog.kind !== 'question' || !dialog.partial) return;
+    this.isExplored = true;
+    workspace.link
+      .callUntilAnswered('agent.explore', { session, dialog: dialog.id })
+      .catch((error) => this.fail(error));
+  }
+
+  /** The card stays as it is after a success, until the agent's state takes it away. */
+  private async send(answer: Answer): Promise<void> {
+    if (this.workspace.readOnly) {
+      this.failure = 'This client is read-only.';
+      return;
+    }
+    [this.isSending, this.failure] = [true, undefined];
+    try {
+      await this.workspace.link.callUntilAnswered('agent.answer', { session: this.session, dialog: this.id, answer });
+    } catch (error) {
+      this.isSending = false;
+      this.fail(error);
+      // The card may be gone by now, as when someone else answered first.
+      this.workspace.flash(`Not answered: ${messageOf(error)}`);
+    }
+  }
+
+  private fail(error: unknown): void {
+    this.failure = messageOf(error);
+    this.redraw();
+  }
+}

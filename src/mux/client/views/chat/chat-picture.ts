@@ -1,0 +1,95 @@
+import type { RenderOptions } from '../../../../transcript/render/context.ts';
+import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
+import type { Line } from '../../../../transcript/text/line.ts';
+import { span, truncate } from '../../../../transcript/text/spans.ts';
+import type { Size } from '../../../screen/screen.ts';
+import { button } from '../../../ui/hints.ts';
+import type { Picture } from '../../../ui/view.ts';
+import { drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
+import type { Conversation } from './conversation.ts';
+import { drawEmpty, drawProblem, placeholderOf, statusOf } from './notices.ts';
+
+export type Focus = 'list' | 'card' | 'composer';
+export type Part = Focus | 'other';
+
+/** The composer grows with its text, up to this share of the height. */
+const COMPOSER_SHARE = 0.3;
+/** A card leaves this much of the chat in sight, where it can: the reply that led to it. */
+const LIST_SHARE = 0.2;
+const ROOMY_CARD = 16;
+/** The session's name leaves room for its state. */
+const NAME_SHARE = 0.4;
+
+export interface ChatPicture extends Picture {
+  /** From the top down, each with its first row. */
+  readonly parts: readonly { readonly part: Part; readonly top: number }[];
+}
+
+interface Look {
+  /** Of the session that the composer writes to. */
+  readonly name: string;
+  /** Undefined while the keys go to another pane. */
+  readonly focus: Focus | undefined;
+  readonly appearance: Appearance;
+  readonly options: RenderOptions;
+  /** The last row. It is drawn after the list, whose keys it may tell. */
+  bar(): Picture;
+}
+
+/** From the top: the list, messages on their way, a card, the agent's state, the composer, and what the keys do. */
+export function drawChat(conversation: Conversation, { cols, rows }: Size, look: Look): ChatPicture {
+  const { focus, appearance, options } = look;
+  const { situation, card, composer, raw } = conversation;
+  const { list, feed } = conversation.shown;
+  const theme = themeFor(appearance);
+  const composerRows = card && focus !== 'composer' ? 1 : Math.max(1, Math.floor(rows * COMPOSER_SHARE));
+  const input = drawComposer(
+    composer,
+    { cols, rows: composerRows },
+    { placeholder: placeholderOf(situation), isActive: focus === 'composer', theme },
+  );
+  const note = [raw ? 'raw view' : '', input.extent].filter(Boolean).join(' · ');
+  const corner = [
+    span(note, theme.muted),
+    ...(note ? [] : button([span('terminal ›', theme.muted)], () => conversation.showTerminal())),
+  ];
+  const status =
+    feed.failure && list.size > 0 ? [span(`✗ ${feed.failure}`, theme.bad)] : statusOf(situation, appearance);
+  const name = span(truncate(look.name, Math.floor(cols * NAME_SHARE)), focus ? BOLD : theme.muted);
+  const label = [name, span(look.name && status.length > 0 ? ' · ' : '', theme.muted), ...status];
+  const rule = [
+    ...drawProblem(situation, cols, theme),
+    ...drawFailure(composer, cols, theme),
+    drawRule(label, corner, cols, theme),
+  ];
+  const waiting = drawWaiting(conversation.waiting, cols, theme);
+
+  const room = Math.max(0, rows - input.lines.length - rule.length - waiting.length - 1);
+  const cardRows = Math.min(room, Math.max(ROOMY_CARD, room - Math.floor(rows * LIST_SHARE)));
+  const asked = card?.draw({ cols, rows: cardRows }, focus === 'card', options) ?? { lines: [] };
+  const listSize = { cols, rows: room - asked.lines.length };
+  list.cwd = options.cwd;
+  const items =
+    list.size > 0 && feed.isCurrent
+      ? list.drawItems(listSize, focus === 'list')
+      : drawEmpty(feed, raw !== undefined, situation, listSize, theme);
+
+  const stack: readonly (readonly [Part, Picture, hasCursor?: boolean])[] = [
+    ['list', { lines: items }],
+    ['other', { lines: waiting }],
+    ['card', asked, focus === 'card'],
+    ['other', { lines: rule }],
+    ['composer', input, focus === 'composer' && !situation.readOnly],
+    ['other', look.bar(), focus === 'list'],
+  ];
+  const lines: Line[] = [];
+  let cursor: Picture['cursor'] = null;
+  const parts = stack.map(([part, picture, hasCursor]) => {
+    const top = lines.length;
+    if (hasCursor && picture.cursor && top + picture.cursor.y < rows)
+      cursor = { ...picture.cursor, y: top + picture.cursor.y };
+    lines.push(...picture.lines);
+    return { part, top };
+  });
+  return { lines: lines.slice(0, rows), cursor, parts };
+}

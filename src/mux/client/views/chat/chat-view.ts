@@ -1,0 +1,209 @@
+import { themeFor } from '../../../../transcript/render/theme.ts';
+import type { Size } from '../../../screen/screen.ts';
+import { type Hint, hintBar, isClick, pressAt, wheelRows } from '../../../ui/hints.ts';
+import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
+import { Colouring } from '../../../ui/list/colouring.ts';
+import { typedBy } from '../../../ui/text-field/text-field.ts';
+import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
+import type { Workspace } from '../../workspace.ts';
+import { fullNameOf } from '../labels.ts';
+import { CardKeys } from './cards/card-keys.ts';
+import { type ChatPicture, drawChat, type Focus } from './chat-picture.ts';
+import { INDENT } from './composer/picture.ts';
+import { Conversation } from './conversation.ts';
+import { StrayGuard } from './strays.ts';
+
+/** These move the chat from the composer too. */
+const SCROLLING_KEYS = ['PageUp', 'PageDown', 'C-Up', 'C-Down', 'M-Up', 'M-Down', 'C-Home', 'C-End'];
+
+/** A session's chat, with its composer and its cards. It decides which of them a key or a tap is for. */
+export class ChatView implements View {
+  private focus: Focus;
+  /** The list has the focus by a click. Whoever clicks a pane and then types means to write, not to give commands. */
+  private isByClick = false;
+  private readonly conversation: Conversation;
+  private readonly colouring: Colouring;
+  private readonly guard = new StrayGuard();
+  private cardKeys: CardKeys | undefined;
+  private picture: ChatPicture = { lines: [], parts: [] };
+  /** The latest entries of a session that was drawn as parked or closed. Only what the person saw can reopen it. */
+  private seen: string[] | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly handle: ViewHandle,
+    sessionId: string,
+  ) {
+    this.focus = this.home;
+    this.colouring = new Colouring(workspace, () => handle.redraw());
+    this.conversation = new Conversation(workspace, handle, sessionId, () => this.cardChanged());
+  }
+
+  toggleRaw(): void {
+    this.conversation.toggleRaw();
+    this.handle.redraw();
+  }
+
+  startSearch(): void {
+    this.focus = 'list';
+    this.conversation.shown.list.startSearch();
+  }
+
+  draw(size: Size, focused: boolean): Picture {
+    const { session } = this.conversation.situation;
+    this.seen = session && session.desired !== 'warm' ? session.seen : undefined;
+    this.picture = drawChat(this.conversation, size, {
+      name: session ? fullNameOf(session, this.workspace.host) : '',
+      focus: focused ? this.focus : undefined,
+      appearance: this.workspace.appearance,
+      options: this.colouring.options(session?.cwd),
+      bar: () => (focused ? this.drawBar(size.cols) : { lines: [[]] }),
+    });
+    this.cardKeys?.noteShown();
+    const hasCaret = this.focus !== 'card' || this.cardKeys?.isInField;
+    return hasCaret ? this.picture : { ...this.picture, cursor: null };
+  }
+
+  input(event: InputEvent): void {
+    if (event.type === 'mouse') this.mouse(event);
+    else if (this.focus === 'list') this.listInput(event);
+    else if (this.focus === 'card') this.cardInput(event);
+    else this.composerInput(event);
+  }
+
+  dispose(): void {
+    this.keepTyped();
+    this.conversation.dispose();
+  }
+
+  private get home(): Focus {
+    return this.workspace.readOnly ? 'list' : 'composer';
+  }
+
+  private moveFocus(focus: Focus): void {
+    const { list } = this.conversation.shown;
+    if (focus === 'card' || this.focus === 'card') this.cardKeys?.enter();
+    this.focus = focus === 'composer' ? this.home : focus;
+    this.isByClick = false;
+    if (this.focus === 'list') list.select();
+    else list.rest();
+  }
+
+  /** A new card takes the keys only from someone who is doing nothing with them. */
+  private cardChanged(): void {
+    const { card, composer } = this.conversation;
+    this.keepTyped();
+    this.cardKeys = card && new CardKeys(card);
+    const isBusy = card && this.guard.noteCard();
+    if (this.focus === 'list') return;
+    this.focus = card && !isBusy && !composer.field.text ? 'card' : this.home;
+  }
+
+  /** What was typed at a card does not go away with it. */
+  private keepTyped(): void {
+    const text = this.cardKeys ? this.cardKeys.release() + this.cardKeys.card.unsentText : '';
+    if (text && !this.workspace.readOnly) this.conversation.composer.input({ type: 'paste', text }, []);
+  }
+
+  private listInput(event: InputEvent): void {
+    const { card, shown } = this.conversation;
+    const name = event.type === 'key' && !shown.list.isTyping ? event.name : '';
+    this.guard.noteBusy();
+    if (this.isByClick && !shown.list.isSearching && typedBy(event)) this.write(event);
+    else if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card ? 'card' : 'composer');
+    else if (['i', 'q'].includes(name) || (name === 'Escape' && !shown.list.isSearching)) this.moveFocus('composer');
+    else if (name === 't') this.conversation.showTerminal();
+    else if (name === 'r') this.toggleRaw();
+    else if (event.type === 'paste' && !shown.list.isTyping) this.write(event);
+    else shown.list.input(event);
+  }
+
+  /** What the card does not take is writing, and so were the digits that led up to it. */
+  private cardInput(event: InputEvent): void {
+    const { cardKeys } = this;
+    const name = event.type === 'key' ? event.name : '';
+    if (name === 'Enter') this.guard.noteDone();
+    else if (cardKeys?.isInField) this.guard.noteBusy();
+    if (cardKeys?.input(event)) return;
+    if (name === 'Escape' || name === 'Tab') this.moveFocus('composer');
+    else if (name === 'S-Tab') this.moveFocus('list');
+    else {
+      const text = cardKeys?.release();
+      if (text) this.write({ type: 'paste', text });
+      if (text || event.type === 'paste' || typedBy(event)) this.write(event);
+    }
+  }
+
+  private write(event: InputEvent): void {
+    this.moveFocus('composer');
+    if (this.focus === 'composer') this.composerInput(event);
+  }
+
+  private composerInput(event: InputEvent): void {
+    const { card, composer, chat, shown } = this.conversation;
+    const name = event.type === 'key' ? event.name : '';
+    this.guard.noteBusy();
+    if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card && name === 'Tab' ? 'card' : 'list');
+    else if (name === 'Escape') this.conversation.interrupt();
+    else if (SCROLLING_KEYS.includes(name)) shown.list.input(event);
+    else if (name !== 'Enter') composer.input(event, chat.list.newestFirst());
+    else if (composer.enter(this.seen)) {
+      this.guard.noteDone();
+      shown.list.followEnd();
+    }
+  }
+
+  private mouse(event: MouseEvent): void {
+    const { card, composer, shown } = this.conversation;
+    const { part, top } = this.picture.parts.findLast((other) => other.top <= event.y) ?? { part: 'other', top: 0 };
+    const wheel = wheelRows(event);
+    if (!isClick(event) && wheel === 0) return;
+    if (wheel !== 0 && part === 'card') card?.scroll(wheel);
+    else if (wheel !== 0 || part === 'list') {
+      this.guard.noteBusy();
+      if (wheel === 0 && pressAt(this.picture.lines, event)) return;
+      if (wheel === 0 && shown.list.size > 0 && this.focus !== 'list') [this.focus, this.isByClick] = ['list', true];
+      shown.list.input(event);
+    } else if (part === 'card') {
+      if (!card || this.guard.isStrayTap(event, card.page)) return;
+      this.guard.noteDone();
+      this.moveFocus('card');
+      pressAt(this.picture.lines, event);
+    } else if (part === 'composer') {
+      this.moveFocus('composer');
+      composer.field.click(event.x - INDENT, event.y - top);
+    } else pressAt(this.picture.lines, event);
+  }
+
+  private drawBar(width: number): Picture {
+    const { conversation, focus } = this;
+    const { card, composer, shown } = conversation;
+    const key = (keys: string, meaning: string, name = keys): Hint => [
+      keys,
+      meaning,
+      () => this.input({ type: 'key', name, text: '' }),
+    ];
+    if (focus === 'list') {
+      const { readOnly } = this.workspace;
+      const back = card ? [key('Tab', readOnly ? 'card' : 'answer')] : readOnly ? [] : [key('Esc', 'back', 'Escape')];
+      return shown.list.drawBar(width, (own) =>
+        this.isByClick
+          ? [...(card ? back : []), ...own].map(([, meaning, press]) => ['', meaning, press])
+          : [...back, ...own, key('r', conversation.raw ? 'chat' : 'raw'), key('t', 'terminal')],
+      );
+    }
+    const number = this.cardKeys?.number;
+    const ofCard = number ? [key('⏎', `send "${number}"`, 'Enter'), key('Tab', 'go on choosing')] : card?.hints();
+    const hints =
+      focus === 'card'
+        ? [...(ofCard ?? []), key('Esc', 'leave', 'Escape')]
+        : [
+            ...(card ? [key('Tab', 'answer')] : []),
+            ...(composer.field.text ? [key('⏎', 'send', 'Enter')] : []),
+            ...(conversation.canInterrupt ? [key('Esc', 'interrupt', 'Escape')] : []),
+            ...(composer.field.text ? [key('C-j', 'new line')] : []),
+            ...(card ? [] : [key('Tab', 'browse')]),
+          ];
+    return { lines: [hintBar(hints, width, themeFor(this.workspace.appearance))] };
+  }
+}

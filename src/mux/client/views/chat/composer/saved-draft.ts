@@ -1,0 +1,32 @@
+import { dirname, join } from 'node:path';
+import { makePrivateFolder, type Paths } from '../../../../base/paths.ts';
+import { VersionedFile } from '../../../../base/versioned-file.ts';
+
+const FORMAT = 1;
+
+/** One session's draft between attachments, on the machine where the client runs. */
+export class SavedDraft {
+  /** As this client last read or wrote it. A client that has not changed a draft cannot bring it back once it is sent. */
+  text: string;
+  private readonly file: VersionedFile<{ text: unknown }>;
+
+  constructor({ state }: Paths, session: string) {
+    this.file = new VersionedFile(join(state, 'drafts', `${encodeURIComponent(session)}.json`), FORMAT);
+    this.text = this.read();
+  }
+
+  /** Throws if the disk refuses. */
+  save(text: string): void {
+    if (text === this.text || this.file.isNewer) return;
+    if (text) {
+      makePrivateFolder(dirname(this.file.path));
+      this.file.write({ text });
+    } else if (this.read() === this.text) this.file.remove();
+    this.text = text;
+  }
+
+  private read(): string {
+    const text = this.file.read()?.text;
+    return typeof text === 'string' ? text : '';
+  }
+}

@@ -1,0 +1,128 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { AgentState } from '../../../protocol/api/agents.ts';
+import { ItemList } from '../../../ui/list/item-list.ts';
+import type { ViewHandle } from '../../../ui/view.ts';
+import type { Workspace } from '../../workspace.ts';
+import { OpenCard } from './cards/open-card.ts';
+import { type Composer, composerFor } from './composer/composer.ts';
+import type { Waiting } from './composer/picture.ts';
+import { type Feed, feedChat, feedRaw, feedState } from './feeds.ts';
+import type { Situation } from './notices.ts';
+import { RAW } from './raw.ts';
+
+export interface Source {
+  readonly list: ItemList;
+  readonly feed: Feed;
+}
+
+/** One session as the chat knows it, kept up to date: its items, its state, its open card and its messages. */
+export class Conversation {
+  readonly chat: Source;
+  readonly composer: Composer;
+  raw: Source | undefined;
+  card: OpenCard | undefined;
+  private state: AgentState | undefined;
+  /** Messages that the server's outbox has shown, whose own call may not have returned yet. */
+  private readonly taken = new WeakSet<object>();
+  private readonly stops: (() => void)[];
+  private readonly redraw = (): void => this.handle.redraw();
+
+  /** `onCard` is called when a card comes, goes or gives way to another. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly handle: ViewHandle,
+    private readonly sessionId: string,
+    private readonly onCard: () => void,
+  ) {
+    const { link } = workspace;
+    const list = new ItemList(workspace, handle);
+    this.composer = composerFor(workspace, sessionId);
+    this.chat = { list, feed: feedChat(link, sessionId, list, this.redraw) };
+    const states = feedState(link, sessionId, (state) => this.setState(state), this.redraw);
+    this.stops = [
+      () => states.stop(),
+      link.onChange(this.redraw),
+      workspace.onSessionChange(({ id }) => id === sessionId && this.sessionChanged()),
+      this.composer.changes.add(this.redraw),
+    ];
+    this.reclaim();
+  }
+
+  get shown(): Source {
+    return this.raw ?? this.chat;
+  }
+
+  get situation(): Situation {
+    const { sessions, link, readOnly } = this.workspace;
+    const session = sessions.get(this.sessionId);
+    return { session, state: this.state, readOnly, isOffline: link.error !== null || session?.away === true };
+  }
+
+  /** Not while it waits: Esc would then refuse the request, which is for its card to do. */
+  get canInterrupt(): boolean {
+    return !this.workspace.readOnly && this.state?.status === 'working';
+  }
+
+  /** Messages that the chat does not show yet, oldest first. */
+  get waiting(): Waiting[] {
+    const unsent = this.situation.isOffline ? 'offline' : 'pending';
+    return [
+      ...(this.state?.outbox ?? []).map(
+        ({ text, queued }): Waiting => ({ text, state: queued ? 'queued' : 'pending' }),
+      ),
+      ...this.composer.outgoing
+        .filter((message) => !this.taken.has(message))
+        .map(({ text }): Waiting => ({ text, state: unsent })),
+    ];
+  }
+
+  /** The records are only fetched, and only held, while they show. */
+  toggleRaw(): void {
+    const { raw, workspace } = this;
+    raw?.feed.stop();
+    const list = raw ? undefined : new ItemList(workspace, this.handle, RAW);
+    this.raw = list && { list, feed: feedRaw(workspace.link, this.sessionId, list, this.redraw) };
+  }
+
+  /** Never repeated after a break in the link: by then it could stop another turn. */
+  interrupt(): void {
+    if (!this.canInterrupt) return;
+    this.workspace.link
+      .call('agent.interrupt', { session: this.sessionId })
+      .catch((error) => this.workspace.flash(`Not interrupted: ${messageOf(error)}`));
+  }
+
+  showTerminal(): void {
+    this.workspace.showSession(this.sessionId, 'terminal');
+  }
+
+  dispose(): void {
+    for (const stop of this.stops) stop();
+    this.composer.save();
+    this.chat.feed.stop();
+    this.raw?.feed.stop();
+  }
+
+  private sessionChanged(): void {
+    this.reclaim();
+    this.redraw();
+  }
+
+  private reclaim(): void {
+    const { session, readOnly } = this.situation;
+    if (session?.returned?.length && !readOnly) void this.composer.reclaim();
+  }
+
+  private setState(state: AgentState): void {
+    const { dialog, outbox } = state;
+    this.state = state;
+    for (const message of this.composer.outgoing)
+      if (outbox.some(({ id }) => id === message.id)) this.taken.add(message);
+    if (dialog && dialog.id === this.card?.id) this.card.update(dialog);
+    else if (dialog || this.card) {
+      this.card = dialog ? new OpenCard(this.workspace, this.sessionId, dialog, this.redraw) : undefined;
+      if (!dialog) this.composer.noteDialogGone();
+      this.onCard();
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import { type Appearance, BOLD, type Theme, themeFor } from '../../../../transcript/render/theme.ts';
+import type { Line } from '../../../../transcript/text/line.ts';
+import { lineWidth, spaces, span } from '../../../../transcript/text/spans.ts';
+import { wrapText } from '../../../../transcript/text/wrap.ts';
+import type { AgentState } from '../../../protocol/api/agents.ts';
+import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import type { Size } from '../../../screen/screen.ts';
+import { lookFor, shownAs } from '../../../ui/status.ts';
+import { drawNotice } from './composer/picture.ts';
+import type { Feed } from './feeds.ts';
+
+/** What the chat knows of its session at this moment. */
+export interface Situation {
+  readonly session: SessionInfo | undefined;
+  readonly state: AgentState | undefined;
+  readonly isOffline: boolean;
+  readonly readOnly: boolean;
+}
+
+export function statusOf({ session, state, isOffline }: Situation, appearance: Appearance): Line {
+  const theme = themeFor(appearance);
+  if (isOffline) return [span('✗ offline', theme.bad), span(' · reconnecting', theme.muted)];
+  const shown = session ? shownAs({ ...session, status: state?.status ?? session.status }) : state?.status;
+  if (!shown) return [];
+  const { glyph, label, style } = lookFor(shown, appearance);
+  const background = state?.background ? ` · ${state.background} in background` : '';
+  const cause = shown === 'failed' && session?.lastTurn?.error ? ` · ${session.lastTurn.error}` : '';
+  return [span(`${glyph} ${label}`, style), span(cause + background, theme.muted)];
+}
+
+/** What is wrong between cockpit and Claude Code, so that a chat that may be stale never passes for a live one. */
+export function drawProblem({ session, isOffline }: Situation, width: number, theme: Theme): Line[] {
+  const problem = isOffline ? null : session?.problem;
+  return problem ? drawNotice('!', `${problem.charAt(0).toUpperCase()}${problem.slice(1)}`, width, theme.warning) : [];
+}
+
+export function placeholderOf({ session, state, readOnly }: Situation): string {
+  if (readOnly) return 'Read-only';
+  if (session && session.desired !== 'warm') return `This session is ${session.desired}: send to reopen`;
+  if (state?.status === 'exited') return 'A message starts Claude Code again';
+  return state?.status === 'working' ? 'Queue a message' : 'Message Claude';
+}
+
+function centred(lines: readonly Line[], { cols, rows }: Size): Line[] {
+  const top = Math.max(0, (rows - lines.length) >> 1);
+  return Array.from({ length: rows }, (_, y) => {
+    const line = lines[y - top] ?? [];
+    return [spaces((cols - lineWidth(line)) >> 1), ...line];
+  });
+}
+
+/** What stands in the place of a list that has nothing to show. */
+export function drawEmpty(feed: Feed, isRaw: boolean, { readOnly }: Situation, size: Size, theme: Theme): Line[] {
+  const width = Math.min(size.cols - 4, 44);
+  const say = (title: string, more: string): Line[] =>
+    centred([...wrapText(title, width, BOLD), [], ...wrapText(more, width, theme.muted)], size);
+  if (feed.failure) return say('The chat cannot be read', feed.failure);
+  if (!feed.isCurrent) return centred(wrapText('Loading…', width, theme.muted), size);
+  if (isRaw) return say('No records yet', 'Claude Code writes its transcript from the first prompt on.');
+  const where = readOnly ? '' : 'Write below, or in the terminal. ';
+  return say('No messages yet', `${where}Prompts, replies and tool calls appear here.`);
+}

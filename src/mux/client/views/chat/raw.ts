@@ -1,0 +1,52 @@
+import type { ChatItem } from '../../../../transcript/items.ts';
+import { codeBlock, revealed } from '../../../../transcript/render/blocks.ts';
+import { contextOf, hangRows, type RenderOptions, type Row, rowsOf } from '../../../../transcript/render/context.ts';
+import { BOLD } from '../../../../transcript/render/theme.ts';
+import { fieldOf, textIn } from '../../../../transcript/render/tools/call.ts';
+import { asJson } from '../../../../transcript/render/tools/looks.ts';
+import { gist } from '../../../../transcript/render/words.ts';
+import { span, truncateLine } from '../../../../transcript/text/spans.ts';
+import { breakCode } from '../../../../transcript/text/wrap.ts';
+import type { Presenter } from '../../../ui/list/layouts.ts';
+
+const FOLDED_ROWS = 3;
+/** As a line can hold any value, this marks one that holds none. */
+const TORN = Symbol('not JSON');
+
+/** A line of the transcript, in the shape that a list holds. */
+export function rawItem(line: string, number: number): ChatItem {
+  return { kind: 'marker', id: String(number), cursor: '', text: line };
+}
+
+function parsed(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return TORN;
+  }
+}
+
+function kindOf(record: unknown): string {
+  if (record === TORN) return 'not JSON';
+  const kinds = [textIn(record, 'type'), textIn(record, 'subtype') || textIn(fieldOf(record, 'attachment'), 'type')];
+  const flags = Object.keys(record ?? {}).filter((key) => /^is[A-Z]/.test(key) && fieldOf(record, key) === true);
+  return gist([...kinds, ...flags].filter(Boolean).join(' · '));
+}
+
+/** Folded, a record shows what it says, rather than the ids that it starts with. */
+function rows(item: ChatItem, width: number, options: RenderOptions): Row[] {
+  const context = contextOf(options);
+  const { muted } = context.theme;
+  const record = parsed(item.text);
+  const isOpen = options.isOpen?.(item);
+  const title = truncateLine([span(`${item.id} `, muted), span(kindOf(record), BOLD)], width - 2);
+  const content = fieldOf(fieldOf(record, 'message'), 'content') ?? fieldOf(record, 'content');
+  const said = content ?? fieldOf(record, 'attachment') ?? item.text;
+  const start = [span(revealed(gist(typeof said === 'string' ? said : asJson(said))), muted)];
+  const body = isOpen
+    ? codeBlock(revealed(record === TORN ? item.text : asJson(record)), 'json', width - 2, context)
+    : rowsOf(breakCode(truncateLine(start, (width - 2) * FOLDED_ROWS), width - 2).slice(0, FOLDED_ROWS));
+  return hangRows([{ line: title }, ...body], span(isOpen ? '▾ ' : '▸ ', muted));
+}
+
+export const RAW: Presenter = { rows, needsGap: () => false, canFold: () => true };

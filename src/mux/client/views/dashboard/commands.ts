@@ -1,0 +1,75 @@
+import { isLive } from '../../../../replay/runs/state.ts';
+import type { Action } from '../../../protocol/api/intent.ts';
+import type { HelpSection } from '../../../ui/overlays/help.ts';
+import type { Entry } from './entries.ts';
+import { hasChat } from './preview.ts';
+
+export type CommandName =
+  Action | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
+
+export interface DashboardCommand {
+  readonly name: CommandName;
+  /** None needs Ctrl or Alt, which a phone may lack. */
+  readonly key: string;
+  readonly meaning: string;
+  readonly writes?: boolean;
+  /** Left out of the row of buttons, which a phone has little room for. */
+  readonly minor?: boolean;
+  /** Without this, it needs no entry. */
+  readonly appliesTo?: (entry: Entry) => boolean;
+}
+
+const isOpen = ({ session }: Entry): boolean => session !== undefined && session.desired !== 'closed';
+
+export const COMMANDS: readonly DashboardCommand[] = [
+  { name: 'open', key: 'Enter', meaning: 'Go to the session, or open the run in a pane', appliesTo: () => true },
+  { name: 'answer', key: 'a', meaning: 'Answer or write in its chat, from here', writes: true, appliesTo: hasChat },
+  { name: 'preview', key: 'v', meaning: 'Show or hide the preview', appliesTo: () => true },
+  { name: 'filter', key: '/', meaning: 'Filter by any words, closed sessions included' },
+  { name: 'next', key: 'n', meaning: 'Choose the next session that needs you', minor: true },
+  {
+    name: 'park',
+    key: 'p',
+    meaning: 'Park it',
+    writes: true,
+    appliesTo: ({ session }) => session?.desired === 'warm',
+  },
+  {
+    name: 'reopen',
+    key: 'r',
+    meaning: 'Reopen it, or start it again',
+    writes: true,
+    appliesTo: ({ session }) =>
+      session !== undefined && (session.desired !== 'warm' || ['exited', 'asleep'].includes(session.status)),
+  },
+  { name: 'close', key: 'x', meaning: 'Close it', writes: true, appliesTo: isOpen },
+  { name: 'done', key: 'd', meaning: 'Close it as done', writes: true, minor: true, appliesTo: isOpen },
+  { name: 'cancel', key: 'x', meaning: 'Cancel a run', writes: true, appliesTo: ({ run }) => !!run && isLive(run) },
+  {
+    name: 'tag',
+    key: 't',
+    meaning: 'Tag it, to park, close or reopen several at once',
+    writes: true,
+    minor: true,
+    appliesTo: ({ session }) => session !== undefined,
+  },
+  { name: 'closed', key: 'c', meaning: 'Show or hide closed sessions' },
+  { name: 'help', key: '?', meaning: 'These keys' },
+  { name: 'back', key: 'q', meaning: 'Leave the dashboard' },
+];
+
+export function applies(command: DashboardCommand, entries: readonly Entry[]): boolean {
+  return !command.appliesTo || entries.some(command.appliesTo);
+}
+
+export const HELP: readonly HelpSection[] = [
+  {
+    title: 'Dashboard',
+    rows: [
+      ['↑ ↓ j k', 'Move; also PageUp, PageDown, g, G and the wheel'],
+      ['Tap', 'Choose a row; again, to go to it'],
+      ...COMMANDS.map(({ key, meaning }) => [key, meaning] as const),
+      ['Esc', 'Back a step'],
+    ],
+  },
+];

@@ -1,0 +1,102 @@
+import { isLive } from '../../../../replay/runs/state.ts';
+import { counted, formatCost, gist } from '../../../../transcript/render/words.ts';
+import type { RunInfo } from '../../../protocol/api/runs.ts';
+import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import { RUN_SHOWN_AS, type Shown, shownAs } from '../../../ui/status.ts';
+import { nameOf, nameOfContent } from '../labels.ts';
+
+/** A session or a headless run, as the dashboard lists it. */
+export interface Entry {
+  readonly id: string;
+  readonly session?: SessionInfo;
+  readonly run?: RunInfo;
+  readonly name: string;
+  readonly shown: Shown;
+  readonly status: string;
+  readonly since: number;
+  /** What must not be overlooked about it. */
+  readonly tags: readonly string[];
+  readonly title: string;
+  readonly folder: string;
+  readonly branch: string;
+  readonly tokens: number;
+  readonly message: string;
+  /** Lower comes first. */
+  readonly rank: number;
+}
+
+const ORDER = [
+  'waiting',
+  'finished',
+  'failed',
+  'out of step',
+  'working',
+  'starting',
+  'idle',
+  'exited',
+  'asleep',
+  'parked',
+  'away',
+  'ended run',
+  'closed',
+] as const;
+
+/** Headings, bold and code, whose signs are only noise in one row. */
+const MARKDOWN_SIGNS = /^#+ |\*\*|`/gm;
+
+export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
+  const shown = shownAs(session, unseen);
+  const tags = [
+    session.disposable && 'disposable',
+    session.undelivered && 'not delivered',
+    Boolean(session.returned?.length) && 'message returned',
+    session.away && shown !== 'away' && 'away',
+    session.background > 0 && `${session.background} in background`,
+  ];
+  const failure = shown === 'failed' && session.status !== 'exited' ? session.lastTurn?.error : null;
+  const known = shown === 'away' ? `Last known: ${session.status}. ` : '';
+  return {
+    id: session.id,
+    session,
+    name: nameOf(session),
+    shown,
+    status: shown === 'failed' && session.status === 'exited' ? `exited (${session.exitCode})` : shown,
+    since: session.statusSince,
+    tags: tags.filter((tag) => typeof tag === 'string'),
+    title: session.title ?? '',
+    folder: session.cwd,
+    branch: session.branch ?? '',
+    tokens: session.tokens,
+    message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
+    rank: ORDER.indexOf(shown),
+  };
+}
+
+export function runEntry(run: RunInfo): Entry {
+  const shown = RUN_SHOWN_AS[run.state];
+  const cost = run.costUsd === null ? '' : `, ${formatCost(run.costUsd)}`;
+  return {
+    id: run.id,
+    run,
+    name: nameOfContent({ kind: 'run', id: run.id }),
+    shown,
+    status: run.state,
+    since: (run.startedAt ?? run.createdAt) + (run.durationMs ?? 0),
+    tags: [],
+    title: run.title,
+    folder: run.cwd ?? '',
+    branch: '',
+    tokens: run.tokens,
+    message: `Headless on ${run.host}: ${counted(run.turns, 'turn')}${cost}`,
+    rank: ORDER.indexOf(isLive(run) ? shown : 'ended run'),
+  };
+}
+
+/** Whoever has waited longest comes first. Among the rest, the latest to change does. */
+export function inOrder(a: Entry, b: Entry): number {
+  return a.rank - b.rank || (a.shown === 'waiting' ? a.since - b.since : b.since - a.since) || (a.id < b.id ? -1 : 1);
+}
+
+export function searchText({ name, status, tags, title, folder, branch, message }: Entry): string {
+  return [name, status, ...tags, title, folder, branch, message].join(' ');
+}

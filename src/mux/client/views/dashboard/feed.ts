@@ -1,0 +1,88 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { HostInfo } from '../../../protocol/api/hosts.ts';
+import type { CockpitApi } from '../../../protocol/api/index.ts';
+import type { RunInfo } from '../../../protocol/api/runs.ts';
+import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import type { Event } from '../../../protocol/method.ts';
+import { age } from '../../../ui/figures.ts';
+import type { Notifications } from '../../notifications/notifications.ts';
+import type { Workspace } from '../../workspace.ts';
+import type { Sources } from './listing.ts';
+
+/** The smallest unit in which an age is shown. */
+const TICK_MS = 1000;
+const RETRY_MS = 2000;
+
+type Stream = 'runs.watch' | 'hosts.watch';
+
+/** All that the dashboard shows, kept up to date. Runs or hosts that cannot be read are named, and asked for again. */
+export class Feed implements Sources {
+  runs: readonly RunInfo[] = [];
+  private hosts: readonly HostInfo[] = [];
+  private readonly failures = new Map<Stream, string>();
+  readonly dispose: () => void;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly notifications: Notifications | undefined,
+    private readonly changed: () => void,
+  ) {
+    const stops = [
+      this.follow('runs.watch', (latest) => {
+        this.runs = latest;
+      }),
+      this.follow('hosts.watch', (latest) => {
+        this.hosts = latest;
+      }),
+      workspace.onSessionChange(changed),
+    ];
+    const ticker = setInterval(changed, TICK_MS);
+    this.dispose = () => {
+      for (const stop of stops) stop();
+      clearInterval(ticker);
+    };
+  }
+
+  sessions(): Iterable<SessionInfo> {
+    return this.workspace.sessions.values();
+  }
+
+  unseen(): ReadonlySet<string> {
+    return this.notifications?.unseen ?? new Set();
+  }
+
+  troubles(): string[] {
+    const away = this.hosts
+      .filter(({ connected }) => !connected)
+      .map(({ host, lastSeen, trouble }) => {
+        const seen = lastSeen === null ? '' : `, last seen ${age(Date.now() - lastSeen)} ago`;
+        return `${host} is away${seen}${trouble ? `: ${trouble}` : ''}`;
+      });
+    return [...away, ...this.failures.values()];
+  }
+
+  /** Returns a function that stops following. */
+  private follow<N extends Stream>(name: N, take: (latest: Event<CockpitApi[N]>) => void): () => void {
+    let stop: () => void;
+    const subscribe = (): void => {
+      const subscription = this.workspace.link.follow(
+        name,
+        () => ({}) as never,
+        (latest) => {
+          this.failures.delete(name);
+          take(latest);
+          this.changed();
+        },
+      );
+      stop = () => subscription.cancel();
+      subscription.done.catch((error) => {
+        this.failures.set(name, messageOf(error));
+        const timer = setTimeout(subscribe, RETRY_MS);
+        stop = () => clearTimeout(timer);
+        this.changed();
+      });
+    };
+    subscribe();
+    return () => stop();
+  }
+}

@@ -1,0 +1,129 @@
+import { messageOf } from '../../../base/errors.ts';
+import type { Link } from '../../../protocol/link.ts';
+import { applyDiff } from '../../../screen/diff.ts';
+import { EMPTY_SCREEN, type Screen, type Size } from '../../../screen/screen.ts';
+import { encodeInput } from '../../../ui/input/encode.ts';
+import type { InputEvent } from '../../../ui/input/events.ts';
+import { clamp } from '../../../ui/overlays/scrolling.ts';
+import { PaneAccess, type Shortcut } from '../../pane-access.ts';
+import { type Drawing, type Surface, textDrawing } from '../surface.ts';
+
+export interface TerminalHost {
+  readonly link: Link;
+  readonly readOnly: boolean;
+  /** Whether showing a pane is enough to size it. On a phone, only typing in it is. */
+  readonly claimsPanes: boolean;
+  shortcutTo(pane: string): Shortcut | undefined;
+  repaint(): void;
+  /** The pane's size, title or modes have changed. */
+  refresh(): void;
+}
+
+/** How long a pane may take to arrive at a new size before it counts as another client's. */
+const RESIZE_MS = 400;
+
+/** A pane's screen, and the way to its program. */
+export class TerminalView implements Surface {
+  screen: Screen = EMPTY_SCREEN;
+  private room: Size | undefined;
+  /** The first row in sight, of a pane that is taller than its room. */
+  top = 0;
+  private resizing: NodeJS.Timeout | undefined;
+  private unsent = '';
+  private hasFocus = false;
+  private refusal: string | undefined;
+  private readonly access: PaneAccess;
+
+  constructor(
+    private readonly host: TerminalHost,
+    readonly pane: string,
+  ) {
+    this.access = new PaneAccess(pane, host.link, host.shortcutTo(pane), {
+      diff: (diff) => {
+        this.screen = applyDiff(this.screen, diff);
+        if (diff.size || diff.modes || diff.title !== undefined) host.refresh();
+        else host.repaint();
+      },
+      // A new server has forgotten whose size the pane has. If it is this room's, it was this client's.
+      reconnected: () => this.offerRoom(this.fitsRoom),
+      refused: (error) => {
+        this.refusal = messageOf(error);
+        host.repaint();
+      },
+    });
+  }
+
+  /** False while the pane has another client's size. */
+  get fitsRoom(): boolean {
+    return this.screen.size.cols === this.room?.cols && this.screen.size.rows === this.room.rows;
+  }
+
+  /** Whether some of the pane is out of sight, other than while it is about to take this room's size. */
+  get isCut(): boolean {
+    const { size } = this.screen;
+    return !this.resizing && this.room !== undefined && (size.cols > this.room.cols || size.rows > this.room.rows);
+  }
+
+  get hasScreen(): boolean {
+    return this.screen.size.cols > 1;
+  }
+
+  place({ cols, rows }: Size): void {
+    if (cols === this.room?.cols && rows === this.room.rows) return;
+    this.room = { cols, rows };
+    this.offerRoom(this.host.claimsPanes);
+    clearTimeout(this.resizing);
+    this.resizing = setTimeout(() => {
+      this.resizing = undefined;
+      if (this.isCut) this.host.refresh();
+    }, RESIZE_MS).unref();
+  }
+
+  draw(size: Size): Drawing {
+    if (this.refusal) return textDrawing(this.refusal);
+    const { rows, cursor } = this.screen;
+    this.top = 0;
+    if (rows.length <= size.rows) return { rows, cursor };
+    const lastInUse = cursor?.y ?? rows.findLastIndex((row) => row.length > 0);
+    this.top = Math.max(0, lastInUse + 1 - size.rows);
+    return { rows: rows.slice(this.top), cursor: cursor && { ...cursor, y: cursor.y - this.top } };
+  }
+
+  input(event: InputEvent): void {
+    if (event.type === 'mouse') {
+      const { cols, rows } = this.screen.size;
+      const inside = { x: clamp(event.x, 0, cols - 1), y: clamp(event.y + this.top, 0, rows - 1) };
+      this.sendPassively(encodeInput({ ...event, ...inside }, this.screen.modes));
+      return;
+    }
+    // The keys of one read go in one message, so that a program can tell a burst from typing as it would directly.
+    if (!this.unsent) process.nextTick(() => this.flush());
+    this.unsent += encodeInput(event, this.screen.modes);
+  }
+
+  setFocus(focused: boolean): void {
+    if (focused !== this.hasFocus && this.screen.modes.focusEvents) this.sendPassively(focused ? '\x1b[I' : '\x1b[O');
+    this.hasFocus = focused;
+  }
+
+  dispose(): void {
+    this.setFocus(false);
+    this.access.close();
+  }
+
+  private offerRoom(claim: boolean): void {
+    const { link, readOnly } = this.host;
+    if (this.room && !readOnly) link.notify('panes.fit', { pane: this.pane, size: this.room, claim });
+  }
+
+  private flush(): void {
+    const input = this.unsent;
+    this.unsent = '';
+    if (input) this.access.type(input, { urgent: !this.fitsRoom });
+  }
+
+  private sendPassively(input: string): void {
+    this.flush();
+    if (input && !this.host.readOnly) this.access.report(input);
+  }
+}

@@ -1,0 +1,197 @@
+import { messageOf, usageError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { HostInfo, Presence } from '../protocol/api/hosts.ts';
+import type { Hello } from '../protocol/api/server.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { isShell, remoteShellId } from '../protocol/shell-id.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { checkDestination, type Destination } from '../ssh/destination.ts';
+import { type KnownHost, readHostList, writeHostList } from '../ssh/host-list.ts';
+import { HostLink, type LinkOwner, type PaneSignal } from './host-link.ts';
+import { LastKnown } from './last-known.ts';
+import { Notices } from './notices.ts';
+import { asSeenFromHere } from './overlay.ts';
+import { SshEnvironment } from './ssh-environment.ts';
+
+/** Each is a standing ssh process. */
+const MAX_ADDED_HOSTS = 100;
+
+/** The other hosts that this one knows of, and its links to those that were added. */
+export class HostDirectory {
+  readonly notices = new Notices();
+  /** A host came or went, or changed its name or trouble. */
+  readonly hostChanges = new Listeners();
+  /** Sessions of which their host has said something new. */
+  readonly sessionChanges = new Listeners<[ids: string[]]>();
+  readonly signals = new Listeners<[PaneSignal]>();
+  private known: readonly KnownHost[] = [];
+  private readonly links = new Map<string, HostLink>();
+  private readonly lastKnown: LastKnown;
+  private readonly owner: LinkOwner;
+  private readonly stopSyncing: () => void;
+  private readonly sshEnvironment = new SshEnvironment(process.env);
+
+  constructor(
+    private readonly services: ServerContext,
+    sessions: Sessions,
+  ) {
+    this.lastKnown = new LastKnown(services.paths, services.log);
+    this.owner = {
+      replica: sessions.replica,
+      sshEnvironment: () => this.sshEnvironment.current,
+      onChange: (link) => this.onLinkChange(link),
+      onPresence: (link, changed, isWhole) => this.onPresence(link, changed, isWhole),
+      onSignal: ({ hostId, destination }, signal) => {
+        if (isShell(signal.pane)) this.signals.emit({ ...signal, pane: remoteShellId(signal.pane, destination.host) });
+        const session = sessions.get(signal.pane);
+        if (session && !session.local && session.hostId === hostId) this.signals.emit(signal);
+      },
+      onLost: ({ hostId }) => hostId && this.lastKnown.update(hostId),
+      onNotice: (sentence) => this.notices.post(sentence),
+    };
+    this.stopSyncing = sessions.onLogGrew(() => {
+      for (const link of this.links.values()) link.sync();
+    });
+    try {
+      this.reload();
+    } catch (error) {
+      services.log(messageOf(error));
+    }
+  }
+
+  list(): HostInfo[] {
+    return [...this.links.values()].map((link) => this.describe(link));
+  }
+
+  /** Throws if the list is damaged. */
+  reload(): void {
+    this.adopt(readHostList(this.services.paths));
+  }
+
+  async add(destination: Destination, hello: Hello): Promise<HostInfo> {
+    const { host } = destination;
+    checkDestination(destination);
+    if (this.links.size >= MAX_ADDED_HOSTS && !this.links.has(host)) {
+      throw usageError('too-many-hosts', `at most ${MAX_ADDED_HOSTS} hosts can be added`);
+    }
+    if (hello.env) this.sshEnvironment.adopt(hello.env);
+    this.change(host, (before) => ({ ...before, host, path: destination.path, standing: 'added' }), true);
+    const link = this.links.get(host) as HostLink;
+    await link.firstWord;
+    return this.describe(link);
+  }
+
+  remove(host: string): void {
+    this.change(host, (before) => {
+      if (before && before.standing !== 'removed') return { ...before, standing: 'removed' };
+      throw usageError('unknown-host', `"${host}" is not on the list; see "cockpit host ls"`);
+    });
+  }
+
+  met({ host, path }: Destination, id: string): void {
+    checkDestination({ host, path });
+    this.change(host, (before) => ({
+      host,
+      path: path ?? before?.path,
+      standing: before?.standing === 'added' ? 'added' : 'met',
+      id,
+    }));
+  }
+
+  /** Someone is looking, so hosts that are away are tried now, with that person's ssh agent. */
+  attend({ env }: Hello): void {
+    if (this.links.size === 0) return;
+    this.sshEnvironment.noteAgent(env ?? {});
+    for (const link of this.links.values()) link.hurry();
+  }
+
+  /** The link to a host: one that is up, if it was added under several names. */
+  linkTo(hostId: string | undefined): HostLink | undefined {
+    const links = this.namesOf(hostId).flatMap(({ host }) => this.links.get(host) ?? []);
+    return links.find((link) => link.isUp) ?? links[0];
+  }
+
+  /** The link to the added host with this destination. */
+  linkNamed(host: string): HostLink {
+    const link = this.links.get(host) ?? this.linkTo(this.idOf(host));
+    if (link) return link;
+    throw usageError('host-not-added', `${host} is not an added host; run "cockpit host add ${host}"`);
+  }
+
+  /** The id of the host that a destination last led to. */
+  idOf(host: string): string | undefined {
+    return this.known.find((known) => known.host.toLowerCase() === host.toLowerCase())?.id;
+  }
+
+  isListed({ local, hostId }: SessionInfo): boolean {
+    const names = local ? [] : this.namesOf(hostId);
+    return names.length === 0 || names.some(({ standing }) => standing !== 'removed');
+  }
+
+  readonly view = (session: SessionInfo): SessionInfo => {
+    const { local, hostId = '', id } = session;
+    if (local) return session;
+    const link = this.linkTo(hostId);
+    const host = link?.destination.host ?? this.namesOf(hostId)[0]?.host ?? session.host;
+    return asSeenFromHere(session, { host, isUp: link?.isUp ?? false, presence: this.lastKnown.of(hostId, id) });
+  };
+
+  close(): void {
+    this.stopSyncing();
+    for (const link of this.links.values()) link.close();
+    this.lastKnown.save();
+  }
+
+  private namesOf(hostId: string | undefined): KnownHost[] {
+    return hostId ? this.known.filter(({ id }) => id === hostId) : [];
+  }
+
+  private describe({ destination: { host, path }, isUp, trouble }: HostLink): HostInfo {
+    const lastSeen = isUp ? null : (this.lastKnown.seenAt(this.idOf(host) ?? '') ?? null);
+    return { host, path: path ?? null, connected: isUp, trouble, lastSeen };
+  }
+
+  /** The file is written first, so that what is acknowledged is on disk. */
+  private change(host: string, edit: (before: KnownHost | undefined) => KnownHost, dialAfresh = false): void {
+    const known = readHostList(this.services.paths);
+    const index = known.findIndex((other) => other.host === host);
+    known[index < 0 ? known.length : index] = edit(known[index]);
+    writeHostList(this.services.paths, known);
+    this.adopt(known, dialAfresh ? host : undefined);
+  }
+
+  private adopt(known: readonly KnownHost[], asked?: string): void {
+    this.known = known;
+    const added = new Map(known.filter(({ standing }) => standing === 'added').map((one) => [one.host, one]));
+    for (const [host, link] of this.links) {
+      const wanted = added.get(host);
+      if (wanted && wanted.path === link.destination.path && (host !== asked || link.isUp)) continue;
+      link.close();
+      this.links.delete(host);
+    }
+    for (const { host, path } of added.values()) {
+      if (!this.links.has(host)) this.links.set(host, new HostLink({ host, path }, this.owner, host === asked));
+    }
+    this.hostChanges.emit();
+  }
+
+  private onLinkChange({ destination: { host }, hostId }: HostLink): void {
+    const known = this.known.find((other) => other.host === host);
+    if (known && hostId && known.id !== hostId) {
+      this.known = this.known.map((other) => (other === known ? { ...known, id: hostId } : other));
+      try {
+        this.change(host, (before) => ({ ...known, ...before, id: hostId }));
+      } catch (error) {
+        this.services.log(messageOf(error));
+      }
+    }
+    this.hostChanges.emit();
+  }
+
+  /** It is kept under the host that said it, so no host can speak for another's sessions. */
+  private onPresence({ hostId = '' }: HostLink, changed: Presence[], isWhole: boolean): void {
+    this.lastKnown.update(hostId, changed, isWhole);
+    this.sessionChanges.emit(changed.map(({ id }) => id));
+  }
+}

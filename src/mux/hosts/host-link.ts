@@ -1,0 +1,164 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { exchange, type Replica } from '../../intent/exchange.ts';
+import { CockpitError, DISCONNECTED, hasCode, messageOf } from '../base/errors.ts';
+import type { Presence } from '../protocol/api/hosts.ts';
+import type { CockpitApi } from '../protocol/api/index.ts';
+import type { Hello } from '../protocol/api/server.ts';
+import { type Connection, helloFrom } from '../protocol/connect.ts';
+import type { Event } from '../protocol/method.ts';
+import { Redial } from '../protocol/redial.ts';
+import { replicaOver } from '../protocol/replica.ts';
+import { HOST_AWAY } from '../protocol/ssh-errors.ts';
+import type { Destination } from '../ssh/destination.ts';
+import { Tunnel } from '../ssh/tunnel.ts';
+
+/** The longest that a command waits to learn whether a host that is only now being dialled is there. */
+const FIRST_WORD_MS = 5000;
+/** Time for a small sync on a slow link; a link that has just gone silent holds nobody up for longer. */
+const DELIVERY_MS = 3000;
+/** A sync that failed on a link that is still up, for a full disk say, is tried again this much later. */
+const SYNC_RETRY_MS = 30_000;
+
+export type PaneSignal = Event<CockpitApi['panes.signals']>;
+
+/** What a link needs from this host, and tells it. */
+export interface LinkOwner {
+  readonly replica: Replica;
+  sshEnvironment(): NodeJS.ProcessEnv;
+  onChange(link: HostLink): void;
+  onPresence(link: HostLink, changed: Presence[], isWhole: boolean): void;
+  onSignal(link: HostLink, signal: PaneSignal): void;
+  onLost(link: HostLink): void;
+  onNotice(sentence: string): void;
+}
+
+type TunnelledConnection = Connection & { readonly tunnel: Tunnel; readonly hostId: string };
+
+/** This server's standing connection to an added host. While it is up, the two logs are kept equal. */
+export class HostLink {
+  /** Resolves once it has synced or failed, or has taken long. */
+  readonly firstWord: Promise<void>;
+  /** Who last answered. */
+  hostId: string | undefined;
+  /** Connected, and its sessions are known. */
+  isUp = false;
+  /** Null while they are not known. */
+  shells: string[] | null = null;
+  private readonly redial = new Redial((signal) => this.dial(signal));
+  private syncing: Promise<void> | null = null;
+  private isSyncDue = false;
+  private syncTrouble: string | null = null;
+  private retryTimer: NodeJS.Timeout | undefined;
+  private giveFirstWord = (): void => {};
+
+  /** Only a link that a person has just asked for starts a server that was stopped there. */
+  constructor(
+    readonly destination: Destination,
+    private readonly owner: LinkOwner,
+    private mayStartServer: boolean,
+  ) {
+    this.firstWord = new Promise((resolve) => {
+      this.giveFirstWord = resolve;
+      void sleep(FIRST_WORD_MS, undefined, { ref: false }).then(resolve);
+    });
+    this.redial.onChange(() => this.onRedial());
+    this.redial.start();
+  }
+
+  get trouble(): string | null {
+    return this.redial.trouble ?? this.syncTrouble;
+  }
+
+  /** Resolves once a sync that is under way has ended, or has taken long. */
+  async delivered(): Promise<void> {
+    if (this.syncing) await Promise.race([this.syncing, sleep(DELIVERY_MS, undefined, { ref: false })]);
+  }
+
+  sync(): void {
+    this.isSyncDue = true;
+    const { connection } = this.redial;
+    if (!connection || this.syncing) return;
+    this.syncing = this.syncWhileDue();
+  }
+
+  hurry(): void {
+    this.redial.hurry();
+  }
+
+  /** Another connection over the same ssh, for a caller of this server. Throws at once if the host is away. */
+  connect(hello: Hello): Promise<Connection> {
+    const tunnel = this.redial.connection?.tunnel;
+    if (tunnel) return tunnel.connect(hello, { reconnecting: true, resumable: true });
+    throw new CockpitError(HOST_AWAY, `${this.destination.host} is away: ${this.trouble}`);
+  }
+
+  close(): void {
+    clearTimeout(this.retryTimer);
+    this.redial.close(new Error('it was removed'));
+  }
+
+  private async dial(signal: AbortSignal): Promise<TunnelledConnection> {
+    const options = { env: this.owner.sshEnvironment(), mayPrompt: false };
+    const tunnel = await Tunnel.open(this.destination, options, signal);
+    const hello = { ...helloFrom({}, { local: false }), interactive: false };
+    const connection = await tunnel.connectMain(hello, { reconnecting: !this.mayStartServer, resumable: true });
+    this.mayStartServer = false;
+    try {
+      const { hostId } = await connection.call('intent.head', {});
+      return Object.assign(connection, { tunnel, hostId });
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+  }
+
+  private onRedial(): void {
+    const { connection } = this.redial;
+    if (this.isUp) this.owner.onLost(this);
+    this.isUp = false;
+    this.shells = null;
+    if (this.redial.ended) return;
+    if (connection) this.follow(connection);
+    else this.giveFirstWord();
+    this.owner.onChange(this);
+  }
+
+  private follow(connection: TunnelledConnection): void {
+    this.hostId = connection.hostId;
+    const streams = [
+      connection.subscribe('hosts.presence', {}, (changed) => {
+        const isWhole = !this.isUp;
+        this.isUp = true;
+        this.owner.onPresence(this, changed, isWhole);
+        if (isWhole) this.owner.onChange(this);
+      }),
+      connection.subscribe('panes.signals', {}, (signal) => this.owner.onSignal(this, signal)),
+      connection.subscribe('shells.watch', {}, (shells) => {
+        this.shells = shells;
+        this.owner.onChange(this);
+      }),
+      connection.subscribe('intent.watch', {}, () => this.sync()),
+    ];
+    // Without any one of them, what is shown of the host would go stale in silence.
+    for (const { done } of streams) done.catch((error) => this.redial.drop(connection, error));
+  }
+
+  private async syncWhileDue(): Promise<void> {
+    clearTimeout(this.retryTimer);
+    const before = this.syncTrouble;
+    while (this.isSyncDue && this.redial.connection) {
+      this.isSyncDue = false;
+      try {
+        const { overruled } = await exchange(this.owner.replica, replicaOver(this.redial.connection));
+        for (const sentence of overruled) this.owner.onNotice(sentence);
+        this.syncTrouble = null;
+      } catch (error) {
+        if (!hasCode(error, DISCONNECTED)) this.syncTrouble = `cannot sync: ${messageOf(error)}`;
+      }
+    }
+    this.syncing = null;
+    this.giveFirstWord();
+    if (this.syncTrouble) this.retryTimer = setTimeout(() => this.sync(), SYNC_RETRY_MS).unref();
+    if (this.syncTrouble !== before) this.owner.onChange(this);
+  }
+}

@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { Paths } from '../base/paths.ts';
+import { VersionedFile } from '../base/versioned-file.ts';
+import type { Presence } from '../protocol/api/hosts.ts';
+
+const FORMAT = 1;
+/** A busy session changes many times a second, and this is only a memory of it. */
+const SAVE_DELAY_MS = 5000;
+
+interface Memory {
+  seenAt: number;
+  readonly sessions: Map<string, Presence>;
+}
+type Stored = { hosts: [hostId: string, seenAt: number, sessions: Presence[]][] };
+
+/** What each host last said of its sessions, kept for when it is away. Losing it loses no decision. */
+export class LastKnown {
+  private readonly file: VersionedFile<Stored>;
+  private readonly hosts = new Map<string, Memory>();
+  private timer: NodeJS.Timeout | undefined;
+  /** Keeps a lasting failure to one line of the log. */
+  private lastFailure = '';
+
+  constructor(
+    paths: Paths,
+    private readonly log: Log,
+  ) {
+    this.file = new VersionedFile(join(paths.state, 'hosts-last-known.json'), FORMAT);
+    try {
+      for (const [hostId, seenAt, sessions] of this.file.read()?.hosts ?? []) {
+        this.hosts.set(hostId, { seenAt, sessions: new Map(sessions.map((session) => [session.id, session])) });
+      }
+    } catch {
+      // Each host will say it all again.
+    }
+  }
+
+  of(hostId: string, session: string): Presence | undefined {
+    return this.hosts.get(hostId)?.sessions.get(session);
+  }
+
+  seenAt(hostId: string): number | undefined {
+    return this.hosts.get(hostId)?.seenAt;
+  }
+
+  /** With no sessions, it only notes that the host was there until now. */
+  update(hostId: string, changed: readonly Presence[] = [], isWhole = false): void {
+    const sessions = (!isWhole && this.hosts.get(hostId)?.sessions) || new Map<string, Presence>();
+    for (const session of changed) sessions.set(session.id, session);
+    this.hosts.set(hostId, { seenAt: Date.now(), sessions });
+    this.timer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
+  }
+
+  save(): void {
+    if (!this.timer) return;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const hosts: Stored['hosts'] = [...this.hosts].map(([id, { seenAt, sessions }]) => [
+      id,
+      seenAt,
+      [...sessions.values()],
+    ]);
+    try {
+      this.file.write({ hosts }, { flush: true, indent: 2 });
+    } catch (error) {
+      if (messageOf(error) !== this.lastFailure) this.log(messageOf(error));
+      this.lastFailure = messageOf(error);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { ChangeFeed } from './changes.ts';
+import type { HostDirectory } from './directory.ts';
+import type { Forwarder } from './forwarder.ts';
+import { mergeStories } from './overlay.ts';
+import type { Served } from './route.ts';
+
+/** The handlers whose replies show sessions, with other hosts' sessions as their hosts last told of them. */
+export function mergedHandlers(local: Served, hosts: HostDirectory, forwarder: Forwarder): Partial<Served> {
+  const { view } = hosts;
+  return {
+    async 'sessions.list'(params, caller) {
+      hosts.attend(caller.hello);
+      const sessions = await local['sessions.list'](params, caller);
+      return sessions.filter((session) => params.all || hosts.isListed(session)).map(view);
+    },
+    'sessions.get': async (params, caller) => view(await local['sessions.get'](params, caller)),
+    'sessions.watch': watchMerged(local, hosts),
+    'intent.closedWithin': async (params, caller) => (await local['intent.closedWithin'](params, caller)).map(view),
+    async 'intent.challenge'(params, caller) {
+      const challenge = await local['intent.challenge'](params, caller);
+      return { ...challenge, sessions: challenge.sessions.map(view) };
+    },
+    async 'intent.decide'(params, caller) {
+      const outcomes = await local['intent.decide'](params, caller);
+      await Promise.all(outcomes.map(({ session }) => !session.local && hosts.linkTo(session.hostId)?.delivered()));
+      const latest = (session: SessionInfo): SessionInfo | Promise<SessionInfo> =>
+        session.local ? session : local['sessions.get']({ session: session.id }, caller);
+      return Promise.all(outcomes.map(async (one) => ({ ...one, session: view(await latest(one.session)) })));
+    },
+    async 'intent.why'(params, caller) {
+      const story = await local['intent.why'](params, caller);
+      const far = await forwarder.farStory(story.session, caller);
+      return { ...(far ? mergeStories(story, far) : story), session: view(story.session) };
+    },
+    async 'panes.signals'(params, caller, outlet) {
+      const stop = hosts.signals.add((signal) => outlet.isReady && outlet.emit(signal));
+      await local['panes.signals'](params, caller, outlet).finally(stop);
+    },
+  };
+}
+
+function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watch'] {
+  return async (params, caller, outlet) => {
+    hosts.attend(caller.hello);
+    const feed = new ChangeFeed(outlet);
+    /** Other hosts' sessions as the log has them, and as they were last sent. */
+    const others = new Map<string, { logged: SessionInfo; sent: string | undefined }>();
+    const shown = (logged: SessionInfo): SessionInfo[] => {
+      if (logged.local) return [logged];
+      const before = others.get(logged.id)?.sent;
+      // A client has no way to forget a session, so one that it has is kept up to date.
+      const session = before || hosts.isListed(logged) ? hosts.view(logged) : undefined;
+      const sent = JSON.stringify(session);
+      others.set(logged.id, { logged, sent });
+      return session && sent !== before ? [session] : [];
+    };
+    const refresh = (ids: Iterable<string>): void => {
+      for (const id of ids) {
+        const logged = others.get(id)?.logged;
+        for (const session of logged ? shown(logged) : []) feed.add(session);
+      }
+    };
+
+    let isOpen = false;
+    const emit = (sessions: SessionInfo[]): void => {
+      if (isOpen) for (const session of sessions.flatMap(shown)) feed.add(session);
+      else feed.open(sessions.flatMap(shown));
+      isOpen = true;
+    };
+    const stops = [hosts.sessionChanges.add(refresh), hosts.hostChanges.add(() => refresh(others.keys()))];
+    try {
+      await local['sessions.watch'](params, caller, {
+        emit,
+        isReady: true,
+        ready: async () => {},
+        signal: outlet.signal,
+      });
+    } finally {
+      for (const stop of stops) stop();
+    }
+  };
+}

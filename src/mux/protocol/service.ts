@@ -1,0 +1,53 @@
+import type { Log } from '../base/log.ts';
+import type { Paths } from '../base/paths.ts';
+import type { Config } from '../config/schema.ts';
+import type { Terminal } from '../screen/terminal.ts';
+import type { Author } from './api/author.ts';
+import type { PaneState, SpawnRequest } from './api/keeper.ts';
+import type { Hello } from './api/server.ts';
+import type { Handlers } from './method.ts';
+
+/** One connection. The object stays the same for as long as it lasts. */
+export interface Caller {
+  readonly hello: Hello;
+  /** Aborted when it disconnects. */
+  readonly signal: AbortSignal;
+}
+
+export type AuthorOf = (caller: Caller) => Author;
+
+/** The keeper's panes, as the rest of the server uses them. A session's pane has the session's id. */
+export interface Panes {
+  readonly keeperPid: number | null;
+  readonly states: ReadonlyMap<string, PaneState>;
+  /** `state` is undefined once a pane is removed, or is lost with the keeper. */
+  onChange(listener: (pane: string, state: PaneState | undefined) => void): () => void;
+  /** Starts the keeper if need be. A missing program or folder is a usage error that names it. */
+  spawn(request: Omit<SpawnRequest, 'scrollback'>): Promise<PaneState>;
+  /** The environment of the pane's last start, while the keeper still has it. */
+  environment(pane: string): Promise<Record<string, string> | null>;
+  /** Ends the whole process tree, gently first. The pane keeps its last screen and its environment. */
+  end(pane: string): Promise<void>;
+  remove(pane: string): Promise<void>;
+  /** It stays good across restarts of the pane. */
+  terminal(pane: string): Terminal;
+  /** Hears why, again and again for as long as the keeper hangs. */
+  onAlert(listener: (message: string) => void): () => void;
+  /** Whether any client has it on screen. */
+  isWatched(pane: string): boolean;
+}
+
+export interface ServerContext {
+  readonly paths: Paths;
+  readonly log: Log;
+  /** The last good configuration. */
+  readonly config: () => Config;
+  readonly panes: Panes;
+}
+
+/** A part of the server, which serves a part of the API. */
+export interface Service<A> {
+  readonly handlers: Handlers<A, Caller>;
+  /** With `agents`, the server is stopping for good and the keeper is about to end every pane. */
+  close(stopping: { readonly agents: boolean }): Promise<void>;
+}

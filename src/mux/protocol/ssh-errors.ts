@@ -1,0 +1,24 @@
+import { hasCode } from '../base/errors.ts';
+
+/** The code of a request for a session whose host cannot be reached now. It has had no effect. */
+export const HOST_AWAY = 'host-away';
+/** The code of a reconnection to a server that a person stopped. */
+export const STOPPED = 'stopped';
+
+export const SshFailure = {
+  unreachable: 'ssh-unreachable',
+  keyRefused: 'ssh-key-refused',
+  hostKey: 'ssh-host-key',
+  noSsh: 'ssh-missing',
+  noCockpit: 'ssh-no-cockpit',
+  incompatible: 'incompatible',
+  badReply: 'bad-reply',
+  other: 'ssh-failed',
+} as const;
+
+const { keyRefused, hostKey, noCockpit, incompatible, badReply } = SshFailure;
+
+/** Whether trying again is of little use until a person has changed something. */
+export function needsPerson(error: unknown): boolean {
+  return [keyRefused, hostKey, noCockpit, incompatible, badReply, STOPPED].some((code) => hasCode(error, code));
+}

@@ -1,0 +1,120 @@
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { identify } from '../../replay/runs/identify.ts';
+import { concluded, newRun, progressed } from '../../replay/runs/outcome.ts';
+import type { Run } from '../../replay/runs/run.ts';
+import { type RunStore, resolveRun } from '../../replay/runs/store.ts';
+import { endsInResult, StreamTally } from '../../transcript/model/stream-tally.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { isBug, isPassing } from './errors.ts';
+import type { Job } from './runner-api.ts';
+import type { Spool } from './spool.ts';
+import { readSpool, tailOf } from './spool-reader.ts';
+
+const RETRY_MS = 500;
+/** Enough of standard error for the cause of a failure, and little enough to show under a divider. */
+const ERROR_TAIL_BYTES = 2048;
+/** Enough of a log's end to hold its last result, with the final answer in it. */
+const EVENT_TAIL_BYTES = 256 * 1024;
+
+export interface DeliveryContext {
+  readonly openStore: () => Promise<RunStore>;
+  readonly log: Log;
+  /** Aborted when the server stops, which leaves the spool to the next one. */
+  readonly signal: AbortSignal;
+}
+
+/** Carries one spool to its store, however long the store is away, and then removes the spool. */
+export class Delivery {
+  /** Resolves to the run's id, as soon as that is known. */
+  readonly identified: Promise<string>;
+  readonly done: Promise<void>;
+  /** Why it gave up, which leaves the spool on disk for a later attempt. */
+  failure: unknown;
+  /** Keeps one outage to one line of the log. */
+  private isTroubled = false;
+  private announce!: (id: string) => void;
+
+  constructor(
+    readonly spool: Spool,
+    public job: Job,
+    private readonly context: DeliveryContext,
+  ) {
+    this.identified = new Promise((resolve) => {
+      this.announce = resolve;
+    });
+    this.done = this.persist();
+  }
+
+  private async persist(): Promise<void> {
+    const { log, openStore, signal } = this.context;
+    while (!signal.aborted && this.spool.job) {
+      try {
+        await this.attempt(await openStore());
+        return this.spool.remove();
+      } catch (error) {
+        if (signal.aborted) return;
+        if (!isPassing(error)) {
+          this.failure = error;
+          return log(
+            `${isBug(error) ? 'uncaught in storing' : 'cannot store'} the events of ${this.spool.name}`,
+            error,
+          );
+        }
+        if (!this.isTroubled) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
+        this.isTroubled = true;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  private async attempt(store: RunStore): Promise<void> {
+    let { id } = this.job;
+    if (id === null) {
+      const identity = await identify(store, () => this.lines(), this.runFor, this.context.signal);
+      id = identity.id;
+      if (identity.isStored) return this.announce(id);
+      this.job = { ...this.job, id };
+      this.spool.describe(this.job);
+    }
+    this.announce(id);
+    await store.create(this.runFor(id));
+    await this.copy(store, await resolveRun(store, id));
+  }
+
+  /** Reads from the first line to rebuild the totals, and writes from where the store has got to. */
+  private async copy(store: RunStore, stored: Run): Promise<void> {
+    const tally = new StreamTally();
+    let run: Run = { ...this.runFor(stored.id), createdAt: stored.createdAt };
+    let written = stored;
+    let isWhole = false;
+    let writing: Promise<void> = Promise.resolve();
+    for await (const { lines, startedAt, exit } of readSpool(this.spool, this.context.signal)) {
+      if (!isWhole && this.spool.progress?.exit) {
+        isWhole = true;
+        tally.expectsResult = endsInResult((await tailOf(this.spool.events, EVENT_TAIL_BYTES)).split('\n'));
+      }
+      for (const line of lines) tally.readLine(line.toString());
+      const { totals } = tally;
+      run = progressed(run, run.events + lines.length, totals, startedAt);
+      if (exit) run = concluded(run, totals, exit, await tailOf(this.spool.errors, ERROR_TAIL_BYTES));
+      // The last batch was written while this one was read.
+      await writing;
+      const hasStarted = written.state === 'queued' && run.state === 'running';
+      if (run.events <= written.events && !hasStarted && !exit) continue;
+      writing = store.write(run, lines).then(() => {
+        this.isTroubled = false;
+      });
+      writing.catch(() => {});
+      written = run;
+    }
+    await writing;
+  }
+
+  private async *lines(): AsyncGenerator<readonly Buffer[]> {
+    for await (const { lines } of readSpool(this.spool, this.context.signal)) yield lines;
+  }
+
+  private readonly runFor = (id: string): Run => newRun({ ...this.job, id, host: hostname() });
+}

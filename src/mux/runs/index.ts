@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { joinLines } from '../../replay/runs/lines.ts';
+import { storeUrlIn } from '../../replay/runs/postgres-url.ts';
+import type { Run } from '../../replay/runs/run.ts';
+import { isLive } from '../../replay/runs/state.ts';
+import { eventsOf, PULSE_MS, READ_BYTES, type RunStore, resolveRun } from '../../replay/runs/store.ts';
+import { Timeline } from '../../replay/runs/timeline.ts';
+import { followRun, watchRun } from '../../replay/runs/watch.ts';
+import { changes } from '../../transcript/follow/changes.ts';
+import type { ChatChange } from '../../transcript/items.ts';
+import { CockpitError } from '../base/errors.ts';
+import type { RunsApi } from '../protocol/api/runs.ts';
+import { aborted, type Handlers } from '../protocol/method.ts';
+import type { Caller, ServerContext, Service } from '../protocol/service.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { withExitCodes } from './errors.ts';
+import { Spool } from './spool.ts';
+import { Worker } from './worker.ts';
+
+/** More than a dashboard shows. */
+const WATCHED_RUNS = 200;
+/** A busy fleet changes many times a second; a list for people need not. */
+const WATCH_PAUSE_MS = 250;
+/** How long a cancel waits for the store to show it, once the processes have gone. */
+const CANCEL_DELIVERY_MS = 3000;
+
+export async function startRuns(
+  services: ServerContext,
+  { proof }: Pick<Sessions, 'proof'>,
+): Promise<Service<RunsApi>> {
+  const worker = new Worker(services);
+  await worker.recover();
+
+  // A caller on another host brings no environment, and gets this server's.
+  const environmentOf = (caller: Caller): Record<string, string> =>
+    caller.hello.env ?? (process.env as Record<string, string>);
+  const urlOf = (caller: Caller): string | null => storeUrlIn(environmentOf(caller));
+  const storeOf = (caller: Caller): Promise<RunStore> => worker.open(urlOf(caller));
+  const removal = (runs: readonly Run[]): string => `runs rm ${runs.map(({ id }) => id).join(' ')}`;
+
+  const handlers: Handlers<RunsApi, Caller> = {
+    'runs.start': (params, caller) => worker.start(params, environmentOf(caller), urlOf(caller)),
+    'runs.list': async ({ limit }, caller) => (await storeOf(caller)).list(limit),
+    'runs.get': async ({ run }, caller) => resolveRun(await storeOf(caller), run),
+
+    async 'runs.watch'(_params, caller, outlet) {
+      const store = await storeOf(caller);
+      let shown: Run[] | undefined;
+      for await (const _ of changes([(hint) => store.onChange(hint)], outlet.signal, PULSE_MS)) {
+        const listing = store.list(WATCHED_RUNS);
+        const runs = await (shown ? listing.catch(() => shown) : listing);
+        if (runs && !isDeepStrictEqual(runs, shown)) outlet.emit(runs);
+        shown = runs;
+        await Promise.all([outlet.ready(), sleep(WATCH_PAUSE_MS)]);
+      }
+    },
+
+    async 'runs.timeline'({ run: ref, after, follow }, caller, outlet) {
+      const store = await storeOf(caller);
+      const first = await resolveRun(store, ref);
+      const timeline = new Timeline(store, first.id, after);
+      const stalled = worker.whenStalled(first.id, outlet.signal);
+      const states = follow ? followRun(store, first, stalled) : [{ run: first, isOver: !isLive(first) }];
+      for await (const { run, isOver } of states) {
+        const send = (changes: ChatChange[]): void => outlet.emit({ run, changes, open: isOver ? [] : timeline.open });
+        for await (const changes of timeline.advance(run, isOver)) {
+          send(changes);
+          await outlet.ready();
+          if (outlet.signal.aborted) return;
+        }
+        // The summary may have changed, or an item have closed, with no change to send.
+        send([]);
+        await outlet.ready();
+      }
+      if (!outlet.signal.aborted) stalled.throwIfAborted();
+    },
+
+    async 'runs.export'({ run: ref }, caller, outlet) {
+      const store = await storeOf(caller);
+      const run = await resolveRun(store, ref);
+      for await (const events of eventsOf(store, run.id, 1, run.events)) {
+        const bytes = joinLines(events);
+        for (let at = 0; at < bytes.length; at += READ_BYTES) {
+          outlet.emit(bytes.subarray(at, at + READ_BYTES));
+          await outlet.ready();
+        }
+        if (outlet.signal.aborted) return;
+      }
+    },
+
+    async 'runs.import'({ spool }, caller, outlet) {
+      const delivery = worker.deliver(new Spool(services.paths, spool), urlOf(caller));
+      if (!delivery) return;
+      void delivery.identified.then((id) => outlet.emit(id));
+      await delivery.done;
+      if (delivery.failure) throw delivery.failure;
+      // A server that is stopping leaves the rest to the next one, which the caller will ask.
+      if (delivery.spool.job) await aborted(outlet.signal);
+    },
+
+    async 'runs.cancel'({ run: ref }, caller) {
+      const id = worker.has(ref) ? ref : (await cancellable(await storeOf(caller), ref)).id;
+      const delivery = await worker.cancel(id);
+      if (delivery) {
+        await Promise.race([delivery.done, sleep(CANCEL_DELIVERY_MS)]);
+      } else {
+        const store = await storeOf(caller);
+        await store.requestCancel(id);
+        for await (const run of watchRun(store, id, caller.signal)) if (!isLive(run)) break;
+      }
+      return null;
+    },
+
+    async 'runs.challenge'({ runs: refs }, caller) {
+      const runs = await resolveAll(await storeOf(caller), refs);
+      const token = proof.issue(caller, removal(runs));
+      refuseLive(runs);
+      return { token, runs };
+    },
+
+    async 'runs.remove'({ runs: refs, token }, caller) {
+      const store = await storeOf(caller);
+      const runs = await resolveAll(store, refs);
+      proof.redeem(caller, removal(runs), token);
+      refuseLive(runs);
+      for (const { id } of runs) await store.remove(id);
+      return null;
+    },
+  };
+  return { handlers: withExitCodes(handlers), close: (stopping) => worker.close(stopping) };
+}
+
+async function cancellable(store: RunStore, ref: string): Promise<Run> {
+  const run = await resolveRun(store, ref);
+  if (!run.imported || !isLive(run)) return run;
+  throw new CockpitError('imported-run', `run ${run.id} is being imported; end the command that writes it`);
+}
+
+async function resolveAll(store: RunStore, refs: readonly string[]): Promise<Run[]> {
+  const runs = await Promise.all(refs.map((ref) => resolveRun(store, ref)));
+  return [...new Map(runs.map((run) => [run.id, run])).values()];
+}
+
+function refuseLive(runs: readonly Run[]): void {
+  const live = runs.find(isLive);
+  if (live) throw new CockpitError('live-run', `run ${live.id} is still ${live.state}; cancel it first`);
+}

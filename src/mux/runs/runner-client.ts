@@ -1,0 +1,61 @@
+import type { Socket } from 'node:net';
+import { dial, dialOrStart } from '../base/dial.ts';
+import { DISCONNECTED, hasCode } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
+import { startDetached } from '../base/processes.ts';
+import { startHeartbeat } from '../protocol/heartbeat.ts';
+import type { CallMethod } from '../protocol/method.ts';
+import { Peer } from '../protocol/peer.ts';
+import type { RunnerMethods } from './runner-api.ts';
+
+type Name = keyof RunnerMethods;
+type Params<N extends Name> = Parameters<RunnerMethods[N]>[0];
+type Result<N extends Name> = Awaited<ReturnType<RunnerMethods[N]>>;
+
+/** An idle runner may be leaving just as it is called. */
+const SUBMIT_ATTEMPTS = 3;
+
+export class RunnerClient {
+  /** Submissions go one at a time, so that they queue in order and start one runner. */
+  private lastSubmission: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly paths: Paths) {}
+
+  /** Resolves to undefined if there is no runner, and rejects if it hangs. */
+  async ask<N extends Name>(name: N, params: Params<N>): Promise<Result<N> | undefined> {
+    const socket = await dial(this.paths, 'runner');
+    try {
+      return socket ? await this.callOnce(socket, name, params) : undefined;
+    } catch (error) {
+      if (hasCode(error, DISCONNECTED)) return undefined;
+      throw error;
+    }
+  }
+
+  submit(submission: Params<'submit'>): Promise<void> {
+    const submitted = this.lastSubmission.then(() => this.startAndSubmit(submission));
+    this.lastSubmission = submitted.catch(() => {});
+    return submitted;
+  }
+
+  private async startAndSubmit(submission: Params<'submit'>): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      const socket = await dialOrStart(this.paths, 'runner', () => startDetached('runner', process.env));
+      try {
+        return await this.callOnce(socket, 'submit', submission);
+      } catch (error) {
+        if (!hasCode(error, DISCONNECTED) || attempt === SUBMIT_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private async callOnce<N extends Name>(socket: Socket, name: N, params: Params<N>): Promise<Result<N>> {
+    const runner = new Peer<Record<Name, CallMethod>>(socket, socket);
+    startHeartbeat(runner, this.paths, 'runner', (hang) => hang && runner.close(hang));
+    try {
+      return (await runner.call<Name>(name, params)) as Result<N>;
+    } finally {
+      runner.close();
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { open } from 'node:fs/promises';
+import { LINE_FEED, splitLines } from '../../replay/runs/lines.ts';
+import type { Exit } from '../../replay/runs/outcome.ts';
+import { PULSE_MS } from '../../replay/runs/store.ts';
+import { changes } from '../../transcript/follow/changes.ts';
+import { isRunning } from '../base/process-tree.ts';
+import { watchFolder } from '../base/watch-folder.ts';
+import type { Progress, Spool } from './spool.ts';
+
+/** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */
+const BATCH_BYTES = 512 * 1024;
+
+export interface SpoolBatch {
+  readonly lines: Buffer[];
+  readonly startedAt: number | null;
+  /** Only in the last batch. */
+  readonly exit: Exit | null;
+}
+
+/** A spool's lines from the first, as they are written, until its run has ended. A batch may be empty. */
+export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenerator<SpoolBatch> {
+  const file = await open(spool.events);
+  const unfinished: Buffer[] = [];
+  try {
+    for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, PULSE_MS)) {
+      // Looked at before the events, so that none can follow the exit.
+      const { startedAt = null, exit = null } = progressOf(spool);
+      for (;;) {
+        signal.throwIfAborted();
+        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(BATCH_BYTES));
+        if (bytesRead === 0) break;
+        const chunk = buffer.subarray(0, bytesRead);
+        const end = chunk.lastIndexOf(LINE_FEED) + 1;
+        const lines = splitLines(chunk);
+        if (lines[0]) lines[0] = Buffer.concat([...unfinished.splice(0), lines[0]]);
+        if (end < chunk.length) unfinished.push(Buffer.from(chunk.subarray(end)));
+        yield { lines, startedAt, exit: null };
+      }
+      if (exit) return yield { lines: unfinished.length > 0 ? [Buffer.concat(unfinished)] : [], startedAt, exit };
+      yield { lines: [], startedAt, exit: null };
+    }
+    signal.throwIfAborted();
+  } finally {
+    await file.close();
+  }
+}
+
+/** The whole lines among a file's last bytes. */
+export async function tailOf(path: string, bytes: number): Promise<string> {
+  const file = await open(path);
+  try {
+    const position = Math.max(0, (await file.stat()).size - bytes);
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), { position });
+    const text = buffer.toString('utf8', 0, bytesRead).trimEnd();
+    return position > 0 ? text.slice(text.indexOf('\n') + 1) : text;
+  } finally {
+    await file.close();
+  }
+}
+
+function progressOf(spool: Spool): Partial<Progress> {
+  const progress = spool.progress;
+  if (progress?.exit || isRunning(progress?.owner) || isRunning(progress?.claude)) return progress;
+  // Its owner may have reported the exit and left since the first look.
+  return { exit: { at: Date.now(), unseen: true }, ...spool.progress };
+}

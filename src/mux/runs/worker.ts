@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ID_BYTES } from '../../replay/runs/identify.ts';
+import { newRun } from '../../replay/runs/outcome.ts';
+import { addressOf } from '../../replay/runs/postgres-url.ts';
+import type { Run } from '../../replay/runs/run.ts';
+import { PULSE_MS, type RunStore } from '../../replay/runs/store.ts';
+import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import { endProcessTree, isRunning, markOf } from '../base/process-tree.ts';
+import { isFolder } from '../base/programs.ts';
+import { headlessLaunch } from '../claude/launch/headless.ts';
+import type { RunsApi } from '../protocol/api/runs.ts';
+import { aborted, type Params } from '../protocol/method.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { Delivery } from './delivery.ts';
+import { isBug } from './errors.ts';
+import { RunnerClient } from './runner-client.ts';
+import { Spool } from './spool.ts';
+import { Stores } from './stores.ts';
+
+/** Enough to know a run by; the whole prompt is in Claude Code's own transcript. */
+const TITLE_LENGTH = 200;
+/** How long a server that stops for good waits for the store to take the last events. */
+const LAST_DELIVERY_MS = 3000;
+
+/** This host's part in its runs: it starts and cancels them, delivers their events, and vouches for them. */
+export class Worker {
+  private readonly stores: Stores;
+  private readonly runner: RunnerClient;
+  /** By the name of their spool, which is the id of any run but an import. */
+  private readonly deliveries = new Map<string, { readonly delivery: Delivery; readonly url: string | null }>();
+  private readonly stopping = new AbortController();
+  private readonly stalls = new Listeners<[id: string, cause: unknown]>();
+  private pulse: NodeJS.Timeout | undefined;
+  /** Keeps a failure that lasts to one line of the log. */
+  private readonly logged = new Set<string>();
+
+  constructor(private readonly services: ServerContext) {
+    this.stores = new Stores(services.paths);
+    this.runner = new RunnerClient(services.paths);
+  }
+
+  /** Takes up what an earlier server left. */
+  async recover(): Promise<void> {
+    const urls = await this.runner.ask('stores', null).catch((error) => this.report('cannot ask the runner', error));
+    for (const url of [null, ...(urls ?? [])]) this.adopt(url);
+  }
+
+  /** A caller's store. A spool keeps no password, so it may have been waiting for someone to bring this URL. */
+  async open(url: string | null): Promise<RunStore> {
+    const store = await this.stores.open(url);
+    this.adopt(url);
+    return store;
+  }
+
+  async start(
+    { prompt, cwd, args, timeoutMs }: Params<RunsApi['runs.start']>,
+    callerEnv: Readonly<Record<string, string>>,
+    url: string | null,
+  ): Promise<Run> {
+    if (!isFolder(cwd)) {
+      throw usageError('no-folder', `there is no folder ${cwd}`);
+    }
+    const address = url && addressOf(url);
+    // A tool that prints its environment would put the password among the events.
+    const launch = headlessLaunch(address ? { ...callerEnv, COCKPIT_RUN_STORE: address } : callerEnv, args);
+    const store = await this.open(url);
+    const job = {
+      id: randomBytes(ID_BYTES).toString('hex'),
+      title: prompt.trim().slice(0, TITLE_LENGTH).toWellFormed(),
+      imported: false,
+      cwd,
+      createdAt: Date.now(),
+      store: address,
+    };
+    const run = newRun({ ...job, host: hostname() });
+    await store.create(run);
+    try {
+      await this.runner.submit({ ...launch, job, prompt, timeoutMs: timeoutMs ?? null, url, ...this.limit });
+    } catch (error) {
+      await store.remove(run.id);
+      throw error;
+    }
+    this.deliver(new Spool(this.services.paths, run.id), url);
+    return run;
+  }
+
+  /** Undefined if there is no such spool, or no longer. */
+  deliver(spool: Spool, url: string | null): Delivery | undefined {
+    const { job } = spool;
+    const known = this.deliveries.get(spool.name);
+    if (known || !job || job.store !== (url && addressOf(url))) return known?.delivery;
+    const context = { openStore: () => this.stores.open(url), log: this.services.log, signal: this.stopping.signal };
+    const delivery = new Delivery(spool, job, context);
+    this.deliveries.set(spool.name, { delivery, url });
+    this.pulse ??= setInterval(() => this.vouch(), PULSE_MS);
+    void delivery.done.then(() => {
+      this.deliveries.delete(spool.name);
+      if (delivery.failure) this.stalls.emit(delivery.job.id ?? spool.name, delivery.failure);
+      if (this.deliveries.size > 0) return;
+      clearInterval(this.pulse);
+      this.pulse = undefined;
+      this.logged.clear();
+    });
+    return delivery;
+  }
+
+  /** Aborted, with the cause, if this host can no longer tell how a run goes on; and with `until`. */
+  whenStalled(id: string, until: AbortSignal): AbortSignal {
+    const controller = new AbortController();
+    const stop = this.stalls.add((stalled, cause) => stalled === id && controller.abort(cause));
+    void aborted(until).then(() => {
+      stop();
+      controller.abort();
+    });
+    return controller.signal;
+  }
+
+  has(id: string): boolean {
+    return this.deliveries.get(id)?.delivery.job.imported === false;
+  }
+
+  /** Ends a run if it is this host's. It needs no store, so it works while the database is away. */
+  async cancel(id: string): Promise<Delivery | undefined> {
+    const delivery = this.deliveries.get(id)?.delivery;
+    if (!delivery || (await this.runner.ask('cancel', { id }))) return delivery;
+    // Its runner has died, and left Claude Code running.
+    const claude = delivery.spool.progress?.claude;
+    if (isRunning(claude)) {
+      delivery.spool.report({ owner: markOf(process.pid) });
+      await endProcessTree(claude.pid);
+      delivery.spool.report({ exit: { at: Date.now(), stopped: 'cancelled' } });
+    }
+    return delivery;
+  }
+
+  async close({ agents }: { readonly agents: boolean }): Promise<void> {
+    const delivered = (): Promise<unknown> =>
+      Promise.all([...this.deliveries.values()].map(({ delivery }) => delivery.done));
+    if (agents) {
+      await this.cancelAll().catch((error) => this.report('cannot cancel the runs', error));
+      await Promise.race([delivered(), sleep(LAST_DELIVERY_MS)]);
+    }
+    this.stopping.abort();
+    // A database that hangs must not hold the server up: whatever it has not taken is still on disk.
+    await Promise.race([delivered().then(() => this.stores.close()), sleep(LAST_DELIVERY_MS)]);
+  }
+
+  private async cancelAll(): Promise<void> {
+    await this.runner.ask('stop', null);
+    await Promise.all([...this.deliveries.keys()].map((id) => this.cancel(id)));
+  }
+
+  private get limit(): { concurrency: number } {
+    return { concurrency: this.services.config().runs.concurrency };
+  }
+
+  private adopt(url: string | null): void {
+    for (const spool of Spool.all(this.services.paths)) {
+      // A command that is still importing asks for itself, so that it hears the id.
+      const isAsking = (): boolean => spool.job?.imported === true && isRunning(spool.progress?.owner);
+      if (!this.deliveries.has(spool.name) && !isAsking()) this.deliver(spool, url);
+    }
+  }
+
+  private vouch(): void {
+    const entries = [...this.deliveries.values()];
+    for (const url of new Set(entries.map((entry) => entry.url))) {
+      const ids = entries.flatMap((entry) => (entry.url === url && entry.delivery.job.id) || []);
+      this.stores
+        .open(url)
+        .then((store) => store.keepAlive(ids))
+        .then((unwanted) => Promise.all(unwanted.map((id) => this.cancel(id))))
+        .catch((error) => this.stopping.signal.aborted || this.report('cannot vouch for runs', error));
+    }
+    this.runner.ask('limit', this.limit).catch((error) => {
+      this.report('cannot ask the runner', error);
+      // Only the runner sees a run end, or ends one at its timeout.
+      if (hasCode(error, UNRESPONSIVE)) for (const id of this.deliveries.keys()) this.stalls.emit(id, error);
+    });
+  }
+
+  private report(what: string, error: unknown): undefined {
+    const entry = `${what}: ${messageOf(error)}`;
+    if (this.logged.has(entry)) return;
+    this.logged.add(entry);
+    if (isBug(error)) this.services.log(`uncaught, and ${what}`, error);
+    else this.services.log(entry);
+  }
+}

@@ -1,0 +1,56 @@
+import type { Log } from '../base/log.ts';
+import type { Agent } from '../claude/agent.ts';
+import type { Conversation } from '../claude/files.ts';
+import { readOutbox } from '../claude/send/outbox.ts';
+import { SetupTracker } from '../claude/setup.ts';
+import { EMPTY_SUMMARY, readSummary, type Summary } from '../claude/summary.ts';
+import type { Returned, SessionInfo } from '../protocol/api/sessions.ts';
+
+/** The fields of a session's listing that come from its agent, and the folder that the agent last worked in. */
+export type AgentFacts = Summary &
+  Required<Pick<SessionInfo, 'transcript' | 'mode' | 'problem' | 'queued' | 'returned'>> & { readonly cwd?: string };
+
+export const NO_FACTS: AgentFacts = {
+  transcript: null,
+  ...EMPTY_SUMMARY,
+  mode: null,
+  problem: null,
+  queued: 0,
+  returned: [],
+};
+
+const LISTED_LENGTH = 200;
+
+export function factsOf({ summary, conversation, setup, activity, outbox, returned }: Agent): AgentFacts {
+  const problem = activity?.problem ?? null;
+  return {
+    ...placeOf(conversation),
+    ...summary,
+    mode: setup.mode,
+    problem,
+    queued: outbox.length,
+    returned: listed(returned),
+  };
+}
+
+/** The same from an agent's folder, without making the agent. */
+export function storedFacts(folder: string, conversation: Conversation | null, log: Log): AgentFacts {
+  const { queued, returned } = readOutbox(folder);
+  const { mode } = new SetupTracker(folder, log).current;
+  return {
+    ...placeOf(conversation),
+    ...readSummary(folder),
+    mode,
+    problem: null,
+    queued: queued.length,
+    returned: listed(returned),
+  };
+}
+
+function placeOf(conversation: Conversation | null): Pick<AgentFacts, 'transcript' | 'cwd'> {
+  return conversation ? { transcript: conversation.transcript, cwd: conversation.cwd } : { transcript: null };
+}
+
+function listed(returned: readonly Returned[]): Returned[] {
+  return returned.map((each) => ({ ...each, text: each.text.slice(0, LISTED_LENGTH).toWellFormed() }));
+}

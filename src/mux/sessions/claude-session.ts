@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { hasCode } from '../base/errors.ts';
+import { Agent, agentFolder } from '../claude/agent.ts';
+import { Binder, type Binding, type KnownConversation } from '../claude/binding.ts';
+import { isJobRunning, readJob, stopJob } from '../claude/jobs.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import { attachLaunch, type Launch, laterLaunch, programFor, type Recipe } from '../claude/launch/launch.ts';
+import type { PaneState } from '../protocol/api/keeper.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { type AgentFacts, factsOf, storedFacts } from './agent-facts.ts';
+import { markAsUsed, TranscriptCopy } from './transcript-copy.ts';
+
+/** A transcript that is on its way to another folder must not be put back where it was. */
+const MOVE_MS = 1000;
+
+/** The half of a session that is Claude Code's: its agent, its conversation and the copy of its transcript. */
+export class ClaudeSession {
+  readonly folder: string;
+  private readonly copy: TranscriptCopy;
+  private made: Agent | undefined;
+  private kept: AgentFacts | undefined;
+  /** A transcript that could not be linked. It is not tried again, nor logged again, at every look. */
+  private unlinkable: string | undefined;
+  private missingSince: number | undefined;
+
+  constructor(
+    private readonly services: ServerContext,
+    private readonly id: string,
+    readonly recipe: Recipe,
+    private readonly onChange: () => void,
+  ) {
+    this.folder = agentFolder(services.paths, id);
+    this.copy = new TranscriptCopy(services.paths, id);
+  }
+
+  /** Made on first use, so that a session nobody looks at costs nothing. */
+  get agent(): Agent {
+    if (this.made) return this.made;
+    const { panes, log } = this.services;
+    const { configDir } = this.recipe;
+    const onBound = ({ transcript, written }: KnownConversation, isRunning: boolean): string => {
+      if (isRunning && written) this.linkTranscript(transcript);
+      return this.copy.readable(transcript);
+    };
+    this.made = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log, onBound });
+    this.made.onChange(this.onChange);
+    return this.made;
+  }
+
+  get activity(): Agent['activity'] {
+    return this.made?.activity ?? null;
+  }
+
+  private get binding(): Binding {
+    return this.made?.binding ?? new Binder(this.recipe.configDir, this.folder, this.services.log).bind(null);
+  }
+
+  get conversation(): KnownConversation | null {
+    return this.binding.conversation;
+  }
+
+  get facts(): AgentFacts {
+    if (this.made) return factsOf(this.made);
+    this.kept ??= storedFacts(this.folder, this.conversation, this.services.log);
+    return this.kept;
+  }
+
+  /** Whether its conversation is in a background job that nobody has stopped. The daemon gives up on one that is killed. */
+  get hasJob(): boolean {
+    const { job } = this.binding;
+    return (
+      job !== null && (readJob(this.recipe.configDir, job)?.isStopped === false || this.made?.holderWasKilled === true)
+    );
+  }
+
+  setProcess(pane: PaneState | null): void {
+    if (!pane) this.unlinkable = undefined;
+    (pane ? this.agent : this.made)?.setProcess(pane);
+  }
+
+  /** Whether it had a transcript, which neither Claude Code nor cockpit has any longer. */
+  isLost(): boolean {
+    const { conversation } = this.agent.prepareStart();
+    if (conversation) this.copy.putBack(conversation.transcript);
+    return conversation?.written === true && !existsSync(conversation.transcript);
+  }
+
+  async resume(env: Environment, afresh: boolean): Promise<Launch> {
+    const { recipe, agent } = this;
+    // Format 1 kept no setup, so there the transcript has to tell.
+    if (agent.setup.mode === null) await agent.noteSetup();
+    const { conversation, job } = agent.binding;
+    if (job !== null && isJobRunning(recipe.configDir, job)) return attachLaunch(recipe, env, conversation, job);
+    const launch = laterLaunch(recipe, env, afresh ? null : conversation, this.folder, agent.setup);
+    if (launch.resumes && launch.conversation) markAsUsed(launch.conversation.transcript);
+    return launch;
+  }
+
+  /** Ends this session's own background job, and leaves the daemon to the others. */
+  async endJob(given: Environment): Promise<void> {
+    await this.made?.refresh();
+    const { job } = this.binding;
+    if (job === null || !isJobRunning(this.recipe.configDir, job)) return;
+    const { program, env } = programFor(this.recipe, given);
+    await stopJob(program, env, job);
+    await this.made?.refresh();
+  }
+
+  private linkTranscript(transcript: string): void {
+    this.missingSince = existsSync(transcript) ? undefined : (this.missingSince ?? performance.now());
+    const mayBeMoving = this.missingSince !== undefined && performance.now() - this.missingSince < MOVE_MS;
+    if (mayBeMoving || transcript === this.unlinkable || !this.services.config().keepTranscripts) return;
+    try {
+      if (this.missingSince !== undefined) this.copy.putBack(transcript);
+      this.copy.link(transcript);
+    } catch (error) {
+      this.unlinkable = transcript;
+      if (!hasCode(error, 'EXDEV')) this.services.log(`cannot link the transcript of ${this.id}`, error);
+    }
+  }
+
+  async keepCopy(): Promise<void> {
+    const { conversation } = this;
+    if (!this.services.config().keepTranscripts) await this.copy.drop();
+    else if (conversation) await this.copy.keep(conversation.transcript);
+  }
+
+  /** The copy may be the last, and a close can be undone, so Claude Code gets it back first. */
+  async dropCopy(): Promise<void> {
+    const { conversation } = this;
+    if (conversation) this.copy.putBack(conversation.transcript);
+    await this.copy.drop();
+  }
+
+  async close(): Promise<void> {
+    await this.made?.close();
+  }
+}

@@ -1,0 +1,89 @@
+import type { Draft, ProofKind } from '../../intent/entry.ts';
+import { closesOf, type SessionState, seenOf } from '../../intent/fold.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Action, Outcome } from '../protocol/api/intent.ts';
+import type { Caller } from '../protocol/service.ts';
+import { settleNames, stamp } from './creating.ts';
+import { recordRefusal } from './refusals.ts';
+import type { Registry } from './registry.ts';
+
+/** A request that has passed the gate. */
+export interface Proven {
+  readonly action: Action;
+  readonly sessions: readonly string[];
+  readonly proof: ProofKind;
+  /** The decisions that the person was being shown. */
+  readonly seen: ReadonlySet<string>;
+  readonly caller: Caller;
+}
+
+export interface Verdict {
+  readonly id: string;
+  readonly changed: boolean;
+  readonly problem: string | null;
+}
+
+/** Writes the decisions, all at once or not at all. Call it in the registry's turn. */
+export async function record(registry: Registry, request: Proven): Promise<Verdict[]> {
+  const { action, caller } = request;
+  const before = request.sessions.map((id) => registry.stateOf(id));
+  const obstacles = before.map((state) => obstacle(request, state));
+  const decided = before.filter((state, index) => !obstacles[index] && !isMoot(action, state));
+  const foreign = decided.filter((state) => !registry.isLocal(state));
+  const hosts = new Map(foreign.map(({ id, creation }) => [id, creation.origin]));
+  if (decided.length > 0) {
+    await registry.log.append(
+      decided.map((state) => draft(registry, request, state)),
+      ({ session }) => [registry.records.undelivered.change(session, hosts.get(session) ?? null)],
+    );
+  }
+  for (const [id, host] of hosts) registry.undelivered.set(id, host);
+  if (action === 'reopen') await settleNames(registry, request.sessions);
+
+  const verdicts: Verdict[] = [];
+  for (const [index, { id, name, desired }] of before.entries()) {
+    const cause = obstacles[index];
+    if (cause) await recordRefusal(registry, [id], { action, caller, cause });
+    const changed = registry.stateOf(id).desired !== desired;
+    verdicts.push({ id, changed, problem: cause ? `${name} stays closed: ${cause}` : null });
+  }
+  return verdicts;
+}
+
+/** Ends or starts the processes. The decisions stand whatever comes of it. */
+export function carryOut(registry: Registry, { action, caller }: Proven, verdicts: Verdict[]): Promise<Outcome[]> {
+  const outcomeOf = async ({ id, changed, problem }: Verdict): Promise<Outcome> => {
+    try {
+      await registry.sessionIfLocal(id)?.reconcile();
+      if (action === 'reopen' && !problem && registry.isLocal(registry.stateOf(id))) {
+        changed = (await registry.session(id).wake({ because: 'asked', env: caller.hello.env })) || changed;
+      }
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    return { session: registry.info(id), changed, problem };
+  };
+  return Promise.all(verdicts.map(outcomeOf));
+}
+
+function obstacle({ action, seen }: Proven, state: SessionState): string | null {
+  if (state.desired !== 'closed') return null;
+  if (action === 'park') return 'parking never undoes a close';
+  const unseen = action === 'reopen' && closesOf(state).find(({ id }) => !seen.has(id));
+  return unseen ? `it was closed from ${unseen.device}, which this screen had not shown yet` : null;
+}
+
+/** A reopen of a warm session is still written: it outranks a park that this host has not heard of. */
+function isMoot(action: Action, { desired }: SessionState): boolean {
+  return action !== 'reopen' && desired === (action === 'park' ? 'parked' : 'closed');
+}
+
+function draft(registry: Registry, { action, proof, caller }: Proven, state: SessionState): Draft {
+  return {
+    ...stamp(registry, caller.hello.device),
+    ...(action === 'done' ? { kind: 'close', actor: 'task-done' } : { kind: action, actor: 'pane-control' }),
+    session: state.id,
+    seen: seenOf(state.decisions),
+    proof,
+  };
+}

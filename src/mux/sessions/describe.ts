@@ -1,0 +1,72 @@
+import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
+import { isFolder } from '../base/programs.ts';
+import { realPath } from '../claude/files.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { NO_FACTS } from './agent-facts.ts';
+import { missingFolder } from './launching.ts';
+import type { Session } from './session.ts';
+
+type Running = Pick<SessionInfo, 'status' | 'statusSince' | 'pid' | 'exitCode' | 'note' | 'background'>;
+
+export const NO_PROGRAM = 'the store has no record of its command, as when it is restored from an older backup';
+
+export interface Standing {
+  readonly state: SessionState;
+  readonly hostId: string;
+  /** Only a session of this host has one. */
+  readonly session: Session | undefined;
+  readonly undelivered: boolean;
+}
+
+export function describe({ state, hostId, session, undelivered }: Standing): SessionInfo {
+  const { id, name, desired, creation } = state;
+  const local = creation.origin === hostId;
+  const running = session ? runningOf(session) : unknownTo(state, local);
+  const { cwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
+  return {
+    id,
+    name,
+    host: creation.host,
+    hostId: creation.origin,
+    // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
+    cwd: cwd && cwd !== realPath(creation.cwd) && isFolder(cwd) ? cwd : creation.cwd,
+    desired,
+    ...running,
+    note: overruled(state) ?? running.note,
+    kind: creation.program,
+    disposable: creation.disposable,
+    local,
+    createdAt: creation.at,
+    seen: state.decisions.map((decision) => decision.id),
+    ...facts,
+    ...(undelivered && { undelivered }),
+  };
+}
+
+/** Says so if a park or a reopen stands outranked by a close. */
+export function overruled(state: SessionState): string | null {
+  const [close] = closesOf(state);
+  const other = state.decisions.find(({ kind }) => kind !== 'close');
+  if (!close || !other) return null;
+  return `stays closed: the ${other.kind} from ${other.device} had not seen the close from ${close.device}`;
+}
+
+function runningOf(session: Session): Running {
+  const { process, claude, state } = session;
+  if (process) {
+    const { status = claude ? 'starting' : 'idle', background = 0 } = claude?.activity ?? {};
+    const note = claude?.activity?.problem ?? claude?.activity?.note ?? missingFolder(state.creation.cwd);
+    return { status, statusSince: process.startedAt, pid: process.pid, exitCode: null, note, background };
+  }
+  const { status, since, exitCode, note } = session.rest;
+  const running = { status, statusSince: since, pid: null, exitCode, note: null, background: 0 };
+  if (state.desired !== 'warm') return { ...running, statusSince: closedAt(state) || since };
+  if (session.isStarting) return { ...running, status: 'starting', exitCode: null };
+  return { ...running, note: missingFolder(state.creation.cwd) ?? note };
+}
+
+function unknownTo({ creation, decisions }: SessionState, local: boolean): Running {
+  const statusSince = Math.max(creation.at, ...decisions.map(({ at }) => at));
+  const status = local ? 'exited' : 'asleep';
+  return { status, statusSince, pid: null, exitCode: null, note: local ? NO_PROGRAM : null, background: 0 };
+}

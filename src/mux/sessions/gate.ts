@@ -1,0 +1,168 @@
+import type { ProofKind } from '../../intent/entry.ts';
+import { type SessionState, seenOf } from '../../intent/fold.ts';
+import { Challenges, FREE_CLOSES, isBraked, withCloses } from '../../intent/proof.ts';
+import { CockpitError } from '../base/errors.ts';
+import type { Action, Challenge, IntentApi, Outcome } from '../protocol/api/intent.ts';
+import { isClosing, isYes } from '../protocol/decisions.ts';
+import type { Params } from '../protocol/method.ts';
+import type { Caller } from '../protocol/service.ts';
+import { carryOut, type Proven, record } from './deciding.ts';
+import { refusal, whyNoPerson } from './person.ts';
+import { recordRefusal } from './refusals.ts';
+import type { Registry } from './registry.ts';
+
+type Asked = Params<IntentApi['intent.challenge']>;
+type Answered = Params<IntentApi['intent.decide']>;
+
+const CLOSES = 'closes';
+const BRAKED = `more than ${FREE_CLOSES} closes in a minute need more than "y"`;
+
+/** Every decision passes through here, and none without proof of a person. */
+export class Gate {
+  /** Each holds the decisions that the person was being shown. */
+  private readonly challenges = new Challenges<readonly string[]>();
+  private closes: number[] = [];
+
+  private constructor(private readonly registry: Registry) {}
+
+  static async open(registry: Registry): Promise<Gate> {
+    const gate = new Gate(registry);
+    gate.closes = (await registry.records.brake.get([CLOSES]))[0] ?? [];
+    return gate;
+  }
+
+  challenge({ action, sessions: refs, seen }: Asked, caller: Caller): Promise<Challenge> {
+    return this.registry.writes.run(async () => {
+      const states = await this.resolve(refs);
+      const sessions = states.map(({ id }) => this.registry.info(id));
+      if (states.every(isDisposable)) return { token: null, sessions, mustType: null };
+      const cause = whyNoPerson(caller, this.registry.services.panes);
+      if (cause) await this.refuse(action, states, caller, cause);
+      const token = this.challenges.issue(subjectOf(action, states), seen ?? shownOf(states));
+      return { token, sessions, mustType: this.mustType(action, states) };
+    });
+  }
+
+  async decide(answered: Answered, caller: Caller): Promise<Outcome[]> {
+    const { registry } = this;
+    const [request, verdicts] = await registry.writes.run(async () => {
+      const states = await this.resolve(answered.sessions);
+      const proven: Proven = {
+        action: answered.action,
+        sessions: states.map(({ id }) => id),
+        caller,
+        ...(await this.prove(answered, states, caller)),
+      };
+      const verdicts = await record(registry, proven);
+      if (isClosing(proven.action) && proven.proof !== 'disposable') {
+        await this.countCloses(
+          verdicts.filter(({ id, changed }) => changed && !isDisposable(registry.stateOf(id))).length,
+        );
+      }
+      return [proven, verdicts] as const;
+    });
+    return carryOut(registry, request, verdicts);
+  }
+
+  /** Text is proof only from a client that was showing the session as parked or closed, which `seen` says. */
+  reopenForText(id: string, caller: Caller, seen: readonly string[] | undefined): Promise<void> {
+    const { registry } = this;
+    return registry.writes.run(async () => {
+      const state = registry.stateOf(id);
+      if (state.desired === 'warm') return;
+      const cause = whyNoPerson(caller, registry.services.panes) ?? (seen ? null : 'no client was showing it');
+      if (cause && !isDisposable(state)) {
+        await recordRefusal(registry, [id], { action: 'send', caller, cause });
+        const remedy = `a person can run "cockpit reopen ${state.name}", or type to it while attached`;
+        throw refusal(`send to ${state.name}`, `it is ${state.desired}`, remedy);
+      }
+      const [verdict] = await record(registry, {
+        action: 'reopen',
+        sessions: [id],
+        caller,
+        proof: isDisposable(state) ? 'disposable' : 'submitted-text',
+        seen: new Set(seen ?? shownOf([state])),
+      });
+      if (verdict?.problem) throw new CockpitError('stays-closed', verdict.problem);
+    });
+  }
+
+  private async prove(
+    { action, token, answer }: Answered,
+    states: SessionState[],
+    caller: Caller,
+  ): Promise<Pick<Proven, 'proof' | 'seen'>> {
+    if (states.every(isDisposable)) return { proof: 'disposable', seen: new Set(shownOf(states)) };
+    const redeemed = this.challenges.redeem(subjectOf(action, states), token);
+    const cause = whyNoPerson(caller, this.registry.services.panes);
+    if (cause) return this.refuse(action, states, caller, cause);
+    if ('refused' in redeemed) return this.refuse(action, states, caller, redeemed.refused);
+
+    // Asked again here, so that challenges gathered beforehand do not get round the brake.
+    const mustType = this.mustType(action, states);
+    const proof = proofIn(answer, wordFor(states));
+    if (mustType !== null && proof !== 'typed-name') {
+      // It counts, so the brake stays on for as long as something keeps answering "y".
+      await this.countCloses(1);
+      return this.refuse(action, states, caller, BRAKED, `try again, and type ${mustType}`);
+    }
+    if (proof === null || (proof === 'key' && isClosing(action))) {
+      return this.refuse(action, states, caller, 'it was not confirmed');
+    }
+    return { proof, seen: new Set(redeemed.detail) };
+  }
+
+  private mustType(action: Action, states: SessionState[]): string | null {
+    const count = states.filter((state) => !isDisposable(state)).length;
+    return isClosing(action) && isBraked(this.closes, Date.now(), count) ? wordFor(states) : null;
+  }
+
+  private async countCloses(count: number): Promise<void> {
+    const { records, services } = this.registry;
+    this.closes = withCloses(this.closes, Date.now(), count);
+    await records.brake.set([[CLOSES, this.closes]]).catch((error) => services.log('cannot keep the brake', error));
+  }
+
+  private async resolve(refs: readonly string[]): Promise<SessionState[]> {
+    const states = new Set<SessionState>();
+    for (const ref of refs) states.add(await this.registry.resolve(ref));
+    return [...states];
+  }
+
+  private async refuse(
+    action: Action,
+    states: SessionState[],
+    caller: Caller,
+    cause: string,
+    remedy = `a person can run "cockpit ${action}" in a terminal outside cockpit, or use its key while attached`,
+  ): Promise<never> {
+    const ids = states.map(({ id }) => id);
+    await recordRefusal(this.registry, ids, { action, caller, cause });
+    const what = states.length === 1 ? states[0]?.name : `${states.length} sessions`;
+    throw refusal(action === 'done' ? `mark ${what} as done` : `${action} ${what}`, cause, remedy);
+  }
+}
+
+function isDisposable({ creation }: SessionState): boolean {
+  return creation.disposable;
+}
+
+function subjectOf(action: Action, states: readonly SessionState[]): string {
+  return [action, ...states.map(({ id }) => id).sort()].join(' ');
+}
+
+function shownOf(states: readonly SessionState[]): string[] {
+  return states.flatMap(({ decisions }) => seenOf(decisions));
+}
+
+/** The session's name; for several, or for one whose name is itself a yes, their number. */
+function wordFor(states: readonly SessionState[]): string {
+  const [first] = states;
+  return first && states.length === 1 && !isYes(first.name) ? first.name : String(states.length);
+}
+
+function proofIn(answer: string | null, word: string): ProofKind | null {
+  if (answer === null) return 'key';
+  if (answer.normalize().trim() === word) return 'typed-name';
+  return isYes(answer) ? 'confirmation' : null;
+}

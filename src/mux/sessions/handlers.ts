@@ -1,0 +1,80 @@
+import { IntentError } from '../../intent/errors.ts';
+import type { Replica } from '../../intent/exchange.ts';
+import { closedAt, type SessionState } from '../../intent/fold.ts';
+import { CockpitError } from '../base/errors.ts';
+import type { IntentApi } from '../protocol/api/intent.ts';
+import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
+import { aborted, type Handlers } from '../protocol/method.ts';
+import type { Caller } from '../protocol/service.ts';
+import { create, rename } from './creating.ts';
+import type { Gate } from './gate.ts';
+import type { Registry } from './registry.ts';
+import { tellStory } from './story.ts';
+import { streamSessions } from './watching.ts';
+
+export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Caller> {
+  const idOf = async (ref: string): Promise<string> => (await registry.resolve(ref)).id;
+  const withOpen = (closed: SessionState[]): SessionInfo[] =>
+    [...registry.open(), ...closed.filter(({ id }) => registry.stateOf(id).desired === 'closed')].map(({ id }) =>
+      registry.info(id),
+    );
+  return {
+    'sessions.create': (request, caller) => create(registry, request, caller),
+    'sessions.list': async ({ all }) => withOpen(all ? await registry.allClosed() : []),
+    'sessions.get': async ({ session }) => registry.info(await idOf(session)),
+    async 'sessions.watch'(_params, _caller, outlet) {
+      // Damage among the closed ones must not keep a person from those that run.
+      const closed = await registry.latestClosed().catch(() => []);
+      await streamSessions(withOpen(closed), registry.changes.add, outlet);
+    },
+    async 'sessions.rename'({ session, name }, caller) {
+      await rename(registry, await idOf(session), name, caller);
+      return null;
+    },
+    async 'sessions.wake'({ session, restart, size }, { hello }) {
+      await registry.session(await idOf(session)).wake({ because: restart ? 'asked' : 'shown', env: hello.env, size });
+      return null;
+    },
+  };
+}
+
+export function intentHandlers(registry: Registry, gate: Gate, replica: Replica): Handlers<IntentApi, Caller> {
+  return {
+    'intent.challenge': (asked, caller) => gate.challenge(asked, caller),
+    'intent.decide': (answered, caller) => gate.decide(answered, caller),
+    async 'intent.closedWithin'({ milliseconds }) {
+      const closed = await registry.allClosed();
+      return closed.filter((state) => Date.now() - closedAt(state) <= milliseconds).map(({ id }) => registry.info(id));
+    },
+    'intent.why': async ({ session }) => tellStory(registry, (await registry.resolve(session)).id),
+    'intent.trouble': () => null,
+    async 'intent.watch'(_params, _caller, outlet) {
+      const tell = (): void => outlet.emit({ hostId: registry.host.id });
+      const stop = registry.growth.add(tell);
+      tell();
+      await aborted(outlet.signal);
+      stop();
+    },
+    'intent.head': () => replica.head(),
+    'intent.branches': ({ prefixes }) => replica.branches(prefixes),
+    'intent.ids': ({ prefixes }) => replica.ids(prefixes),
+    'intent.entries': ({ ids }) => replica.entries(ids),
+    'intent.merge': ({ entries }) => replica.merge(entries),
+    'intent.settle': (other) => replica.settle(other).then(() => null),
+  };
+}
+
+/** The log knows nothing of the protocol, so its errors get their place in it here. */
+export function withErrorCodes<H extends Record<string, (...args: never[]) => unknown>>(handlers: H): H {
+  const entries = Object.entries(handlers).map(([name, handler]) => [
+    name,
+    async (...args: never[]): Promise<unknown> => {
+      try {
+        return await handler(...args);
+      } catch (error) {
+        throw error instanceof IntentError ? new CockpitError(error.code, error.message) : error;
+      }
+    },
+  ]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import { IntentError } from '../../intent/errors.ts';
+import { IntentLog } from '../../intent/log.ts';
+import { CockpitError, usageError } from '../base/errors.ts';
+import { thisHost } from '../base/machine.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { Gate } from './gate.ts';
+import { intentHandlers, sessionHandlers, withErrorCodes } from './handlers.ts';
+import { proofOfPerson } from './person.ts';
+import { startReaper } from './reaper.ts';
+import { Registry } from './registry.ts';
+import type { Sessions } from './sessions.ts';
+import { replicaOf } from './syncing.ts';
+import { withoutStore } from './without-store.ts';
+
+export type { Sessions } from './sessions.ts';
+
+export async function startSessions(services: ServerContext): Promise<Sessions> {
+  const host = thisHost(services.paths);
+  let log: IntentLog | undefined;
+  let registry: Registry | undefined;
+  try {
+    log = await IntentLog.open(join(services.paths.state, 'intent'));
+    registry = new Registry(services, log, host);
+    await registry.start();
+    return serve(registry, await Gate.open(registry));
+  } catch (error) {
+    await registry?.detach();
+    await log?.close();
+    if (!(error instanceof IntentError)) throw error;
+    services.log(error.message);
+    return withoutStore(services, host, error);
+  }
+}
+
+function serve(registry: Registry, gate: Gate): Sessions {
+  const { services, host, log } = registry;
+  const report = (error: unknown): void => services.log('cannot put a session to sleep', error);
+  const stopReaper = startReaper(registry);
+  const replica = replicaOf(registry);
+
+  return {
+    host,
+    replica,
+    proof: proofOfPerson(services.panes),
+    handlers: withErrorCodes({ ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) }),
+    onChange: registry.changes.add,
+    onLogGrew: registry.growth.add,
+    get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),
+    resolve: async (ref) => registry.info((await registry.resolve(ref)).id),
+
+    agentOf(id) {
+      const { claude, state } = registry.session(id);
+      if (!claude) throw usageError('no-chat', `${state.name} is a plain pane, and has no chat`);
+      return claude.agent;
+    },
+
+    async wakeForText(id, caller, seen) {
+      const session = registry.session(id);
+      const wasWarm = session.state.desired === 'warm';
+      if (!wasWarm) await gate.reopenForText(id, caller, seen);
+      if (session.claude || !wasWarm) await session.wake({ because: 'text', env: caller.hello.env });
+      const { name, desired } = session.state;
+      if (desired !== 'warm') throw new CockpitError('not-running', `${name} has just been ${desired}`);
+      if (!session.process) throw new CockpitError('not-running', `${name} has exited; reopen it to run it again`);
+    },
+
+    async close({ agents }) {
+      stopReaper();
+      // Ended here and not by the keeper, so that the copy of a transcript has its last turn.
+      const ending = agents ? registry.local().map((each) => each.sleep('the server was stopped').catch(report)) : [];
+      await Promise.all([...ending, registry.detach()]);
+      await registry.writes.run(() => log.close());
+    },
+  };
+}

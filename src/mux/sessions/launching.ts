@@ -1,0 +1,34 @@
+import { usageError } from '../base/errors.ts';
+import { findProgram, isFolder } from '../base/programs.ts';
+import { type Environment, paneEnvironment } from '../claude/launch/environment.ts';
+import type { Launch } from '../claude/launch/launch.ts';
+import type { Panes } from '../protocol/service.ts';
+import type { Size } from '../screen/screen.ts';
+import type { Session } from './session.ts';
+
+/** The keeper remembers it, so a running pane still has a name when the store cannot be read. */
+export const NAME_VARIABLE = 'COCKPIT_SESSION';
+
+export function missingFolder(cwd: string): string | null {
+  return isFolder(cwd) ? null : `its folder ${cwd} is gone`;
+}
+
+export function checkFolder(cwd: string): void {
+  const problem = missingFolder(cwd);
+  if (problem) throw usageError('no-folder', problem);
+}
+
+export function checkProgram({ command: [program = ''], cwd, env }: Launch): void {
+  if (!findProgram(program, env, cwd)) throw usageError('no-program', `cannot find the program "${program}"`);
+}
+
+export function plainLaunch(command: readonly string[], cwd: string, env: Environment): Launch {
+  return { command: [...command], cwd, env: paneEnvironment(env), conversation: null, resumes: false };
+}
+
+export async function spawn(panes: Panes, session: Session, launch: Launch, size: Size | undefined): Promise<void> {
+  const { command, cwd } = launch;
+  const env = { ...launch.env, PWD: cwd, [NAME_VARIABLE]: session.state.name };
+  session.claude?.agent.expect(launch);
+  await panes.spawn({ pane: session.id, command, cwd, env, ...(size && { size }) });
+}

@@ -1,0 +1,38 @@
+import { Challenges } from '../../intent/proof.ts';
+import { CockpitError, ExitCode } from '../base/errors.ts';
+import { ancestryOf } from '../base/process-tree.ts';
+import type { Caller, Panes } from '../protocol/service.ts';
+import type { Proof } from './sessions.ts';
+
+/** Why the caller is not taken for a person, or null if it is. */
+export function whyNoPerson({ hello }: Caller, panes: Panes): string | null {
+  if (hello.automatedBy !== null) return `${hello.automatedBy} is set, so a program is asking`;
+  if (hello.insidePane !== null || descendsFromKeeper(hello.pid, panes)) return 'it was asked from inside a pane';
+  return hello.interactive ? null : 'it was asked with no terminal';
+}
+
+/** A program can clear its environment, but stays a child of its pane. */
+function descendsFromKeeper(pid: number | undefined, { keeperPid }: Panes): boolean {
+  return pid !== undefined && keeperPid !== null && ancestryOf(pid).includes(keeperPid);
+}
+
+export function refusal(request: string, cause: string, remedy: string): CockpitError {
+  return new CockpitError('needs-a-person', `refused to ${request}: ${cause}; ${remedy}`, ExitCode.refused);
+}
+
+export function proofOfPerson(panes: Panes): Proof {
+  const challenges = new Challenges<null>();
+  const refuse = (subject: string, cause: string | null): void => {
+    if (cause) throw refusal(`do "${subject}"`, cause, 'a person can run it in a terminal outside cockpit');
+  };
+  return {
+    issue(caller, subject) {
+      refuse(subject, whyNoPerson(caller, panes));
+      return challenges.issue(subject, null);
+    },
+    redeem(caller, subject, token) {
+      const redeemed = challenges.redeem(subject, token);
+      refuse(subject, whyNoPerson(caller, panes) ?? ('refused' in redeemed ? redeemed.refused : null));
+    },
+  };
+}

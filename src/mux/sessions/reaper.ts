@@ -1,0 +1,67 @@
+import type { Config } from '../config/schema.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Registry } from './registry.ts';
+
+/** Idle times are minutes, so nothing is gained by looking more often. */
+const INTERVAL_MS = 5000;
+/** A session that has only just become idle may be about to get the text that it was woken for. */
+const SETTLING_MS = 3000;
+const MINUTE_MS = 60_000;
+
+export interface Candidate extends Pick<SessionInfo, 'id' | 'status' | 'background'> {
+  readonly idleSince: number;
+  readonly onScreen: boolean;
+  /** A scheduled task fires only while its process runs. */
+  readonly hasWorkAhead?: boolean;
+}
+
+/** Of the running agents, those to put to sleep, each with the reason. The longest idle go first. */
+export function toReap(running: readonly Candidate[], rules: Config['reaper'], now: number): Map<string, string> {
+  const { idleMinutes, maxRunning } = rules;
+  const reasons = new Map<string, string>();
+  const idle = running.filter(
+    (each) => each.status === 'idle' && each.background === 0 && !each.onScreen && !each.hasWorkAhead,
+  );
+  for (const { id, idleSince } of idle.sort((a, b) => a.idleSince - b.idleSince)) {
+    const idleFor = now - idleSince;
+    if (idleFor < SETTLING_MS) break;
+    if (idleMinutes > 0 && idleFor >= idleMinutes * MINUTE_MS) {
+      reasons.set(id, `the reaper ended it after ${idleMinutes} min idle`);
+    } else if (maxRunning > 0 && running.length - reasons.size > maxRunning) {
+      reasons.set(id, `the reaper ended it, with more than ${maxRunning} running`);
+    }
+  }
+  return reasons;
+}
+
+/** It changes what runs, and has no way to write what is desired. Returns a function that stops it. */
+export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'info' | 'session'>): () => void {
+  const { config, panes, log } = registry.services;
+  const chosen = (): Map<string, string> => {
+    const rules = config().reaper;
+    if (rules.idleMinutes === 0 && rules.maxRunning === 0) return new Map();
+    const agents = registry.running().flatMap(({ id, claude, wantedAt }) => {
+      if (!claude) return [];
+      const { status, statusSince, background } = registry.info(id);
+      const onScreen = panes.isWatched(id) || claude.agent.isWatched;
+      return {
+        id,
+        status,
+        background,
+        onScreen,
+        hasWorkAhead: claude.agent.hasWorkAhead,
+        idleSince: Math.max(statusSince, wantedAt),
+      };
+    });
+    return toReap(agents, rules, Date.now());
+  };
+  const timer = setInterval(() => {
+    for (const [id, reason] of chosen()) {
+      registry
+        .session(id)
+        .sleep(reason, () => chosen().has(id))
+        .catch((error) => log(`cannot put ${id} to sleep`, error));
+    }
+  }, INTERVAL_MS);
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,58 @@
+import { decode, encode } from '../../intent/encoding.ts';
+import type { Change, Store } from '../../intent/store.ts';
+import type { Recipe } from '../claude/launch/launch.ts';
+import type { StoryEvent } from '../protocol/api/intent.ts';
+import type { Rest } from './rest.ts';
+
+export type Program =
+  | { readonly kind: 'claude'; readonly recipe: Recipe }
+  | { readonly kind: 'plain'; readonly command: readonly string[] };
+
+export interface LocalRecord {
+  readonly program: Program;
+  /** Null from the start of a process until its end has been dealt with. */
+  readonly rest: Rest | null;
+}
+
+/** Values of one kind, under the keys `PREFIX/ID`. */
+class Table<T> {
+  constructor(
+    private readonly store: Store,
+    private readonly prefix: string,
+  ) {}
+
+  get(ids: readonly string[]): Promise<(T | undefined)[]> {
+    const keys = ids.map((id) => this.prefix + id);
+    return this.store.get(keys, (value) => decode(value) as T);
+  }
+
+  all(): Promise<[id: string, value: T][]> {
+    return this.store.scan(this.prefix, (value, id) => [id, decode(value) as T]);
+  }
+
+  /** For a write that holds other changes too. Null deletes. */
+  change(id: string, value: T | null): Change {
+    return [this.prefix + id, value === null ? null : encode(value)];
+  }
+
+  set(values: readonly (readonly [id: string, value: T | null])[]): Promise<void> {
+    return this.store.write(values.map(([id, value]) => this.change(id, value)));
+  }
+}
+
+/** What this host keeps beside the log. None of it is ever synced: a command line can hold a secret. */
+export class Records {
+  readonly local: Table<LocalRecord>;
+  readonly refused: Table<StoryEvent[]>;
+  /** For each session with a decision that has not reached its host, that host. */
+  readonly undelivered: Table<string>;
+  /** The times of the last closes, so that a restart does not release the brake. */
+  readonly brake: Table<number[]>;
+
+  constructor(store: Store) {
+    this.local = new Table(store, 'local/');
+    this.refused = new Table(store, 'refused/');
+    this.undelivered = new Table(store, 'undelivered/');
+    this.brake = new Table(store, 'brake/');
+  }
+}

@@ -1,0 +1,26 @@
+import type { StoryEvent } from '../protocol/api/intent.ts';
+import type { Caller } from '../protocol/service.ts';
+import type { Registry } from './registry.ts';
+
+/** Enough to show what a runaway script did to one session; the oldest give way. */
+const KEPT_FOR_EACH_SESSION = 100;
+
+export interface Refused {
+  readonly action: string;
+  readonly caller: Caller;
+  readonly cause: string;
+}
+
+/** Notes it for `why`, on this host only. Call it in the registry's turn. A full disk does not change the answer. */
+export async function recordRefusal(registry: Registry, ids: readonly string[], refused: Refused): Promise<void> {
+  const { action, caller, cause } = refused;
+  const { device } = caller.hello;
+  const event: StoryEvent = { at: Date.now(), action, device, actor: null, proof: null, refused: cause, detail: null };
+  const table = registry.records.refused;
+  try {
+    const earlier = await table.get(ids);
+    await table.set(ids.map((id, index) => [id, [...(earlier[index] ?? []), event].slice(-KEPT_FOR_EACH_SESSION)]));
+  } catch (error) {
+    registry.services.log(`cannot record a refused ${action}`, error);
+  }
+}

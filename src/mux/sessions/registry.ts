@@ -1,0 +1,209 @@
+import { isDeepStrictEqual } from 'node:util';
+import { closedAt, type SessionState } from '../../intent/fold.ts';
+import type { IntentLog } from '../../intent/log.ts';
+import { Queue } from '../../intent/queue.ts';
+import { CockpitError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { Host } from '../base/machine.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { Conversations } from './conversations.ts';
+import { describe, NO_PROGRAM } from './describe.ts';
+import { choose, isCalled, isSessionId, matching, type Named } from './names.ts';
+import { type LocalRecord, Records } from './records.ts';
+import { Session, type SessionContext } from './session.ts';
+
+/** Closed sessions pile up for ever. A client gets this many, and `ls --all` has the rest. */
+const LATEST_CLOSED = 500;
+
+/** Every session that the log knows, joined with what runs here. */
+export class Registry {
+  readonly records: Records;
+  readonly conversations = new Conversations(() => this.running());
+  /** From a session to its host. */
+  readonly undelivered = new Map<string, string>();
+  /** Whatever reads the log in order to write to it takes its turn here. */
+  readonly writes = new Queue();
+  readonly changes = new Listeners<[SessionInfo]>();
+  readonly growth = new Listeners();
+  private readonly sessions = new Map<string, Session>();
+  private readonly announced = new Map<string, SessionInfo>();
+  private readonly dirty = new Set<string>();
+  private readonly context: SessionContext;
+  private readonly stopFollowing: () => void;
+
+  constructor(
+    readonly services: ServerContext,
+    readonly log: IntentLog,
+    readonly host: Host,
+  ) {
+    this.records = new Records(log.store);
+    this.context = {
+      services,
+      conversations: this.conversations,
+      save: (id, record) => this.records.local.set([[id, record]]),
+      changed: (id) => this.changed(id),
+    };
+    this.stopFollowing = services.panes.onChange((pane) => void this.reconcile(pane));
+    log.onGrow = (states) => {
+      for (const state of states) {
+        const session = this.sessions.get(state.id);
+        if (session) session.state = state;
+        this.changed(state.id);
+      }
+      this.growth.emit();
+    };
+  }
+
+  async start(): Promise<void> {
+    for (const [id, hostId] of await this.records.undelivered.all()) this.undelivered.set(id, hostId);
+    // A server that died just after a close has left the pane behind.
+    await this.log.load([...this.services.panes.states.keys()]);
+    await this.load([...this.log.sessions.values()]);
+  }
+
+  /** Leaves every process as it is, and follows them no longer. */
+  async detach(): Promise<void> {
+    this.stopFollowing();
+    await Promise.all(this.local().map((session) => session.detach()));
+  }
+
+  /** Brings a session's process into line with the log, if it has one here. */
+  async reconcile(id: string): Promise<void> {
+    await this.sessions
+      .get(id)
+      ?.reconcile()
+      .catch((error) => this.services.log(`cannot reconcile ${id}`, error));
+  }
+
+  /** Gives those of this host their local half. */
+  async load(states: readonly SessionState[]): Promise<void> {
+    const ids = states.filter((state) => this.isLocal(state) && !this.sessions.has(state.id)).map(({ id }) => id);
+    const records = await this.records.local.get(ids);
+    ids.forEach((id, index) => {
+      const record = records[index];
+      if (!record || this.sessions.has(id)) return;
+      this.add(id, record)
+        .adopt()
+        .catch((error) => this.services.log(`cannot take over ${id}`, error));
+    });
+  }
+
+  /** Brings in those of the ids that are closed sessions. */
+  private async fetch(ids: readonly string[]): Promise<SessionState[]> {
+    await this.log.load(ids);
+    const states = ids.flatMap((id) => this.log.sessions.get(id) ?? []);
+    await this.load(states);
+    return states;
+  }
+
+  add(id: string, record: LocalRecord): Session {
+    const session = new Session(this.context, this.stateOf(id), record);
+    this.sessions.set(id, session);
+    return session;
+  }
+
+  isLocal({ creation }: SessionState): boolean {
+    return creation.origin === this.host.id;
+  }
+
+  stateOf(id: string): SessionState {
+    const state = this.log.sessions.get(id);
+    if (!state) throw new Error(`session ${id} is not loaded`);
+    return state;
+  }
+
+  local(): Session[] {
+    return [...this.sessions.values()];
+  }
+
+  running(): Session[] {
+    const ids = [...this.services.panes.states.keys()];
+    return ids.flatMap((id) => this.sessions.get(id) ?? []).filter(({ process }) => process);
+  }
+
+  sessionIfLocal(id: string): Session | undefined {
+    return this.sessions.get(id);
+  }
+
+  /** Throws for one that cannot run here. */
+  session(id: string): Session {
+    const session = this.sessions.get(id);
+    if (session) return session;
+    const state = this.stateOf(id);
+    if (this.isLocal(state)) throw new CockpitError('no-program', `${state.name} cannot start: ${NO_PROGRAM}`);
+    const { host } = state.creation;
+    throw new CockpitError('other-host', `${state.name} runs only on its own host, ${host}; reach it with --host`);
+  }
+
+  /** The names of this host's open sessions, but for one. */
+  namesInUse(except?: string): Set<string> {
+    const states = [...this.log.sessions.values()];
+    const open = states.filter((state) => state.desired !== 'closed' && state.id !== except && this.isLocal(state));
+    return new Set(open.map(({ name }) => name));
+  }
+
+  info(id: string): SessionInfo {
+    const info = describe({
+      state: this.stateOf(id),
+      hostId: this.host.id,
+      session: this.sessions.get(id),
+      undelivered: this.undelivered.has(id),
+    });
+    const before = this.announced.get(id);
+    if (!info.pid || before?.pid !== info.pid) return info;
+    return { ...info, statusSince: before.status === info.status ? before.statusSince : Date.now() };
+  }
+
+  /** Oldest first. */
+  open(): SessionState[] {
+    const open = [...this.log.sessions.values()].filter(({ desired }) => desired !== 'closed');
+    return open.sort((a, b) => a.creation.at - b.creation.at);
+  }
+
+  async latestClosed(): Promise<SessionState[]> {
+    return latestFirst(await this.fetch(await this.log.latestClosed(LATEST_CLOSED)));
+  }
+
+  async allClosed(): Promise<SessionState[]> {
+    await this.log.loadClosed();
+    await this.load([...this.log.sessions.values()]);
+    return latestFirst([...this.log.sessions.values()]);
+  }
+
+  /** It looks among the closed sessions only as far as it must. */
+  async resolve(ref: string): Promise<SessionState> {
+    if (this.sessions.has(ref)) return this.stateOf(ref);
+    const [byId] = isSessionId(ref) ? await this.fetch([ref]) : [];
+    if (byId) return byId;
+    let matches: Named[] = [];
+    for (const closed of [async () => [], () => this.latestClosed(), () => this.allClosed()]) {
+      const states = [...(await closed()), ...this.open()];
+      const named = states.map((state) => ({ ...state, host: state.creation.host, local: this.isLocal(state) }));
+      matches = matching(ref, named);
+      if (matches.some((session) => isCalled(session, ref))) break;
+    }
+    return this.stateOf(choose(ref, matches).id);
+  }
+
+  /** Changes within one turn of the event loop are announced once, and only if they show. */
+  changed(id: string): void {
+    if (this.dirty.size === 0) setImmediate(() => this.announce());
+    this.dirty.add(id);
+  }
+
+  private announce(): void {
+    const ids = [...this.dirty];
+    this.dirty.clear();
+    for (const id of ids) {
+      const info = this.info(id);
+      if (isDeepStrictEqual(info, this.announced.get(id))) continue;
+      this.announced.set(id, info);
+      this.changes.emit(info);
+    }
+  }
+}
+
+function latestFirst(states: readonly SessionState[]): SessionState[] {
+  return states.filter(({ desired }) => desired === 'closed').sort((a, b) => closedAt(b) - closedAt(a));
+}

@@ -1,0 +1,264 @@
+import type { SessionState } from '../../intent/fold.ts';
+import { Queue } from '../../intent/queue.ts';
+import { CockpitError, hasCode, messageOf } from '../base/errors.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import type { Launch } from '../claude/launch/launch.ts';
+import type { PaneState } from '../protocol/api/keeper.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import type { Size } from '../screen/screen.ts';
+import { ClaudeSession } from './claude-session.ts';
+import type { Conversations } from './conversations.ts';
+import { checkFolder, plainLaunch, spawn } from './launching.ts';
+import type { LocalRecord } from './records.ts';
+import {
+  isCrash,
+  RESUME_DELAYS_MS,
+  type Rest,
+  restAfter,
+  restAfterCrash,
+  restAfterHandover,
+  STEADY_MS,
+  stopped,
+} from './rest.ts';
+
+export interface SessionContext {
+  readonly services: ServerContext;
+  readonly conversations: Conversations;
+  save(id: string, record: LocalRecord): Promise<void>;
+  changed(id: string): void;
+}
+
+export interface Wake {
+  /** Being shown starts only a session that is asleep. Only being asked starts one whose conversation is lost. */
+  readonly because: 'shown' | 'text' | 'asked';
+  readonly env?: Environment | undefined;
+  readonly size?: Size | undefined;
+}
+
+const LOST = 'its transcript has been deleted; press Enter in it, or reopen it, to start a new conversation';
+
+/** The process of a session of this host: when it starts and ends. It follows desired state, and never writes it. */
+export class Session {
+  readonly claude: ClaudeSession | null;
+  /** A start is under way, or is due after a crash. */
+  isStarting = false;
+  /** When it was last shown or sent to. */
+  wantedAt = 0;
+  private readonly queue = new Queue();
+  private readonly kind: SessionInfo['kind'];
+  /** The first environment, once the pane that held it has been removed. */
+  private environment: Environment | null = null;
+  private wasReady = false;
+  private crashes = 0;
+  private resumeTimer: NodeJS.Timeout | undefined;
+  private isDetached = false;
+
+  constructor(
+    private readonly context: SessionContext,
+    public state: SessionState,
+    private record: LocalRecord,
+  ) {
+    const { program } = record;
+    this.kind = program.kind;
+    this.claude =
+      program.kind === 'claude'
+        ? new ClaudeSession(context.services, state.id, program.recipe, () => this.changed())
+        : null;
+  }
+
+  get id(): string {
+    return this.state.id;
+  }
+
+  private get pane(): PaneState | undefined {
+    return this.context.services.panes.states.get(this.id);
+  }
+
+  get process(): PaneState | null {
+    return this.pane?.exit === null ? this.pane : null;
+  }
+
+  /** Why it has no process, if it has none. */
+  get rest(): Rest {
+    return this.record.rest ?? this.restAfterExit();
+  }
+
+  /** Takes over what an earlier server left, which may have exited meanwhile. */
+  async adopt(): Promise<void> {
+    if (this.record.rest && !this.pane) return;
+    this.wasReady = this.claude?.conversation?.written === true;
+    return this.reconcile();
+  }
+
+  /** Brings what runs into line with what is desired. It starts nothing but the resume of a crash. */
+  reconcile(): Promise<void> {
+    this.claude?.setProcess(this.process);
+    this.changed();
+    return this.queue.run(async () => {
+      if (this.isDetached) return;
+      if (this.state.desired !== 'warm') await this.stop(null);
+      else if (this.process && this.record.rest) await this.save(null);
+      else if (!this.process && !this.record.rest) await this.afterExit();
+      if (this.state.desired === 'closed') await this.release();
+    });
+  }
+
+  startFirst(launch: Launch, size: Size | undefined): Promise<void> {
+    this.isStarting = true;
+    return this.queue.run(() => this.start(async () => launch, size));
+  }
+
+  /** Resolves to whether it started a process. */
+  wake({ because, env, size }: Wake): Promise<boolean> {
+    this.wantedAt = Date.now();
+    return this.queue.run(async () => {
+      if (this.isDetached || this.process || this.state.desired !== 'warm') return false;
+      if (because === 'shown' && (this.isStarting || this.rest.status === 'exited')) return false;
+      if (because !== 'shown') this.crashes = 0;
+      await this.start(() => this.nextLaunch(because, env), size);
+      return true;
+    });
+  }
+
+  /** Ends the process and leaves the session warm, if `stillWanted` holds when its turn comes. */
+  sleep(note: string, stillWanted: () => boolean = () => true): Promise<void> {
+    return this.queue.run(async () => {
+      if (stillWanted()) await this.stop(note);
+    });
+  }
+
+  /** The server is going, and leaves the process as it is. */
+  detach(): Promise<void> {
+    this.isDetached = true;
+    return this.queue.run(async () => {
+      this.cancelResume();
+      await this.claude?.close();
+    });
+  }
+
+  private async nextLaunch(because: Wake['because'], wakers: Environment | undefined): Promise<Launch> {
+    const { state, claude, record } = this;
+    checkFolder(state.creation.cwd);
+    const isLost = claude?.isLost() === true;
+    if (isLost && !(because === 'asked' && this.rest.toldOfLoss)) {
+      await this.save({ ...this.rest, status: 'exited', note: LOST, toldOfLoss: true });
+      throw new CockpitError('conversation-lost', LOST);
+    }
+    const env = await this.environmentOr(wakers);
+    if (claude) return claude.resume(env, isLost);
+    return plainLaunch(record.program.kind === 'plain' ? record.program.command : [], state.creation.cwd, env);
+  }
+
+  private async environmentOr(wakers?: Environment): Promise<Environment> {
+    const first = (await this.context.services.panes.environment(this.id)) ?? this.environment;
+    return first ?? wakers ?? (process.env as Environment);
+  }
+
+  private async start(prepare: () => Promise<Launch>, size: Size | undefined): Promise<void> {
+    const { services, conversations } = this.context;
+    this.cancelResume();
+    this.isStarting = true;
+    this.wasReady = false;
+    try {
+      const launch = await prepare();
+      await conversations.whileClaimed(this, launch, () => spawn(services.panes, this, launch, size));
+      this.environment = null;
+      if (this.record.rest) await this.save(null);
+    } catch (error) {
+      // A missing folder is looked for each time, so that the note goes when the folder is back.
+      const note = hasCode(error, 'no-folder') ? null : messageOf(error);
+      if (this.record.rest?.note !== note) await this.save({ ...(this.record.rest ?? stopped(this.kind, null)), note });
+      if (!(error instanceof CockpitError)) throw error;
+      throw new CockpitError(error.code, `${this.state.name} cannot start: ${error.message}`, error.exitCode);
+    } finally {
+      this.isStarting = false;
+      this.claude?.setProcess(this.process);
+      this.changed();
+    }
+  }
+
+  private async stop(note: string | null): Promise<void> {
+    this.cancelResume();
+    const { claude, process, record } = this;
+    const rest = process ? stopped(this.kind, note) : this.rest;
+    if (process) {
+      await this.attempt('note the setup of', claude?.agent.noteSetup());
+      await this.context.services.panes.end(this.id);
+      claude?.setProcess(null);
+    }
+    const hasJob = claude !== null && (process !== null || !rest.jobEnded) && claude.hasJob;
+    if (hasJob)
+      await this.attempt(
+        'end the background job of',
+        this.environmentOr().then((env) => claude.endJob(env)),
+      );
+    if (process || hasJob || !record.rest) await this.settle({ ...rest, ...(claude && { jobEnded: true }) });
+  }
+
+  private restAfterExit(): Rest {
+    const exit = this.pane?.exit;
+    return exit && isCrash(this.kind, exit, this.wasReady)
+      ? restAfterCrash(exit, this.crashes + 1)
+      : restAfter(this.kind, exit);
+  }
+
+  private async afterExit(): Promise<void> {
+    const { pane } = this;
+    if (!pane || Date.now() - pane.startedAt > STEADY_MS) this.crashes = 0;
+    const exit = pane?.exit;
+    const handedOver = exit && !exit.ended && this.claude?.hasJob;
+    const rest = handedOver ? restAfterHandover(exit, this.crashes + 1) : this.restAfterExit();
+    const delay = exit && (handedOver || isCrash(this.kind, exit, this.wasReady)) && RESUME_DELAYS_MS[this.crashes++];
+    if (delay) {
+      this.isStarting = true;
+      this.resumeTimer = setTimeout(() => this.resumeAfterCrash(), delay);
+    }
+    await this.settle(rest);
+  }
+
+  private resumeAfterCrash(): void {
+    this.cancelResume();
+    this.wake({ because: 'shown' }).catch((error) => this.context.services.log(`cannot resume ${this.id}`, error));
+  }
+
+  private cancelResume(): void {
+    if (this.resumeTimer) this.isStarting = false;
+    clearTimeout(this.resumeTimer);
+    this.resumeTimer = undefined;
+  }
+
+  /** The copy comes first: a server that dies in between finds the end still to be dealt with. */
+  private async settle(rest: Rest): Promise<void> {
+    this.claude?.setProcess(null);
+    await this.attempt('note the setup of', this.claude?.agent.noteSetup());
+    if (this.state.desired !== 'closed') await this.attempt('copy the transcript of', this.claude?.keepCopy());
+    await this.save(rest);
+  }
+
+  /** A closed session keeps no screen and no copy. */
+  private async release(): Promise<void> {
+    const { panes } = this.context.services;
+    await this.attempt('drop the transcript copy of', this.claude?.dropCopy());
+    if (!this.pane) return;
+    this.environment = await panes.environment(this.id);
+    await panes.remove(this.id);
+  }
+
+  /** Desired state is not at stake here, so a full disk does not keep a process from starting or ending. */
+  private async save(rest: Rest | null): Promise<void> {
+    this.record = { ...this.record, rest };
+    this.changed();
+    await this.attempt('record the state of', this.context.save(this.id, this.record));
+  }
+
+  private async attempt(what: string, work: Promise<void> | undefined): Promise<void> {
+    await work?.catch((error) => this.context.services.log(`cannot ${what} ${this.id}`, error));
+  }
+
+  private changed(): void {
+    const status = this.claude?.activity?.status;
+    if (status === 'idle' || status === 'working') this.wasReady = true;
+    this.context.changed(this.id);
+  }
+}

@@ -1,0 +1,36 @@
+import type { Replica } from '../../intent/exchange.ts';
+import type { Host } from '../base/machine.ts';
+import type { Agent } from '../claude/agent.ts';
+import type { IntentApi } from '../protocol/api/intent.ts';
+import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
+import type { Caller, Service } from '../protocol/service.ts';
+
+/** Proof of a person. A subject says exactly what is to be done, such as `runs rm 7 9`. */
+export interface Proof {
+  /** A single-use, short-lived token. Throws a refusal (exit 3) unless the caller is a person. */
+  issue(caller: Caller, subject: string): string;
+  /** Throws a refusal for a token that is missing, replayed, expired or for another subject. */
+  redeem(caller: Caller, subject: string, token: string | null): void;
+}
+
+/** What the rest of the server can ask of the sessions. */
+export interface Sessions extends Service<SessionsApi & IntentApi> {
+  /** This host, as the log knows it. */
+  readonly host: Host;
+  /** By name, `HOST:NAME` or id. Throws `unknown-session` or `ambiguous-session` (exit 2). */
+  resolve(ref: string): Promise<SessionInfo>;
+  /** By id, among those in memory: every open session, and any closed one that has been asked for. */
+  get(id: string): SessionInfo | undefined;
+  /** Made on first use. Throws for a plain pane, and for another host's session. */
+  agentOf(id: string): Agent;
+  onChange(listener: (session: SessionInfo) => void): () => void;
+  /**
+   * Has a process running that text can be sent to: wakes the session or restarts it, and reopens it for a person
+   * who has `seen` it parked or closed. Anyone else is refused (exit 3).
+   */
+  wakeForText(id: string, caller: Caller, seen?: readonly string[]): Promise<void>;
+  readonly proof: Proof;
+  /** This host's side of an `exchange`. */
+  readonly replica: Replica;
+  onLogGrew(listener: () => void): () => void;
+}

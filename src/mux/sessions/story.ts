@@ -1,0 +1,77 @@
+import { type Decision, type Entry, isDecision } from '../../intent/entry.ts';
+import { closesOf, isProven, type SessionState } from '../../intent/fold.ts';
+import type { Story, StoryEvent } from '../protocol/api/intent.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Registry } from './registry.ts';
+
+export async function tellStory(registry: Registry, id: string): Promise<Story> {
+  const [history, [refused = []]] = await Promise.all([registry.log.history(id), registry.records.refused.get([id])]);
+  const state = registry.stateOf(id);
+  const session = registry.info(id);
+  const entries = inCausalOrder(history).map((entry) => eventOf(entry, state));
+  return { session, events: interleaved(entries, refused), now: explain(session) };
+}
+
+/** By the clock, except that nothing comes before what it had seen: clocks differ between devices. */
+function inCausalOrder(entries: readonly Entry[]): Entry[] {
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const ordered = new Set<Entry>();
+  const pending = entries.toSorted((a, b) => b.at - a.at);
+  for (let entry = pending.at(-1); entry; entry = pending.at(-1)) {
+    const earlier = entry.kind === 'create' ? [] : [...entry.seen, entry.session];
+    const first = earlier.map((id) => byId.get(id)).find((other) => other && !ordered.has(other));
+    if (first) pending.push(first);
+    else ordered.add(pending.pop() ?? entry);
+  }
+  return [...ordered];
+}
+
+export function interleaved(entries: readonly StoryEvent[], others: readonly StoryEvent[]): StoryEvent[] {
+  const waiting = [...others];
+  const events = entries.flatMap((event, index) => {
+    const later = index === 0 ? 0 : waiting.findIndex(({ at }) => at > event.at);
+    return [...waiting.splice(0, later === -1 ? waiting.length : later), event];
+  });
+  return [...events, ...waiting];
+}
+
+function eventOf(entry: Entry, state: SessionState): StoryEvent {
+  const event = { at: entry.at, action: entry.kind, device: entry.device, actor: null, proof: null, refused: null };
+  if (!isDecision(entry)) return { ...event, detail: `as ${entry.name}` };
+  const { actor, proof } = entry;
+  return {
+    ...event,
+    action: actor === 'task-done' ? 'done' : entry.kind,
+    actor,
+    proof,
+    detail: noEffect(entry, state),
+  };
+}
+
+function noEffect(decision: Decision, state: SessionState): string | null {
+  if (!isProven(decision, state.creation)) return 'no effect: it has no proof';
+  if (decision.kind === 'close' || !state.decisions.some(({ id }) => id === decision.id)) return null;
+  const [close] = closesOf(state);
+  if (close) return `no effect: it had not seen the close from ${close.device}`;
+  return decision.kind === 'park' && state.desired === 'warm' ? 'no effect: a reopen made meanwhile outranks it' : null;
+}
+
+/** Why it is or is not running now. */
+function explain(session: SessionInfo): string {
+  const { desired, status, note, host } = session;
+  const pending = session.undelivered ? ` That decision has not been delivered to ${host} yet.` : '';
+  if (session.pid !== null) return `It is ${desired} and running (pid ${session.pid}): ${status}${aside(note)}.`;
+  if (desired !== 'warm') {
+    return `It is ${desired}, so it does not run until a person reopens it or submits text to it.${pending}`;
+  }
+  if (!session.local) return `It is warm, and runs only on its own host, ${host}.${pending}`;
+  if (status === 'starting') return 'It is warm, and is being started.';
+  if (status === 'asleep') return `It is warm but asleep${aside(note)}. It wakes when it is shown or sent to.`;
+  const code = session.exitCode === null ? '' : ` with code ${session.exitCode}`;
+  const ways = session.kind === 'claude' ? 'Enter in its pane, reopen or send' : 'Enter in its pane or reopen';
+  return `It is warm but has exited${code}${aside(note)}. Only ${ways} starts it again.`;
+}
+
+function aside(note: string | null): string {
+  return note === null ? '' : ` (${note})`;
+}

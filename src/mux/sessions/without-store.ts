@@ -1,0 +1,113 @@
+import { existsSync } from 'node:fs';
+import type { IntentError } from '../../intent/errors.ts';
+import { CockpitError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { Host } from '../base/machine.ts';
+import { Agent, agentFolder } from '../claude/agent.ts';
+import { configDirOf } from '../claude/launch/environment.ts';
+import { intentApi } from '../protocol/api/intent.ts';
+import type { PaneState } from '../protocol/api/keeper.ts';
+import { type SessionInfo, sessionsApi } from '../protocol/api/sessions.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import { factsOf, NO_FACTS } from './agent-facts.ts';
+import { NAME_VARIABLE } from './launching.ts';
+import { choose, isSessionId, matching } from './names.ts';
+import { proofOfPerson } from './person.ts';
+import { exitCodeOf } from './rest.ts';
+import type { Sessions } from './sessions.ts';
+import { streamSessions } from './watching.ts';
+
+/** A session as far as its pane tells of it. */
+interface Found {
+  readonly name: string;
+  readonly cwd: string;
+  readonly agent: Agent | null;
+  pane: PaneState;
+}
+
+/** With a store that cannot be used, the panes that run can still be seen and typed into. All else names the fault. */
+export async function withoutStore(services: ServerContext, host: Host, fault: IntentError): Promise<Sessions> {
+  const trouble = `${fault.message}; once that is mended, run "cockpit server restart"`;
+  const fail = (): never => {
+    throw new CockpitError(fault.code, trouble);
+  };
+  const found = await findInPanes(services);
+  const changes = new Listeners<[SessionInfo]>();
+  const infoOf = (each: Found): SessionInfo => describePane(each, host, fault.message);
+  const list = (): SessionInfo[] => [...found.values()].map(infoOf);
+  const resolve = async (ref: string): Promise<SessionInfo> => {
+    const matches = matching(ref, list());
+    return matches.length > 0 ? choose(ref, matches) : fail();
+  };
+
+  for (const each of found.values()) each.agent?.onChange(() => changes.emit(infoOf(each)));
+  const stopListening = services.panes.onChange((id, pane) => {
+    const each = found.get(id);
+    if (!each) return;
+    each.pane = pane ?? { ...each.pane, exit: { code: 0, signal: 0, ended: true } };
+    each.agent?.setProcess(each.pane.exit ? null : each.pane);
+    changes.emit(infoOf(each));
+  });
+
+  const failing = Object.fromEntries(Object.keys({ ...sessionsApi, ...intentApi }).map((name) => [name, fail]));
+  return {
+    host,
+    resolve,
+    proof: proofOfPerson(services.panes),
+    replica: { head: fail, branches: fail, ids: fail, entries: fail, merge: fail, settle: fail },
+    handlers: {
+      ...(failing as Record<keyof Sessions['handlers'], typeof fail>),
+      'sessions.list': list,
+      'sessions.get': ({ session }) => resolve(session),
+      'sessions.watch': (_params, _caller, outlet) => streamSessions(list(), changes.add, outlet),
+      'intent.trouble': () => trouble,
+    },
+    onChange: changes.add,
+    onLogGrew: () => () => undefined,
+    get: (id) => list().find((session) => session.id === id),
+    agentOf: (id) => found.get(id)?.agent ?? fail(),
+    wakeForText: async (id) => (found.get(id)?.pane.exit === null ? undefined : fail()),
+    async close() {
+      stopListening();
+      await Promise.all([...found.values()].map(({ agent }) => agent?.close()));
+    },
+  };
+}
+
+async function findInPanes({ panes, paths, log }: ServerContext): Promise<Map<string, Found>> {
+  const found = new Map<string, Found>();
+  for (const [id, pane] of panes.states) {
+    const env = isSessionId(id) && (await panes.environment(id));
+    if (!env) continue;
+    const cwd = env.PWD ?? '/';
+    const folder = agentFolder(paths, id);
+    const options = { terminal: panes.terminal(id), configDir: configDirOf(env, cwd), folder, log };
+    const agent = existsSync(folder) ? new Agent(options) : null;
+    agent?.setProcess(pane.exit ? null : pane);
+    found.set(id, { name: env[NAME_VARIABLE] ?? id, cwd, agent, pane });
+  }
+  return found;
+}
+
+function describePane({ name, cwd, agent, pane }: Found, host: Host, note: string): SessionInfo {
+  return {
+    id: pane.pane,
+    name,
+    host: host.name,
+    hostId: host.id,
+    cwd,
+    desired: 'warm',
+    status: pane.exit ? 'exited' : (agent?.activity?.status ?? 'idle'),
+    pid: pane.exit ? null : pane.pid,
+    ...(agent ? factsOf(agent) : NO_FACTS),
+    kind: agent ? 'claude' : 'plain',
+    disposable: false,
+    local: true,
+    createdAt: pane.startedAt,
+    statusSince: pane.startedAt,
+    seen: [],
+    exitCode: pane.exit && exitCodeOf(pane.exit),
+    note,
+    background: agent?.activity?.background ?? 0,
+  };
+}

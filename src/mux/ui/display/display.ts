@@ -1,0 +1,131 @@
+import type { SocketConstructorOpts } from 'node:net';
+import { StringDecoder } from 'node:string_decoder';
+import { isatty, ReadStream } from 'node:tty';
+import type { Appearance } from '../../../transcript/render/theme.ts';
+import { printableLine } from '../../../transcript/text/printable.ts';
+import { usageError } from '../../base/errors.ts';
+import { Listeners } from '../../base/listeners.ts';
+import { readingInto } from '../../base/quick.ts';
+import type { Palette } from '../../protocol/api/screens.ts';
+import { isLight } from '../../screen/colors.ts';
+import { MAX_SIDE, type Size } from '../../screen/screen.ts';
+import { InputDecoder, type Report } from '../input/decoder.ts';
+import type { InputEvent } from '../input/events.ts';
+import { type Frame, Painter } from './painter.ts';
+import { colorDepthOf } from './sgr.ts';
+import { MOUSE_OFF, takeTerminal } from './takeover.ts';
+
+const MOUSE = {
+  off: MOUSE_OFF,
+  buttons: '\x1b[?1003l\x1b[?1000h\x1b[?1002h\x1b[?1006h',
+  motion: '\x1b[?1000h\x1b[?1002h\x1b[?1003h\x1b[?1006h',
+} as const;
+const ASK_COLORS = '\x1b]10;?\x1b\\\x1b]11;?\x1b\\';
+const ASK_IDENTITY = '\x1b[>c';
+/** How Apple's Terminal answers that; it is the one common terminal without true colour. */
+const APPLE_TERMINAL = '1;95;0';
+
+export function requireTerminal(): void {
+  if (!isatty(0) || !isatty(1)) {
+    throw usageError(
+      'no-terminal',
+      'attaching needs a terminal: over SSH use "ssh -t", and in a script "new --detach"',
+    );
+  }
+}
+
+/** The person's terminal. */
+export class Display {
+  readonly inputs = new Listeners<[InputEvent]>();
+  /** Its size, focus or colours have changed. */
+  readonly changes = new Listeners<[what: 'size' | 'focus' | 'colors']>();
+  readonly complaints = new Listeners<[message: string]>();
+  /** The terminal has hung up, or a signal asks the client to end. */
+  readonly endings = new Listeners<[exitCode: number]>();
+  hasFocus = true;
+  /** Undefined until the terminal has said. */
+  palette: Palette | undefined;
+  private foreground: number | undefined;
+  private readonly painter = new Painter(colorDepthOf(process.env));
+  private readonly decoder = new InputDecoder(
+    (event) => this.inputs.emit(event),
+    (report) => this.hear(report),
+  );
+  private readonly utf8 = new StringDecoder();
+  private readonly keys: ReadStream;
+  private giveBack: (() => void) | undefined;
+  private mouse: keyof typeof MOUSE = 'off';
+  private title = '';
+
+  constructor() {
+    requireTerminal();
+    const onread = readingInto((bytes) => this.decoder.push(this.utf8.write(bytes)));
+    this.keys = new ReadStream(0, { onread } as SocketConstructorOpts);
+    this.giveBack = takeTerminal(this.keys, (exitCode) => this.endings.emit(exitCode));
+    this.keys.resume();
+    process.stdout.on('resize', this.onResize);
+    this.write(ASK_COLORS + ASK_IDENTITY);
+  }
+
+  static get size(): Size {
+    const { columns, rows } = process.stdout;
+    return { cols: Math.min(columns || 80, MAX_SIDE), rows: Math.min(rows || 24, MAX_SIDE) };
+  }
+
+  get appearance(): Appearance {
+    if (this.palette) return isLight(this.palette.background) ? 'light' : 'dark';
+    return /;(7|15)$/.test(process.env.COLORFGBG ?? '') ? 'light' : 'dark';
+  }
+
+  paint(frame: Frame): void {
+    this.write(this.painter.paint(frame));
+  }
+
+  write(sequence: string): void {
+    if (sequence && this.giveBack) process.stdout.write(sequence);
+  }
+
+  setMouse(mode: keyof typeof MOUSE): void {
+    if (mode !== this.mouse) this.write(MOUSE[mode]);
+    this.mouse = mode;
+  }
+
+  setTitle(title: string): void {
+    if (title !== this.title) this.write(`\x1b]0;${printableLine(title)}\x07`);
+    this.title = title;
+  }
+
+  setClipboard(base64: string): void {
+    this.write(`\x1b]52;c;${base64.replace(/[^A-Za-z0-9+/=]/g, '')}\x07`);
+  }
+
+  close(): void {
+    this.giveBack?.();
+    this.giveBack = undefined;
+    this.decoder.stop();
+    process.stdout.off('resize', this.onResize);
+    this.keys.pause().unref();
+  }
+
+  private readonly onResize = (): void => {
+    // Even back at the same size, the terminal may have cut or reflowed what it showed.
+    this.painter.forget();
+    this.changes.emit('size');
+  };
+
+  private hear(report: Report): void {
+    if (report.kind === 'focus') {
+      this.hasFocus = report.focused;
+      this.changes.emit('focus');
+    } else if (report.kind === 'foreground') this.foreground = report.rgb;
+    else if (report.kind === 'background') {
+      this.palette = { foreground: this.foreground ?? report.rgb ^ 0xffffff, background: report.rgb };
+      this.changes.emit('colors');
+    } else if (report.kind === 'scheme') this.write(ASK_COLORS);
+    else if (report.kind === 'refused') this.complaints.emit(report.reason);
+    else if (report.identity === APPLE_TERMINAL && !process.env.COLORTERM) {
+      this.painter.depth = 256;
+      this.onResize();
+    }
+  }
+}

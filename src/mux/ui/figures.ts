@@ -1,0 +1,31 @@
+import { printableLine } from '../../transcript/text/printable.ts';
+import { truncate } from '../../transcript/text/spans.ts';
+import { widthOf } from '../../transcript/text/width.ts';
+import { withTilde } from '../base/tilde.ts';
+
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+] as const;
+
+/** A length of time in its largest unit. Another host's clock may be ahead, which reads as none. */
+export function age(milliseconds: number): string {
+  const seconds = Math.max(0, milliseconds / 1000);
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? ['s', 1];
+  return `${Math.floor(seconds / length)}${unit}`;
+}
+
+export function tokenCount(tokens: number): string {
+  if (tokens < 1000) return String(tokens);
+  const [scaled, unit] = tokens < 999_500 ? [tokens / 1000, 'k'] : [tokens / 1_000_000, 'M'];
+  return `${scaled.toFixed(scaled < 9.95 ? 1 : 0)}${unit}`;
+}
+
+/** With `~` for the home folder, and losing its first parts if it is too wide. */
+export function shortFolder(path: string, width: number, home?: string): string {
+  const parts = printableLine(withTilde(path, home)).split('/');
+  let short = parts.join('/');
+  for (let from = 2; widthOf(short) > width && from < parts.length; from++) short = `…/${parts.slice(from).join('/')}`;
+  return truncate(short, width);
+}

@@ -1,0 +1,36 @@
+import type { Highlighter, RenderOptions } from '../../../transcript/render/context.ts';
+import { loadHighlighter } from '../../../transcript/render/highlight.ts';
+import type { Workspace } from '../../client/workspace.ts';
+
+let loaded: Highlighter | undefined;
+let loading: Promise<void> | undefined;
+
+/** Leaves code plain until the grammars are here. The first code that is drawn sends for them. */
+export class Colouring {
+  private asked = false;
+
+  constructor(
+    private readonly workspace: Pick<Workspace, 'appearance'>,
+    private readonly redraw: () => void,
+  ) {}
+
+  private readonly ask: Highlighter = () => {
+    if (this.asked) return undefined;
+    this.asked = true;
+    loading ??= loadHighlighter().then((highlighter) => {
+      loaded = highlighter;
+    });
+    // After an upgrade, the files of this version may be gone. Plain code is still readable.
+    loading.then(this.redraw, () => {});
+    return undefined;
+  };
+
+  options(cwd: string | undefined): RenderOptions {
+    return { appearance: this.workspace.appearance, highlight: loaded ?? this.ask, cwd };
+  }
+}
+
+/** Differs whenever lines drawn with these would. */
+export function lookKey(width: number, { appearance, highlight, cwd }: RenderOptions): string {
+  return `${width} ${appearance} ${highlight === loaded} ${cwd}`;
+}

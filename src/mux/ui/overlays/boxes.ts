@@ -1,0 +1,121 @@
+import type { Line, Style } from '../../../transcript/text/line.ts';
+import { lineWidth, truncateLine } from '../../../transcript/text/spans.ts';
+import type { Size } from '../../screen/screen.ts';
+import { isClick, pressAt } from '../hints.ts';
+import type { MouseEvent } from '../input/events.ts';
+import type { Picture } from '../view.ts';
+import { hiddenScreen } from './blessed-screen.ts';
+
+/** Cells, or a share of the whole as blessed writes it, such as `50%-1`. */
+type Length = number | string;
+
+export interface Box {
+  readonly place: { readonly [Side in 'top' | 'left' | 'right' | 'bottom' | 'width' | 'height']?: Length };
+  /** Borders that touch are joined. */
+  readonly border?: boolean;
+  /** Blank columns on each side. */
+  readonly margin?: number;
+  /** Set into the top border, at its left and right. */
+  readonly title?: Line;
+  readonly corner?: Line;
+  readonly align?: 'center' | 'right';
+  draw?(size: Size): Picture;
+  /** Without this, a click goes to the button under it. */
+  mouse?(event: MouseEvent): void;
+}
+
+export interface Composition extends Picture {
+  /** Hands the event to what was drawn under it. False if it fell outside. */
+  mouse(event: MouseEvent): boolean;
+}
+
+interface Measured {
+  readonly line: Line;
+  readonly width: number;
+}
+
+interface Area extends Size {
+  readonly x: number;
+  readonly y: number;
+}
+
+/**
+ * Blessed miscounts emoji, and drops dim, italic and true colour. So each line goes through it as a run of one private-use
+ * character, as wide as the line truly is, and is put back in that run's place.
+ */
+const FIRST_STAND_IN = 0xe000;
+const PIECES = /([\ue000-\uf8ff])\1*|[^\ue000-\uf8ff]+/g;
+const ROUNDED: Readonly<Record<string, string>> = { '┌': '╭', '┐': '╮', '└': '╰', '┘': '╯' };
+/** A title keeps this far from the corner of its box. */
+const TITLE_INSET = 2;
+
+/** Has blessed lay out and frame the boxes, later ones above earlier ones. Their text must not overlap. */
+export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): Composition {
+  const screen = hiddenScreen(size);
+  const texts: Measured[] = [];
+  const areas = new Map<Box, Area>();
+  const titles: { left: number; top: number; content: string }[] = [];
+  let cursor: Picture['cursor'] = null;
+
+  function standIn(line: Line, room: number): string {
+    const whole = measure(line);
+    const text = whole.width > room ? measure(truncateLine(line, room)) : whole;
+    return String.fromCharCode(FIRST_STAND_IN + texts.push(text) - 1).repeat(text.width);
+  }
+
+  for (const box of boxes) {
+    const [edge, margin] = [box.border ? 1 : 0, box.margin ?? 0];
+    const padding = { left: margin, right: margin };
+    const element = screen.add({ ...box.place, align: box.align, padding, border: box.border ? 'line' : undefined });
+    const [left, top, width] = [Number(element.aleft), Number(element.atop), Number(element.width)];
+    const cols = width - 2 * (edge + margin);
+    const area = { x: left + edge + margin, y: top + edge, cols, rows: Number(element.height) - 2 * edge };
+    if (area.cols < 1 || area.rows < 1 || left < 0 || top < 0) {
+      element.hide();
+      continue;
+    }
+    areas.set(box, area);
+    const picture = box.draw?.({ cols, rows: area.rows }) ?? { lines: [] };
+    const visible = picture.lines.slice(0, area.rows);
+    element.content = visible.map((line) => standIn(line, cols)).join('\n');
+    if (picture.cursor) cursor = { ...picture.cursor, x: area.x + picture.cursor.x, y: area.y + picture.cursor.y };
+
+    const room = width - 2 * TITLE_INSET;
+    const corner = box.corner ? standIn(spaced(box.corner), room) : '';
+    const title = box.title
+      ? standIn(spaced(truncateLine(box.title, room - corner.length - 3)), room - corner.length)
+      : '';
+    titles.push({ left: left + TITLE_INSET, top, content: title });
+    titles.push({ left: left + width - TITLE_INSET - corner.length, top, content: corner });
+  }
+  for (const title of titles) if (title.content) screen.add({ ...title, width: title.content.length, height: 1 });
+
+  const lines = screen.render().map((row) => restore(row, texts, borderStyle));
+  return { lines, cursor, mouse: (event) => route(event, lines, areas, size) };
+}
+
+function measure(line: Line): Measured {
+  return { line, width: lineWidth(line) };
+}
+
+function spaced(line: Line): Line {
+  return [{ text: ' ' }, ...line, { text: ' ' }];
+}
+
+function restore(row: string, texts: readonly Measured[], borderStyle: Style): Line {
+  return (row.match(PIECES) ?? []).flatMap((piece): Line => {
+    const text = texts[piece.charCodeAt(0) - FIRST_STAND_IN];
+    if (!text) return [{ text: piece.replace(/[┌┐└┘]/g, (corner) => ROUNDED[corner] ?? corner), style: borderStyle }];
+    return text.width === piece.length ? text.line : [{ text: ' '.repeat(piece.length) }];
+  });
+}
+
+function route(event: MouseEvent, lines: readonly Line[], areas: ReadonlyMap<Box, Area>, size: Size): boolean {
+  const holds = ({ x, y, cols, rows }: Area): boolean =>
+    event.x >= x && event.x < x + cols && event.y >= y && event.y < y + rows;
+  if (!holds({ x: 0, y: 0, ...size })) return false;
+  const [box, area] = [...areas].findLast(([, area]) => holds(area)) ?? [];
+  if (area && box?.mouse) box.mouse({ ...event, x: event.x - area.x, y: event.y - area.y });
+  else if (isClick(event)) pressAt(lines, event);
+  return true;
+}

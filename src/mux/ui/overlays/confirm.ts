@@ -1,0 +1,131 @@
+import type { Line } from '../../../transcript/text/line.ts';
+import { wrapLine } from '../../../transcript/text/wrap.ts';
+import type { Size } from '../../screen/screen.ts';
+import type { InputEvent } from '../input/events.ts';
+import { TextField } from '../text-field/text-field.ts';
+import type { ViewHandle } from '../view.ts';
+import type { Box } from './boxes.ts';
+import { type Button, buttonRows, fieldPicture, plain } from './controls.ts';
+import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
+
+export interface Confirmation {
+  readonly title: string;
+  readonly lines: readonly string[];
+  /** With this, `y` is not enough. */
+  readonly mustType?: string | null;
+}
+
+const WIDTH = 64;
+
+/** Resolves to what the person typed to agree (`y`, or `mustType`), or to null. A paste never agrees. */
+export function confirm(host: OverlayHost, confirmation: Confirmation): Promise<string | null> {
+  return new Promise((resolve) => host.openOverlay((handle) => new Confirm(host, handle, confirmation, resolve)));
+}
+
+class Confirm extends Dialog {
+  private readonly typed = new TextField({ singleLine: true });
+  private mistyped = false;
+
+  constructor(
+    host: OverlayHost,
+    private readonly view: ViewHandle,
+    private readonly asked: Confirmation,
+    private readonly resolve: (typed: string | null) => void,
+  ) {
+    super(host);
+  }
+
+  sizeWithin(room: Size): Size {
+    const cols = Math.min(room.cols, WIDTH);
+    const width = cols - FRAME_COLS;
+    const rows = 2 + this.body(width).length + this.demand(width).length + this.answerRows;
+    return { cols, rows: Math.min(room.rows, rows) };
+  }
+
+  /** The field, if there is one, a gap and the buttons. */
+  private get answerRows(): number {
+    return this.asked.mustType ? 3 : 2;
+  }
+
+  private body(width: number): Line[] {
+    return this.asked.lines.flatMap((line) => wrapLine(plain(line), width));
+  }
+
+  private demand(width: number): Line[] {
+    if (!this.asked.mustType) return [];
+    const opening = this.mistyped ? plain('That is not it. Type ', this.theme.bad) : plain('Type ');
+    const sentence = [...opening, ...plain(this.asked.mustType, { bold: true }), ...plain(' to go on.')];
+    return [[], ...wrapLine(sentence, width)];
+  }
+
+  protected boxes(): Box[] {
+    const { theme } = this;
+    const row = { left: 2, right: 2, height: 1 };
+    const text: Box = {
+      place: WHOLE,
+      border: true,
+      margin: 1,
+      title: plain(this.asked.title, { ...theme.warning, bold: true }),
+      draw: ({ cols, rows }) => {
+        const [body, demand] = [this.body(cols), this.demand(cols)];
+        const room = Math.max(0, rows - demand.length - this.answerRows);
+        const more = plain(`… and ${body.length - room + 1} more lines`, theme.muted);
+        const shown = body.length > room ? [...body.slice(0, Math.max(0, room - 1)), more].slice(0, room) : body;
+        return { lines: [...shown, ...demand] };
+      },
+    };
+    const buttons: Box = {
+      place: { ...row, bottom: 1 },
+      align: 'right',
+      draw: ({ cols }) => ({ lines: buttonRows(this.buttons(), cols, theme) }),
+    };
+    const entry: Box = {
+      place: { ...row, bottom: 3 },
+      draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.typed, cols),
+    };
+    return this.asked.mustType ? [text, entry, buttons] : [text, buttons];
+  }
+
+  private buttons(): Button[] {
+    const cancel = (): void => this.cancel();
+    if (this.asked.mustType) {
+      return [
+        { key: 'Enter', label: 'confirm', press: () => this.submit() },
+        { key: 'Esc', label: 'cancel', press: cancel },
+      ];
+    }
+    return [
+      { key: 'y', label: 'yes', press: () => this.finish('y') },
+      { key: 'n', label: 'no', press: cancel },
+    ];
+  }
+
+  protected handle(event: InputEvent): void {
+    if (event.type !== 'key') return;
+    if (this.asked.mustType) {
+      if (event.name === 'Enter') this.submit();
+      else this.typed.input(event);
+    } else if (event.name === 'y' || event.name === 'Y') this.finish('y');
+    else if (['n', 'N', 'q', 'Enter'].includes(event.name)) this.cancel();
+  }
+
+  private submit(): void {
+    const typed = this.typed.text.trim();
+    this.mistyped = typed.normalize() !== this.asked.mustType?.normalize();
+    this.typed.set('');
+    if (!this.mistyped) this.finish(this.asked.mustType ?? null);
+  }
+
+  protected cancel(): void {
+    this.finish(null);
+  }
+
+  private finish(typed: string | null): void {
+    this.resolve(typed);
+    this.view.close();
+  }
+
+  dispose(): void {
+    this.resolve(null);
+  }
+}

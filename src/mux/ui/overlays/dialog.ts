@@ -1,0 +1,44 @@
+import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
+import type { Workspace } from '../../client/workspace.ts';
+import type { Size } from '../../screen/screen.ts';
+import { isClick } from '../hints.ts';
+import type { InputEvent } from '../input/events.ts';
+import type { Overlay, Picture } from '../view.ts';
+import { type Box, type Composition, compose } from './boxes.ts';
+import { isCancel } from './controls.ts';
+
+/** All that a dialog needs of the client. */
+export type OverlayHost = Pick<Workspace, 'openOverlay' | 'appearance'>;
+
+/** The columns that a dialog's border and margins take. */
+export const FRAME_COLS = 4;
+export const WHOLE = { top: 0, left: 0, right: 0, bottom: 0 } as const;
+
+/** An overlay made of boxes. Esc or a tap outside cancels it. */
+export abstract class Dialog implements Overlay {
+  private drawn: Composition | undefined;
+
+  constructor(private readonly host: Pick<Workspace, 'appearance'>) {}
+
+  protected get theme(): Theme {
+    return themeFor(this.host.appearance);
+  }
+
+  abstract sizeWithin(room: Size): Size;
+  abstract dispose(): void;
+  protected abstract boxes(size: Size, focused: boolean): Box[];
+  protected abstract cancel(): void;
+  /** Keys and pastes. The mouse goes to the box under it. */
+  protected abstract handle(event: InputEvent): void;
+
+  draw(size: Size, focused: boolean): Picture {
+    this.drawn = compose(size, this.boxes(size, focused), this.theme.faint);
+    return this.drawn;
+  }
+
+  input(event: InputEvent): void {
+    if (isCancel(event)) this.cancel();
+    else if (event.type !== 'mouse') this.handle(event);
+    else if (this.drawn?.mouse(event) === false && isClick(event)) this.cancel();
+  }
+}

@@ -1,0 +1,117 @@
+import type { Line } from '../../../transcript/text/line.ts';
+import { lineWidth, padLine, truncateLine } from '../../../transcript/text/spans.ts';
+import type { Size } from '../../screen/screen.ts';
+import { isClick } from '../hints.ts';
+import type { InputEvent } from '../input/events.ts';
+import { TextField } from '../text-field/text-field.ts';
+import type { Picture, ViewHandle } from '../view.ts';
+import type { Box } from './boxes.ts';
+import { fieldPicture, listRow, matcherFor, plain } from './controls.ts';
+import { Dialog, type OverlayHost, WHOLE } from './dialog.ts';
+import { clamp, firstShown, movementOf } from './scrolling.ts';
+
+export interface Choice<T> {
+  readonly value: T;
+  readonly label: string;
+  readonly detail?: string;
+  /** Drawn before the label: a status, say. */
+  readonly mark?: Line;
+}
+
+const MAX_SIZE: Size = { cols: 76, rows: 20 };
+/** Two borders, the filter and the rule under it. */
+const FRAME_ROWS = 4;
+
+/** Resolves to the chosen value, or to null. Typing narrows the list. */
+export function pick<T>(host: OverlayHost, title: string, choices: readonly Choice<T>[]): Promise<T | null> {
+  return new Promise((resolve) => host.openOverlay((handle) => new Picker(host, handle, { title, choices }, resolve)));
+}
+
+class Picker<T> extends Dialog {
+  private readonly filter = new TextField({ singleLine: true });
+  private matching: readonly Choice<T>[];
+  private chosen = 0;
+  private first = 0;
+  private page = 1;
+
+  constructor(
+    host: OverlayHost,
+    private readonly view: ViewHandle,
+    private readonly asked: { title: string; choices: readonly Choice<T>[] },
+    private readonly resolve: (value: T | null) => void,
+  ) {
+    super(host);
+    this.matching = asked.choices;
+  }
+
+  sizeWithin(room: Size): Size {
+    const rows = Math.max(1, this.asked.choices.length) + FRAME_ROWS;
+    return { cols: Math.min(room.cols, MAX_SIZE.cols), rows: Math.min(room.rows, MAX_SIZE.rows, rows) };
+  }
+
+  protected boxes(): Box[] {
+    const { theme } = this;
+    return [
+      {
+        place: { top: 0, left: 0, right: 0, height: 3 },
+        border: true,
+        margin: 1,
+        title: plain(this.asked.title, { bold: true }),
+        corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, theme.muted),
+        draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.filter, cols),
+      },
+      {
+        place: { ...WHOLE, top: 2 },
+        border: true,
+        draw: (size) => this.list(size),
+        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.handle(event)),
+      },
+    ];
+  }
+
+  private list({ cols, rows }: Size): Picture {
+    const { theme } = this;
+    if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', theme.muted)] };
+    this.page = rows;
+    this.first = firstShown(this.first, this.chosen, rows, this.matching.length);
+    const shown = this.matching.slice(this.first, this.first + rows);
+    const heads = shown.map(({ mark, label }) => [...(mark ? [...mark, { text: ' ' }] : []), ...plain(label)]);
+    const headWidth = Math.min(Math.max(...heads.map(lineWidth)), Math.ceil(cols * 0.6));
+    const lines = shown.map(({ detail }, y) => {
+      const head = heads[y] ?? [];
+      const row = detail
+        ? [...padLine(truncateLine(head, headWidth), headWidth + 2), ...plain(detail, theme.muted)]
+        : head;
+      return listRow(row, cols, this.first + y === this.chosen, theme);
+    });
+    return { lines };
+  }
+
+  protected handle(event: InputEvent): void {
+    const movement = movementOf(event, this.page, { letters: false });
+    if (movement !== null) this.chosen = clamp(this.chosen + movement, 0, this.matching.length - 1);
+    else if (event.type === 'key' && event.name === 'Enter') this.choose(this.chosen);
+    else if (this.filter.input(event)) {
+      const matches = matcherFor(this.filter.text);
+      this.matching = this.asked.choices.filter(({ mark = [], label, detail = '' }) =>
+        matches([...mark.map((span) => span.text), label, detail].join(' ')),
+      );
+      this.chosen = 0;
+    }
+  }
+
+  private choose(index: number): void {
+    const choice = this.matching[index];
+    if (!choice) return;
+    this.resolve(choice.value);
+    this.view.close();
+  }
+
+  protected cancel(): void {
+    this.view.close();
+  }
+
+  dispose(): void {
+    this.resolve(null);
+  }
+}

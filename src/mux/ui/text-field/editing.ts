@@ -1,0 +1,83 @@
+import { graphemesOf } from '../../../transcript/text/width.ts';
+
+/** Text, and the cursor's offset in it, which is always between graphemes. */
+export interface Draft {
+  readonly text: string;
+  readonly cursor: number;
+}
+
+/** Where a key would put the cursor. */
+export type Motion = (draft: Draft) => number;
+
+/** No grapheme or word that a person steps over is longer. It keeps a step cheap in a very long text. */
+const REACH = 256;
+const WORD = String.raw`\p{L}\p{N}\p{M}_`;
+const WORD_AHEAD = new RegExp(`^[^${WORD}]*[${WORD}]*`, 'u');
+const WORD_BEHIND = new RegExp(`[${WORD}]*[^${WORD}]*$`, 'u');
+
+function ahead({ text, cursor }: Draft): string {
+  return text.slice(cursor, cursor + REACH);
+}
+
+function behind({ text, cursor }: Draft): string {
+  return text.slice(Math.max(0, cursor - REACH), cursor);
+}
+
+/** A step that is cut short by the reach must not end inside a surrogate pair. */
+function whole(text: string, offset: number): number {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset - 1 : offset;
+}
+
+function back(measure: (text: string) => string | undefined): Motion {
+  return (draft) => whole(draft.text, draft.cursor - (measure(behind(draft))?.length ?? 0));
+}
+
+function forth(measure: (text: string) => string | undefined): Motion {
+  return (draft) => whole(draft.text, draft.cursor + (measure(ahead(draft))?.length ?? 0));
+}
+
+export const lineStart: Motion = ({ text, cursor }) => (cursor > 0 ? text.lastIndexOf('\n', cursor - 1) + 1 : 0);
+const lineEnd: Motion = ({ text, cursor }) => {
+  const end = text.indexOf('\n', cursor);
+  return end < 0 ? text.length : end;
+};
+const left = back((text) => graphemesOf(text).at(-1));
+const right = forth((text) => graphemesOf(text)[0]);
+const wordLeft = back((text) => WORD_BEHIND.exec(text)?.[0]);
+const wordRight = forth((text) => WORD_AHEAD.exec(text)?.[0]);
+const spacedWordLeft = back((text) => /\S*\s*$/.exec(text)?.[0]);
+
+function byKey(table: readonly (readonly [keys: string, motion: Motion])[]): ReadonlyMap<string, Motion> {
+  return new Map(table.flatMap(([keys, motion]) => keys.split(' ').map((key) => [key, motion])));
+}
+
+export const MOVES = byKey([
+  ['Left C-b', left],
+  ['Right C-f', right],
+  ['C-Left M-Left S-Left M-b', wordLeft],
+  ['C-Right M-Right S-Right M-f', wordRight],
+  ['Home C-a', lineStart],
+  ['End C-e', lineEnd],
+  ['M-<', () => 0],
+  ['M->', ({ text }) => text.length],
+]);
+
+export const DELETES = byKey([
+  ['BSpace S-BSpace C-h', left],
+  ['Delete C-d', right],
+]);
+
+/** What these remove can be put back with C-y. At a line's edge, they take the line break. */
+export const KILLS = byKey([
+  ['C-w', spacedWordLeft],
+  ['M-BSpace C-BSpace', wordLeft],
+  ['M-d C-Delete', wordRight],
+  ['C-u', (draft) => Math.min(lineStart(draft), left(draft))],
+  ['C-k', (draft) => Math.max(lineEnd(draft), right(draft))],
+]);
+
+/** Puts `inserted` in place of what lies between the cursor and `to`. */
+export function spliced({ text, cursor }: Draft, to: number, inserted: string): Draft {
+  const [start, end] = [Math.min(cursor, to), Math.max(cursor, to)];
+  return { text: text.slice(0, start) + inserted + text.slice(end), cursor: start + inserted.length };
+}

@@ -1,0 +1,62 @@
+import { cellsOf, fit, measured } from '../../../transcript/text/cells.ts';
+import { type Draft, lineStart } from './editing.ts';
+
+/** A row as it shows, with the offset at which it starts. Its text has the length of what it stands for. */
+export interface FieldRow {
+  readonly start: number;
+  readonly text: string;
+}
+
+/** Text this far to each side of the cursor is laid out: more than a field shows, and far less than a paste may be. */
+const REACH = 4096;
+
+function windowStart({ text, cursor }: Draft): number {
+  const rough = Math.max(0, (Math.floor(cursor / REACH) - 1) * REACH);
+  const start = lineStart({ text, cursor: rough });
+  if (rough - start <= REACH) return start;
+  return (text.codePointAt(rough - 1) ?? 0) > 0xffff ? rough - 1 : rough;
+}
+
+function firstRow(rest: string, width: number): string {
+  const [head] = fit(rest, width);
+  if (head.length === rest.length) return head;
+  // A space may hang in the cell that is kept for the cursor.
+  const space = rest.slice(0, head.length + 1).lastIndexOf(' ');
+  return space > 0 ? rest.slice(0, space + 1) : head || measured(rest).next().value[0];
+}
+
+/** The rows around the cursor. The last cell of the width is kept for the cursor. */
+export function rowsAround(draft: Draft, width: number): FieldRow[] {
+  const rows: FieldRow[] = [];
+  let start = windowStart(draft);
+  const shown = draft.text
+    .slice(start, draft.cursor + REACH)
+    .replaceAll('\t', '⇥')
+    .toWellFormed();
+  for (const line of shown.split('\n')) {
+    let rest = line;
+    do {
+      const text = firstRow(rest, Math.max(1, width - 1));
+      rows.push({ start, text });
+      start += text.length;
+      rest = rest.slice(text.length);
+      if (!rest && cellsOf(text) >= width) rows.push({ start, text: '' });
+    } while (rest);
+    start++;
+  }
+  return rows;
+}
+
+export function placeOf(rows: readonly FieldRow[], offset: number): { x: number; y: number } {
+  const y = rows.findLastIndex((row) => row.start <= offset);
+  const row = rows[y];
+  return row ? { x: cellsOf(row.text.slice(0, offset - row.start)), y } : { x: 0, y: 0 };
+}
+
+export function offsetAt(rows: readonly FieldRow[], x: number, y: number): number | undefined {
+  const row = rows[y];
+  if (!row) return undefined;
+  // The end of a row that wraps is the start of the next.
+  const wraps = rows[y + 1]?.start === row.start + row.text.length;
+  return row.start + fit(row.text, wraps ? Math.min(x, cellsOf(row.text) - 1) : x)[0].length;
+}

@@ -1,0 +1,27 @@
+import type { Line } from '../../transcript/text/line.ts';
+import type { Cursor, Size } from '../screen/screen.ts';
+import type { InputEvent } from './input/events.ts';
+
+export interface Picture {
+  /** From the top. What is missing is blank, and what is too wide is cut. */
+  readonly lines: readonly Line[];
+  readonly cursor?: Cursor | null;
+}
+
+/** Something drawn in a rectangle. It is drawn again only after its `redraw`, an input, or a change of size, focus or theme. */
+export interface View {
+  draw(size: Size, focused: boolean): Picture;
+  input(event: InputEvent): void;
+  dispose(): void;
+}
+
+/** A view above the others, centred, which takes all input until it closes. */
+export interface Overlay extends View {
+  sizeWithin(room: Size): Size;
+}
+
+/** What an overlay or a view is given to act on itself. */
+export interface ViewHandle {
+  redraw(): void;
+  close(): void;
+}
