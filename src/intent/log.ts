@@ -1,9 +1,9 @@
+import pLimit from 'p-limit';
 import { decode, encode } from './encoding.ts';
 import { type Draft, type Entry, isDecision, readBatch, readEntry, seal } from './entry.ts';
 import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';
-import { Queue } from './queue.ts';
 import { type Change, NO_VALUE, Store } from './store.ts';
 
 /** `entry/SESSION/ID` is the log itself, and is never deleted from. */
@@ -17,7 +17,7 @@ const TIME_DIGITS = 16;
 
 /** Immutable entries, and the state of each session that they fold to. */
 export class IntentLog {
-  private readonly queue = new Queue();
+  private readonly queue = pLimit(1);
   private readonly states = new Map<string, SessionState>();
   private hasClosed = false;
   private tree: IdTree | undefined;
@@ -43,7 +43,7 @@ export class IntentLog {
 
   /** Loads those of the ids that are closed sessions. */
   load(ids: readonly string[]): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const keys = ids.filter((id) => !this.states.has(id)).map((id) => CLOSED + id);
       const found = await this.store.get(keys, readState);
       for (const state of found) if (state) this.states.set(state.id, state);
@@ -51,7 +51,7 @@ export class IntentLog {
   }
 
   loadClosed(): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       if (this.hasClosed) return;
       for (const state of await this.store.scan(CLOSED, readState)) this.states.set(state.id, state);
       this.hasClosed = true;
@@ -72,7 +72,7 @@ export class IntentLog {
    * in the same atomic write.
    */
   append(drafts: readonly Draft[], alongside?: (entry: Entry) => Change[]): Promise<Entry[]> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const entries = drafts.map(seal);
       const states = [...bySession(entries)].map(([session, added]) => {
         const before = this.states.get(session);
@@ -87,7 +87,7 @@ export class IntentLog {
 
   /** Set union with a peer's entries, in any order. One bad entry refuses them all. */
   merge(encoded: readonly unknown[]): Promise<SessionState[]> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const tree = await this.loadTree();
       const fresh = readBatch(encoded).filter(({ id }) => !tree.sessionOf(id));
       const states: SessionState[] = [];
@@ -103,7 +103,7 @@ export class IntentLog {
 
   /** Read on first use, since only a sync needs it. */
   ids(): Promise<IdTree> {
-    return this.queue.run(() => this.loadTree());
+    return this.queue(() => this.loadTree());
   }
 
   async encoded(ids: readonly string[]): Promise<Uint8Array[]> {
@@ -116,7 +116,7 @@ export class IntentLog {
   }
 
   close(): Promise<void> {
-    return this.queue.run(() => this.store.close());
+    return this.queue(() => this.store.close());
   }
 
   private async loadTree(): Promise<IdTree> {

@@ -1,7 +1,7 @@
 import { Level } from 'level';
+import pLimit from 'p-limit';
 import { verified, withChecksum } from './checksum.ts';
 import { causeOf, IntentError, isPassingCause } from './errors.ts';
-import { Queue } from './queue.ts';
 import { StoreFolder } from './store-folder.ts';
 import { damagedTable } from './table-check.ts';
 
@@ -20,7 +20,7 @@ const CHECKED_AT_OPEN = 4000;
 
 /** LevelDB with every write synced, which refuses to open a store that has lost one. */
 export class Store {
-  private readonly queue = new Queue();
+  private readonly queue = pLimit(1);
   /** What takes back a write that failed, in case it reached the disk all the same. */
   private undo: Change[] | undefined;
 
@@ -76,7 +76,7 @@ export class Store {
 
   /** Reads and parses, and names the store in whatever goes wrong with either. */
   private read<T>(task: () => Promise<T>): Promise<T> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       try {
         if (this.db.status === 'closed' && this.undo) await this.db.open();
         return await task();
@@ -115,7 +115,7 @@ export class Store {
 
   /** All of the changes or none, and on disk before it resolves. */
   write(changes: readonly Change[]): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       const batch: Change[] = [...changes, [WRITE + this.writes, null], [WRITE + (this.writes + 1), NO_VALUE]];
       try {
         await this.recover();
@@ -130,7 +130,7 @@ export class Store {
   }
 
   close(): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       await this.recover().catch(() => undefined);
       this.undo = undefined;
       await this.db.close();

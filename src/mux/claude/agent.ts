@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Queue } from '../../intent/queue.ts';
+import pLimit from 'p-limit';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Log } from '../base/log.ts';
@@ -56,7 +56,7 @@ export class Agent {
   private isRedelivering = false;
   private running: { readonly observer: Observer; readonly release: () => void } | undefined;
   /** Two sequences of keys must never interleave. */
-  private readonly keyboard = new Queue();
+  private readonly keyboard = pLimit(1);
   private won: { readonly dialog: string; readonly answer: Answer }[] = [];
   /** Cards stay still while cockpit itself moves through the terminal's tabs. */
   private beforeExploring: Dialog | null = null;
@@ -253,7 +253,7 @@ export class Agent {
   }
 
   private withKeyboard<T>(use: (hands: Observer) => Promise<T>): Promise<T> {
-    return this.keyboard.run(async () => {
+    return this.keyboard(async () => {
       if (!this.running) throw new CockpitError('not-running', 'Claude Code is not running');
       return use(this.running.observer);
     });

@@ -31,7 +31,7 @@ export async function create(registry: Registry, request: Request, { hello }: Ca
   if (request.worktree && !claude) throw usageError('bad-command', '--worktree works only with Claude Code');
   if (request.worktree) checkRepository(cwd);
 
-  const { session, started } = await registry.writes.run(async () => {
+  const { session, started } = await registry.writes(async () => {
     const wanted = nameFrom(claude ? cwd : (command[0] ?? ''));
     const name = request.name === undefined ? freeName(wanted, registry.namesInUse()) : unused(registry, request.name);
     const first: FirstStart = { command, cwd, env, ...(request.worktree && { worktree: worktreeName(name) }) };
@@ -64,7 +64,7 @@ export async function create(registry: Registry, request: Request, { hello }: Ca
 }
 
 export function rename(registry: Registry, id: string, given: string, { hello }: Caller): Promise<void> {
-  return registry.writes.run(async () => {
+  return registry.writes(async () => {
     const state = registry.stateOf(id);
     const name = registry.isLocal(state) ? unused(registry, given, id) : checkedName(given);
     if (name !== state.name) await registry.log.append([renaming(registry, state, name, hello.device)]);

@@ -32,7 +32,7 @@ export class Gate {
   }
 
   challenge({ action, sessions: refs, seen }: Asked, caller: Caller): Promise<Challenge> {
-    return this.registry.writes.run(async () => {
+    return this.registry.writes(async () => {
       const states = await this.resolve(refs);
       const sessions = states.map(({ id }) => this.registry.info(id));
       if (states.every(isDisposable)) return { token: null, sessions, mustType: null };
@@ -45,7 +45,7 @@ export class Gate {
 
   async decide(answered: Answered, caller: Caller): Promise<Outcome[]> {
     const { registry } = this;
-    const [request, verdicts] = await registry.writes.run(async () => {
+    const [request, verdicts] = await registry.writes(async () => {
       const states = await this.resolve(answered.sessions);
       const proven: Proven = {
         action: answered.action,
@@ -67,7 +67,7 @@ export class Gate {
   /** Text is proof only from a client that was showing the session as parked or closed, which `seen` says. */
   reopenForText(id: string, caller: Caller, seen: readonly string[] | undefined): Promise<void> {
     const { registry } = this;
-    return registry.writes.run(async () => {
+    return registry.writes(async () => {
       const state = registry.stateOf(id);
       if (state.desired === 'warm') return;
       const cause = whyNoPerson(caller, registry.services.panes) ?? (seen ? null : 'no client was showing it');

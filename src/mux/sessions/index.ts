@@ -70,7 +70,7 @@ function serve(registry: Registry, gate: Gate): Sessions {
       // Ended here and not by the keeper, so that the copy of a transcript has its last turn.
       const ending = agents ? registry.local().map((each) => each.sleep('the server was stopped').catch(report)) : [];
       await Promise.all([...ending, registry.detach()]);
-      await registry.writes.run(() => log.close());
+      await registry.writes(() => log.close());
     },
   };
 }

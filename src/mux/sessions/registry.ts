@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
 import type { IntentLog } from '../../intent/log.ts';
-import { Queue } from '../../intent/queue.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Host } from '../base/machine.ts';
@@ -23,7 +23,7 @@ export class Registry {
   /** From a session to its host. */
   readonly undelivered = new Map<string, string>();
   /** Whatever reads the log in order to write to it takes its turn here. */
-  readonly writes = new Queue();
+  readonly writes = pLimit(1);
   readonly changes = new Listeners<[SessionInfo]>();
   readonly growth = new Listeners();
   private readonly sessions = new Map<string, Session>();

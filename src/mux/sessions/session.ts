@@ -1,5 +1,5 @@
+import pLimit from 'p-limit';
 import type { SessionState } from '../../intent/fold.ts';
-import { Queue } from '../../intent/queue.ts';
 import { CockpitError, hasCode, messageOf } from '../base/errors.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import type { Launch } from '../claude/launch/launch.ts';
@@ -45,7 +45,7 @@ export class Session {
   isStarting = false;
   /** When it was last shown or sent to. */
   wantedAt = 0;
-  private readonly queue = new Queue();
+  private readonly queue = pLimit(1);
   private readonly kind: SessionInfo['kind'];
   /** The first environment, once the pane that held it has been removed. */
   private environment: Environment | null = null;
@@ -95,7 +95,7 @@ export class Session {
   reconcile(): Promise<void> {
     this.claude?.setProcess(this.process);
     this.changed();
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       if (this.isDetached) return;
       if (this.state.desired !== 'warm') await this.stop(null);
       else if (this.process && this.record.rest) await this.save(null);
@@ -106,13 +106,13 @@ export class Session {
 
   startFirst(launch: Launch, size: Size | undefined): Promise<void> {
     this.isStarting = true;
-    return this.queue.run(() => this.start(async () => launch, size));
+    return this.queue(() => this.start(async () => launch, size));
   }
 
   /** Resolves to whether it started a process. */
   wake({ because, env, size }: Wake): Promise<boolean> {
     this.wantedAt = Date.now();
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       if (this.isDetached || this.process || this.state.desired !== 'warm') return false;
       if (because === 'shown' && (this.isStarting || this.rest.status === 'exited')) return false;
       if (because !== 'shown') this.crashes = 0;
@@ -123,7 +123,7 @@ export class Session {
 
   /** Ends the process and leaves the session warm, if `stillWanted` holds when its turn comes. */
   sleep(note: string, stillWanted: () => boolean = () => true): Promise<void> {
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       if (stillWanted()) await this.stop(note);
     });
   }
@@ -131,7 +131,7 @@ export class Session {
   /** The server is going, and leaves the process as it is. */
   detach(): Promise<void> {
     this.isDetached = true;
-    return this.queue.run(async () => {
+    return this.queue(async () => {
       this.cancelResume();
       await this.claude?.close();
     });

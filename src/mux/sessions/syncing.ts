@@ -19,7 +19,7 @@ export function replicaOf(registry: Registry): Replica {
     },
     entries: (ids) => log.encoded(ids),
     async merge(entries) {
-      const states = await registry.writes.run(async () => {
+      const states = await registry.writes(async () => {
         const merged = await log.merge(entries);
         await registry.load(merged);
         await settleNames(
@@ -32,7 +32,7 @@ export function replicaOf(registry: Registry): Replica {
       return states.flatMap((state) => (overruled(state) ? `${state.name} ${overruled(state)}` : []));
     },
     settle: (other) =>
-      registry.writes.run(async () => {
+      registry.writes(async () => {
         const ids = [...registry.undelivered].filter(([, hostId]) => hostId === other.hostId).map(([id]) => id);
         if (ids.length === 0 || other.digest !== (await digest())) return;
         await registry.records.undelivered.set(ids.map((id) => [id, null]));
