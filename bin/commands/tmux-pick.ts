@@ -36,8 +36,8 @@ export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void>
 /** What draws is loaded only here, since opening the popup needs none of it. */
 async function choose(found: readonly ClaudePane[]): Promise<string | null> {
   const [{ withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
-    import('../../src/mux/ui/overlays/alone.ts'),
-    import('../../src/mux/ui/overlays/pick.ts'),
+    import('../../src/mux/ui/standalone.ts'),
+    import('../../src/mux/ui/modals/pick.ts'),
     import('../../src/mux/ui/figures.ts'),
     loadConfig(pathsFor().configFile),
   ]);

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import t from 'tap';
-import { confirm } from '../../src/mux/ui/overlays/confirm.ts';
-import { showHelp } from '../../src/mux/ui/overlays/help.ts';
-import { pick } from '../../src/mux/ui/overlays/pick.ts';
+import { confirm } from '../../src/mux/ui/modals/confirm.ts';
+import { showHelp } from '../../src/mux/ui/modals/help.ts';
+import { pick } from '../../src/mux/ui/modals/pick.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { Stage } from './stage.ts';
 

@@ -1,3 +1,4 @@
+import type { Appearance } from '../../transcript/render/theme.ts';
 import type { Line } from '../../transcript/text/line.ts';
 import type { Cursor, Size } from '../screen/screen.ts';
 import type { InputEvent } from './input/events.ts';
@@ -24,4 +25,18 @@ export interface Overlay extends View {
 export interface ViewHandle {
   redraw(): void;
   close(): void;
+}
+
+/** Whatever shows a widget says which background it is on. This is read at each draw, since it can change. */
+export interface Themed {
+  readonly appearance: Appearance;
+}
+
+export interface OverlayHost extends Themed {
+  openOverlay(create: (handle: ViewHandle) => Overlay): void;
+}
+
+export interface ClipboardWriter {
+  /** `what` names the text, for a message that says where it has gone. */
+  copy(text: string, what: string): void;
 }

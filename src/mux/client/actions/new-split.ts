@@ -70,5 +70,5 @@ async function pickContent(client: Client): Promise<Content | null> {
       }));
     })
     .filter(({ value }) => !holds(tree, value));
-  return (await import('../../ui/overlays/pick.ts')).pick(client, 'Show in a split', choices);
+  return (await import('../../ui/modals/pick.ts')).pick(client, 'Show in a split', choices);
 }

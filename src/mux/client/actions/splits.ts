@@ -46,7 +46,7 @@ function neighbourInOrder({ tree, focus }: Window, by: number): Content {
 export async function removeView(client: Client, content: Content): Promise<void> {
   const window = currentWindow(client);
   if (content.kind === 'shell') {
-    const { confirm } = await import('../../ui/overlays/confirm.ts');
+    const { confirm } = await import('../../ui/modals/confirm.ts');
     const lines = ['What runs in it ends too.'];
     if (await confirm(client, { title: 'End this shell?', lines }))
       await client.link.call('shells.close', { pane: content.id });

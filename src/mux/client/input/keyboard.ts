@@ -1,6 +1,6 @@
 import type { KeyEvent } from '../../ui/input/events.ts';
 import { latinKeyOf } from '../../ui/input/layouts.ts';
-import type { HelpSection } from '../../ui/overlays/help.ts';
+import type { HelpSection } from '../../ui/modals/help.ts';
 import { ACTION_GROUPS, ACTIONS, actionOf, type Bindings } from '../actions/bindings.ts';
 
 /** tmux's `repeat-time`. */

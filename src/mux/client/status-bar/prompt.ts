@@ -2,7 +2,7 @@ import { themeFor } from '../../../transcript/render/theme.ts';
 import { span } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../../ui/input/events.ts';
-import { fieldPicture, isCancel } from '../../ui/overlays/controls.ts';
+import { fieldPicture, isCancel } from '../../ui/modals/controls.ts';
 import { TextField } from '../../ui/text-field/text-field.ts';
 import type { Picture, View } from '../../ui/view.ts';
 import type { Workspace } from '../workspace.ts';

@@ -1,7 +1,7 @@
 import type { ChatChange } from '../../../transcript/items.ts';
 import { counted, countLines } from '../../../transcript/render/words.ts';
-import type { Workspace } from '../../client/workspace.ts';
 import type { InputEvent } from '../input/events.ts';
+import type { ClipboardWriter } from '../view.ts';
 import { type Direction, Entries, type Entry, walk } from './entries.ts';
 import { Layouts, type Presenter } from './layouts.ts';
 import { Search } from './search.ts';
@@ -21,7 +21,7 @@ export class Browser {
   search: Search | undefined;
 
   constructor(
-    private readonly workspace: Pick<Workspace, 'copy'>,
+    private readonly clipboard: ClipboardWriter,
     presenter: Presenter,
   ) {
     this.layouts = new Layouts(presenter);
@@ -168,6 +168,6 @@ export class Browser {
     const { stop } = this.selection;
     if (!stop) return;
     const [text, what] = sourceOf(stop);
-    this.workspace.copy(text, `the ${what} (${counted(countLines(text), 'line')})`);
+    this.clipboard.copy(text, `the ${what} (${counted(countLines(text), 'line')})`);
   }
 }

@@ -1,6 +1,6 @@
 import type { Highlighter, RenderOptions } from '../../../transcript/render/context.ts';
 import { loadHighlighter } from '../../../transcript/render/highlight.ts';
-import type { Workspace } from '../../client/workspace.ts';
+import type { Themed } from '../view.ts';
 
 let loaded: Highlighter | undefined;
 let loading: Promise<void> | undefined;
@@ -10,7 +10,7 @@ export class Colouring {
   private asked = false;
 
   constructor(
-    private readonly workspace: Pick<Workspace, 'appearance'>,
+    private readonly host: Themed,
     private readonly redraw: () => void,
   ) {}
 
@@ -26,7 +26,7 @@ export class Colouring {
   };
 
   options(cwd: string | undefined): RenderOptions {
-    return { appearance: this.workspace.appearance, highlight: loaded ?? this.ask, cwd };
+    return { appearance: this.host.appearance, highlight: loaded ?? this.ask, cwd };
   }
 }
 

@@ -2,11 +2,10 @@ import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
 import { lineText, lineWidth, span, splitLine, spread } from '../../../transcript/text/spans.ts';
-import type { Workspace } from '../../client/workspace.ts';
 import type { Size } from '../../screen/screen.ts';
 import { button, type Hint, hintBar, isClick, pressAt, wheelRows } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
-import type { Picture, View, ViewHandle } from '../view.ts';
+import type { ClipboardWriter, Picture, Themed, View, ViewHandle } from '../view.ts';
 import { browsingHints, searchBar } from './bar.ts';
 import { Browser } from './browser.ts';
 import { Colouring } from './colouring.ts';
@@ -35,12 +34,12 @@ export class ItemList implements View {
   private sizeWhenFollowing = 0;
 
   constructor(
-    private readonly workspace: Pick<Workspace, 'appearance' | 'copy' | 'flash'>,
+    private readonly host: Themed & ClipboardWriter,
     private readonly handle: Pick<ViewHandle, 'redraw'>,
     presenter: Presenter = CHAT,
   ) {
-    this.browser = new Browser(workspace, presenter);
-    this.colouring = new Colouring(workspace, () => handle.redraw());
+    this.browser = new Browser(host, presenter);
+    this.colouring = new Colouring(host, () => handle.redraw());
   }
 
   get size(): number {
@@ -106,7 +105,7 @@ export class ItemList implements View {
   /** Exactly `rows` lines. */
   drawItems({ cols, rows }: Size, focused: boolean): readonly Line[] {
     const { layouts, viewport } = this.browser;
-    const theme = themeFor(this.workspace.appearance);
+    const theme = themeFor(this.host.appearance);
     layouts.prepare(Math.max(1, cols - MARGINS), this.colouring.options(this.cwd));
     viewport.height = Math.max(1, rows);
     this.places = viewport.places().slice(0, rows);
@@ -120,7 +119,7 @@ export class ItemList implements View {
   /** One line: the search, or what the keys do. `arrange` may add to the hints, or change them. */
   drawBar(width: number, arrange = (hints: Hint[]): Hint[] => hints): Picture {
     const { browser } = this;
-    const theme = themeFor(this.workspace.appearance);
+    const theme = themeFor(this.host.appearance);
     if (browser.search) return searchBar(browser, browser.search, width, theme);
     return { lines: [hintBar(arrange(browsingHints(browser)), width, theme)] };
   }

@@ -1,6 +1,6 @@
 import { isLive } from '../../../../replay/runs/state.ts';
 import type { Action } from '../../../protocol/api/intent.ts';
-import type { HelpSection } from '../../../ui/overlays/help.ts';
+import type { HelpSection } from '../../../ui/modals/help.ts';
 import type { Entry } from './entries.ts';
 import { hasChat } from './preview.ts';
 

@@ -4,12 +4,12 @@ import { isClosing } from '../../../protocol/decisions.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { isClick } from '../../../ui/hints.ts';
 import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
-import type { Box } from '../../../ui/overlays/boxes.ts';
-import { confirm } from '../../../ui/overlays/confirm.ts';
-import type { Button } from '../../../ui/overlays/controls.ts';
-import { Dialog } from '../../../ui/overlays/dialog.ts';
-import { showHelp } from '../../../ui/overlays/help.ts';
-import { movementOf } from '../../../ui/overlays/scrolling.ts';
+import type { Box } from '../../../ui/modals/boxes.ts';
+import { confirm } from '../../../ui/modals/confirm.ts';
+import type { Button } from '../../../ui/modals/controls.ts';
+import { showHelp } from '../../../ui/modals/help.ts';
+import { Modal } from '../../../ui/modals/modal.ts';
+import { movementOf } from '../../../ui/modals/scrolling.ts';
 import { TextField } from '../../../ui/text-field/text-field.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import { decide } from '../../decisions.ts';
@@ -27,7 +27,7 @@ export function openDashboard(workspace: Workspace, notifications?: Notification
   workspace.openOverlay((handle) => new Dashboard(workspace, handle, notifications));
 }
 
-class Dashboard extends Dialog {
+class Dashboard extends Modal {
   private readonly listing: Listing;
   private readonly list: ListView;
   private readonly preview: Preview;

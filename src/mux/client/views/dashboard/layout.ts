@@ -2,9 +2,9 @@ import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/t
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, span } from '../../../../transcript/text/spans.ts';
 import type { Size } from '../../../screen/screen.ts';
-import type { Box } from '../../../ui/overlays/boxes.ts';
-import { type Button, buttonRows, fieldPicture } from '../../../ui/overlays/controls.ts';
-import { FRAME_COLS } from '../../../ui/overlays/dialog.ts';
+import type { Box } from '../../../ui/modals/boxes.ts';
+import { type Button, buttonRows, fieldPicture } from '../../../ui/modals/controls.ts';
+import { FRAME_COLS } from '../../../ui/modals/modal.ts';
 import { lookFor } from '../../../ui/status.ts';
 import type { TextField } from '../../../ui/text-field/text-field.ts';
 import type { Entry } from './entries.ts';

@@ -2,8 +2,8 @@ import { type Appearance, themeFor } from '../../../../transcript/render/theme.t
 import { widthOf } from '../../../../transcript/text/width.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { listRow } from '../../../ui/overlays/controls.ts';
-import { firstShown } from '../../../ui/overlays/scrolling.ts';
+import { listRow } from '../../../ui/modals/controls.ts';
+import { firstShown } from '../../../ui/modals/scrolling.ts';
 import type { Picture } from '../../../ui/view.ts';
 import type { Entry } from './entries.ts';
 import type { Listing } from './listing.ts';

@@ -1,7 +1,7 @@
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
-import { matcherFor } from '../../../ui/overlays/controls.ts';
-import { clamp } from '../../../ui/overlays/scrolling.ts';
+import { matcherFor } from '../../../ui/modals/controls.ts';
+import { clamp } from '../../../ui/modals/scrolling.ts';
 import { type Shown, shownAs } from '../../../ui/status.ts';
 import { type Entry, inOrder, runEntry, searchText, sessionEntry } from './entries.ts';
 

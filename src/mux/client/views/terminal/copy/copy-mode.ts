@@ -2,7 +2,7 @@ import type { History } from '../../../../protocol/api/screens.ts';
 import type { Size } from '../../../../screen/screen.ts';
 import { type InputEvent, type MouseEvent, WHEEL_ROWS } from '../../../../ui/input/events.ts';
 import { patternFor } from '../../../../ui/list/matching.ts';
-import { clamp } from '../../../../ui/overlays/scrolling.ts';
+import { clamp } from '../../../../ui/modals/scrolling.ts';
 import type { Drawing, Surface } from '../../surface.ts';
 import { highlighted, type Stretch } from './highlight.ts';
 import type { CopyCommand, Keymap } from './keymaps.ts';

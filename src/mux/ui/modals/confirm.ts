@@ -3,10 +3,10 @@ import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import { TextField } from '../text-field/text-field.ts';
-import type { ViewHandle } from '../view.ts';
+import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
 import { type Button, buttonRows, fieldPicture, plain } from './controls.ts';
-import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
+import { FRAME_COLS, Modal, WHOLE } from './modal.ts';
 
 export interface Confirmation {
   readonly title: string;
@@ -22,7 +22,7 @@ export function confirm(host: OverlayHost, confirmation: Confirmation): Promise<
   return new Promise((resolve) => host.openOverlay((handle) => new Confirm(host, handle, confirmation, resolve)));
 }
 
-class Confirm extends Dialog {
+class Confirm extends Modal {
   private readonly typed = new TextField({ singleLine: true });
   private mistyped = false;
 

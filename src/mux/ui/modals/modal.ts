@@ -1,24 +1,20 @@
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
-import type { Workspace } from '../../client/workspace.ts';
 import type { Size } from '../../screen/screen.ts';
 import { isClick } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
-import type { Overlay, Picture } from '../view.ts';
+import type { Overlay, Picture, Themed } from '../view.ts';
 import { type Box, type Composition, compose } from './boxes.ts';
 import { isCancel } from './controls.ts';
 
-/** All that a dialog needs of the client. */
-export type OverlayHost = Pick<Workspace, 'openOverlay' | 'appearance'>;
-
-/** The columns that a dialog's border and margins take. */
+/** The columns that a modal's border and margins take. */
 export const FRAME_COLS = 4;
 export const WHOLE = { top: 0, left: 0, right: 0, bottom: 0 } as const;
 
 /** An overlay made of boxes. Esc or a tap outside cancels it. */
-export abstract class Dialog implements Overlay {
+export abstract class Modal implements Overlay {
   private drawn: Composition | undefined;
 
-  constructor(private readonly host: Pick<Workspace, 'appearance'>) {}
+  constructor(private readonly host: Themed) {}
 
   protected get theme(): Theme {
     return themeFor(this.host.appearance);

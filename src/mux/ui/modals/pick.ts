@@ -4,13 +4,13 @@ import type { Size } from '../../screen/screen.ts';
 import { isClick } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
 import { TextField } from '../text-field/text-field.ts';
-import type { Picture, ViewHandle } from '../view.ts';
+import type { OverlayHost, Picture, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
 import { fieldPicture, listRow, matcherFor, plain } from './controls.ts';
-import { Dialog, type OverlayHost, WHOLE } from './dialog.ts';
+import { Modal, WHOLE } from './modal.ts';
 import { clamp, firstShown, movementOf } from './scrolling.ts';
 
-export interface Choice<T> {
+export interface PickerOption<T> {
   readonly value: T;
   readonly label: string;
   readonly detail?: string;
@@ -23,13 +23,13 @@ const MAX_SIZE: Size = { cols: 76, rows: 20 };
 const FRAME_ROWS = 4;
 
 /** Resolves to the chosen value, or to null. Typing narrows the list. */
-export function pick<T>(host: OverlayHost, title: string, choices: readonly Choice<T>[]): Promise<T | null> {
+export function pick<T>(host: OverlayHost, title: string, choices: readonly PickerOption<T>[]): Promise<T | null> {
   return new Promise((resolve) => host.openOverlay((handle) => new Picker(host, handle, { title, choices }, resolve)));
 }
 
-class Picker<T> extends Dialog {
+class Picker<T> extends Modal {
   private readonly filter = new TextField({ singleLine: true });
-  private matching: readonly Choice<T>[];
+  private matching: readonly PickerOption<T>[];
   private chosen = 0;
   private first = 0;
   private page = 1;
@@ -37,7 +37,7 @@ class Picker<T> extends Dialog {
   constructor(
     host: OverlayHost,
     private readonly view: ViewHandle,
-    private readonly asked: { title: string; choices: readonly Choice<T>[] },
+    private readonly asked: { title: string; choices: readonly PickerOption<T>[] },
     private readonly resolve: (value: T | null) => void,
   ) {
     super(host);

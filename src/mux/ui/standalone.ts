@@ -1,8 +1,7 @@
-import type { Config } from '../../config/schema.ts';
-import { Display } from '../display/display.ts';
-import { rowOf } from '../display/rows.ts';
-import type { Overlay } from '../view.ts';
-import type { OverlayHost } from './dialog.ts';
+import type { Config } from '../config/schema.ts';
+import { Display } from './display/display.ts';
+import { rowOf } from './display/rows.ts';
+import type { Overlay, OverlayHost } from './view.ts';
 
 /** Gives the whole terminal to one overlay, with no server behind it, until `use` is done. */
 export async function withOverlayAlone<T>(config: Config, use: (host: OverlayHost) => Promise<T>): Promise<T> {

@@ -5,10 +5,10 @@ import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
 import { button } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
-import type { ViewHandle } from '../view.ts';
+import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
 import { plain } from './controls.ts';
-import { Dialog, FRAME_COLS, type OverlayHost, WHOLE } from './dialog.ts';
+import { FRAME_COLS, Modal, WHOLE } from './modal.ts';
 import { clamp, movementOf } from './scrolling.ts';
 
 export interface HelpSection {
@@ -57,7 +57,7 @@ function page(sections: readonly HelpSection[], width: number, theme: Theme): Li
   );
 }
 
-class Help extends Dialog {
+class Help extends Modal {
   private first = 0;
   private shown = 1;
 
