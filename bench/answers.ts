@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { messageOf } from '../src/mux/base/errors.ts';
-import { type Choice, wordingOf } from '../src/mux/claude/dialogs/decision.ts';
+import { type QuestionAnswer, wordingOf } from '../src/mux/claude/dialogs/decision.ts';
 import { text, tool } from '../src/mux/demo/blocks.ts';
 import type { AgentState, Question } from '../src/mux/protocol/api/agents.ts';
 import type { ChatChange } from '../src/transcript/items.ts';
@@ -43,7 +43,7 @@ const round = fc.array(asked, { minLength: 1, maxLength: 4 }).map((all) => ({
   questions: all.map(({ question, multiSelect, options }, at): Question => {
     return { question: `${question} (${at})?`, header: `Topic 語${at}`, multiSelect, options };
   }),
-  choices: all.map(({ multiSelect, options, picks, typed }): Choice => {
+  choices: all.map(({ multiSelect, options, picks, typed }): QuestionAnswer => {
     const valid = picks.filter((index) => index < options.length).sort();
     if (typed !== null) return { options: multiSelect ? valid : [], text: typed };
     return { options: valid.length === 0 ? [0] : multiSelect ? valid : valid.slice(-1), text: '' };
@@ -84,7 +84,7 @@ async function answerRandomly(how: string, settings: object): Promise<Measuremen
       const chat: ChatChange[] = [];
       await server.subscribe('agent.chat', { session, follow: false }, ({ changes }) => chat.push(...changes)).done;
       const call = chat.findLast(({ kind }) => kind === 'tool');
-      const wanted = questions.map((each, tab) => [each.question, wordingOf(each, choices[tab] as Choice)]);
+      const wanted = questions.map((each, tab) => [each.question, wordingOf(each, choices[tab] as QuestionAnswer)]);
       const recorded = call?.kind === 'tool' && call.result?.answers;
       if (isDeepStrictEqual(recorded, Object.fromEntries(wanted))) exact++;
       else console.error(`round ${at}:`, wanted, recorded);

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { IntentLog } from '../../src/intent/log.ts';
 import { thisHost } from '../../src/mux/base/machine.ts';
 import { makePrivateFolder, type Paths } from '../../src/mux/base/paths.ts';
-import { type LocalRecord, Records } from '../../src/mux/sessions/records.ts';
-import { stopped } from '../../src/mux/sessions/rest.ts';
+import { type LocalRecord, LocalTables } from '../../src/mux/sessions/records.ts';
+import { stopped } from '../../src/mux/sessions/stop-reason.ts';
 import { bytesOf, history } from '../../test/intent/support.ts';
 
 const ENTRIES_A_SESSION = 4;
@@ -27,7 +27,7 @@ export async function fillStore(paths: Paths, entries: number): Promise<void> {
       return history(`task-${first + index}`, ['park', 'reopen', last], { origin, host, cwd: paths.state });
     });
     const states = await log.merge(bytesOf(histories.flat()));
-    await new Records(log.store).local.set(states.map(({ id }) => [id, record]));
+    await new LocalTables(log.store).local.set(states.map(({ id }) => [id, record]));
   }
   await log.close();
 }

@@ -1,6 +1,6 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
 import { isFolder } from '../../src/mux/base/programs.ts';
-import { findTranscript, isConversationId, projectsFolder } from '../../src/mux/claude/files.ts';
+import { findTranscript, isConversationId, projectsFolder } from '../../src/mux/claude/files/transcripts.ts';
 import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
 import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';

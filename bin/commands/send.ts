@@ -29,7 +29,7 @@ export async function run({ name, text: words, host }: Args<typeof sendSpec>): P
 }
 
 async function readMessage(): Promise<string> {
-  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, messageFrom }] = await Promise.all([
+  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, cleanMessage: messageFrom }] = await Promise.all([
     import('@exodus/bytes/encoding-lite.js'),
     import('../../src/mux/claude/send/message.ts'),
   ]);

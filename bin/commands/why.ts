@@ -1,4 +1,4 @@
-import type { StoryEvent } from '../../src/mux/protocol/api/intent.ts';
+import type { HistoryEvent } from '../../src/mux/protocol/api/intent.ts';
 import { fullName } from '../../src/mux/protocol/decisions.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../connect.ts';
@@ -29,7 +29,7 @@ export async function run({ name, json, host }: Args<typeof whySpec>): Promise<v
   print(`\n${printableLine(now)}`);
 }
 
-function account({ actor, proof, refused, detail }: StoryEvent): string {
+function account({ actor, proof, refused, detail }: HistoryEvent): string {
   if (refused !== null) return `refused: ${refused}${detail ? ` (${detail})` : ''}`;
   const parts = [actor && `by ${ACTORS.get(actor) ?? actor}`, proof && `proof: ${PROOFS.get(proof) ?? proof}`, detail];
   return parts.filter(Boolean).join('; ');

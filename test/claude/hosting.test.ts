@@ -3,9 +3,9 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
+import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
 import { parseArguments, subcommandOf } from '../../src/mux/claude/launch/arguments.ts';
-import { paste } from '../../src/mux/claude/send/message.ts';
-import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
+import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
 import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
@@ -52,7 +52,7 @@ for (const [name, { args, env, output }] of Object.entries(LAUNCHES)) {
       await until(
         () => liveStatusFiles(box.env.CLAUDE_CONFIG_DIR, (file) => file.pid === terminal.pid && file.status)[0],
       );
-      terminal.type(`${paste('[probe]')}\r`);
+      terminal.type(`${bracketedPaste('[probe]')}\r`);
       await terminal.sees('Probed.');
       await terminal.kill('SIGHUP');
     });

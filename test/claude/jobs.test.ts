@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
+import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { pressUntil } from './watch.ts';

@@ -2,9 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
-import { conversationIn, projectFolderName } from '../../src/mux/claude/files.ts';
+import { conversationIn, projectFolderName } from '../../src/mux/claude/files/transcripts.ts';
 import { parseArguments } from '../../src/mux/claude/launch/arguments.ts';
-import { firstLaunch, laterLaunch, recipeFor } from '../../src/mux/claude/launch/launch.ts';
+import { firstLaunch, resumeLaunch, resumeSpecFor } from '../../src/mux/claude/launch/launch.ts';
 import { findClaude, pinnedClaude } from '../../src/mux/claude/launch/program.ts';
 import { sandbox } from '../support/sandbox.ts';
 
@@ -37,7 +37,7 @@ t.test('a resume keeps the arguments, less the one-shot ones', async (t) => {
     '--resume --newer-flag value -- --PROMPT': '--newer-flag value',
   };
   for (const [given, kept] of Object.entries(cases)) {
-    t.same(recipeFor(start(...given.split(' '))).command, [claude, ...kept.split(' ')], given);
+    t.same(resumeSpecFor(start(...given.split(' '))).command, [claude, ...kept.split(' ')], given);
   }
   const words = fc.array(fc.oneof(fc.string(), fc.constantFrom('--', '-r', '-c', '--tools', '--settings=', '--x')));
   const keepsEveryWord = (given: string[]) => `${parseArguments(given).flatMap((each) => each.words)}` === `${given}`;
@@ -45,16 +45,16 @@ t.test('a resume keeps the arguments, less the one-shot ones', async (t) => {
 });
 
 t.test('a later start resumes a transcript that exists, in the first configuration folder', async (t) => {
-  const recipe = recipeFor(start());
+  const recipe = resumeSpecFor(start());
   const last = conversationIn(recipe.configDir, box.project, 'abc');
   const waker = { ...box.env, CLAUDE_CONFIG_DIR: '/elsewhere', CLAUDECODE: '1', CLAUDE_CODE_CHILD_SESSION: '1' };
-  t.equal(flagIn(laterLaunch(recipe, waker, last, folder).command, '--session-id'), 'abc');
+  t.equal(flagIn(resumeLaunch(recipe, waker, last, folder).command, '--session-id'), 'abc');
   mkdirSync(dirname(last.transcript), { recursive: true });
   writeFileSync(last.transcript, '');
-  const { command, env } = laterLaunch(recipe, waker, last, folder);
+  const { command, env } = resumeLaunch(recipe, waker, last, folder);
   t.same([flagIn(command, '--resume'), flagIn(command, '--session-id')], ['abc', null]);
   t.same(env, box.env);
-  t.notOk('CLAUDE_CONFIG_DIR' in laterLaunch({ ...recipe, namesConfigDir: false }, waker, last, folder).env);
+  t.notOk('CLAUDE_CONFIG_DIR' in resumeLaunch({ ...recipe, namesConfigDir: false }, waker, last, folder).env);
 });
 
 t.test('inline settings are merged, a file stays a file, and bad ones are named without being quoted', async (t) => {
@@ -72,11 +72,11 @@ t.test('inline settings are merged, a file stays a file, and bad ones are named 
     model: 'opus',
     hooks: { SessionStart: { length: 2 }, Stop: [] },
   });
-  t.throws(() => recipeFor(start('--settings', '{"env": hunter2')), {
+  t.throws(() => resumeSpecFor(start('--settings', '{"env": hunter2')), {
     exitCode: 2,
     message: /--settings: it is not valid JSON$/,
   });
-  t.throws(() => recipeFor(start('--settings', 'gone.json')), { exitCode: 2, message: /gone\.json/ });
+  t.throws(() => resumeSpecFor(start('--settings', 'gone.json')), { exitCode: 2, message: /gone\.json/ });
 });
 
 t.test('no hook fails or says anything, whether or not its folder is there', async (t) => {

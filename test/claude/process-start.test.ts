@@ -1,6 +1,6 @@
 import t from 'tap';
 import { macOS } from '../../src/mux/base/process-table.ts';
-import { isLive } from '../../src/mux/claude/status-files.ts';
+import { isLive } from '../../src/mux/claude/files/status-files.ts';
 
 /** What `ps -o pid=,ppid=,pgid=,state=,lstart=,comm=` printed for one process in two time zones. procps recorded them, in the columns that macOS has too. */
 const RECORDED = {

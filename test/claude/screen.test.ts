@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { isAbout } from '../../src/mux/claude/dialogs/calls.ts';
-import { learn, liveTabOf } from '../../src/mux/claude/dialogs/live.ts';
+import { learnQuestions, liveTabOf } from '../../src/mux/claude/dialogs/live.ts';
 import { parseScreen } from '../../src/mux/claude/screen/parse.ts';
 import { QUESTIONS, WIDE_QUESTIONS } from '../../src/mux/demo/questions.ts';
 import { screenFromAnsi } from '../../src/mux/screen/emulator/emulator.ts';
@@ -77,7 +77,7 @@ t.test('the screens alone give the questions word for word', async (t) => {
     for (const size of ['120x40', '60x30']) {
       const tabs = questions.map((_, tab) => views(`${name}.tab${tab + 1}.${size}`)[0].dialog);
       t.same(
-        tabs.reduce((known, view) => learn(view, known), []),
+        tabs.reduce((known, view) => learnQuestions(view, known), []),
         questions,
         `${name} at ${size}`,
       );
@@ -146,7 +146,7 @@ t.test('no screen, however damaged, throws or gives a tab or row that does not e
     const lines = changes.reduce((each, [start, count, added]) => each.toSpliced(start, count, ...added), recorded);
     const { dialog } = parseScreen(screenFromAnsi(lines.join('\n'), size), changes.length % 2 === 1);
     if (dialog?.kind !== 'question') return dialog === null || dialog.menu.rows.length > 0;
-    return [QUESTIONS, learn(dialog, [])].every(
+    return [QUESTIONS, learnQuestions(dialog, [])].every(
       (questions) => (liveTabOf(dialog, questions)?.tab ?? 0) <= questions.length,
     );
   });

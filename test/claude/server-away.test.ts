@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { dial } from '../../src/mux/base/dial.ts';
 import { processEntry } from '../../src/mux/base/process-table.ts';
-import { paste } from '../../src/mux/claude/send/message.ts';
+import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
 import { bash, text } from '../../src/mux/demo/blocks.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
@@ -30,7 +30,7 @@ await t.test("the terminal's dialog works as usual, and the next server offers o
   const { id: pane } = await box.session('shop');
   const hooks = () => readdirSync(join(box.paths.state, 'agents', pane)).filter((name) => name.endsWith('.request'));
   const keeper = await killServer();
-  await keeper.call('write', { pane, input: `${paste('[two]')}\r` });
+  await keeper.call('write', { pane, input: `${bracketedPaste('[two]')}\r` });
   await until(() => hooks().length === 1);
   await until(async () => JSON.stringify(await keeper.call('read', { pane })).includes('proceed'));
   await pressUntil(
@@ -57,10 +57,10 @@ await t.test('behind a wrapper, a /clear while the server is away is followed, e
   const { id, pid, transcript } = await box.session('away');
 
   const keeper = await killServer();
-  await keeper.call('write', { pane: id, input: `${paste('/clear')}\r` });
+  await keeper.call('write', { pane: id, input: `${bracketedPaste('/clear')}\r` });
   const hook = join(box.paths.state, 'agents', id, 'session-start.json');
   await until(() => JSON.parse(readFileSync(hook, 'utf8')).source === 'clear');
-  await keeper.call('write', { pane: id, input: `${paste('/exit')}\r` });
+  await keeper.call('write', { pane: id, input: `${bracketedPaste('/exit')}\r` });
   await until(() => !processEntry(pid));
 
   t.not((await box.session('away')).transcript, transcript);

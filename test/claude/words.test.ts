@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { CockpitError } from '../../src/mux/base/errors.ts';
-import { checked, wordingOf } from '../../src/mux/claude/dialogs/decision.ts';
+import { checkAnswer, wordingOf } from '../../src/mux/claude/dialogs/decision.ts';
 import { answerFrom } from '../../src/mux/claude/dialogs/words.ts';
-import { messageFrom } from '../../src/mux/claude/send/message.ts';
+import { cleanMessage } from '../../src/mux/claude/send/message.ts';
 
 const options = ['Yes, please', 'yes', 'Yes', 'Deny'].map((label) => ({ label, description: '' }));
 const asking = (multiSelect: boolean) => ({
@@ -14,7 +14,7 @@ const asking = (multiSelect: boolean) => ({
 });
 const worded = (multiSelect: boolean, word: string) => {
   const dialog = asking(multiSelect);
-  return wordingOf(dialog.questions[0], checked(dialog, answerFrom(dialog, [word])).choices[0]);
+  return wordingOf(dialog.questions[0], checkAnswer(dialog, answerFrom(dialog, [word])).choices[0]);
 };
 
 t.test('words become labels where they can, and free text otherwise', async (t) => {
@@ -44,7 +44,7 @@ t.test('an answer that does not fit is refused with the choices', async (t) => {
     { options: [0], text: 'and' },
     { options: [], text: ' \x1b' },
   ]) {
-    t.throws(() => checked(asking(false), { kind: 'choices', choices: [choice] }), { exitCode: 2 });
+    t.throws(() => checkAnswer(asking(false), { kind: 'choices', choices: [choice] }), { exitCode: 2 });
   }
 });
 
@@ -53,7 +53,7 @@ t.test('whatever is given, no control character is sent', async (t) => {
   const property = fc.property(fc.array(piece), fc.boolean(), (pieces, multiSelect) => {
     const isClean = (text: string) => !/[\x00-\x08\x0b-\x1f\x7f-\x9f]/.test(text);
     try {
-      return isClean(messageFrom(pieces.join(''))) && isClean(worded(multiSelect, pieces.join('')));
+      return isClean(cleanMessage(pieces.join(''))) && isClean(worded(multiSelect, pieces.join('')));
     } catch (error) {
       return error instanceof CockpitError;
     }

@@ -1,9 +1,9 @@
 import t from 'tap';
 import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
-import { type Candidate, toReap } from '../../src/mux/sessions/reaper.ts';
+import { type ReaperCandidate, toReap } from '../../src/mux/sessions/reaper.ts';
 
 const NOW = 1e9;
-const agent = (id: string, minutes: number, more: Partial<Candidate> = {}): Candidate => ({
+const agent = (id: string, minutes: number, more: Partial<ReaperCandidate> = {}): ReaperCandidate => ({
   id,
   status: 'idle',
   idleSince: NOW - minutes * 60_000,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { dial } from '../../src/mux/base/dial.ts';
 import { environmentOf, processTable } from '../../src/mux/base/process-table.ts';
 import { signalProcess } from '../../src/mux/base/processes.ts';
-import { stopDaemon } from '../../src/mux/claude/jobs.ts';
+import { stopDaemon } from '../../src/mux/claude/files/jobs.ts';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
 import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';

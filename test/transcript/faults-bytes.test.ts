@@ -1,7 +1,7 @@
 // Ways in which readers of these files are known to break: bytes, streams, paths and encodings.
 import { constants } from 'node:buffer';
 import t from 'tap';
-import { projectFolderName } from '../../src/mux/claude/files.ts';
+import { projectFolderName } from '../../src/mux/claude/files/transcripts.ts';
 import { checkLog } from '../../src/replay/check/check-log.ts';
 import { ChatModel } from '../../src/transcript/model/chat-model.ts';
 import { MAX_DEPTH } from '../../src/transcript/records/json.ts';

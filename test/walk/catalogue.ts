@@ -1,5 +1,5 @@
-import { paste } from '../../src/mux/claude/send/message.ts';
-import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
+import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
+import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 
@@ -24,7 +24,7 @@ export async function readCatalogue(): Promise<Catalogue> {
     const keys = terminal.text().match(/\b(?:ctrl|alt|shift)\+\S+|\besc twice|\bbackslash|(?<= )[!/@](?= for)/g);
     terminal.type('\x7f');
     await terminal.stopsSeeing('for shell mode');
-    terminal.type(`${paste('/help')}\r`);
+    terminal.type(`${bracketedPaste('/help')}\r`);
     await terminal.until(async () => {
       if (!terminal.shows('type to search') && terminal.shows('Custom commands')) terminal.type('\t');
       return until(() => terminal.shows(/\/help +Show.*For more help/s), '', 3000).catch(() => false);

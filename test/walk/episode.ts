@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CockpitError } from '../../src/mux/base/errors.ts';
 import { signalProcess } from '../../src/mux/base/processes.ts';
-import { paste } from '../../src/mux/claude/send/message.ts';
-import { liveStatusFiles } from '../../src/mux/claude/status-files.ts';
+import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
+import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
 import { text, tool } from '../../src/mux/demo/blocks.ts';
 import type { AgentState, Answer } from '../../src/mux/protocol/api/agents.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
@@ -291,7 +291,7 @@ export class Episode {
   async type() {
     if (!EMPTY_BOX.test(await this.screen())) return this.press('esc');
     const turns = this.oracle.turns.length;
-    await this.server.call('panes.input', { pane: this.id, input: `${paste(`${this.mark()} [walk] `)}\r` });
+    await this.server.call('panes.input', { pane: this.id, input: `${bracketedPaste(`${this.mark()} [walk] `)}\r` });
     await until(() => this.oracle.turns.length > turns, '', 5000).catch(() => {});
   }
 

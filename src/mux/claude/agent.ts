@@ -8,22 +8,22 @@ import { makePrivateFolder, type Paths } from '../base/paths.ts';
 import type { AgentState, Answer, Dialog, Returned } from '../protocol/api/agents.ts';
 import { EMPTY_SCREEN } from '../screen/screen.ts';
 import type { Terminal } from '../screen/terminal.ts';
-import { Binder, type Binding, type KnownConversation } from './binding.ts';
-import { AgentChat } from './chat.ts';
+import { Binder, type Binding, type KnownConversation } from './conversation/binding.ts';
+import { AgentChat } from './conversation/chat.ts';
+import type { Summary } from './conversation/summary.ts';
 import { explore, respond } from './dialogs/answering.ts';
 import { DialogTracker } from './dialogs/tracker.ts';
-import { look } from './hands.ts';
+import { isLive, readStatusFile } from './files/status-files.ts';
 import { HookRequests } from './hooks/requests.ts';
 import { interrupt } from './interrupt.ts';
 import type { Launch } from './launch/launch.ts';
-import { type AgentProcess, Observer, type Surroundings } from './observer.ts';
+import { type Setup, SetupTracker } from './launch/setup.ts';
+import { type AgentContext, type AgentProcess, Observer } from './observe/observer.ts';
+import type { Activity } from './observe/status.ts';
 import { parseScreen } from './screen/parse.ts';
 import { type Delivery, deliver, deliverOrphans, type Recipient } from './send/deliver.ts';
 import { Outbox } from './send/outbox.ts';
-import { type Setup, SetupTracker } from './setup.ts';
-import type { Activity } from './status.ts';
-import { isLive, readStatusFile } from './status-files.ts';
-import type { Summary } from './summary.ts';
+import { takeSnapshot } from './terminal/driver.ts';
 
 export interface AgentOptions {
   readonly terminal: Terminal;
@@ -45,7 +45,7 @@ export function agentFolder(paths: Paths, session: string): string {
 /** One Claude Code over a terminal. It outlives its processes, so a chat can be read while there is none. */
 export class Agent {
   readonly chat: AgentChat;
-  private readonly around: Surroundings;
+  private readonly around: AgentContext;
   private readonly binder: Binder;
   private readonly onBound: NonNullable<AgentOptions['onBound']>;
   private lastHolder: Binding['holder'] = null;
@@ -111,7 +111,7 @@ export class Agent {
   }
 
   /** Whether a scheduled task or a queued message needs its process to keep running. */
-  get hasWorkAhead(): boolean {
+  get hasPendingWork(): boolean {
     return !this.around.outbox.isEmpty || this.scheduledUntil > Date.now();
   }
 
@@ -155,7 +155,7 @@ export class Agent {
   }
 
   /** Call it just before the launch is spawned. */
-  expect(launch: Launch): void {
+  expectLaunch(launch: Launch): void {
     this.isPrompted = launch.prompted === true;
     this.binder.expect(launch);
     this.chat.moveTo(this.conversation?.transcript);
@@ -188,8 +188,8 @@ export class Agent {
   }
 
   /** Notes how it is set up. Call it just before its process is ended, and again once that has gone. */
-  async noteSetup(): Promise<void> {
-    if (this.running) await look(this.running.observer).catch(() => {});
+  async saveSetup(): Promise<void> {
+    if (this.running) await takeSnapshot(this.running.observer).catch(() => {});
     else await (this.ended ?? this.noteEnd());
   }
 

@@ -25,7 +25,7 @@ function textOf(content: Content): string {
 }
 
 /** Picks each reply: the last keyword in the newest user text that has one names the script. */
-export class Director {
+export class ReplyPicker {
   private readonly runs = new Map<string, number>();
 
   constructor(

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { type Paths, pathsFor } from '../base/paths.ts';
-import { stopDaemon } from '../claude/jobs.ts';
+import { stopDaemon } from '../claude/files/jobs.ts';
 import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
 import { stopServer } from '../protocol/stop.ts';
 import { startScratch } from './scratch.ts';

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Listeners } from '../base/listeners.ts';
 import { type Block, type HttpError, newId, type Script, type Step } from './blocks.ts';
-import { Director, type MessagesRequest } from './choose.ts';
+import { type MessagesRequest, ReplyPicker } from './choose.ts';
 import { SCRIPTS } from './scripts.ts';
 
 /** One request for a reply, and the reply that it gets. */
@@ -41,7 +41,7 @@ const THINKING_MS = 300;
 /** Enough of the Messages API to drive the real Claude Code, on loopback. `fallback` answers a prompt with no keyword. */
 export async function startScriptedApi(cwd: string, fallback = 'Done.'): Promise<ScriptedApi> {
   const scripts = new Map(Object.entries(SCRIPTS));
-  const director = new Director(scripts, cwd, fallback);
+  const director = new ReplyPicker(scripts, cwd, fallback);
   const exchanges = new Listeners<[Exchange]>();
   const server = createServer((request, response) => {
     const choose = (body: MessagesRequest): Step => {

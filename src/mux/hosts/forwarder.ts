@@ -1,7 +1,7 @@
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { CockpitApi } from '../protocol/api/index.ts';
-import type { Story } from '../protocol/api/intent.ts';
+import type { SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Connection } from '../protocol/connect.ts';
 import { aborted, type StreamWriter, type Subscription } from '../protocol/method.ts';
@@ -55,9 +55,9 @@ export class Forwarder {
   }
 
   /** The story as the session's own host tells it, if that host is there. */
-  async farStory(session: SessionInfo, caller: Caller): Promise<Story | undefined> {
+  async farStory(session: SessionInfo, caller: Caller): Promise<SessionHistory | undefined> {
     if (session.local || !this.hosts.linkTo(session.hostId)?.isUp) return undefined;
-    const asking = this.forSession(session, { name: 'intent.why', params: {}, caller }) as Promise<Story>;
+    const asking = this.forSession(session, { name: 'intent.why', params: {}, caller }) as Promise<SessionHistory>;
     return asking.catch(() => undefined);
   }
 

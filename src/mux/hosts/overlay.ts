@@ -1,5 +1,5 @@
 import { Presence } from '../protocol/api/hosts.ts';
-import type { Story } from '../protocol/api/intent.ts';
+import type { SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 
 const PRESENCE_FIELDS = Object.keys(Presence.properties) as (keyof Presence)[];
@@ -24,7 +24,7 @@ export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: Ho
 }
 
 /** Refusals and authors are never synced, and only a session's own host knows why it is or is not running. */
-export function mergeStories(here: Story, there: Story): Story {
+export function mergeStories(here: SessionHistory, there: SessionHistory): SessionHistory {
   const creation = there.events.find(({ action, author }) => action === 'create' && author);
   const events = here.events.map((event) => (event.action === 'create' && creation) || event);
   for (const event of there.events.filter((each) => each !== creation && (each.refused !== null || each.author))) {

@@ -4,7 +4,7 @@ import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Handlers, StreamWriter } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { remoteShellOf } from '../protocol/shell-id.ts';
-import { choose, matching } from '../sessions/names.ts';
+import { matchSessions, pickSession } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder, Request } from './forwarder.ts';
@@ -33,11 +33,11 @@ export function route(local: Served, { sessions, hosts, forwarder }: Parts): Ser
     if (!hostId) return ref;
     const among = async (all: boolean): Promise<SessionInfo[]> => {
       const theirs = (await local['sessions.list']({ all }, caller)).filter((session) => session.hostId === hostId);
-      return matching(ref.slice(colon + 1), theirs).sort((a, b) => b.statusSince - a.statusSince);
+      return matchSessions(ref.slice(colon + 1), theirs).sort((a, b) => b.statusSince - a.statusSince);
     };
     // Closed sessions have to be read from disk.
     const open = await among(false);
-    return choose(ref, open.length > 0 ? open : await among(true)).id;
+    return pickSession(ref, open.length > 0 ? open : await among(true)).id;
   }
 
   function elsewhere(session: SessionInfo | undefined): session is SessionInfo {

@@ -11,7 +11,7 @@ import type { Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext } from '../protocol/service.ts';
 import { PROTOCOL, VERSION } from '../protocol/version.ts';
 import { startRuns } from '../runs/index.ts';
-import { startSessions } from '../sessions/index.ts';
+import { startSessions } from '../sessions/service.ts';
 import { startAgents } from './agents/index.ts';
 import { Consent } from './consent/index.ts';
 import { serveClient } from './dispatch.ts';

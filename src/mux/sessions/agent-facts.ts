@@ -1,9 +1,9 @@
 import type { Log } from '../base/log.ts';
 import type { Agent } from '../claude/agent.ts';
-import type { Conversation } from '../claude/files.ts';
+import { EMPTY_SUMMARY, readSummary, type Summary } from '../claude/conversation/summary.ts';
+import type { ConversationRef } from '../claude/files/transcripts.ts';
+import { SetupTracker } from '../claude/launch/setup.ts';
 import { readOutbox } from '../claude/send/outbox.ts';
-import { SetupTracker } from '../claude/setup.ts';
-import { EMPTY_SUMMARY, readSummary, type Summary } from '../claude/summary.ts';
 import type { Returned, SessionInfo } from '../protocol/api/sessions.ts';
 
 /** The fields of a session's listing that come from its agent, and the folder that the agent last worked in. */
@@ -34,7 +34,7 @@ export function factsOf({ summary, conversation, setup, activity, outbox, return
 }
 
 /** The same from an agent's folder, without making the agent. */
-export function storedFacts(folder: string, conversation: Conversation | null, log: Log): AgentFacts {
+export function storedFacts(folder: string, conversation: ConversationRef | null, log: Log): AgentFacts {
   const { queued, returned } = readOutbox(folder);
   const { mode } = new SetupTracker(folder, log).current;
   return {
@@ -47,7 +47,7 @@ export function storedFacts(folder: string, conversation: Conversation | null, l
   };
 }
 
-function placeOf(conversation: Conversation | null): Pick<AgentFacts, 'transcript' | 'cwd'> {
+function placeOf(conversation: ConversationRef | null): Pick<AgentFacts, 'transcript' | 'cwd'> {
   return conversation ? { transcript: conversation.transcript, cwd: conversation.cwd } : { transcript: null };
 }
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { hasCode } from '../base/errors.ts';
 import { Agent, agentFolder } from '../claude/agent.ts';
-import { Binder, type Binding, type KnownConversation } from '../claude/binding.ts';
-import { isJobRunning, readJob, stopJob } from '../claude/jobs.ts';
+import { Binder, type Binding, type KnownConversation } from '../claude/conversation/binding.ts';
+import { isJobRunning, readJob, stopJob } from '../claude/files/jobs.ts';
 import type { Environment } from '../claude/launch/environment.ts';
-import { attachLaunch, type Launch, laterLaunch, programFor, type Recipe } from '../claude/launch/launch.ts';
+import { attachLaunch, type Launch, programFor, type ResumeSpec, resumeLaunch } from '../claude/launch/launch.ts';
 import type { PaneState } from '../protocol/api/keeper.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { type AgentFacts, factsOf, storedFacts } from './agent-facts.ts';
@@ -26,7 +26,7 @@ export class ClaudeSession {
   constructor(
     private readonly services: ServerContext,
     private readonly id: string,
-    readonly recipe: Recipe,
+    readonly recipe: ResumeSpec,
     private readonly onChange: () => void,
   ) {
     this.folder = agentFolder(services.paths, id);
@@ -88,10 +88,10 @@ export class ClaudeSession {
   async resume(env: Environment, afresh: boolean): Promise<Launch> {
     const { recipe, agent } = this;
     // Format 1 kept no setup, so there the transcript has to tell.
-    if (agent.setup.mode === null) await agent.noteSetup();
+    if (agent.setup.mode === null) await agent.saveSetup();
     const { conversation, job } = agent.binding;
     if (job !== null && isJobRunning(recipe.configDir, job)) return attachLaunch(recipe, env, conversation, job);
-    const launch = laterLaunch(recipe, env, afresh ? null : conversation, this.folder, agent.setup);
+    const launch = resumeLaunch(recipe, env, afresh ? null : conversation, this.folder, agent.setup);
     if (launch.resumes && launch.conversation) markAsUsed(launch.conversation.transcript);
     return launch;
   }

@@ -5,7 +5,7 @@ import { usageError } from '../base/errors.ts';
 import { isFolder } from '../base/programs.ts';
 import { agentFolder } from '../claude/agent.ts';
 import type { Environment } from '../claude/launch/environment.ts';
-import { type FirstStart, firstLaunch, type Launch, recipeFor } from '../claude/launch/launch.ts';
+import { type FirstStart, firstLaunch, type Launch, resumeSpecFor } from '../claude/launch/launch.ts';
 import { isClaude } from '../claude/launch/program.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
 import type { Params } from '../protocol/method.ts';
@@ -36,7 +36,7 @@ export async function create(registry: Registry, request: Request, { hello }: Ca
     const name = request.name === undefined ? freeName(wanted, registry.namesInUse()) : unused(registry, request.name);
     const first: FirstStart = { command, cwd, env, ...(request.worktree && { worktree: worktreeName(name) }) };
     const record: LocalRecord = {
-      program: claude ? { kind: 'claude', recipe: recipeFor(first) } : { kind: 'plain', command },
+      program: claude ? { kind: 'claude', recipe: resumeSpecFor(first) } : { kind: 'plain', command },
       rest: null,
     };
     const launchAs = (id: string | null): Launch =>

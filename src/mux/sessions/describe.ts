@@ -1,6 +1,6 @@
 import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
 import { isFolder } from '../base/programs.ts';
-import { realPath } from '../claude/files.ts';
+import { realPath } from '../claude/files/transcripts.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { NO_FACTS } from './agent-facts.ts';
 import { missingFolder } from './launching.ts';

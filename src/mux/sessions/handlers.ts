@@ -8,8 +8,8 @@ import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { create, rename } from './creating.ts';
 import type { Gate } from './gate.ts';
+import { historyOf } from './history.ts';
 import type { Registry } from './registry.ts';
-import { tellStory } from './story.ts';
 import { streamSessions } from './watching.ts';
 
 export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Caller> {
@@ -46,7 +46,7 @@ export function intentHandlers(registry: Registry, gate: Gate, replica: Replica)
       const closed = await registry.allClosed();
       return closed.filter((state) => Date.now() - closedAt(state) <= milliseconds).map(({ id }) => registry.info(id));
     },
-    'intent.why': async ({ session }) => tellStory(registry, (await registry.resolve(session)).id),
+    'intent.why': async ({ session }) => historyOf(registry, (await registry.resolve(session)).id),
     'intent.trouble': () => null,
     async 'intent.watch'(_params, _caller, outlet) {
       const tell = (): void => outlet.emit({ hostId: registry.host.id });

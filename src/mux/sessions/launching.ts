@@ -29,6 +29,6 @@ export function plainLaunch(command: readonly string[], cwd: string, env: Enviro
 export async function spawn(panes: Panes, session: Session, launch: Launch, size: Size | undefined): Promise<void> {
   const { command, cwd } = launch;
   const env = { ...launch.env, PWD: cwd, [NAME_VARIABLE]: session.state.name };
-  session.claude?.agent.expect(launch);
+  session.claude?.agent.expectLaunch(launch);
   await panes.spawn({ pane: session.id, command, cwd, env, ...(size && { size }) });
 }

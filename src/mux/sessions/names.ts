@@ -48,7 +48,7 @@ export function isCalled({ name, host }: Named, ref: string): boolean {
 }
 
 /** The sessions that a reference could mean: by id, else by name, else by `HOST:NAME`, else loosely. */
-export function matching<T extends Named>(ref: string, sessions: readonly T[]): T[] {
+export function matchSessions<T extends Named>(ref: string, sessions: readonly T[]): T[] {
   const exact = ref.normalize().trim();
   const lower = exact.toLowerCase();
   const tests: ((session: T) => boolean)[] = [
@@ -65,7 +65,7 @@ export function matching<T extends Named>(ref: string, sessions: readonly T[]): 
 }
 
 /** An open session comes before a closed one, this host's before another's, and of closed ones the first given. */
-export function choose<T extends Named>(ref: string, matches: readonly T[]): T {
+export function pickSession<T extends Named>(ref: string, matches: readonly T[]): T {
   const open = matches.filter(({ desired }) => desired !== 'closed');
   const pool = open.length > 0 ? open : matches;
   const local = pool.filter((session) => session.local);

@@ -8,19 +8,19 @@ const INTERVAL_MS = 5000;
 const SETTLING_MS = 3000;
 const MINUTE_MS = 60_000;
 
-export interface Candidate extends Pick<SessionInfo, 'id' | 'status' | 'background'> {
+export interface ReaperCandidate extends Pick<SessionInfo, 'id' | 'status' | 'background'> {
   readonly idleSince: number;
   readonly onScreen: boolean;
   /** A scheduled task fires only while its process runs. */
-  readonly hasWorkAhead?: boolean;
+  readonly hasPendingWork?: boolean;
 }
 
 /** Of the running agents, those to put to sleep, each with the reason. The longest idle go first. */
-export function toReap(running: readonly Candidate[], rules: Config['reaper'], now: number): Map<string, string> {
+export function toReap(running: readonly ReaperCandidate[], rules: Config['reaper'], now: number): Map<string, string> {
   const { idleMinutes, maxRunning } = rules;
   const reasons = new Map<string, string>();
   const idle = running.filter(
-    (each) => each.status === 'idle' && each.background === 0 && !each.onScreen && !each.hasWorkAhead,
+    (each) => each.status === 'idle' && each.background === 0 && !each.onScreen && !each.hasPendingWork,
   );
   for (const { id, idleSince } of idle.sort((a, b) => a.idleSince - b.idleSince)) {
     const idleFor = now - idleSince;
@@ -49,7 +49,7 @@ export function startReaper(registry: Pick<Registry, 'services' | 'running' | 'i
         status,
         background,
         onScreen,
-        hasWorkAhead: claude.agent.hasWorkAhead,
+        hasPendingWork: claude.agent.hasPendingWork,
         idleSince: Math.max(statusSince, wantedAt),
       };
     });

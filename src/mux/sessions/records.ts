@@ -1,17 +1,17 @@
 import { decode, encode } from '../../intent/encoding.ts';
 import type { Change, Store } from '../../intent/store.ts';
-import type { Recipe } from '../claude/launch/launch.ts';
-import type { StoryEvent } from '../protocol/api/intent.ts';
-import type { Rest } from './rest.ts';
+import type { ResumeSpec } from '../claude/launch/launch.ts';
+import type { HistoryEvent } from '../protocol/api/intent.ts';
+import type { StopReason } from './stop-reason.ts';
 
 export type Program =
-  | { readonly kind: 'claude'; readonly recipe: Recipe }
+  | { readonly kind: 'claude'; readonly recipe: ResumeSpec }
   | { readonly kind: 'plain'; readonly command: readonly string[] };
 
 export interface LocalRecord {
   readonly program: Program;
   /** Null from the start of a process until its end has been dealt with. */
-  readonly rest: Rest | null;
+  readonly rest: StopReason | null;
 }
 
 /** Values of one kind, under the keys `PREFIX/ID`. */
@@ -41,9 +41,9 @@ class Table<T> {
 }
 
 /** What this host keeps beside the log. None of it is ever synced: a command line can hold a secret. */
-export class Records {
+export class LocalTables {
   readonly local: Table<LocalRecord>;
-  readonly refused: Table<StoryEvent[]>;
+  readonly refused: Table<HistoryEvent[]>;
   /** For each session with a decision that has not reached its host, that host. */
   readonly undelivered: Table<string>;
   /** The times of the last closes, so that a restart does not release the brake. */

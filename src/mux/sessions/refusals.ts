@@ -1,4 +1,4 @@
-import type { StoryEvent } from '../protocol/api/intent.ts';
+import type { HistoryEvent } from '../protocol/api/intent.ts';
 import type { Caller } from '../protocol/service.ts';
 import type { Registry } from './registry.ts';
 
@@ -15,7 +15,15 @@ export interface Refused {
 export async function recordRefusal(registry: Registry, ids: readonly string[], refused: Refused): Promise<void> {
   const { action, caller, cause } = refused;
   const { device } = caller.hello;
-  const event: StoryEvent = { at: Date.now(), action, device, actor: null, proof: null, refused: cause, detail: null };
+  const event: HistoryEvent = {
+    at: Date.now(),
+    action,
+    device,
+    actor: null,
+    proof: null,
+    refused: cause,
+    detail: null,
+  };
   const table = registry.records.refused;
   try {
     const earlier = await table.get(ids);

@@ -9,8 +9,8 @@ import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { Conversations } from './conversations.ts';
 import { describe, NO_PROGRAM } from './describe.ts';
-import { choose, isCalled, isSessionId, matching, type Named } from './names.ts';
-import { type LocalRecord, Records } from './records.ts';
+import { isCalled, isSessionId, matchSessions, type Named, pickSession } from './names.ts';
+import { type LocalRecord, LocalTables } from './records.ts';
 import { Session, type SessionContext } from './session.ts';
 
 /** Closed sessions pile up for ever. A client gets this many, and `ls --all` has the rest. */
@@ -18,7 +18,7 @@ const LATEST_CLOSED = 500;
 
 /** Every session that the log knows, joined with what runs here. */
 export class Registry {
-  readonly records: Records;
+  readonly records: LocalTables;
   readonly conversations = new Conversations(() => this.running());
   /** From a session to its host. */
   readonly undelivered = new Map<string, string>();
@@ -37,7 +37,7 @@ export class Registry {
     readonly log: IntentLog,
     readonly host: Host,
   ) {
-    this.records = new Records(log.store);
+    this.records = new LocalTables(log.store);
     this.context = {
       services,
       conversations: this.conversations,
@@ -180,10 +180,10 @@ export class Registry {
     for (const closed of [async () => [], () => this.latestClosed(), () => this.allClosed()]) {
       const states = [...(await closed()), ...this.open()];
       const named = states.map((state) => ({ ...state, host: state.creation.host, local: this.isLocal(state) }));
-      matches = matching(ref, named);
+      matches = matchSessions(ref, named);
       if (matches.some((session) => isCalled(session, ref))) break;
     }
-    return this.stateOf(choose(ref, matches).id);
+    return this.stateOf(pickSession(ref, matches).id);
   }
 
   /** Changes within one turn of the event loop are announced once, and only if they show. */

@@ -14,13 +14,13 @@ import type { LocalRecord } from './records.ts';
 import {
   isCrash,
   RESUME_DELAYS_MS,
-  type Rest,
   restAfter,
   restAfterCrash,
   restAfterHandover,
   STEADY_MS,
+  type StopReason,
   stopped,
-} from './rest.ts';
+} from './stop-reason.ts';
 
 export interface SessionContext {
   readonly services: ServerContext;
@@ -80,7 +80,7 @@ export class Session {
   }
 
   /** Why it has no process, if it has none. */
-  get rest(): Rest {
+  get rest(): StopReason {
     return this.record.rest ?? this.restAfterExit();
   }
 
@@ -183,7 +183,7 @@ export class Session {
     const { claude, process, record } = this;
     const rest = process ? stopped(this.kind, note) : this.rest;
     if (process) {
-      await this.attempt('note the setup of', claude?.agent.noteSetup());
+      await this.attempt('note the setup of', claude?.agent.saveSetup());
       await this.context.services.panes.end(this.id);
       claude?.setProcess(null);
     }
@@ -196,7 +196,7 @@ export class Session {
     if (process || hasJob || !record.rest) await this.settle({ ...rest, ...(claude && { jobEnded: true }) });
   }
 
-  private restAfterExit(): Rest {
+  private restAfterExit(): StopReason {
     const exit = this.pane?.exit;
     return exit && isCrash(this.kind, exit, this.wasReady)
       ? restAfterCrash(exit, this.crashes + 1)
@@ -229,9 +229,9 @@ export class Session {
   }
 
   /** The copy comes first: a server that dies in between finds the end still to be dealt with. */
-  private async settle(rest: Rest): Promise<void> {
+  private async settle(rest: StopReason): Promise<void> {
     this.claude?.setProcess(null);
-    await this.attempt('note the setup of', this.claude?.agent.noteSetup());
+    await this.attempt('note the setup of', this.claude?.agent.saveSetup());
     if (this.state.desired !== 'closed') await this.attempt('copy the transcript of', this.claude?.keepCopy());
     await this.save(rest);
   }
@@ -246,7 +246,7 @@ export class Session {
   }
 
   /** Desired state is not at stake here, so a full disk does not keep a process from starting or ending. */
-  private async save(rest: Rest | null): Promise<void> {
+  private async save(rest: StopReason | null): Promise<void> {
     this.record = { ...this.record, rest };
     this.changed();
     await this.attempt('record the state of', this.context.save(this.id, this.record));

@@ -16,7 +16,7 @@ import {
 import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Paths } from '../base/paths.ts';
-import { bytesOf, firstNode, hasMessages, namesIn, sizeOf } from '../claude/files.ts';
+import { bytesOf, firstNode, hasMessages, namesIn, sizeOf } from '../claude/files/transcripts.ts';
 
 /** Records have ids and times, so two files that agree on this much at the same place agree before it. */
 const COMPARED_BYTES = 4096;

@@ -11,10 +11,10 @@ import { type SessionInfo, sessionsApi } from '../protocol/api/sessions.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { factsOf, NO_FACTS } from './agent-facts.ts';
 import { NAME_VARIABLE } from './launching.ts';
-import { choose, isSessionId, matching } from './names.ts';
+import { isSessionId, matchSessions, pickSession } from './names.ts';
 import { proofOfPerson } from './person.ts';
-import { exitCodeOf } from './rest.ts';
 import type { Sessions } from './sessions.ts';
+import { exitCodeOf } from './stop-reason.ts';
 import { streamSessions } from './watching.ts';
 
 /** A session as far as its pane tells of it. */
@@ -36,8 +36,8 @@ export async function withoutStore(services: ServerContext, host: Host, fault: I
   const infoOf = (each: Found): SessionInfo => describePane(each, host, fault.message);
   const list = (): SessionInfo[] => [...found.values()].map(infoOf);
   const resolve = async (ref: string): Promise<SessionInfo> => {
-    const matches = matching(ref, list());
-    return matches.length > 0 ? choose(ref, matches) : fail();
+    const matches = matchSessions(ref, list());
+    return matches.length > 0 ? pickSession(ref, matches) : fail();
   };
 
   for (const each of found.values()) each.agent?.onChange(() => changes.emit(infoOf(each)));

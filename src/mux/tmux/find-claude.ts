@@ -1,7 +1,7 @@
 import { environmentOf, folderOf, type ProcessEntry, processTable } from '../base/process-table.ts';
 import { processTree } from '../base/process-tree.ts';
+import { isLive, readStatusFile, type StatusFile } from '../claude/files/status-files.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
-import { isLive, readStatusFile, type StatusFile } from '../claude/status-files.ts';
 import { listPanes, type TmuxPane } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 

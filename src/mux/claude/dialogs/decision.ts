@@ -1,18 +1,18 @@
 import { isFields } from '../../../transcript/records/fields.ts';
 import { usageError } from '../../base/errors.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
-import { squash } from '../screen/lines.ts';
-import { messageFrom } from '../send/message.ts';
-import type { Call } from './calls.ts';
+import { withoutWhitespace } from '../screen/lines.ts';
+import { cleanMessage } from '../send/message.ts';
+import type { ToolCall } from './calls.ts';
 
-export type Choice = Extract<Answer, { kind: 'choices' }>['choices'][number];
+export type QuestionAnswer = Extract<Answer, { kind: 'choices' }>['choices'][number];
 
 /** The answer in the form that is sent. Throws a usage error if it does not fit the dialog. */
-export function checked(dialog: Dialog, answer: Answer): Answer {
+export function checkAnswer(dialog: Dialog, answer: Answer): Answer {
   const refuse = (cause: string): never => {
     throw usageError('bad-answer', `${cause}; nothing was sent`);
   };
-  const clean = (text = ''): string => messageFrom(text).trim();
+  const clean = (text = ''): string => cleanMessage(text).trim();
   if (dialog.kind === 'terminal') return refuse('this dialog can only be answered in the terminal');
   if (answer.kind === 'deny') return { kind: 'deny', message: clean(answer.message) };
   if (dialog.kind !== 'question') return answer.kind === 'allow' ? answer : refuse('this takes allow or deny');
@@ -34,7 +34,7 @@ export function checked(dialog: Dialog, answer: Answer): Answer {
 }
 
 /** An answer as Claude Code words it. */
-export function wordingOf({ options, multiSelect }: Question, choice: Choice): string {
+export function wordingOf({ options, multiSelect }: Question, choice: QuestionAnswer): string {
   return [...choice.options.map((index) => options[index]?.label ?? ''), choice.text]
     .filter(Boolean)
     .map((part) => (multiSelect && /, |"/.test(part) ? JSON.stringify(part) : part))
@@ -42,9 +42,9 @@ export function wordingOf({ options, multiSelect }: Question, choice: Choice): s
 }
 
 /** In any order, since the terminal lists a multiple choice in the order of ticking, and however it is quoted. */
-export function isWordingOf(shown: string, question: Question, choice: Choice): boolean {
+export function isWordingOf(shown: string, question: Question, choice: QuestionAnswer): boolean {
   const parts = (text: string): string =>
-    squash(text.replace(/\\+[nt]?|"/g, ''))
+    withoutWhitespace(text.replace(/\\+[nt]?|"/g, ''))
       .split(',')
       .sort()
       .join();
@@ -52,7 +52,7 @@ export function isWordingOf(shown: string, question: Question, choice: Choice): 
 }
 
 /** What the PermissionRequest hook prints for an answer. */
-export function decisionFor(dialog: Dialog, call: Call, answer: Answer): object {
+export function decisionFor(dialog: Dialog, call: ToolCall, answer: Answer): object {
   if (answer.kind === 'deny') {
     // As in the terminal, a bare no ends the turn, and one with a reason lets the model go on.
     return answer.message ? { behavior: 'deny', message: answer.message } : { behavior: 'deny', interrupt: true };
@@ -60,7 +60,7 @@ export function decisionFor(dialog: Dialog, call: Call, answer: Answer): object 
   const input = isFields(call.input) ? call.input : {};
   if (answer.kind === 'choices') {
     const questions = dialog.kind === 'question' ? dialog.questions : [];
-    const answers = questions.map((each, at) => [each.question, wordingOf(each, answer.choices[at] as Choice)]);
+    const answers = questions.map((each, at) => [each.question, wordingOf(each, answer.choices[at] as QuestionAnswer)]);
     return { behavior: 'allow', updatedInput: { ...input, answers: Object.fromEntries(answers) } };
   }
   // Left to itself, a plan would go back to whatever mode came before it, which may allow more than was asked for.

@@ -1,7 +1,7 @@
 import { isFields } from '../../../transcript/records/fields.ts';
 import { printableLine } from '../../../transcript/text/printable.ts';
 import type { Dialog } from '../../protocol/api/agents.ts';
-import { stringOf } from '../json.ts';
+import { stringOf } from '../files/json.ts';
 
 /** More than a row of the dashboard or a notification shows. */
 const MAX_LENGTH = 160;

@@ -1,12 +1,12 @@
 import type { LiveTab, Question } from '../../protocol/api/agents.ts';
-import { squash } from '../screen/lines.ts';
+import { withoutWhitespace } from '../screen/lines.ts';
 import { FREE_TEXT_HINT, type QuestionView } from '../screen/parse.ts';
 
 const NOT_ANSWERED = 'Not answered';
 
 /** The screen may cut a text short, and draws Markdown's marks as style. */
 function agrees(shown: string, whole: string): boolean {
-  const plain = (text: string): string => squash(text).replace(/[*_`…]|\.\.\./g, '');
+  const plain = (text: string): string => withoutWhitespace(text).replace(/[*_`…]|\.\.\./g, '');
   return plain(whole).includes(plain(shown));
 }
 
@@ -67,7 +67,7 @@ function reviewedIn(lines: readonly string[], questions: readonly Question[]): s
 }
 
 /** What earlier screens showed of a dialog's questions, with what this one adds. */
-export function learn(view: QuestionView, known: readonly Question[]): Question[] {
+export function learnQuestions(view: QuestionView, known: readonly Question[]): Question[] {
   const { bar, menu, lines, review } = view;
   if (!bar) return [...known];
   const whole = !review && !menu.cut && menu.rows[0]?.index === 0 && menu.rows.length > 1;

@@ -1,27 +1,27 @@
 import type { LiveTab, Question } from '../../protocol/api/agents.ts';
-import { Key, type Sight } from '../hands.ts';
 import { showsPartOf } from '../send/match.ts';
-import { type Choice, isWordingOf } from './decision.ts';
-import { type Driver, MAX_STEPS, unexpected } from './driver.ts';
+import { type DialogDriver, MAX_STEPS, unexpected } from '../terminal/dialog-driver.ts';
+import { Key, type Snapshot } from '../terminal/driver.ts';
+import { isWordingOf, type QuestionAnswer } from './decision.ts';
 
 /** Each press of a key that deletes takes out one row of text. */
 const MAX_DELETIONS = 200;
 
-function liveIn({ open }: Sight): LiveTab | null {
+function liveIn({ open }: Snapshot): LiveTab | null {
   return open?.dialog.kind === 'question' ? open.dialog.live : null;
 }
 
-function liveOf({ sight }: Driver): LiveTab {
+function liveOf({ sight }: DialogDriver): LiveTab {
   const live = liveIn(sight);
   if (!live) throw unexpected('the screen does not show the question');
   return live;
 }
 
-function questionsOf({ sight: { open } }: Driver): readonly Question[] {
+function questionsOf({ sight: { open } }: DialogDriver): readonly Question[] {
   return open?.dialog.kind === 'question' ? open.dialog.questions : [];
 }
 
-async function goToTab(driver: Driver, tab: number): Promise<void> {
+async function goToTab(driver: DialogDriver, tab: number): Promise<void> {
   for (let step = 0; liveOf(driver).tab !== tab; step++) {
     if (step === MAX_STEPS) throw unexpected('a tab cannot be reached');
     const live = liveOf(driver);
@@ -33,7 +33,7 @@ async function goToTab(driver: Driver, tab: number): Promise<void> {
 }
 
 /** Shows each tab that has not been read yet, and goes back. */
-export async function exploreTabs(driver: Driver): Promise<void> {
+export async function exploreTabs(driver: DialogDriver): Promise<void> {
   const { tab, cursor } = liveOf(driver);
   for (const at of questionsOf(driver).keys()) {
     if (questionsOf(driver)[at]?.options.length) continue;
@@ -44,7 +44,7 @@ export async function exploreTabs(driver: Driver): Promise<void> {
   if (cursor !== null) await driver.moveTo(cursor);
 }
 
-async function setText(driver: Driver, row: number, text: string): Promise<void> {
+async function setText(driver: DialogDriver, row: number, text: string): Promise<void> {
   await driver.moveTo(row);
   for (let step = 0; liveOf(driver).typed !== ''; step++) {
     if (step === MAX_DELETIONS) throw unexpected('text that was typed does not clear');
@@ -53,12 +53,12 @@ async function setText(driver: Driver, row: number, text: string): Promise<void>
   if (text !== '') await driver.type(text, (sight) => showsPartOf(liveIn(sight)?.typed ?? '', text));
 }
 
-async function tick(driver: Driver, row: number, wanted: boolean, key: string): Promise<void> {
-  const isRight = (sight: Sight): boolean => liveIn(sight)?.ticked.includes(row) === wanted;
+async function tick(driver: DialogDriver, row: number, wanted: boolean, key: string): Promise<void> {
+  const isRight = (sight: Snapshot): boolean => liveIn(sight)?.ticked.includes(row) === wanted;
   if (!isRight(driver.sight)) await driver.press(key, isRight);
 }
 
-async function answerMultiple(driver: Driver, { options }: Question, choice: Choice): Promise<void> {
+async function answerMultiple(driver: DialogDriver, { options }: Question, choice: QuestionAnswer): Promise<void> {
   const isSettled = (row: number, wanted: boolean): boolean =>
     driver.menu.rows.find(({ index }) => index === row)?.ticked === wanted;
   for (const row of options.keys()) {
@@ -75,10 +75,10 @@ async function answerMultiple(driver: Driver, { options }: Question, choice: Cho
   await tick(driver, free, choice.text !== '', String(free + 1));
 }
 
-export async function answerQuestions(driver: Driver, choices: readonly Choice[]): Promise<void> {
+export async function answerQuestions(driver: DialogDriver, choices: readonly QuestionAnswer[]): Promise<void> {
   const questions = questionsOf(driver);
   for (const [tab, question] of questions.entries()) {
-    const choice = choices[tab] as Choice;
+    const choice = choices[tab] as QuestionAnswer;
     await goToTab(driver, tab);
     if (question.multiSelect) {
       await answerMultiple(driver, question, choice);
@@ -97,7 +97,7 @@ export async function answerQuestions(driver: Driver, choices: readonly Choice[]
     shown !== '' &&
     !shown.includes('…') &&
     !choices[tab]?.text &&
-    !isWordingOf(shown, questions[tab] as Question, choices[tab] as Choice);
+    !isWordingOf(shown, questions[tab] as Question, choices[tab] as QuestionAnswer);
   if (reviewed.some(differs)) throw unexpected('the review lists other answers');
   await driver.finish(Key.enter);
 }

@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
 import type { Dialog, Question } from '../../protocol/api/agents.ts';
+import { stringOf } from '../files/json.ts';
 import type { HookRequest, HookRequests } from '../hooks/requests.ts';
-import { stringOf } from '../json.ts';
-import { squash } from '../screen/lines.ts';
+import { withoutWhitespace } from '../screen/lines.ts';
 import type { DialogView } from '../screen/parse.ts';
-import { type Call, fieldOf, isAbout, kindOf, questionsOf } from './calls.ts';
-import { learn, liveTabOf } from './live.ts';
+import { fieldOf, isAbout, kindOfCall, questionsOf, type ToolCall } from './calls.ts';
+import { learnQuestions, liveTabOf } from './live.ts';
 
 export interface OpenDialog {
   readonly dialog: Dialog;
   /** Null where only the screen has it. */
-  readonly call: Call | null;
+  readonly call: ToolCall | null;
   readonly request: HookRequest | null;
 }
 
@@ -26,7 +26,7 @@ export interface Wait {
   readonly view: DialogView | null;
   /** The width of the screen. */
   readonly cols: number;
-  readonly pendingCalls: readonly Call[];
+  readonly pendingCalls: readonly ToolCall[];
 }
 
 /** The status changes before the hook has run, and up to half a second before the dialog is drawn. */
@@ -65,7 +65,7 @@ export class DialogTracker {
     }
     const shownId = this.idOf(wait);
     if (wait.view && shownId !== this.shownId) this.learned = [];
-    if (wait.view?.kind === 'question') this.learned = learn(wait.view, this.learned);
+    if (wait.view?.kind === 'question') this.learned = learnQuestions(wait.view, this.learned);
     this.shownId = shownId;
     this.open = this.resolve(wait, shownId);
     return this.open === null;
@@ -96,7 +96,7 @@ export class DialogTracker {
     const words =
       view.kind === 'question'
         ? view.bar?.tabs.map(({ header }) => header)
-        : view.kind === 'permission' && [view.position, view.title, squash(view.body)];
+        : view.kind === 'permission' && [view.position, view.title, withoutWhitespace(view.body)];
     return `${id}-${createHash('sha256').update(`${view.kind}${words}`).digest('hex').slice(0, 12)}`;
   }
 
@@ -125,7 +125,7 @@ export class DialogTracker {
     // Of two that read the same, the older may be one that the terminal has allowed.
     const shown = view ? requests.findLast((each) => isAbout(view, each)) : undefined;
     // A decision goes to its own hook and to no other, so a card is truthful even where the screen cannot confirm it.
-    const waiting = requests.filter((each) => each.waits && (!view || view.kind === kindOf(each)));
+    const waiting = requests.filter((each) => each.waits && (!view || view.kind === kindOfCall(each)));
     const picked = shown ?? waiting.find((each) => each === before) ?? waiting.at(-1);
     this.wasShown = shown !== undefined || (this.wasShown && picked === before);
     return picked;
@@ -149,13 +149,14 @@ function isCutOff({ id, cols, view }: Wait, { view: whole, ...drawn }: Wait): bo
   if (id !== drawn.id || cols >= drawn.cols || view?.kind !== 'permission' || whole?.kind !== 'permission')
     return false;
   const [rows, wholeRows] = [view.body.split('\n'), whole.body.split('\n')];
-  const isStart = (row: string, at: number): boolean => squash(wholeRows[at] ?? '').startsWith(squash(row));
-  const hasLess = squash(view.body) !== squash(whole.body);
+  const isStart = (row: string, at: number): boolean =>
+    withoutWhitespace(wholeRows[at] ?? '').startsWith(withoutWhitespace(row));
+  const hasLess = withoutWhitespace(view.body) !== withoutWhitespace(whole.body);
   return hasLess && view.position === whole.position && rows.length === wholeRows.length && rows.every(isStart);
 }
 
-function dialogOf(id: string, call: Call, view: DialogView | null): Dialog {
-  const kind = kindOf(call);
+function dialogOf(id: string, call: ToolCall, view: DialogView | null): Dialog {
+  const kind = kindOfCall(call);
   if (kind === 'permission') return { kind, id, tool: call.name, input: call.input };
   if (kind === 'plan') {
     return { kind, id, plan: stringOf(fieldOf(call, 'plan')) ?? (view?.kind === 'plan' ? view.subject : '') };

@@ -1,7 +1,7 @@
 import { printableLine } from '../../../transcript/text/printable.ts';
 import { usageError } from '../../base/errors.ts';
 import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
-import { type Choice, wordingOf } from './decision.ts';
+import { type QuestionAnswer, wordingOf } from './decision.ts';
 import { requestPhrase, waitingPhrase } from './describe.ts';
 
 export interface Extras {
@@ -41,7 +41,7 @@ function indexOf({ options }: Question, word: string): number {
   return exact >= 0 ? exact : options.findIndex(({ label }) => loose(label) === loose(word));
 }
 
-function choiceFrom(question: Question, word: string): Choice {
+function choiceFrom(question: Question, word: string): QuestionAnswer {
   const parts = question.multiSelect ? word.split(',') : [word];
   // A label may hold commas itself, so the longest run of parts that makes one is taken.
   const longest = Math.max(1, ...question.options.map(({ label }) => label.split(',').length));
@@ -67,7 +67,7 @@ export function describeAnswer(dialog: Dialog, answer: Answer): string {
   if (answer.kind === 'deny') return `Denied ${requestPhrase(dialog)}`;
   if (answer.kind === 'allow' || dialog.kind !== 'question') return `Allowed ${requestPhrase(dialog)}`;
   const lines = dialog.questions.map(
-    (question, at) => `Answered "${question.question}": ${wordingOf(question, answer.choices[at] as Choice)}`,
+    (question, at) => `Answered "${question.question}": ${wordingOf(question, answer.choices[at] as QuestionAnswer)}`,
   );
   return lines.map(printableLine).join('\n');
 }

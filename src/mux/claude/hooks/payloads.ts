@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasMessages, isConversationId, modifiedAt, namesIn } from '../files.ts';
-import { readObject, stringOf } from '../json.ts';
+import { readObject, stringOf } from '../files/json.ts';
+import { hasMessages, isConversationId, modifiedAt, namesIn } from '../files/transcripts.ts';
 import { MODEL_SUFFIX, SESSION_START } from './commands.ts';
 
 /** Whether this launch runs cockpit's hooks, which the user can turn off. */

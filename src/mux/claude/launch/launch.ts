@@ -4,12 +4,11 @@ import { isAbsolute } from 'node:path';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { usageError } from '../../base/errors.ts';
 import { findProgram, isFolder } from '../../base/programs.ts';
-import { type Conversation, conversationIn, isConversationId, realPath } from '../files.ts';
+import { jobCalled } from '../files/jobs.ts';
+import { parseObject } from '../files/json.ts';
+import { type ConversationRef, conversationIn, isConversationId, realPath } from '../files/transcripts.ts';
 import { hooksFor } from '../hooks/commands.ts';
 import { writePlugin } from '../hooks/plugin.ts';
-import { jobCalled } from '../jobs.ts';
-import { parseObject } from '../json.ts';
-import { FIRST_SETUP, type Setup } from '../setup.ts';
 import {
   type Argument,
   findFlag,
@@ -24,9 +23,10 @@ import {
 import { configDirOf, type Environment, paneEnvironment } from './environment.ts';
 import { locateClaude } from './program.ts';
 import { allowsPluginFlag, isInline, readSettings, splitSecrets, withHooks } from './settings.ts';
+import { FIRST_SETUP, type Setup } from './setup.ts';
 
 /** What is kept of a first start in order to resume. It holds no prompt and no secret, so it can be stored. */
-export interface Recipe {
+export interface ResumeSpec {
   readonly command: readonly string[];
   readonly cwd: string;
   readonly configDir: string;
@@ -39,7 +39,7 @@ export interface Launch {
   readonly cwd: string;
   readonly env: Record<string, string>;
   /** Null where Claude Code will pick one, as under `--continue`. */
-  readonly conversation: Conversation | null;
+  readonly conversation: ConversationRef | null;
   /** Whether it goes on with a transcript that exists. */
   readonly resumes: boolean;
   /** Its arguments hold a prompt, so its first turn begins unasked. */
@@ -62,7 +62,7 @@ const SETTINGS = '--settings';
 const SKIP_PERMISSIONS = '--dangerously-skip-permissions';
 
 /** Throws a usage error for a missing `claude`, or for settings that cannot be read. */
-export function recipeFor({ command, cwd, env }: FirstStart): Recipe {
+export function resumeSpecFor({ command, cwd, env }: FirstStart): ResumeSpec {
   const parsed = parseArguments(command.slice(1));
   const kept = subcommandOf(parsed) ? parsed : withoutOneShots(parsed);
   const given = findFlag(kept, SETTINGS)?.value;
@@ -121,7 +121,7 @@ function subcommandLaunch(command: string[], cwd: string, env: Record<string, st
 }
 
 /** The program and environment of any later command for a session. */
-export function programFor(recipe: Recipe, given: Environment): { program: string; env: Record<string, string> } {
+export function programFor(recipe: ResumeSpec, given: Environment): { program: string; env: Record<string, string> } {
   const { CLAUDE_CONFIG_DIR: _wakers, ...env } = paneEnvironment(given);
   if (recipe.namesConfigDir) env.CLAUDE_CONFIG_DIR = recipe.configDir;
   return { program: relocate(recipe.command[0], env), env };
@@ -129,9 +129,9 @@ export function programFor(recipe: Recipe, given: Environment): { program: strin
 
 /** Shows the job that a conversation goes on in. */
 export function attachLaunch(
-  recipe: Recipe,
+  recipe: ResumeSpec,
   given: Environment,
-  conversation: Conversation | null,
+  conversation: ConversationRef | null,
   job: string,
 ): Launch {
   const { program, env } = programFor(recipe, given);
@@ -139,10 +139,10 @@ export function attachLaunch(
 }
 
 /** Goes on in `last` if its transcript exists, and otherwise starts afresh under the same id. */
-export function laterLaunch(
-  recipe: Recipe,
+export function resumeLaunch(
+  recipe: ResumeSpec,
   given: Environment,
-  last: Conversation | null,
+  last: ConversationRef | null,
   folder: string,
   setup: Setup = FIRST_SETUP,
 ): Launch {

@@ -1,4 +1,4 @@
-import { latestConversationIn } from '../files.ts';
+import { latestConversationIn } from '../files/transcripts.ts';
 import { findFlag, parseArguments } from './arguments.ts';
 import { configDirOf } from './environment.ts';
 import type { Launch } from './launch.ts';

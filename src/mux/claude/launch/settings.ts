@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { messageOf, usageError } from '../../base/errors.ts';
-import { namesIn } from '../files.ts';
-import { readObject } from '../json.ts';
+import { readObject } from '../files/json.ts';
+import { namesIn } from '../files/transcripts.ts';
 import type { Environment } from './environment.ts';
 
 export function isInline(value: string): boolean {

@@ -37,6 +37,6 @@ export function runAt({ row }: ScreenLine, index: number): Run | undefined {
 }
 
 /** Text in a form that wrapping cannot change. */
-export function squash(text: string): string {
+export function withoutWhitespace(text: string): string {
   return text.replace(/[\s│]+/g, '');
 }

@@ -1,14 +1,14 @@
 import type { Receipt } from '../../../transcript/model/receipts.ts';
 import { CockpitError, hasCode, messageOf } from '../../base/errors.ts';
-import type { AgentChat } from '../chat.ts';
-import { ENDED, type Hands, Key, look, type Sight } from '../hands.ts';
+import type { AgentChat } from '../conversation/chat.ts';
+import { ENDED, Key, type Snapshot, type TerminalDriver, takeSnapshot } from '../terminal/driver.ts';
 import { isOnItsWay, reasonIn, receiptsFor, showsExactly, showsPasted } from './match.ts';
 import { isCommand, type Message, partsOf } from './message.ts';
 import type { Outbox } from './outbox.ts';
 import { emptyBox, pasteIntoBox, untilReady, untilStarted } from './submit.ts';
 
 /** The step of a delivery that was about to be taken. It is stored first, so a new server knows where to look. */
-export interface Progress {
+export interface DeliveryProgress {
   readonly step: 'paste' | 'enter';
   /** The process that held the conversation. */
   readonly pid: number;
@@ -19,12 +19,12 @@ export interface Progress {
 export interface Delivery extends Message {
   readonly id: string;
   /** How far an attempt got that was cut short. */
-  readonly earlier: Progress | undefined;
-  record(progress: Progress): void;
+  readonly earlier: DeliveryProgress | undefined;
+  record(progress: DeliveryProgress): void;
 }
 
 export interface Recipient {
-  readonly hands: Hands;
+  readonly hands: TerminalDriver;
   readonly chat: AgentChat;
   readonly outbox: Outbox;
   /** The process that holds the conversation now. */
@@ -51,15 +51,16 @@ export async function deliver(to: Recipient, delivery: Delivery): Promise<boolea
   await chat.catchUp();
   const isSameProcess = earlier?.pid === to.holder();
   // A label for a long paste could stand for anyone's text, so only the message itself counts as an earlier attempt's.
-  const isInBox = ({ view, elsewhere }: Sight): boolean => !elsewhere && showsExactly(view.box?.text ?? '', delivery);
+  const isInBox = ({ view, elsewhere }: Snapshot): boolean =>
+    !elsewhere && showsExactly(view.box?.text ?? '', delivery);
   if (earlier?.step === 'enter') {
     const since = earlier.at ?? Date.now() - RECEIPT_TIMEOUT_MS;
     const isRecorded = (): boolean => receiptsSince(to, delivery, since).length > 0;
-    const sight = await hands.watch(isRecorded, isSameProcess ? EARLIER_KEYS_MS : 0);
+    const sight = await hands.waitFor(isRecorded, isSameProcess ? EARLIER_KEYS_MS : 0);
     if (isRecorded() || (isSameProcess && !isInBox(sight))) return confirm(to, delivery, since);
   }
 
-  if (!isSameProcess || !isInBox(await hands.watch(isInBox, EARLIER_KEYS_MS))) {
+  if (!isSameProcess || !isInBox(await hands.waitFor(isInBox, EARLIER_KEYS_MS))) {
     await emptyBox(hands, await untilReady(hands));
     record({ step: 'paste', pid: to.holder() ?? 0, at: Date.now() });
     await pasteIntoBox(hands, delivery);
@@ -76,7 +77,7 @@ export async function deliverOrphans(to: Recipient): Promise<void> {
   if (outbox.isEmpty) return;
   await untilStarted(hands);
   await chat.catchUp();
-  for (await look(hands); outbox.orphan; await look(hands)) {
+  for (await takeSnapshot(hands); outbox.orphan; await takeSnapshot(hands)) {
     const { orphan } = outbox;
     await deliver(to, orphan).catch((error) => {
       if (hasCode(error, ENDED)) throw error;
@@ -94,16 +95,17 @@ async function confirm(to: Recipient, delivery: Delivery, since: number): Promis
   const { hands, chat, outbox } = to;
   const holder = to.holder();
   const receipts = (): Receipt[] => receiptsSince(to, delivery, since);
-  const isInBox = ({ view }: Sight): boolean => showsPasted(view.box?.text ?? '', partsOf(delivery));
-  const isDecided = (now: Sight): boolean => receipts().length > 0 || now.idleMs > IGNORED_MS || to.holder() !== holder;
+  const isInBox = ({ view }: Snapshot): boolean => showsPasted(view.box?.text ?? '', partsOf(delivery));
+  const isDecided = (now: Snapshot): boolean =>
+    receipts().length > 0 || now.idleMs > IGNORED_MS || to.holder() !== holder;
   const command = isCommand(delivery.text);
   const { follower, facts } = chat;
-  let sight: Sight;
+  let sight: Snapshot;
   try {
-    sight = await hands.watch((now) => isDecided(now) || (command && !isInBox(now)), RECEIPT_TIMEOUT_MS);
-    const hasActed = ({ open, status }: Sight): boolean =>
+    sight = await hands.waitFor((now) => isDecided(now) || (command && !isInBox(now)), RECEIPT_TIMEOUT_MS);
+    const hasActed = ({ open, status }: Snapshot): boolean =>
       open !== null || (status !== 'waiting' && (chat.follower !== follower || chat.facts?.records !== facts?.records));
-    if (command) sight = await hands.watch(hasActed, COMMAND_MS);
+    if (command) sight = await hands.waitFor(hasActed, COMMAND_MS);
   } catch (error) {
     // As /exit does.
     if (command && hasCode(error, ENDED)) return false;
@@ -124,14 +126,14 @@ async function confirm(to: Recipient, delivery: Delivery, since: number): Promis
   return command && sight.open?.dialog.kind === 'terminal';
 }
 
-async function takeOutOfBox(hands: Hands, isInBox: (sight: Sight) => boolean): Promise<void> {
-  const isRemovable = (now: Sight): boolean => isInBox(now) && now.status === 'idle';
-  if (!isRemovable(await hands.watch(isRemovable, EARLIER_KEYS_MS))) return;
+async function takeOutOfBox(hands: TerminalDriver, isInBox: (sight: Snapshot) => boolean): Promise<void> {
+  const isRemovable = (now: Snapshot): boolean => isInBox(now) && now.status === 'idle';
+  if (!isRemovable(await hands.waitFor(isRemovable, EARLIER_KEYS_MS))) return;
   await hands.press(Key.clear);
-  await hands.watch((now) => !isInBox(now), EARLIER_KEYS_MS);
+  await hands.waitFor((now) => !isInBox(now), EARLIER_KEYS_MS);
 }
 
-function unconfirmed({ problem }: Sight, isInBox: boolean): CockpitError {
+function unconfirmed({ problem }: Snapshot, isInBox: boolean): CockpitError {
   if (isInBox)
     return new CockpitError('not-submitted', 'Claude Code has left the message in its input box: look at its terminal');
   const cause = problem ?? 'look at its terminal before you send it again';

@@ -1,5 +1,5 @@
 import { usageError } from '../../base/errors.ts';
-import { squash } from '../screen/lines.ts';
+import { withoutWhitespace } from '../screen/lines.ts';
 
 /** Twice what fills the largest context window. */
 export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
@@ -23,14 +23,14 @@ function neutralised(text: string): string {
 }
 
 /** Text as it is sent, which may be none. */
-export function messageFrom(given: string): string {
+export function cleanMessage(given: string): string {
   if (Buffer.byteLength(given) > MAX_MESSAGE_BYTES) {
     throw usageError('too-long', `the message is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB; nothing was sent`);
   }
   return neutralised(given).trimEnd();
 }
 
-export function paste(text: string): string {
+export function bracketedPaste(text: string): string {
   return `\x1b[200~${text}\x1b[201~`;
 }
 
@@ -40,7 +40,7 @@ export function isCommand(text: string): boolean {
 
 /** Text as it is compared. Claude Code wraps lines, and changes tabs, line ends and invisible characters. */
 export function comparable(text: string): string {
-  return squash(text).replace(INVISIBLE, '').normalize();
+  return withoutWhitespace(text).replace(INVISIBLE, '').normalize();
 }
 
 /** What is submitted. */

@@ -2,10 +2,10 @@ import type { Receipt } from '../../../transcript/model/receipts.ts';
 import type { Log } from '../../base/log.ts';
 import type { VersionedFile } from '../../base/versioned-file.ts';
 import type { AgentState, Returned } from '../../protocol/api/agents.ts';
-import type { AgentChat } from '../chat.ts';
-import { agentFile } from '../json.ts';
-import type { StatusFile } from '../status-files.ts';
-import type { Delivery, Progress } from './deliver.ts';
+import type { AgentChat } from '../conversation/chat.ts';
+import { agentFile } from '../files/json.ts';
+import type { StatusFile } from '../files/status-files.ts';
+import type { Delivery, DeliveryProgress } from './deliver.ts';
 import { isOnItsWay, isTextOf, reasonIn, receiptsFor } from './match.ts';
 import { isCommand, type Message } from './message.ts';
 
@@ -16,7 +16,7 @@ interface Entry extends Message {
   /** How many endings since then belong to earlier messages with the same text. */
   twins: number;
   /** How far an attempt to deliver it again has got. */
-  progress?: Progress;
+  progress?: DeliveryProgress;
 }
 
 interface Stored {
@@ -135,7 +135,7 @@ export class Outbox {
   }
 
   private deliveryOf(entry: Entry): Delivery {
-    const record = (progress: Progress): void => {
+    const record = (progress: DeliveryProgress): void => {
       entry.progress = progress;
       this.save();
     };

@@ -34,7 +34,7 @@ export const Outcome = Type.Object({
 });
 export type Outcome = Static<typeof Outcome>;
 
-export const StoryEvent = Type.Object({
+export const HistoryEvent = Type.Object({
   at: Type.Number(),
   action: Type.String(),
   device: Type.String(),
@@ -47,10 +47,14 @@ export const StoryEvent = Type.Object({
   /** For what only the session's own host records: who started it, answered for it, or stopped its server. */
   author: Type.Optional(Author),
 });
-export type StoryEvent = Static<typeof StoryEvent>;
+export type HistoryEvent = Static<typeof HistoryEvent>;
 
-export const Story = Type.Object({ session: SessionInfo, events: Type.Array(StoryEvent), now: Type.String() });
-export type Story = Static<typeof Story>;
+export const SessionHistory = Type.Object({
+  session: SessionInfo,
+  events: Type.Array(HistoryEvent),
+  now: Type.String(),
+});
+export type SessionHistory = Static<typeof SessionHistory>;
 
 const Hex = Type.String({ pattern: '^[0-9a-f]{0,32}$' });
 const Hexes = Type.Array(Hex, { maxItems: 4096 });
@@ -85,7 +89,7 @@ export const intentApi = {
     params: Type.Object({ milliseconds: Type.Number({ minimum: 0 }) }),
     result: Type.Array(SessionInfo),
   },
-  'intent.why': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Story },
+  'intent.why': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionHistory },
   /** What keeps the store from being used, if anything does. */
   'intent.trouble': { access: 'reads', params: NoParams, result: Nullable(Type.String()) },
 

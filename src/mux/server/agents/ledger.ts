@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { Paths } from '../../base/paths.ts';
 import { replaceFile, writeFailed } from '../../base/replace-file.ts';
 import { isNewer } from '../../base/versioned-file.ts';
-import { parseObject } from '../../claude/json.ts';
-import type { Progress } from '../../claude/send/deliver.ts';
+import { parseObject } from '../../claude/files/json.ts';
+import type { DeliveryProgress } from '../../claude/send/deliver.ts';
 
-export type Standing = Progress | { readonly step: 'done'; readonly menu: boolean };
+export type Standing = DeliveryProgress | { readonly step: 'done'; readonly menu: boolean };
 
 const FORMAT = 1;
 /** A client repeats a message only until it is answered, so the latest are enough. */

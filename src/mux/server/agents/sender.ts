@@ -1,8 +1,8 @@
 import { hasCode, usageError } from '../../base/errors.ts';
 import type { Agent } from '../../claude/agent.ts';
-import { ENDED, Key } from '../../claude/hands.ts';
 import type { Delivery } from '../../claude/send/deliver.ts';
-import { messageFrom, paste } from '../../claude/send/message.ts';
+import { bracketedPaste, cleanMessage } from '../../claude/send/message.ts';
+import { ENDED, Key } from '../../claude/terminal/driver.ts';
 import type { agentsApi } from '../../protocol/api/agents.ts';
 import type { Params } from '../../protocol/method.ts';
 import type { Caller, ServerContext } from '../../protocol/service.ts';
@@ -36,7 +36,7 @@ export class Sender {
     const begun = this.underWay.get(key);
     if (begun) return begun;
 
-    const text = messageFrom(message.text);
+    const text = cleanMessage(message.text);
     const wake = async (): Promise<void> => info && this.sessions.wakeForText(session, caller, message.seen);
     const sending =
       info?.kind === 'plain'
@@ -82,7 +82,7 @@ export class Sender {
     const terminal = this.services.panes.terminal(pane);
     const { modes } = await terminal.read();
     this.ledger.set(key, { step: 'done', menu: false });
-    await terminal.send((modes.bracketedPaste ? paste(text) : text) + Key.enter);
+    await terminal.send((modes.bracketedPaste ? bracketedPaste(text) : text) + Key.enter);
     return false;
   }
 }

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ChatChange, ToolItem } from '../../../transcript/items.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
-import { type Call, fieldOf, kindOf } from '../../claude/dialogs/calls.ts';
+import { fieldOf, kindOfCall, type ToolCall } from '../../claude/dialogs/calls.ts';
 import { requestPhrase, subjectOf } from '../../claude/dialogs/describe.ts';
-import { stringOf } from '../../claude/json.ts';
-import { squash } from '../../claude/screen/lines.ts';
+import { stringOf } from '../../claude/files/json.ts';
+import { withoutWhitespace } from '../../claude/screen/lines.ts';
 import type { Answer, Dialog } from '../../protocol/api/agents.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import { describeAuthor } from '../../protocol/author.ts';
@@ -163,13 +163,16 @@ export function callsIn(changes: readonly ChatChange[]): ToolItem[] {
   return changes.flatMap((item) => (item.kind === 'tool' ? [item, ...callsIn(item.items ?? [])] : []));
 }
 
-function isCallOf(dialog: Dialog, call: Call): boolean {
-  if (dialog.kind !== kindOf(call)) return false;
+function isCallOf(dialog: Dialog, call: ToolCall): boolean {
+  if (dialog.kind !== kindOfCall(call)) return false;
   if (dialog.kind !== 'permission') return true;
   const subject = subjectOf(call.input);
   const screen = stringOf(fieldOf({ name: dialog.tool, input: dialog.input }, 'screen'));
   // The screen shows a path from the working folder.
-  if (screen !== null) return subject !== null && squash(screen).includes(squash(subject.split('/').at(-1) || subject));
+  if (screen !== null)
+    return (
+      subject !== null && withoutWhitespace(screen).includes(withoutWhitespace(subject.split('/').at(-1) || subject))
+    );
   if (call.name !== dialog.tool) return false;
   return subject === null ? isDeepStrictEqual(call.input, dialog.input) : subject === subjectOf(dialog.input);
 }

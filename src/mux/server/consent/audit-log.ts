@@ -3,7 +3,7 @@ import type { ToolItem } from '../../../transcript/items.ts';
 import type { Log } from '../../base/log.ts';
 import { makePrivateFolder, type Paths } from '../../base/paths.ts';
 import { VersionedFile } from '../../base/versioned-file.ts';
-import { namesIn } from '../../claude/files.ts';
+import { namesIn } from '../../claude/files/transcripts.ts';
 import type { AgentRef, Author } from '../../protocol/api/author.ts';
 
 const FORMAT = 1;

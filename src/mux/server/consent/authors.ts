@@ -3,8 +3,8 @@ import { environmentOf, type ProcessEntry, processEntry } from '../../base/proce
 import { isDaemon } from '../../base/process-tree.ts';
 import { PANE_VARIABLE } from '../../base/processes.ts';
 import type { Agent } from '../../claude/agent.ts';
+import { isLive, readStatusFile } from '../../claude/files/status-files.ts';
 import { configDirOf } from '../../claude/launch/environment.ts';
-import { isLive, readStatusFile } from '../../claude/status-files.ts';
 import type { AgentRef, Author } from '../../protocol/api/author.ts';
 import type { Hello } from '../../protocol/api/server.ts';
 import type { Caller, ServerContext } from '../../protocol/service.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Agent } from '../../claude/agent.ts';
-import { messageFrom } from '../../claude/send/message.ts';
+import { cleanMessage } from '../../claude/send/message.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import type { CockpitApi } from '../../protocol/api/index.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
@@ -79,7 +79,7 @@ export class Consent {
       'agent.send': async (params, caller) => {
         const target = await this.resolve(params.session);
         // A message never reaches an open dialog, so anyone may send one.
-        if (target.isClaude && !isCommand(messageFrom(params.text))) return inner['agent.send'](params, caller);
+        if (target.isClaude && !isCommand(cleanMessage(params.text))) return inner['agent.send'](params, caller);
         const author = await this.settledAuthor(caller);
         this.refuseIf(whyNotCommand(author, target), author, target, 'send', 'send to');
         if (!target.isClaude && author.kind === 'agent') {

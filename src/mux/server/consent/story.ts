@@ -1,12 +1,12 @@
-import type { Story, StoryEvent } from '../../protocol/api/intent.ts';
+import type { HistoryEvent, SessionHistory } from '../../protocol/api/intent.ts';
 import { describeAuthor } from '../../protocol/author.ts';
-import { interleaved } from '../../sessions/story.ts';
+import { interleaved } from '../../sessions/history.ts';
 import type { Audit, AuditEvent } from './audit-log.ts';
 
 const ACTIONS = { allowed: 'allow', denied: 'deny', answered: 'answer' } as const;
 
 /** Adds who started a session, who answered for it, and who stopped its server. */
-export function withAudit(story: Story, { startedBy, answers, events }: Audit): Story {
+export function withAudit(story: SessionHistory, { startedBy, answers, events }: Audit): SessionHistory {
   const logged = story.events.map((event) =>
     event.action === 'create' && startedBy
       ? { ...event, author: startedBy, detail: `${event.detail}, started by ${describeAuthor(startedBy)}` }
@@ -22,7 +22,7 @@ export function withAudit(story: Story, { startedBy, answers, events }: Audit): 
   return { ...story, events: interleaved(logged, added) };
 }
 
-function eventOf({ at, action, author, refused }: AuditEvent, what = ''): StoryEvent {
+function eventOf({ at, action, author, refused }: AuditEvent, what = ''): HistoryEvent {
   const detail = `${refused === null ? 'by' : 'asked by'} ${describeAuthor(author)}${what}`;
   return { at, action, device: author.device, actor: null, proof: null, refused, detail, author };
 }

@@ -3,7 +3,7 @@ import { existsSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:
 import { dirname, isAbsolute, join } from 'node:path';
 import type { Log } from '../../base/log.ts';
 import type { Paths } from '../../base/paths.ts';
-import { namesIn } from '../../claude/files.ts';
+import { namesIn } from '../../claude/files/transcripts.ts';
 import type { Hello } from '../../protocol/api/server.ts';
 
 const VARIABLE = 'SSH_AUTH_SOCK';

@@ -1,24 +1,24 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import type { Log } from '../base/log.ts';
-import { ancestryOf } from '../base/process-tree.ts';
-import { signalProcess } from '../base/processes.ts';
-import { newerFormat, type VersionedFile } from '../base/versioned-file.ts';
+import type { Log } from '../../base/log.ts';
+import { ancestryOf } from '../../base/process-tree.ts';
+import { signalProcess } from '../../base/processes.ts';
+import { newerFormat, type VersionedFile } from '../../base/versioned-file.ts';
+import { type Job, jobContinuing, readJob, workerOf } from '../files/jobs.ts';
+import { agentFile } from '../files/json.ts';
+import { holdersOf, isLive, liveStatusFiles, readStatusFile, type StatusFile } from '../files/status-files.ts';
 import {
-  type Conversation,
+  type ConversationRef,
   conversationIn,
   findTranscript,
   hasMessages,
   isConversationId,
   modifiedAt,
-} from './files.ts';
-import { forgetHookFiles, readSessionStart } from './hooks/payloads.ts';
-import { type Job, jobContinuing, readJob, workerOf } from './jobs.ts';
-import { agentFile } from './json.ts';
-import type { Launch } from './launch/launch.ts';
-import { holdersOf, isLive, liveStatusFiles, readStatusFile, type StatusFile } from './status-files.ts';
+} from '../files/transcripts.ts';
+import { forgetHookFiles, readSessionStart } from '../hooks/payloads.ts';
+import type { Launch } from '../launch/launch.ts';
 
-export interface KnownConversation extends Conversation {
+export interface KnownConversation extends ConversationRef {
   /** Its transcript has been seen to exist, so one that is missing now has been deleted. */
   readonly written: boolean;
 }
@@ -48,7 +48,7 @@ interface Trail {
 }
 
 type StoredTrail = Partial<KnownConversation & Omit<Trail, 'conversation'>>;
-type Place = Pick<Conversation, 'id' | 'cwd'>;
+type Place = Pick<ConversationRef, 'id' | 'cwd'>;
 
 /** How often to look for a Claude Code that a wrapper script has started. */
 const SEARCH_MS = 500;

@@ -1,22 +1,22 @@
-import { PathWatcher } from '../../transcript/follow/path-watcher.ts';
-import { CockpitError, hasCode, UNRESPONSIVE } from '../base/errors.ts';
-import { Listeners } from '../base/listeners.ts';
-import type { Log } from '../base/log.ts';
-import { signalProcess } from '../base/processes.ts';
-import { EMPTY_SCREEN } from '../screen/screen.ts';
-import type { Terminal } from '../screen/terminal.ts';
-import type { Binding } from './binding.ts';
-import type { AgentChat } from './chat.ts';
-import { waitingPhrase } from './dialogs/describe.ts';
-import type { DialogTracker } from './dialogs/tracker.ts';
-import { ENDED, type Hands, type Sight } from './hands.ts';
-import { hooksHaveRun } from './hooks/payloads.ts';
+import { PathWatcher } from '../../../transcript/follow/path-watcher.ts';
+import { CockpitError, hasCode, UNRESPONSIVE } from '../../base/errors.ts';
+import { Listeners } from '../../base/listeners.ts';
+import type { Log } from '../../base/log.ts';
+import { signalProcess } from '../../base/processes.ts';
+import { EMPTY_SCREEN } from '../../screen/screen.ts';
+import type { Terminal } from '../../screen/terminal.ts';
+import type { Binding } from '../conversation/binding.ts';
+import type { AgentChat } from '../conversation/chat.ts';
+import { waitingPhrase } from '../dialogs/describe.ts';
+import type { DialogTracker } from '../dialogs/tracker.ts';
+import { type StatusFile, statusFilePath } from '../files/status-files.ts';
+import { hooksHaveRun } from '../hooks/payloads.ts';
+import type { SetupTracker } from '../launch/setup.ts';
+import { parseScreen, type ScreenView } from '../screen/parse.ts';
+import type { Outbox } from '../send/outbox.ts';
+import { ENDED, type Snapshot, type TerminalDriver } from '../terminal/driver.ts';
 import { diagnose, type Problem, stoppedProcess, whatElseShows } from './problems.ts';
-import { parseScreen, type ScreenView } from './screen/parse.ts';
-import type { Outbox } from './send/outbox.ts';
-import type { SetupTracker } from './setup.ts';
 import { type Activity, type LiveStatus, type Reported, reportedBy } from './status.ts';
-import { type StatusFile, statusFilePath } from './status-files.ts';
 
 /** A running `PaneState` is one. */
 export interface AgentProcess {
@@ -24,7 +24,7 @@ export interface AgentProcess {
   readonly programStatus?: Readonly<Record<string, string>>;
 }
 
-export interface Surroundings {
+export interface AgentContext {
   readonly terminal: Terminal;
   readonly configDir: string;
   /** Null for a Claude Code that cockpit only observes. */
@@ -54,9 +54,9 @@ const SILENT_MS = 5000;
 const PROBLEM_MS = 1000;
 
 /** Keeps up with one pane's process: its binding, its status and its dialog. */
-export class Observer implements Hands {
+export class Observer implements TerminalDriver {
   activity: Activity = { status: 'starting', background: 0, note: null, problem: null };
-  sight: Sight;
+  sight: Snapshot;
   private readonly watcher: PathWatcher;
   private readonly sights = new Listeners();
   private readonly stops: (() => void)[];
@@ -79,7 +79,7 @@ export class Observer implements Hands {
   private hang: unknown;
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly around: AgentContext,
     public process: AgentProcess,
     /** Its first turn is yet to begin by itself. */
     private isPrompted: boolean,
@@ -124,7 +124,7 @@ export class Observer implements Hands {
     return this.around.terminal.send(keys);
   }
 
-  async watch(test: (sight: Sight) => unknown, patienceMs: number): Promise<Sight> {
+  async waitFor(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<Snapshot> {
     const deadline = performance.now() + patienceMs;
     this.watchers++;
     try {

@@ -1,12 +1,12 @@
-import { printableLine } from '../../transcript/text/printable.ts';
-import { processEntry } from '../base/process-table.ts';
-import type { Binding } from './binding.ts';
-import { modifiedAt } from './files.ts';
-import type { Sight } from './hands.ts';
-import { isJobRunning } from './jobs.ts';
-import type { ScreenView } from './screen/parse.ts';
+import { printableLine } from '../../../transcript/text/printable.ts';
+import { processEntry } from '../../base/process-table.ts';
+import type { Binding } from '../conversation/binding.ts';
+import { isJobRunning } from '../files/jobs.ts';
+import { liveStatusFiles } from '../files/status-files.ts';
+import { modifiedAt } from '../files/transcripts.ts';
+import type { ScreenView } from '../screen/parse.ts';
+import type { Snapshot } from '../terminal/driver.ts';
 import type { LiveStatus } from './status.ts';
-import { liveStatusFiles } from './status-files.ts';
 
 /** Signals that disagree, in a way that binding again has not mended. */
 export interface Problem {
@@ -19,7 +19,7 @@ export interface Problem {
 /** File times can be this much coarser than the clock. */
 const FILE_TIME_SLACK_MS = 2000;
 
-export function whatElseShows(configDir: string, { job, holder }: Binding, view: ScreenView): Sight['elsewhere'] {
+export function whatElseShows(configDir: string, { job, holder }: Binding, view: ScreenView): Snapshot['elsewhere'] {
   if (view.listsJobs) return 'job list';
   const own = view.box?.forSubagent ? 'subagent' : null;
   if (job === null || !holder) return own;
@@ -40,7 +40,7 @@ export function stoppedProcess({ front, holder }: Binding): number | undefined {
 export interface Signs {
   readonly binding: Binding;
   readonly status: LiveStatus;
-  readonly elsewhere: Sight['elsewhere'];
+  readonly elsewhere: Snapshot['elsewhere'];
   /** The pid of a process that a signal has stopped. */
   readonly stopped: number | undefined;
   /** The file that the chat is read from, which is cockpit's copy while the transcript is missing. */

@@ -1,6 +1,6 @@
-import type { LastTurn } from '../../transcript/model/session-facts.ts';
-import { fieldsOf } from '../../transcript/records/fields.ts';
-import { agentFile, stringOf } from './json.ts';
+import type { LastTurn } from '../../../transcript/model/session-facts.ts';
+import { fieldsOf } from '../../../transcript/records/fields.ts';
+import { agentFile, stringOf } from '../files/json.ts';
 
 /** What a list of sessions shows of a chat. It is kept on disk, so that listing reads no transcript. */
 export interface Summary {

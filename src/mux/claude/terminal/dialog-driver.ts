@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CockpitError } from '../../base/errors.ts';
-import { type Hands, KEY_PATIENCE_MS, Key, look, type Sight } from '../hands.ts';
 import type { Menu } from '../screen/menu.ts';
-import { paste } from '../send/message.ts';
+import { bracketedPaste } from '../send/message.ts';
 import { emptyBox } from '../send/submit.ts';
+import { KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver, takeSnapshot } from './driver.ts';
 
 /** More presses than the longest way across any dialog. */
 export const MAX_STEPS = 24;
@@ -21,18 +21,18 @@ export function answeredElsewhere(): CockpitError {
 }
 
 /** Works one dialog by keys. It looks at the screen after each, and stops once that shows any other dialog. */
-export class Driver {
+export class DialogDriver {
   private constructor(
-    private readonly hands: Hands,
+    private readonly hands: TerminalDriver,
     private readonly id: string,
-    public sight: Sight,
+    public sight: Snapshot,
   ) {}
 
-  static async of(hands: Hands, id: string): Promise<Driver> {
-    const driver = new Driver(hands, id, await look(hands));
+  static async of(hands: TerminalDriver, id: string): Promise<DialogDriver> {
+    const driver = new DialogDriver(hands, id, await takeSnapshot(hands));
     // A draft holds the dialog back, and would take the keys.
     if (driver.sight.open?.dialog.id === id) await emptyBox(hands, driver.sight);
-    await driver.until(({ view }) => !view.box, KEY_PATIENCE_MS);
+    await driver.until(({ view }) => !view.box, KEY_TIMEOUT_MS);
     return driver;
   }
 
@@ -43,9 +43,9 @@ export class Driver {
   }
 
   /** Presses keys, which must have the effect named. */
-  async press(keys: string, effect: (sight: Sight) => unknown): Promise<void> {
+  async press(keys: string, effect: (sight: Snapshot) => unknown): Promise<void> {
     await this.hands.press(keys);
-    if (!(await this.until(effect, KEY_PATIENCE_MS))) throw unexpected('a key did not do what it should');
+    if (!(await this.until(effect, KEY_TIMEOUT_MS))) throw unexpected('a key did not do what it should');
   }
 
   /** Presses a key that changes nothing but where the cursor or the tab is. */
@@ -68,23 +68,23 @@ export class Driver {
     }
   }
 
-  async type(text: string, effect: (sight: Sight) => unknown): Promise<void> {
-    await this.press(paste(text), effect);
+  async type(text: string, effect: (sight: Snapshot) => unknown): Promise<void> {
+    await this.press(bracketedPaste(text), effect);
   }
 
   /** Presses the key that closes the dialog. */
   async finish(key: string): Promise<void> {
     await this.hands.press(key);
-    const isOver = ({ open }: Sight): boolean => open?.dialog.id !== this.id;
-    if (!isOver(await this.hands.watch(isOver, KEY_PATIENCE_MS))) throw unexpected('the dialog stays open');
+    const isOver = ({ open }: Snapshot): boolean => open?.dialog.id !== this.id;
+    if (!isOver(await this.hands.waitFor(isOver, KEY_TIMEOUT_MS))) throw unexpected('the dialog stays open');
   }
 
-  private async until(test: (sight: Sight) => unknown, patienceMs: number): Promise<boolean> {
-    const passes = (sight: Sight): boolean =>
+  private async until(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<boolean> {
+    const passes = (sight: Snapshot): boolean =>
       sight.open?.dialog.id === this.id && sight.view.dialog !== null && Boolean(test(sight));
-    const hasGone = ({ open, status }: Sight): boolean =>
+    const hasGone = ({ open, status }: Snapshot): boolean =>
       status !== 'waiting' || (open !== null && open.dialog.id !== this.id);
-    this.sight = await this.hands.watch((sight) => passes(sight) || hasGone(sight), patienceMs);
+    this.sight = await this.hands.waitFor((sight) => passes(sight) || hasGone(sight), patienceMs);
     if (this.sight.open?.dialog.id !== this.id) throw answeredElsewhere();
     return passes(this.sight);
   }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { SessionFacts } from '../../transcript/model/session-facts.ts';
-import type { Log } from '../base/log.ts';
-import type { VersionedFile } from '../base/versioned-file.ts';
-import { hooksHaveRun, readModelSwitch } from './hooks/payloads.ts';
-import { agentFile } from './json.ts';
-import type { StatusFile } from './status-files.ts';
+import type { SessionFacts } from '../../../transcript/model/session-facts.ts';
+import type { Log } from '../../base/log.ts';
+import type { VersionedFile } from '../../base/versioned-file.ts';
+import { agentFile } from '../files/json.ts';
+import type { StatusFile } from '../files/status-files.ts';
+import { hooksHaveRun, readModelSwitch } from '../hooks/payloads.ts';
 
 /** How the person has set a session up since it was started. Null where its first arguments still hold. */
 export interface Setup {

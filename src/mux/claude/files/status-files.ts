@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { processEntry } from '../base/process-table.ts';
-import { isConversationId, namesIn } from './files.ts';
+import { processEntry } from '../../base/process-table.ts';
 import { readObject, stringOf } from './json.ts';
+import { isConversationId, namesIn } from './transcripts.ts';
 
 /** What a running Claude Code says of itself in `sessions/<pid>.json`. */
 export interface StatusFile {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { ChatFollower } from '../../transcript/follow/follower.ts';
-import type { ChatSummary, LiveFacts } from '../../transcript/model/chat-model.ts';
-import { Listeners } from '../base/listeners.ts';
-import type { Log } from '../base/log.ts';
+import { ChatFollower } from '../../../transcript/follow/follower.ts';
+import type { ChatSummary, LiveFacts } from '../../../transcript/model/chat-model.ts';
+import { Listeners } from '../../base/listeners.ts';
+import type { Log } from '../../base/log.ts';
 import { readSummary, type Summary, writeSummary } from './summary.ts';
 
 /** The chat of whichever conversation an agent is in. It is read and followed only while someone holds it. */

@@ -1,6 +1,6 @@
-import type { OpenDialog } from './dialogs/tracker.ts';
-import type { ScreenView } from './screen/parse.ts';
-import type { LiveStatus } from './status.ts';
+import type { OpenDialog } from '../dialogs/tracker.ts';
+import type { LiveStatus } from '../observe/status.ts';
+import type { ScreenView } from '../screen/parse.ts';
 
 export const Key = {
   enter: '\r',
@@ -18,13 +18,13 @@ export const Key = {
 } as const;
 
 /** How long Claude Code may take to react to a key, on a machine that is very busy. */
-export const KEY_PATIENCE_MS = 10_000;
+export const KEY_TIMEOUT_MS = 10_000;
 
 /** The code of a watch whose process has ended. */
 export const ENDED = 'ended';
 
 /** An agent at one moment. */
-export interface Sight {
+export interface Snapshot {
   readonly view: ScreenView;
   /** As Claude Code reports it. */
   readonly status: LiveStatus;
@@ -42,12 +42,12 @@ export interface Sight {
 }
 
 /** What it takes to work Claude Code's terminal as a person would: to press keys, and to look. */
-export interface Hands {
+export interface TerminalDriver {
   press(keys: string): Promise<void>;
   /** The first sight that passes the test, or the last if time runs out. Throws once the process has gone. */
-  watch(test: (sight: Sight) => unknown, patienceMs: number): Promise<Sight>;
+  waitFor(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<Snapshot>;
 }
 
-export function look(hands: Hands): Promise<Sight> {
-  return hands.watch(() => true, 0);
+export function takeSnapshot(hands: TerminalDriver): Promise<Snapshot> {
+  return hands.waitFor(() => true, 0);
 }

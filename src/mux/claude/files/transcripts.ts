@@ -1,9 +1,9 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Fields } from '../../transcript/records/fields.ts';
+import type { Fields } from '../../../transcript/records/fields.ts';
 import { parseObject } from './json.ts';
 
-export interface Conversation {
+export interface ConversationRef {
   readonly id: string;
   /** The file need not exist: there is none before the first prompt. */
   readonly transcript: string;
@@ -30,7 +30,7 @@ export function projectFolderName(realCwd: string): string {
 }
 
 /** Where Claude Code puts a conversation that it starts in `cwd`. */
-export function conversationIn(configDir: string, cwd: string, id: string): Conversation {
+export function conversationIn(configDir: string, cwd: string, id: string): ConversationRef {
   return { id, cwd, transcript: join(projectFolder(configDir, cwd), `${id}.jsonl`) };
 }
 

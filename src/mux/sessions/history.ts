@@ -1,10 +1,10 @@
 import { type Decision, type Entry, isDecision } from '../../intent/entry.ts';
 import { closesOf, isProven, type SessionState } from '../../intent/fold.ts';
-import type { Story, StoryEvent } from '../protocol/api/intent.ts';
+import type { HistoryEvent, SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Registry } from './registry.ts';
 
-export async function tellStory(registry: Registry, id: string): Promise<Story> {
+export async function historyOf(registry: Registry, id: string): Promise<SessionHistory> {
   const [history, [refused = []]] = await Promise.all([registry.log.history(id), registry.records.refused.get([id])]);
   const state = registry.stateOf(id);
   const session = registry.info(id);
@@ -26,7 +26,7 @@ function inCausalOrder(entries: readonly Entry[]): Entry[] {
   return [...ordered];
 }
 
-export function interleaved(entries: readonly StoryEvent[], others: readonly StoryEvent[]): StoryEvent[] {
+export function interleaved(entries: readonly HistoryEvent[], others: readonly HistoryEvent[]): HistoryEvent[] {
   const waiting = [...others];
   const events = entries.flatMap((event, index) => {
     const later = index === 0 ? 0 : waiting.findIndex(({ at }) => at > event.at);
@@ -35,7 +35,7 @@ export function interleaved(entries: readonly StoryEvent[], others: readonly Sto
   return [...events, ...waiting];
 }
 
-function eventOf(entry: Entry, state: SessionState): StoryEvent {
+function eventOf(entry: Entry, state: SessionState): HistoryEvent {
   const event = { at: entry.at, action: entry.kind, device: entry.device, actor: null, proof: null, refused: null };
   if (!isDecision(entry)) return { ...event, detail: `as ${entry.name}` };
   const { actor, proof } = entry;

@@ -2,7 +2,7 @@ import type { PaneState } from '../protocol/api/keeper.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 
 /** Why a session has no process. */
-export interface Rest {
+export interface StopReason {
   readonly status: 'asleep' | 'exited';
   readonly since: number;
   readonly exitCode: number | null;
@@ -24,7 +24,7 @@ export const STEADY_MS = 60_000;
 const SIGNAL_BASE = 128;
 
 /** Cockpit ended the process, or lost it. Only Claude Code can go on where it stopped, so only it sleeps. */
-export function stopped(kind: Kind, note: string | null): Rest {
+export function stopped(kind: Kind, note: string | null): StopReason {
   return { status: kind === 'claude' ? 'asleep' : 'exited', since: Date.now(), exitCode: null, note };
 }
 
@@ -38,13 +38,13 @@ export function isCrash(kind: Kind, exit: Exit, wasReady: boolean): boolean {
   return kind === 'claude' && !exit.ended && code !== 0 && (wasReady || code > SIGNAL_BASE);
 }
 
-export function restAfter(kind: Kind, exit: Exit | null | undefined): Rest {
+export function restAfter(kind: Kind, exit: Exit | null | undefined): StopReason {
   if (!exit) return stopped(kind, 'its process was lost with the keeper, as in a reboot');
   if (exit.ended) return stopped(kind, null);
   return { status: 'exited', since: Date.now(), exitCode: exitCodeOf(exit), note: null };
 }
 
-export function restAfterCrash(exit: Exit, crashes: number): Rest {
+export function restAfterCrash(exit: Exit, crashes: number): StopReason {
   const exitCode = exitCodeOf(exit);
   return crashes > RESUME_DELAYS_MS.length
     ? { status: 'exited', since: Date.now(), exitCode, note: `it crashed ${crashes} times in a row` }
@@ -52,7 +52,7 @@ export function restAfterCrash(exit: Exit, crashes: number): Rest {
 }
 
 /** The pane's process has gone, as after `/background`, and the conversation goes on without it. */
-export function restAfterHandover(exit: Exit, exits: number): Rest {
+export function restAfterHandover(exit: Exit, exits: number): StopReason {
   const rest = stopped('claude', 'it goes on as a background job of Claude Code');
   return exits > RESUME_DELAYS_MS.length ? { ...rest, status: 'exited', exitCode: exitCodeOf(exit) } : rest;
 }

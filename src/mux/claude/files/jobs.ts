@@ -3,11 +3,11 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { fieldsOf, timeOf } from '../../transcript/records/fields.ts';
-import { commandLineOf } from '../base/process-table.ts';
-import { isConversationId, namesIn, trailingRecords } from './files.ts';
+import { fieldsOf, timeOf } from '../../../transcript/records/fields.ts';
+import { commandLineOf } from '../../base/process-table.ts';
 import { readObject, stringOf } from './json.ts';
 import { liveStatusFiles, type StatusFile } from './status-files.ts';
+import { isConversationId, namesIn, trailingRecords } from './transcripts.ts';
 
 /** What `jobs/<id>/state.json` says. It outlasts the job's worker. */
 export interface Job {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Fields, isFields } from '../../transcript/records/fields.ts';
-import { VersionedFile } from '../base/versioned-file.ts';
+import { type Fields, isFields } from '../../../transcript/records/fields.ts';
+import { VersionedFile } from '../../base/versioned-file.ts';
 
 export function stringOf(value: unknown): string | null {
   return typeof value === 'string' ? value : null;

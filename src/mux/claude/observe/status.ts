@@ -1,4 +1,4 @@
-import type { StatusFile } from './status-files.ts';
+import type { StatusFile } from '../files/status-files.ts';
 
 export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
 
