@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Type } from '@sinclair/typebox';
 import t from 'tap';
 import { VersionedFile } from '../../src/mux/base/versioned-file.ts';
 import { network } from '../support/network.ts';
@@ -22,7 +23,7 @@ function plant(box, files) {
 }
 
 t.test('a file that a later version has written meanwhile is neither replaced nor removed', async (t) => {
-  const file = new VersionedFile(join(scratchFolder(t), 'file.json'), 1);
+  const file = new VersionedFile(join(scratchFolder(t), 'file.json'), 1, Type.Object({ text: Type.String() }));
   writeFileSync(file.path, 'damaged');
   file.write({ text: 'mine' });
   t.same(file.read(), { text: 'mine' });

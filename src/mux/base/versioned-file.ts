@@ -1,38 +1,63 @@
+// Layouts and drafts are read while a client attaches, so this checks with TypeBox's interpreter, and not with ajv.
+// From cold, ajv takes over 30 ms to load and compile, and `Check` with its schema takes 2 ms. That holds for a schema
+// built from `import * as Type`, of which only the used parts are bundled: the `Type` object adds 3 ms.
 import { readFileSync, rmSync } from 'node:fs';
-import { type Fields, isFields } from '../../transcript/records/fields.ts';
+import type { Static, TSchema } from '@sinclair/typebox';
+import { Check } from '@sinclair/typebox/value';
+import { isFields } from '../../transcript/records/fields.ts';
 import { CockpitError, hasCode } from './errors.ts';
 import { replaceFile, writeFailed } from './replace-file.ts';
 
-export const NEWER_FORMAT = 'newer-format';
+export type Loaded<T> =
+  | { readonly state: 'valid'; readonly value: T }
+  | { readonly state: 'missing' | 'newer' }
+  /** A damaged one has an `error` if it is not even JSON. */
+  | { readonly state: 'damaged' | 'unreadable'; readonly error?: unknown };
 
-/** Whether a stored record was written by a later cockpit than one that writes `format`. */
-export function isNewer(record: Fields | null | undefined, format: number): boolean {
-  return Number(record?.format) > format;
+/** Parses a JSON object that carries its `format`. Fields that the schema does not name are kept. */
+export function parseVersioned<S extends TSchema>(text: string, schema: S, format: number): Loaded<Static<S>> {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    const { format: found, ...value } = isFields(parsed) ? parsed : { format: undefined };
+    if (Number(found) > format) return { state: 'newer' };
+    return found === format && Check(schema, value) ? { state: 'valid', value } : { state: 'damaged' };
+  } catch (error) {
+    return { state: 'damaged', error };
+  }
 }
 
-export function newerFormat(path: string): CockpitError {
-  return new CockpitError(NEWER_FORMAT, `${path} is from a newer cockpit, and is left as it is; upgrade cockpit`);
-}
-
-/** A JSON object that carries its `format`. A later cockpit's file reads as absent, and is never replaced or removed. */
-export class VersionedFile<T extends object> {
+/**
+ * A JSON file that carries its `format`. One that is damaged reads as absent, and the next write replaces it.
+ * One from a later cockpit reads as absent too, and is never replaced or removed.
+ */
+export class VersionedFile<S extends TSchema> {
   constructor(
     readonly path: string,
     private readonly format: number,
+    private readonly schema: S,
+    private readonly decode = (bytes: Buffer): string => bytes.toString(),
   ) {}
 
-  /** Undefined if it is missing, unreadable, damaged or of another format. Only its format has been checked. */
-  read(): T | undefined {
-    const { format, ...value } = this.peek() ?? {};
-    return format === this.format ? (value as T) : undefined;
+  read(): Static<S> | undefined {
+    const loaded = this.load();
+    return loaded.state === 'valid' ? loaded.value : undefined;
+  }
+
+  /** For a caller that must know why there is no value. */
+  load(): Loaded<Static<S>> {
+    try {
+      return parseVersioned(this.decode(readFileSync(this.path)), this.schema, this.format);
+    } catch (error) {
+      return hasCode(error, 'ENOENT') ? { state: 'missing' } : { state: 'unreadable', error };
+    }
   }
 
   get isNewer(): boolean {
-    return isNewer(this.peek(), this.format);
+    return this.load().state === 'newer';
   }
 
   /** Throws `newer-format` or `write-failed`. With `flush` it outlasts a power cut; `indent` is for files that people read. */
-  write(value: T, { flush = false, indent = 0 } = {}): void {
+  write(value: Static<S> & object, { flush = false, indent = 0 } = {}): void {
     const text = `${JSON.stringify({ format: this.format, ...value }, null, indent)}\n`;
     this.change(() => replaceFile(this.path, text, { flush }));
   }
@@ -44,30 +69,18 @@ export class VersionedFile<T extends object> {
 
   /** The format is read at each change, because a newer cockpit may be running beside this one. */
   private change(apply: () => void): void {
+    const loaded = this.load();
+    if (loaded.state === 'newer') throw newerFormat(this.path);
+    // A file that cannot be read may be of any version.
+    if (loaded.state === 'unreadable') throw writeFailed(this.path, loaded.error);
     try {
-      if (!isNewer(this.stored(), this.format)) return apply();
+      apply();
     } catch (error) {
       throw writeFailed(this.path, error);
     }
-    throw newerFormat(this.path);
   }
+}
 
-  private peek(): Fields | undefined {
-    try {
-      return this.stored();
-    } catch {
-      return undefined;
-    }
-  }
-
-  /** Throws if the file is there but cannot be read, since it may then be of any version. */
-  private stored(): Fields | undefined {
-    try {
-      const value: unknown = JSON.parse(readFileSync(this.path, 'utf8'));
-      return isFields(value) ? value : undefined;
-    } catch (error) {
-      if (error instanceof SyntaxError || hasCode(error, 'ENOENT')) return undefined;
-      throw error;
-    }
-  }
+export function newerFormat(path: string): CockpitError {
+  return new CockpitError('newer-format', `${path} is from a newer cockpit, and is left as it is; upgrade cockpit`);
 }

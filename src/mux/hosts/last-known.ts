@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { type Static, Type } from '@sinclair/typebox';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
 import { VersionedFile } from '../base/versioned-file.ts';
-import type { Presence } from '../protocol/api/hosts.ts';
+import { Presence } from '../protocol/api/hosts.ts';
 
 const FORMAT = 1;
 /** A busy session changes many times a second, and this is only a memory of it. */
@@ -13,11 +14,13 @@ interface Memory {
   seenAt: number;
   readonly sessions: Map<string, Presence>;
 }
-type Stored = { hosts: [hostId: string, seenAt: number, sessions: Presence[]][] };
+
+/** For each host: its id, when it was last seen, and its sessions. */
+const Stored = Type.Object({ hosts: Type.Array(Type.Tuple([Type.String(), Type.Number(), Type.Array(Presence)])) });
 
 /** What each host last said of its sessions, kept for when it is away. Losing it loses no decision. */
 export class LastKnown {
-  private readonly file: VersionedFile<Stored>;
+  private readonly file: VersionedFile<typeof Stored>;
   private readonly hosts = new Map<string, Memory>();
   private timer: NodeJS.Timeout | undefined;
   /** Keeps a lasting failure to one line of the log. */
@@ -27,13 +30,9 @@ export class LastKnown {
     paths: Paths,
     private readonly log: Log,
   ) {
-    this.file = new VersionedFile(join(paths.state, 'hosts-last-known.json'), FORMAT);
-    try {
-      for (const [hostId, seenAt, sessions] of this.file.read()?.hosts ?? []) {
-        this.hosts.set(hostId, { seenAt, sessions: new Map(sessions.map((session) => [session.id, session])) });
-      }
-    } catch {
-      // Each host will say it all again.
+    this.file = new VersionedFile(join(paths.state, 'hosts-last-known.json'), FORMAT, Stored);
+    for (const [hostId, seenAt, sessions] of this.file.read()?.hosts ?? []) {
+      this.hosts.set(hostId, { seenAt, sessions: new Map(sessions.map((session) => [session.id, session])) });
     }
   }
 
@@ -57,7 +56,7 @@ export class LastKnown {
     if (!this.timer) return;
     clearTimeout(this.timer);
     this.timer = undefined;
-    const hosts: Stored['hosts'] = [...this.hosts].map(([id, { seenAt, sessions }]) => [
+    const hosts: Static<typeof Stored>['hosts'] = [...this.hosts].map(([id, { seenAt, sessions }]) => [
       id,
       seenAt,
       [...sessions.values()],

@@ -8,8 +8,7 @@ import { endsInResult, StreamTally } from '../../transcript/model/stream-tally.t
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { isBug, isPassing } from './errors.ts';
-import type { Job } from './runner-api.ts';
-import type { Spool } from './spool.ts';
+import type { Job, Spool } from './spool.ts';
 import { readSpool, tailOf } from './spool-reader.ts';
 
 const RETRY_MS = 500;

@@ -1,12 +1,4 @@
-import type { Run } from '../../replay/runs/run.ts';
-
-/** What a spool says of itself. Nothing in it comes from the environment but the store's address. */
-export interface Job extends Pick<Run, 'title' | 'imported' | 'cwd' | 'createdAt'> {
-  /** Null for an import, until its lines have told which run it is. */
-  readonly id: string | null;
-  /** A PostgreSQL URL without its password; null for LevelDB. */
-  readonly store: string | null;
-}
+import type { Job } from './spool.ts';
 
 /** Held in memory alone. */
 export interface Submission {

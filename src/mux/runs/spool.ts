@@ -1,21 +1,45 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Exit } from '../../replay/runs/outcome.ts';
+import * as Type from '@sinclair/typebox';
 import type { Paths } from '../base/paths.ts';
-import { markOf, type ProcessMark } from '../base/process-tree.ts';
+import { markOf } from '../base/process-tree.ts';
 import { VersionedFile } from '../base/versioned-file.ts';
-import type { Job } from './runner-api.ts';
 
 const FORMAT = 1;
 
-export interface Progress {
+const StringOrNull = Type.Union([Type.String(), Type.Null()]);
+
+/** What a spool says of itself. Nothing in it comes from the environment but the store's address. */
+const Job = Type.Object({
+  /** Null for an import, until its lines have told which run it is. */
+  id: StringOrNull,
+  title: Type.String(),
+  imported: Type.Boolean(),
+  cwd: StringOrNull,
+  createdAt: Type.Number(),
+  /** A PostgreSQL URL without its password; null for LevelDB. */
+  store: StringOrNull,
+});
+export type Job = Readonly<Type.Static<typeof Job>>;
+
+const ProcessMark = Type.Object({ pid: Type.Number(), started: Type.String() });
+const Exit = Type.Object({
+  at: Type.Number(),
+  code: Type.Optional(Type.Union([Type.Number(), Type.Null()])),
+  signal: Type.Optional(StringOrNull),
+  stopped: Type.Optional(Type.Union([Type.Literal('cancelled'), Type.Literal('timed-out')])),
+  problem: Type.Optional(Type.String()),
+  unseen: Type.Optional(Type.Boolean()),
+});
+const Progress = Type.Object({
   /** Who will report the exit: the runner, or the command that is importing. */
-  readonly owner: ProcessMark;
-  readonly claude?: ProcessMark;
-  readonly startedAt?: number;
+  owner: Type.Optional(ProcessMark),
+  claude: Type.Optional(ProcessMark),
+  startedAt: Type.Optional(Type.Number()),
   /** Written after the last event. */
-  readonly exit?: Exit;
-}
+  exit: Type.Optional(Exit),
+});
+export type Progress = Readonly<Type.Static<typeof Progress>>;
 
 const spoolsIn = (paths: Paths): string => join(paths.state, 'runs', 'spool');
 
@@ -27,8 +51,8 @@ export class Spool {
   readonly folder: string;
   readonly events: string;
   readonly errors: string;
-  private readonly jobFile: VersionedFile<Job>;
-  private readonly progressFile: VersionedFile<Partial<Progress>>;
+  private readonly jobFile: VersionedFile<typeof Job>;
+  private readonly progressFile: VersionedFile<typeof Progress>;
 
   constructor(
     paths: Paths,
@@ -37,8 +61,8 @@ export class Spool {
     this.folder = join(spoolsIn(paths), name);
     this.events = join(this.folder, 'events');
     this.errors = join(this.folder, 'errors');
-    this.jobFile = new VersionedFile(join(this.folder, 'job.json'), FORMAT);
-    this.progressFile = new VersionedFile(join(this.folder, 'progress.json'), FORMAT);
+    this.jobFile = new VersionedFile(join(this.folder, 'job.json'), FORMAT, Job);
+    this.progressFile = new VersionedFile(join(this.folder, 'progress.json'), FORMAT, Progress);
   }
 
   static all(paths: Paths): Spool[] {
@@ -55,7 +79,7 @@ export class Spool {
   }
 
   get progress(): Progress | null {
-    return (this.progressFile.read() as Progress | undefined) ?? null;
+    return this.progressFile.read() ?? null;
   }
 
   create(job: Job): void {
@@ -69,7 +93,7 @@ export class Spool {
     this.jobFile.write(job, { flush: true });
   }
 
-  report(change: Partial<Progress>): void {
+  report(change: Progress): void {
     this.progressFile.write({ ...this.progress, ...change }, { flush: true });
   }
 

@@ -1,48 +1,40 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { type CockpitError, messageOf, usageError } from '../base/errors.ts';
+import * as Type from '@sinclair/typebox';
+import { messageOf, usageError } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
-import { isNewer, VersionedFile } from '../base/versioned-file.ts';
-import type { Destination } from './destination.ts';
+import { VersionedFile } from '../base/versioned-file.ts';
 
 const FORMAT = 1;
-/** `added` is kept connected; `met` was only synced with; `removed` has its sessions left out of lists. */
-const STANDINGS = ['added', 'met', 'removed'] as const;
 
-export interface KnownHost extends Destination {
-  readonly standing: (typeof STANDINGS)[number];
+const KnownHost = Type.Object({
+  host: Type.String(),
+  path: Type.Optional(Type.String()),
+  /** `added` is kept connected; `met` was only synced with; `removed` has its sessions left out of lists. */
+  standing: Type.Union([Type.Literal('added'), Type.Literal('met'), Type.Literal('removed')]),
   /** Its id in the intent log, once it has been reached. */
-  readonly id?: string | undefined;
+  id: Type.Optional(Type.String()),
+});
+export type KnownHost = Readonly<Type.Static<typeof KnownHost>>;
+
+const HostList = Type.Object({ hosts: Type.Array(KnownHost) });
+
+/** People edit it, so it may have a byte order mark. */
+function listFile(paths: Paths): VersionedFile<typeof HostList> {
+  return new VersionedFile(join(paths.state, 'hosts.json'), FORMAT, HostList, legacyHookDecode);
 }
 
-function listFile(paths: Paths): string {
-  return join(paths.state, 'hosts.json');
-}
-
+/** Throws for a list that cannot be used, so that the caller does not go on to replace it. */
 export function readHostList(paths: Paths): KnownHost[] {
   const file = listFile(paths);
-  if (!existsSync(file)) return [];
-  const refuse = (cause: string): CockpitError =>
-    usageError('bad-host-list', `the list of hosts ${file} ${cause}; it is left as it is`);
-  let stored: { format?: unknown; hosts?: unknown } | null;
-  try {
-    stored = JSON.parse(legacyHookDecode(readFileSync(file)));
-  } catch (error) {
-    throw refuse(`cannot be read (${messageOf(error)})`);
-  }
-  if (isNewer(stored, FORMAT)) throw refuse('is from a newer cockpit');
-  if (stored?.format !== FORMAT || !Array.isArray(stored.hosts) || !stored.hosts.every(isKnownHost)) {
-    throw refuse('is damaged');
-  }
-  return stored.hosts;
+  const loaded = file.load();
+  if (loaded.state === 'valid') return loaded.value.hosts;
+  if (loaded.state === 'missing') return [];
+  const damage = 'error' in loaded ? `cannot be read (${messageOf(loaded.error)})` : 'is damaged';
+  const cause = loaded.state === 'newer' ? 'is from a newer cockpit' : damage;
+  throw usageError('bad-host-list', `the list of hosts ${file.path} ${cause}; it is left as it is`);
 }
 
-export function writeHostList(paths: Paths, hosts: readonly KnownHost[]): void {
-  new VersionedFile(listFile(paths), FORMAT).write({ hosts }, { flush: true, indent: 2 });
-}
-
-function isKnownHost(value: Partial<KnownHost> | null): value is KnownHost {
-  const texts = [value?.host, value?.path ?? '', value?.id ?? ''];
-  return texts.every((text) => typeof text === 'string') && STANDINGS.some((known) => known === value?.standing);
+export function writeHostList(paths: Paths, hosts: KnownHost[]): void {
+  listFile(paths).write({ hosts }, { flush: true, indent: 2 });
 }

@@ -1,18 +1,20 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { Type } from '@sinclair/typebox';
 import type { Log } from '../../base/log.ts';
 import { ancestryOf } from '../../base/process-tree.ts';
 import { signalProcess } from '../../base/processes.ts';
 import { newerFormat, type VersionedFile } from '../../base/versioned-file.ts';
+import { Nullable } from '../../protocol/api/common.ts';
 import { type Job, jobContinuing, readJob, workerOf } from '../files/jobs.ts';
 import { agentFile } from '../files/json.ts';
 import { holdersOf, isLive, liveStatusFiles, readStatusFile, type StatusFile } from '../files/status-files.ts';
 import {
+  CONVERSATION_ID,
   type ConversationRef,
   conversationIn,
   findTranscript,
   hasMessages,
-  isConversationId,
   modifiedAt,
 } from '../files/transcripts.ts';
 import { forgetHookFiles, readSessionStart } from '../hooks/payloads.ts';
@@ -47,7 +49,20 @@ interface Trail {
   readonly movedAt: number;
 }
 
-type StoredTrail = Partial<KnownConversation & Omit<Trail, 'conversation'>>;
+const Id = Type.String({ pattern: CONVERSATION_ID.source });
+/** The first four fields are the conversation's, and are absent while there is none. */
+const StoredTrail = Type.Partial(
+  Type.Object({
+    id: Id,
+    transcript: Type.String(),
+    cwd: Type.String(),
+    written: Type.Boolean(),
+    job: Nullable(Id),
+    front: Nullable(Type.Object({ pid: Type.Number(), procStart: Nullable(Type.String()) })),
+    movedAt: Type.Number(),
+  }),
+);
+
 type Place = Pick<ConversationRef, 'id' | 'cwd'>;
 
 /** How often to look for a Claude Code that a wrapper script has started. */
@@ -58,18 +73,18 @@ export class Binder {
   current: Binding;
   private trail: Trail = { conversation: null, job: null, front: null, movedAt: 0 };
   private searchedAt = -Infinity;
-  private readonly file: VersionedFile<StoredTrail> | null;
+  private readonly file: VersionedFile<typeof StoredTrail> | null;
 
   constructor(
     private readonly configDir: string,
     private readonly folder: string | null,
     private readonly log: Log,
   ) {
-    this.file = agentFile(folder, 'conversation.json');
-    const { id, transcript, cwd, written, job, front = null, movedAt } = this.file?.read() ?? {};
-    const isWhole = isConversationId(id) && typeof transcript === 'string' && typeof cwd === 'string';
-    const conversation = isWhole ? { id, transcript, cwd, written: written === true } : null;
-    this.trail = { conversation, job: isConversationId(job) ? job : null, front, movedAt: Number(movedAt) || 0 };
+    this.file = agentFile(folder, 'conversation.json', StoredTrail);
+    const { id, transcript, cwd, written = false, job = null, front = null, movedAt = 0 } = this.file?.read() ?? {};
+    const isWhole = id !== undefined && transcript !== undefined && cwd !== undefined;
+    const conversation = isWhole ? { id, transcript, cwd, written } : null;
+    this.trail = { conversation, job, front, movedAt };
     this.current = { front: null, job: this.trail.job, holder: null, conversation };
   }
 

@@ -1,32 +1,27 @@
-import type { LastTurn } from '../../../transcript/model/session-facts.ts';
-import { fieldsOf } from '../../../transcript/records/fields.ts';
-import { agentFile, stringOf } from '../files/json.ts';
+import { type Static, Type } from '@sinclair/typebox';
+import { Nullable } from '../../protocol/api/common.ts';
+import { agentFile } from '../files/json.ts';
 
 /** What a list of sessions shows of a chat. It is kept on disk, so that listing reads no transcript. */
-export interface Summary {
-  readonly title: string | null;
-  readonly branch: string | null;
-  readonly tokens: number;
-  readonly lastMessage: string | null;
-  readonly lastTurn: LastTurn | null;
-}
+const Summary = Type.Object({
+  title: Nullable(Type.String()),
+  branch: Nullable(Type.String()),
+  tokens: Type.Integer(),
+  lastMessage: Nullable(Type.String()),
+  lastTurn: Nullable(Type.Object({ ok: Type.Boolean(), error: Nullable(Type.String()) })),
+});
+export type Summary = Readonly<Static<typeof Summary>>;
+/** Earlier releases wrote fewer fields. */
+const Stored = Type.Partial(Summary);
 
 export const EMPTY_SUMMARY: Summary = { title: null, branch: null, tokens: 0, lastMessage: null, lastTurn: null };
 
 const FILE = 'summary.json';
 
 export function readSummary(folder: string | null): Summary {
-  const kept = agentFile(folder, FILE)?.read();
-  const { ok, error } = fieldsOf(kept?.lastTurn);
-  return {
-    title: stringOf(kept?.title),
-    branch: stringOf(kept?.branch),
-    tokens: Math.trunc(Number(kept?.tokens)) || 0,
-    lastMessage: stringOf(kept?.lastMessage),
-    lastTurn: typeof ok === 'boolean' ? { ok, error: stringOf(error) } : null,
-  };
+  return { ...EMPTY_SUMMARY, ...agentFile(folder, FILE, Stored)?.read() };
 }
 
 export function writeSummary(folder: string, summary: Summary): void {
-  agentFile<Summary>(folder, FILE)?.write(summary);
+  agentFile(folder, FILE, Stored)?.write(summary);
 }

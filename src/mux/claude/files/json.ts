@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { TSchema } from '@sinclair/typebox';
 import { type Fields, isFields } from '../../../transcript/records/fields.ts';
 import { VersionedFile } from '../../base/versioned-file.ts';
 
@@ -29,6 +30,6 @@ export function readObject(path: string): Fields | null {
 const FORMAT = 1;
 
 /** Null for a Claude Code that is only observed, which has no folder. */
-export function agentFile<T extends object = Fields>(folder: string | null, name: string): VersionedFile<T> | null {
-  return folder === null ? null : new VersionedFile<T>(join(folder, name), FORMAT);
+export function agentFile<S extends TSchema>(folder: string | null, name: string, schema: S): VersionedFile<S> | null {
+  return folder === null ? null : new VersionedFile(join(folder, name), FORMAT, schema);
 }

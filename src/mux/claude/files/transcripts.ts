@@ -11,7 +11,7 @@ export interface ConversationRef {
 }
 
 /** An id becomes a file's name and an argument. */
-const CONVERSATION_ID = /^\w[\w-]*$/;
+export const CONVERSATION_ID = /^\w[\w-]*$/;
 /** Claude Code cuts a longer folder name, and adds a hash. */
 const MAX_FOLDER_LENGTH = 200;
 /** Holds the titles and settings that stand at either end of a transcript, and the record next to them. */

@@ -1,27 +1,32 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Static, Type } from '@sinclair/typebox';
 import type { SessionFacts } from '../../../transcript/model/session-facts.ts';
 import type { Log } from '../../base/log.ts';
 import type { VersionedFile } from '../../base/versioned-file.ts';
+import { Nullable } from '../../protocol/api/common.ts';
 import { agentFile } from '../files/json.ts';
 import type { StatusFile } from '../files/status-files.ts';
 import { hooksHaveRun, readModelSwitch } from '../hooks/payloads.ts';
 
 /** How the person has set a session up since it was started. Null where its first arguments still hold. */
-export interface Setup {
-  readonly mode: string | null;
-  readonly model: string | null;
-  readonly effort: string | null;
-  readonly name: string | null;
+const Setup = Type.Object({
+  mode: Nullable(Type.String()),
+  model: Nullable(Type.String()),
+  effort: Nullable(Type.String()),
+  name: Nullable(Type.String()),
   /** A resume goes back into this worktree by itself. */
-  readonly worktree: string | null;
-}
+  worktree: Nullable(Type.String()),
+});
+export type Setup = Readonly<Static<typeof Setup>>;
 
 export const FIRST_SETUP: Setup = { mode: null, model: null, effort: null, name: null, worktree: null };
 
-interface Stored extends Setup {
+const Stored = Type.Object({
+  ...Setup.properties,
   /** The transcript's word on the mode when it was last looked at. It lags, so it counts only when it changes. */
-  readonly recordedMode: string | null;
-}
+  recordedMode: Nullable(Type.String()),
+});
+type Stored = Static<typeof Stored>;
 
 export interface SetupSigns {
   /** The process that holds the conversation, or last did. */
@@ -34,14 +39,14 @@ export interface SetupSigns {
 /** Keeps a session's setup on disk, so that it wakes as it was left. */
 export class SetupTracker {
   private stored: Stored;
-  private readonly file: VersionedFile<Stored> | null;
+  private readonly file: VersionedFile<typeof Stored> | null;
 
   constructor(
     private readonly folder: string | null,
     private readonly log: Log,
   ) {
-    this.file = agentFile(folder, 'setup.json');
-    this.stored = { ...FIRST_SETUP, recordedMode: null, ...this.file?.read() };
+    this.file = agentFile(folder, 'setup.json', Stored);
+    this.stored = this.file?.read() ?? { ...FIRST_SETUP, recordedMode: null };
   }
 
   get current(): Setup {

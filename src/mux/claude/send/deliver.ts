@@ -1,3 +1,4 @@
+import { type Static, Type } from '@sinclair/typebox';
 import type { Receipt } from '../../../transcript/model/receipts.ts';
 import { CockpitError, hasCode, messageOf } from '../../base/errors.ts';
 import type { AgentChat } from '../conversation/chat.ts';
@@ -8,13 +9,14 @@ import type { Outbox } from './outbox.ts';
 import { emptyBox, pasteIntoBox, untilReady, untilStarted } from './submit.ts';
 
 /** The step of a delivery that was about to be taken. It is stored first, so a new server knows where to look. */
-export interface DeliveryProgress {
-  readonly step: 'paste' | 'enter';
+export const DeliveryProgress = Type.Object({
+  step: Type.Union([Type.Literal('paste'), Type.Literal('enter')]),
   /** The process that held the conversation. */
-  readonly pid: number;
+  pid: Type.Number(),
   /** Format 1 did not always have it. */
-  readonly at?: number;
-}
+  at: Type.Optional(Type.Number()),
+});
+export type DeliveryProgress = Static<typeof DeliveryProgress>;
 
 export interface Delivery extends Message {
   readonly id: string;

@@ -1,28 +1,31 @@
+import { type Static, Type } from '@sinclair/typebox';
 import type { Receipt } from '../../../transcript/model/receipts.ts';
 import type { Log } from '../../base/log.ts';
 import type { VersionedFile } from '../../base/versioned-file.ts';
-import type { AgentState, Returned } from '../../protocol/api/agents.ts';
+import type { AgentState } from '../../protocol/api/agents.ts';
+import { Returned } from '../../protocol/api/sessions.ts';
 import type { AgentChat } from '../conversation/chat.ts';
 import { agentFile } from '../files/json.ts';
 import type { StatusFile } from '../files/status-files.ts';
-import type { Delivery, DeliveryProgress } from './deliver.ts';
+import { type Delivery, DeliveryProgress } from './deliver.ts';
 import { isOnItsWay, isTextOf, reasonIn, receiptsFor } from './match.ts';
 import { isCommand, type Message } from './message.ts';
 
-interface Entry extends Message {
-  readonly id: string;
+const Entry = Type.Object({
+  id: Type.String(),
+  text: Type.String(),
+  images: Type.Optional(Type.Unsafe<readonly string[]>(Type.Array(Type.String()))),
   /** Receipts from before this are another message's. */
-  readonly since: number;
+  since: Type.Number(),
   /** How many endings since then belong to earlier messages with the same text. */
-  twins: number;
+  twins: Type.Number(),
   /** How far an attempt to deliver it again has got. */
-  progress?: DeliveryProgress;
-}
+  progress: Type.Optional(DeliveryProgress),
+});
+type Entry = Static<typeof Entry>;
 
-interface Stored {
-  queued: Entry[];
-  returned: Returned[];
-}
+const Stored = Type.Object({ queued: Type.Array(Entry), returned: Type.Array(Returned) });
+type Stored = Static<typeof Stored>;
 
 const FILE = 'outbox.json';
 /** Enough of a message to show while it is on its way. */
@@ -32,7 +35,7 @@ const DRAINED_MS = 3000;
 const NOT_TAKEN = 'Claude Code dropped it from its queue, and has no record of taking it';
 
 export function readOutbox(folder: string | null): Stored {
-  return { queued: [], returned: [], ...agentFile<Stored>(folder, FILE)?.read() };
+  return agentFile(folder, FILE, Stored)?.read() ?? { queued: [], returned: [] };
 }
 
 /**
@@ -43,7 +46,7 @@ export class Outbox {
   /** The oldest message whose process ended with it in its queue. */
   orphan: Delivery | undefined;
   private readonly stored: Stored;
-  private readonly file: VersionedFile<Stored> | null;
+  private readonly file: VersionedFile<typeof Stored> | null;
   /** The queue of the running process holds nothing from before this. */
   private queueSince = Infinity;
   private drainedAt = 0;
@@ -53,7 +56,7 @@ export class Outbox {
     folder: string | null,
     private readonly log: Log,
   ) {
-    this.file = agentFile(folder, FILE);
+    this.file = agentFile(folder, FILE, Stored);
     this.stored = readOutbox(folder);
   }
 

@@ -1,21 +1,40 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import * as Type from '@sinclair/typebox';
+import { Check } from '@sinclair/typebox/value';
 import { makePrivateFolder, type Paths } from '../../base/paths.ts';
 import { VersionedFile } from '../../base/versioned-file.ts';
 import { Grid } from './grid.ts';
-import { type Content, contentsOf, holds, isSplit, type Tree } from './tree.ts';
+import { holds } from './tree.ts';
 import type { Window, Windows } from './windows.ts';
 
 const FORMAT = 1;
 /** The most recently changed are kept. */
 const MAX_WINDOWS = 500;
 
-interface Saved {
-  readonly current?: string | undefined;
-  readonly windows: readonly Window[];
+const SavedContent = Type.Object({
+  kind: Type.Union((['terminal', 'chat', 'shell', 'run'] as const).map((kind) => Type.Literal(kind))),
+  id: Type.String(),
+});
+const SavedTree = Type.Recursive((part) => {
+  const kind = Type.Union([Type.Literal('row'), Type.Literal('column')]);
+  return Type.Union([SavedContent, Type.Object({ kind, share: Type.Number(), first: part, second: part })]);
+});
+const SavedWindow = Type.Object({
+  id: Type.String(),
+  tree: SavedTree,
+  focus: SavedContent,
+  zoomed: Type.Boolean(),
+  arranged: Type.Boolean(),
+});
+const Stored = Type.Object({
+  current: Type.Optional(Type.String()),
+  /** Checked one by one, so that a window with a later cockpit's kind of view costs only itself. */
+  windows: Type.Array(Type.Unknown()),
   /** Each window's id with its number. Older files lack it. */
-  readonly numbers?: readonly (readonly [string, number])[];
-}
+  numbers: Type.Optional(Type.Array(Type.Tuple([Type.String(), Type.Integer({ minimum: 0 })]))),
+});
+type Saved = Omit<Type.Static<typeof Stored>, 'windows'> & { windows: Window[] };
 
 /** Keeps layouts between attachments, on the machine where the client runs. A layout is a convenience: losing one is no error. */
 export class LayoutStore {
@@ -23,7 +42,7 @@ export class LayoutStore {
   readonly numbers: ReadonlyMap<string, number>;
   readonly current: string | undefined;
   private readonly folder: string;
-  private readonly file: VersionedFile<Saved>;
+  private readonly file: VersionedFile<typeof Stored>;
   /** Each window as this client last read or wrote it, so that it overwrites only what it has changed itself. */
   private readonly known = new Map<string, string>();
   private knownCurrent: string | undefined;
@@ -32,7 +51,7 @@ export class LayoutStore {
   constructor(paths: Paths, host: string | undefined) {
     this.folder = join(paths.state, 'layouts');
     const name = host === undefined ? 'local.json' : `host-${encodeURIComponent(host)}.json`;
-    this.file = new VersionedFile(join(this.folder, name), FORMAT);
+    this.file = new VersionedFile(join(this.folder, name), FORMAT, Stored);
     const { windows, current, numbers } = this.read();
     this.numbers = new Map(numbers);
     this.knownNumbers = numbers;
@@ -71,20 +90,11 @@ export class LayoutStore {
   }
 
   private read(): Saved {
-    try {
-      const saved = this.file.read();
-      const numbers = saved?.numbers?.filter(([, number]) => Number.isInteger(number) && number >= 0);
-      return { ...saved, numbers, windows: saved?.windows.filter(isSound) ?? [] };
-    } catch {
-      return { windows: [] };
-    }
+    const saved = this.file.read();
+    return { ...saved, windows: saved?.windows.filter(isWindow) ?? [] };
   }
 }
 
-function isSound({ tree, focus }: Window): boolean {
-  const hasShares = (part: Tree): boolean =>
-    !isSplit(part) || (Number.isFinite(part.share) && hasShares(part.first) && hasShares(part.second));
-  const isContent = ({ kind, id }: Content): boolean =>
-    ['terminal', 'chat', 'shell', 'run'].includes(kind) && typeof id === 'string';
-  return hasShares(tree) && contentsOf(tree).every(isContent) && holds(tree, focus);
+function isWindow(value: unknown): value is Window {
+  return Check(SavedWindow, value) && holds(value.tree, value.focus);
 }

@@ -1,12 +1,14 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Static, Type } from '@sinclair/typebox';
 import type { Paths } from '../../base/paths.ts';
 import { replaceFile, writeFailed } from '../../base/replace-file.ts';
-import { isNewer } from '../../base/versioned-file.ts';
-import { parseObject } from '../../claude/files/json.ts';
-import type { DeliveryProgress } from '../../claude/send/deliver.ts';
+import { parseVersioned } from '../../base/versioned-file.ts';
+import { DeliveryProgress } from '../../claude/send/deliver.ts';
 
-export type Standing = DeliveryProgress | { readonly step: 'done'; readonly menu: boolean };
+const Standing = Type.Union([DeliveryProgress, Type.Object({ step: Type.Literal('done'), menu: Type.Boolean() })]);
+export type Standing = Static<typeof Standing>;
+const Line = Type.Intersect([Type.Object({ key: Type.String() }), Standing]);
 
 const FORMAT = 1;
 /** A client repeats a message only until it is answered, so the latest are enough. */
@@ -23,9 +25,11 @@ export class Ledger {
   constructor(paths: Paths) {
     this.path = join(paths.state, 'sent.jsonl');
     for (const line of existsSync(this.path) ? readFileSync(this.path, 'utf8').split('\n') : []) {
-      const { format, key, ...standing } = parseObject(line) ?? {};
-      this.isReadOnly ||= isNewer({ format }, FORMAT);
-      if (format === FORMAT && typeof key === 'string') this.standings.set(key, standing as unknown as Standing);
+      const loaded = parseVersioned(line, Line, FORMAT);
+      this.isReadOnly ||= loaded.state === 'newer';
+      if (loaded.state !== 'valid') continue;
+      const { key, ...standing } = loaded.value;
+      this.standings.set(key, standing);
     }
   }
 

@@ -152,7 +152,7 @@ export class AnswerTracker {
     return callsIn(this.agent.chat.follower?.changesAfter(cursor) ?? []).reverse();
   }
 
-  private save(answers: readonly AnswerRecord[]): void {
+  private save(answers: AnswerRecord[]): void {
     this.audit.update(this.session, { answers });
     this.listeners.emit();
   }

@@ -1,43 +1,55 @@
 import { join } from 'node:path';
-import type { ToolItem } from '../../../transcript/items.ts';
+import { type Static, Type } from '@sinclair/typebox';
 import type { Log } from '../../base/log.ts';
 import { makePrivateFolder, type Paths } from '../../base/paths.ts';
 import { VersionedFile } from '../../base/versioned-file.ts';
 import { namesIn } from '../../claude/files/transcripts.ts';
-import type { AgentRef, Author } from '../../protocol/api/author.ts';
+import { Author } from '../../protocol/api/author.ts';
+import { Nullable } from '../../protocol/api/common.ts';
 
 const FORMAT = 1;
 const SUFFIX = '.json';
 /** Counted apart, so that a runaway script's refusals cannot push the answers out. */
 const KEPT = { answers: 1000, events: 100 };
 
-export type Verdict = NonNullable<ToolItem['answered']>['verdict'];
+// These leave out the wire's limits on length, so that one long name cannot make a whole file read as damaged.
+const Agents = Type.Array(Type.Object({ id: Type.String(), name: Type.String() }));
+const StoredAuthor = Type.Object({
+  ...Author.properties,
+  device: Type.String(),
+  agents: Agents,
+  pane: Nullable(Type.String()),
+});
 
-export interface AnswerRecord {
-  readonly at: number;
-  readonly request: string;
+const AnswerRecord = Type.Object({
+  at: Type.Number(),
+  request: Type.String(),
   /** The id of the chat's item, once that is known. */
-  readonly call: string | null;
-  readonly verdict: Verdict;
-  readonly subject: string;
-  readonly author: Author;
-  readonly inTerminal: boolean;
-}
+  call: Nullable(Type.String()),
+  verdict: Type.Union([Type.Literal('allowed'), Type.Literal('denied'), Type.Literal('answered')]),
+  subject: Type.String(),
+  author: StoredAuthor,
+  inTerminal: Type.Boolean(),
+});
+export type AnswerRecord = Static<typeof AnswerRecord>;
+export type Verdict = AnswerRecord['verdict'];
 
-export interface AuditEvent {
-  readonly at: number;
-  readonly action: string;
-  readonly author: Author;
-  readonly refused: string | null;
-}
+const AuditEvent = Type.Object({
+  at: Type.Number(),
+  action: Type.String(),
+  author: StoredAuthor,
+  refused: Nullable(Type.String()),
+});
+export type AuditEvent = Static<typeof AuditEvent>;
 
-export interface Audit {
-  readonly startedBy: Author | null;
-  /** The agents that have typed into a plain pane's process, which may since be doing their bidding. */
-  readonly typedBy: { readonly pid: number; readonly agents: readonly AgentRef[] } | null;
-  readonly answers: readonly AnswerRecord[];
-  readonly events: readonly AuditEvent[];
-}
+const Audit = Type.Object({
+  startedBy: Nullable(StoredAuthor),
+  /** The agents that have typed into a plain pane's process, which may since be acting for them. */
+  typedBy: Nullable(Type.Object({ pid: Type.Number(), agents: Agents })),
+  answers: Type.Array(AnswerRecord),
+  events: Type.Array(AuditEvent),
+});
+export type Audit = Static<typeof Audit>;
 
 const EMPTY: Audit = { startedBy: null, typedBy: null, answers: [], events: [] };
 
@@ -54,7 +66,7 @@ export class AuditLog {
   }
 
   of(id: string): Audit {
-    const audit = this.loaded.get(id) ?? { ...EMPTY, ...this.fileOf(id).read() };
+    const audit = this.loaded.get(id) ?? this.fileOf(id).read() ?? EMPTY;
     this.loaded.set(id, audit);
     return audit;
   }
@@ -85,7 +97,7 @@ export class AuditLog {
     }
   }
 
-  private fileOf(id: string): VersionedFile<Audit> {
-    return new VersionedFile(join(this.folder, encodeURIComponent(id.toWellFormed()) + SUFFIX), FORMAT);
+  private fileOf(id: string): VersionedFile<typeof Audit> {
+    return new VersionedFile(join(this.folder, encodeURIComponent(id.toWellFormed()) + SUFFIX), FORMAT, Audit);
   }
 }

@@ -1,17 +1,19 @@
 import { dirname, join } from 'node:path';
+import * as Type from '@sinclair/typebox';
 import { makePrivateFolder, type Paths } from '../../../../base/paths.ts';
 import { VersionedFile } from '../../../../base/versioned-file.ts';
 
 const FORMAT = 1;
+const Stored = Type.Object({ text: Type.String() });
 
 /** One session's draft between attachments, on the machine where the client runs. */
 export class SavedDraft {
   /** As this client last read or wrote it. A client that has not changed a draft cannot bring it back once it is sent. */
   text: string;
-  private readonly file: VersionedFile<{ text: unknown }>;
+  private readonly file: VersionedFile<typeof Stored>;
 
   constructor({ state }: Paths, session: string) {
-    this.file = new VersionedFile(join(state, 'drafts', `${encodeURIComponent(session)}.json`), FORMAT);
+    this.file = new VersionedFile(join(state, 'drafts', `${encodeURIComponent(session)}.json`), FORMAT, Stored);
     this.text = this.read();
   }
 
@@ -26,7 +28,6 @@ export class SavedDraft {
   }
 
   private read(): string {
-    const text = this.file.read()?.text;
-    return typeof text === 'string' ? text : '';
+    return this.file.read()?.text ?? '';
   }
 }
