@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DEFAULT_CONFIG } from '../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../src/mux/config/load.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { COCKPIT, Sandbox } from '../test/support/sandbox.ts';
 import { until } from '../test/support/wait.ts';

@@ -1,6 +1,6 @@
 import yargs, { type Argv } from 'yargs';
 import { usageError } from '../src/mux/base/errors.ts';
-import { VERSION } from '../src/mux/protocol/version.ts';
+import { VERSION } from '../src/mux/base/version.ts';
 import { print } from './output.ts';
 import { bind, findCommand, usageFault } from './quick-parse.ts';
 import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from './spec.ts';

@@ -1,11 +1,12 @@
 import { styleText } from 'node:util';
 import { ExitCode } from '../../src/mux/base/errors.ts';
 import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
-import { checkDaemon, checkLogs } from '../../src/mux/doctor/daemons.ts';
+import { bindingsFor } from '../../src/mux/client/actions/bindings.ts';
+import { checkHooks, checkPermissions } from '../../src/mux/doctor/claude-settings.ts';
+import { checkDaemon, checkLogs, checkServer } from '../../src/mux/doctor/daemons.ts';
+import { checkConfig, checkDisk, checkFolder, checkWatches } from '../../src/mux/doctor/files.ts';
 import type { Finding } from '../../src/mux/doctor/finding.ts';
-import { checkDisk, checkWatches } from '../../src/mux/doctor/limits.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
-import { checkConfig, checkFolder, checkHooks, checkPermissions, checkServer } from '../../src/mux/doctor/state.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { print, useColor } from '../output.ts';
@@ -24,7 +25,7 @@ export async function run(): Promise<number> {
     checkFolder(paths),
     checkDisk(paths),
     checkWatches(paths),
-    await checkConfig(paths),
+    await checkConfig(paths, bindingsFor),
     ...(await checkDaemons(paths)),
     ...checkLogs(paths),
     await checkSsh(env),

@@ -1,7 +1,6 @@
 import { runDaemon } from '../../src/mux/base/daemon.ts';
 import { compileEagerly } from '../../src/mux/base/quick.ts';
-import { collectGarbageEarly } from '../../src/mux/keeper/heap.ts';
-import { Keeper } from '../../src/mux/keeper/keeper.ts';
+import { collectGarbageEarly, Keeper } from '../../src/mux/keeper/keeper.ts';
 
 await runDaemon('keeper', async (context) => {
   compileEagerly();

@@ -2,7 +2,7 @@ import t from 'tap';
 import { parse } from '../../bin/parse.ts';
 import { commands } from '../../bin/specs/index.ts';
 import { findProgram } from '../../src/mux/base/programs.ts';
-import { VERSION } from '../../src/mux/protocol/version.ts';
+import { VERSION } from '../../src/mux/base/version.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const box = new Sandbox();

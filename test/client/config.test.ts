@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { bindingsFor } from '../../src/mux/client/actions/bindings.ts';
-import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { parseConfig } from '../../src/mux/config/parse.ts';
 import { sandbox } from '../support/sandbox.ts';
 

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { answerFrom, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
-import { checkPermissions } from '../../src/mux/doctor/state.ts';
+import { checkPermissions } from '../../src/mux/doctor/claude-settings.ts';
 import type { Dialog } from '../../src/mux/protocol/api/agents.ts';
 import { isCommand } from '../../src/mux/server/consent/rules.ts';
 

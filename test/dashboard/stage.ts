@@ -1,5 +1,5 @@
 import { Listeners } from '../../src/mux/base/listeners.ts';
-import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { lineText } from '../../src/transcript/text/spans.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
 import { scratchPaths } from '../chat/fake-client.ts';

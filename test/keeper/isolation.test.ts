@@ -2,9 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duplex, PassThrough } from 'node:stream';
 import t from 'tap';
-import { feedEvents } from '../../src/mux/keeper/event-feed.ts';
-import { FairShare } from '../../src/mux/keeper/fair-share.ts';
-import { Keeper } from '../../src/mux/keeper/keeper.ts';
+import { feedEvents, Keeper } from '../../src/mux/keeper/keeper.ts';
+import { FairShare } from '../../src/mux/keeper/output-throttle.ts';
 import { StreamOutlet } from '../../src/mux/protocol/outlet.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
 import { applyDiff } from '../../src/mux/screen/diff.ts';
@@ -89,17 +88,17 @@ t.test('answers that a program does not read are bounded, and leave room for its
   writeFileSync(join(box.project, 'queries'), '\x1b[c'.repeat(200_000));
   const asker = await start('asker', 'stty raw -echo; cat queries; echo asked; exec sleep 600');
   await asker.shows('asked');
-  const { unwritten, unwrittenBytes } = keeper.panes.get('asker').pty;
-  t.same([unwritten.length, unwrittenBytes], [1, 0]);
-  t.ok(unwritten[0].bytes.length < 300_000);
+  const { pending, pendingBytes } = keeper.panes.get('asker').pty;
+  t.same([pending.length, pendingBytes], [1, 0]);
+  t.ok(pending[0].bytes.length < 300_000);
 });
 
 t.test('busy panes get equal shares, and one alone never rests', async (t) => {
   const share = new FairShare();
   const [a, b, c] = [{}, {}, {}];
-  t.same([share.restAfter(a, 2, 0), share.restAfter(a, 2, 2)], [0, 0]);
-  t.same([share.restAfter(b, 2, 4), share.restAfter(c, 10, 14), share.restAfter(a, 2, 16)], [2, 20, 4]);
-  t.equal(share.restAfter(a, 2, 1000), 0, 'once the others are quiet');
+  t.same([share.delayAfter(a, 2, 0), share.delayAfter(a, 2, 2)], [0, 0]);
+  t.same([share.delayAfter(b, 2, 4), share.delayAfter(c, 10, 14), share.delayAfter(a, 2, 16)], [2, 20, 4]);
+  t.equal(share.delayAfter(a, 2, 1000), 0, 'once the others are quiet');
 });
 
 t.test('for a reader that is behind, only the latest of a kind waits, and in order', async (t) => {

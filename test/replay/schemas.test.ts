@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import t from 'tap';
 import { SCHEMA_FILES } from '../../bin/schemas.ts';
-import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { readChat } from '../../src/replay/index.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { assistant, done, FIXTURES, stream, transcript } from '../transcript/build.ts';

@@ -107,7 +107,7 @@ t.test('any bytes leave a screen of the right shape', async (t) => {
     fc.property(fc.array(noise, { maxLength: 60 }), (chunks) => {
       const { emulator } = hosted();
       for (const chunk of chunks) emulator.write(chunk);
-      emulator.release();
+      emulator.endSynchronizedUpdate();
       const { rows } = emulator.screen();
       return rows.length === 5 && rows.every((row) => row.reduce((cells, run) => cells + run[1], 0) <= 40);
     }),

@@ -55,7 +55,7 @@ t.test('costly output is parsed in small steps, stores little and makes a small 
       total += cellWrites.count;
     }
     emulator.takeBacklog();
-    emulator.release();
+    emulator.endSynchronizedUpdate();
     const costs = { mostWrites, stored: weightOf(emulator) - empty, frame: encodeFrame(emulator.screen()).length };
     t.ok(costs.mostWrites < 40_000 && costs.stored < 400_000 && costs.frame < 160_000, String(name), costs);
     emulator.dispose();
@@ -71,7 +71,7 @@ t.test('stopping at every chance gives the same screen as not stopping', async (
       stepped.parseUntil(LONG_AGO);
       stepped.screen();
     }
-    for (const emulator of [whole, stepped]) emulator.release();
+    for (const emulator of [whole, stepped]) emulator.endSynchronizedUpdate();
     t.equal(JSON.stringify(stepped.screen()), JSON.stringify(whole.screen()), `output ${index}`);
   }
 });

@@ -2,8 +2,8 @@ import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { processPath } from '../../src/mux/base/processes.ts';
+import { VERSION } from '../../src/mux/base/version.ts';
 import { keeperApi } from '../../src/mux/protocol/api/keeper.ts';
-import { VERSION } from '../../src/mux/protocol/version.ts';
 import { events, logOf } from '../runs/logs.ts';
 import { Worker } from '../runs/worker.ts';
 import { claudeSandbox } from '../support/claude.ts';

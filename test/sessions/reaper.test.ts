@@ -1,5 +1,5 @@
 import t from 'tap';
-import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { type ReaperCandidate, toReap } from '../../src/mux/sessions/reaper.ts';
 
 const NOW = 1e9;

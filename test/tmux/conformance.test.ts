@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import t from 'tap';
 import { makePrivateFolder } from '../../src/mux/base/paths.ts';
-import { DEFAULT_CONFIG } from '../../src/mux/config/defaults.ts';
+import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { Attribute, RGB, rowText, screenText } from '../../src/mux/screen/screen.ts';
 import { KeeperLink } from '../../src/mux/server/panes/keeper-link.ts';
 import { KeeperPanes } from '../../src/mux/server/panes/keeper-panes.ts';

@@ -1,7 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { hasCode, messageOf, usageError } from '../base/errors.ts';
-import { DEFAULT_CONFIG } from './defaults.ts';
 import type { Config } from './schema.ts';
+
+export const DEFAULT_CONFIG: Config = {
+  prefix: 'C-b',
+  bindings: {},
+  theme: 'auto',
+  mouse: true,
+  copyKeys: 'auto',
+  scrollback: 2000,
+  chat: { side: 'right', width: 42 },
+  notifications: { via: ['bell', 'osc9'], command: [] },
+  keepTranscripts: true,
+  reaper: { idleMinutes: 0, maxRunning: 0 },
+  agents: { answer: 'any' },
+  runs: { concurrency: 4 },
+};
 
 /** The defaults if there is no file. A bad one throws, naming the file, the key and what is allowed. */
 export async function loadConfig(file: string): Promise<Config> {

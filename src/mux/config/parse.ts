@@ -1,13 +1,12 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { TSchema } from '@sinclair/typebox';
-import { Ajv, type ErrorObject } from 'ajv';
+import type { ErrorObject } from 'ajv';
 import { isFields } from '../../transcript/records/fields.ts';
-import { DEFAULT_CONFIG } from './defaults.ts';
+import { validatorOf } from '../../transcript/records/validator.ts';
+import { DEFAULT_CONFIG } from './load.ts';
 import { Config } from './schema.ts';
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
-
-const validate = new Ajv({ verbose: true, meta: false, validateSchema: false }).compile<Config>(Config);
 
 export function parseConfig(bytes: Uint8Array): Config {
   if (bytes.length > MAX_CONFIG_BYTES) throw new Error(`it is over the limit of ${MAX_CONFIG_BYTES} bytes`);
@@ -20,6 +19,7 @@ export function parseConfig(bytes: Uint8Array): Config {
     const section = settings[key];
     if (isFields(defaults) && isFields(section)) config[key] = { ...defaults, ...section };
   }
+  const validate = validatorOf(Config);
   if (!validate(config)) throw new Error(explain(validate.errors?.at(-1) as ErrorObject));
   return config;
 }

@@ -6,8 +6,8 @@ import { findClaude } from '../claude/launch/program.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 const TESTED_CLAUDE = manifest.devDependencies['@anthropic-ai/claude-code'];
-const LEAST_NODE = manifest.engines.node.replace('>=', '');
-const LEAST_TMUX = '3.3';
+const MIN_NODE = manifest.engines.node.replace('>=', '');
+const MIN_TMUX = '3.3';
 const VERSION_TIMEOUT_MS = 15_000;
 
 function isAtLeast(version: string, least: string): boolean {
@@ -15,13 +15,13 @@ function isAtLeast(version: string, least: string): boolean {
 }
 
 async function versionOf(program: string, flag: string): Promise<string | undefined> {
-  const said = await promisify(execFile)(program, [flag], { timeout: VERSION_TIMEOUT_MS }).catch(() => undefined);
-  return /\d+(\.\d+)+\w*/.exec(`${said?.stdout} ${said?.stderr}`)?.[0];
+  const output = await promisify(execFile)(program, [flag], { timeout: VERSION_TIMEOUT_MS }).catch(() => undefined);
+  return /\d+(\.\d+)+\w*/.exec(`${output?.stdout} ${output?.stderr}`)?.[0];
 }
 
 export function checkNode(): Finding {
   const { node } = process.versions;
-  return isAtLeast(node, LEAST_NODE) ? ok('Node', node) : fault('Node', node, `Install Node ${LEAST_NODE} or later.`);
+  return isAtLeast(node, MIN_NODE) ? ok('Node', node) : fault('Node', node, `Install Node ${MIN_NODE} or later.`);
 }
 
 export async function checkClaude(env: NodeJS.ProcessEnv): Promise<Finding> {
@@ -48,6 +48,6 @@ export async function checkSsh(env: NodeJS.ProcessEnv): Promise<Finding> {
 export async function checkTmux(env: NodeJS.ProcessEnv): Promise<Finding> {
   const program = findProgram('tmux', env);
   const version = program && (await versionOf(program, '-V'));
-  if (version && isAtLeast(version, LEAST_TMUX)) return ok('tmux', `${version} at ${program}`);
-  return warning('tmux', version ?? 'not found', `Only the plugin needs it: install tmux ${LEAST_TMUX} or later.`);
+  if (version && isAtLeast(version, MIN_TMUX)) return ok('tmux', `${version} at ${program}`);
+  return warning('tmux', version ?? 'not found', `Only the plugin needs it: install tmux ${MIN_TMUX} or later.`);
 }

@@ -8,18 +8,18 @@ const ANSWER_TIMEOUT_MS = 2000;
 
 function askTerminal(): Promise<string> {
   return new Promise((resolve) => {
-    let heard = '';
+    let answers = '';
     const finish = (): void => {
       clearTimeout(timer);
-      process.stdin.off('data', hear).setRawMode(false).pause();
-      resolve(heard);
+      process.stdin.off('data', onData).setRawMode(false).pause();
+      resolve(answers);
     };
-    const hear = (bytes: Buffer): void => {
-      heard += bytes;
-      if (/\x1b\[\?[\d;]*c/.test(heard)) finish();
+    const onData = (bytes: Buffer): void => {
+      answers += bytes;
+      if (/\x1b\[\?[\d;]*c/.test(answers)) finish();
     };
     const timer = setTimeout(finish, ANSWER_TIMEOUT_MS);
-    process.stdin.setRawMode(true).on('data', hear);
+    process.stdin.setRawMode(true).on('data', onData);
     process.stdout.write(QUERIES);
   });
 }

@@ -1,21 +1,21 @@
 import type { Socket } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import type { DaemonContext } from '../base/daemon.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import { findProgram, isFolder } from '../base/programs.ts';
-import type { KeeperApi, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
-import type { Handlers } from '../protocol/method.ts';
+import type { KeeperApi, KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
+import { aborted, type Handlers, type StreamWriter } from '../protocol/method.ts';
 import { type Dispatch, Peer, unknownMethod } from '../protocol/peer.ts';
+import { feedScreens } from '../protocol/screen-feed.ts';
 import { wholeScreen } from '../screen/diff.ts';
 import { DEFAULT_PALETTE } from '../screen/emulator/emulator.ts';
-import { feedScreens } from '../screen/feed.ts';
 import { EMPTY_SCREEN, type Screen, type Size } from '../screen/screen.ts';
-import { type Announce, feedEvents } from './event-feed.ts';
-import { FairShare } from './fair-share.ts';
-import { Pane } from './pane.ts';
+import { FairShare } from './output-throttle.ts';
+import { type EmitEvent, Pane } from './pane.ts';
 import { notRunning } from './pty.ts';
 
-/** For a pane that nobody has looked at yet: room enough for Claude Code's dialogs. */
+/** For a pane that no client has shown yet: large enough for Claude Code's dialogs. */
 const DEFAULT_SIZE: Size = { cols: 120, rows: 40 };
 /** Keeps a pane's history within one frame. */
 const MAX_HISTORY_RUNS = 400_000;
@@ -23,7 +23,7 @@ const MAX_HISTORY_RUNS = 400_000;
 /** Owns every pane, so that the server can come and go. */
 export class Keeper {
   private readonly panes = new Map<string, Pane>();
-  private readonly events = new Listeners<Parameters<Announce>>();
+  private readonly events = new Listeners<Parameters<EmitEvent>>();
   private readonly screenChanges = new Listeners<[pane: string]>();
   private readonly share = new FairShare();
   private palette = DEFAULT_PALETTE;
@@ -32,9 +32,9 @@ export class Keeper {
   constructor(private readonly context: DaemonContext) {}
 
   accept(socket: Socket): void {
-    const dispatch: Dispatch = (method, params, outlet) => {
+    const dispatch: Dispatch = (method, params, stream) => {
       if (!Object.hasOwn(this.handlers, method)) throw unknownMethod(method);
-      return this.handlers[method as keyof KeeperApi](params as never, undefined, outlet as never);
+      return this.handlers[method as keyof KeeperApi](params as never, undefined, stream as never);
     };
     new Peer(socket, socket, { dispatch, onFault: (error) => this.context.log('a request failed', error) });
   }
@@ -48,35 +48,35 @@ export class Keeper {
   }
 
   private readonly handlers: Handlers<KeeperApi, undefined> = {
-    events: (_, __, outlet) => {
-      outlet.emit({ kind: 'panes', keeperPid: process.pid, panes: [...this.panes.values()].map(({ state }) => state) });
-      return feedEvents(this.events.add, outlet);
+    events: (_, __, stream) => {
+      stream.emit({ kind: 'panes', keeperPid: process.pid, panes: [...this.panes.values()].map(({ state }) => state) });
+      return feedEvents(this.events.add, stream);
     },
     spawn: (request) => this.spawn(request),
     environment: ({ pane }) => this.panes.get(pane)?.env ?? null,
     write: ({ pane: id, input }) => {
       const pane = this.existing(id);
       const written = pane.write(input);
-      for (const other of this.panes.values()) if (other !== pane) other.giveWay();
-      return written.then(nothing);
+      for (const other of this.panes.values()) if (other !== pane) other.yieldToTyping();
+      return written.then(toNull);
     },
-    resize: ({ pane, size }) => nothing(this.panes.get(pane)?.resize(size)),
+    resize: ({ pane, size }) => toNull(this.panes.get(pane)?.resize(size)),
     palette: (palette) => {
       this.palette = palette;
       return null;
     },
-    end: async ({ pane }) => nothing(await this.panes.get(pane)?.end()),
-    remove: ({ pane }) => this.remove(pane).then(nothing),
+    end: async ({ pane }) => toNull(await this.panes.get(pane)?.end()),
+    remove: ({ pane }) => this.remove(pane).then(toNull),
     read: ({ pane }) => wholeScreen(this.screenOf(pane)),
     history: ({ pane }) => this.panes.get(pane)?.screen.history(MAX_HISTORY_RUNS) ?? { rows: [], wrapped: [] },
-    watch: ({ pane }, _, outlet) =>
+    watch: ({ pane }, _, stream) =>
       feedScreens(
         {
           screen: () => this.screenOf(pane),
           onChange: (listener) => this.screenChanges.add((changed) => changed === pane && listener()),
-          onFault: (error) => this.panes.get(pane)?.screen.startAfresh('sending its screen', error),
+          onFault: (error) => this.panes.get(pane)?.screen.reset('sending its screen', error),
         },
-        outlet,
+        stream,
       ),
     stop: () => this.stop(),
   };
@@ -90,7 +90,7 @@ export class Keeper {
     if (!findProgram(command[0] ?? '', env, cwd)) throw usageError('no-program', `there is no program "${command[0]}"`);
 
     const pane = new Pane(request, request.size ?? previous?.screen.size ?? DEFAULT_SIZE, {
-      announce: (event, key) => this.events.emit(event, key),
+      emit: (event, key) => this.events.emit(event, key),
       screenChanged: (changed) => this.screenChanges.emit(changed),
       palette: () => this.palette,
       log: this.context.log,
@@ -124,6 +124,38 @@ export class Keeper {
   }
 }
 
-function nothing(_: unknown): null {
+function toNull(_: unknown): null {
   return null;
+}
+
+/** Streams events. While the reader is behind, only the latest with each key is kept, so no program can pile them up. */
+export async function feedEvents(
+  listen: (listener: EmitEvent) => () => void,
+  stream: StreamWriter<KeeperEvent>,
+): Promise<void> {
+  const waiting = new Map<string, KeeperEvent>();
+  const flush = (): void => {
+    for (const event of waiting.values()) stream.emit(event);
+    waiting.clear();
+  };
+  const stop = listen((event, key) => {
+    if (key === undefined || stream.isReady) {
+      flush();
+      stream.emit(event);
+    } else {
+      if (waiting.size === 0) void stream.ready().then(flush);
+      waiting.set(key, event);
+    }
+  });
+  await aborted(stream.signal);
+  stop();
+}
+
+/**
+ * By default V8 lets its young generation grow to 32 MB, and garbage pile up to four times what is live. A program's output
+ * can make garbage without end, and smaller collections are also shorter pauses for every other pane.
+ */
+export function collectGarbageEarly(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=20');
 }

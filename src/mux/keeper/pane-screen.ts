@@ -1,25 +1,25 @@
-import type { History } from '../protocol/api/screens.ts';
 import { Emulator, type EmulatorHost } from '../screen/emulator/emulator.ts';
+import type { PaneHistory } from '../screen/screen.ts';
 import { EMPTY_SCREEN, type Modes, type Screen, type Size } from '../screen/screen.ts';
 
-export interface PaneScreenHost extends EmulatorHost {
-  fault(doing: string, error: unknown): void;
-  askForRedraw(): void;
+interface PaneScreenHost extends EmulatorHost {
+  logFault(activity: string, error: unknown): void;
+  requestRedraw(): void;
 }
 
-/** A fault that a program can repeat must not push all else out of the log. */
+/** A fault that a program can repeat must not flood the log. */
 const MAX_LOGGED_FAULTS = 10;
 /** A screen that cannot be read even when new is not replaced over and over. */
-const MIN_LIFE_MS = 1000;
+const MIN_RESET_INTERVAL_MS = 1000;
 const NOTICE = '\x1b[7m cockpit lost this screen to a fault. The program runs on; keeper.log has the cause. \x1b[m\r\n';
 const MOUSE_MODES = { none: 0, x10: 9, vt200: 1000, drag: 1002, any: 1003 } as const;
 
-/** A pane's emulator, whose faults go no further than here. */
+/** A pane's emulator, with its exceptions contained: they are logged and never reach the keeper. */
 export class PaneScreen {
   private emulator: Emulator;
   private faults = 0;
   private replacedAt = Number.NEGATIVE_INFINITY;
-  private retry: NodeJS.Timeout | undefined;
+  private resetTimer: NodeJS.Timeout | undefined;
 
   constructor(
     size: Size,
@@ -55,16 +55,16 @@ export class PaneScreen {
     try {
       return this.emulator.screen();
     } catch (error) {
-      this.startAfresh('reading its screen', error);
+      this.reset('reading its screen', error);
       return EMPTY_SCREEN;
     }
   }
 
-  history(maxRuns: number): History | undefined {
+  history(maxRuns: number): PaneHistory | undefined {
     try {
       return this.emulator.history(maxRuns);
     } catch (error) {
-      this.startAfresh('reading its scrollback', error);
+      this.reset('reading its scrollback', error);
       return undefined;
     }
   }
@@ -78,42 +78,45 @@ export class PaneScreen {
     }
   }
 
-  release(): void {
-    this.emulator.release();
+  endSynchronizedUpdate(): void {
+    this.emulator.endSynchronizedUpdate();
   }
 
   dispose(): void {
-    clearTimeout(this.retry);
+    clearTimeout(this.resetTimer);
     this.emulator.dispose();
   }
 
-  /** Gives up a screen that cannot be used, for one that says so. The program is asked to draw itself again. */
-  startAfresh(doing: string, error: unknown): void {
-    this.report(doing, error);
-    // Later in any case, since whoever met the fault may be in the middle of telling readers of a change.
-    this.retry ??= setTimeout(
+  /** Replaces a broken screen with one that shows a notice, and asks the program to redraw. */
+  reset(activity: string, error: unknown): void {
+    this.report(activity, error);
+    // Never synchronously: the caller may be in the middle of notifying readers of a change.
+    this.resetTimer ??= setTimeout(
       () => this.replace(this.size),
-      Math.max(0, this.replacedAt + MIN_LIFE_MS - performance.now()),
+      Math.max(0, this.replacedAt + MIN_RESET_INTERVAL_MS - performance.now()),
     );
   }
 
   private replace(size: Size): void {
     const broken = this.emulator;
-    clearTimeout(this.retry);
-    this.retry = undefined;
+    clearTimeout(this.resetTimer);
+    this.resetTimer = undefined;
     this.replacedAt = performance.now();
     this.emulator = new Emulator(size, this.scrollback, this.host);
     this.emulator.enqueue(sequencesFor(broken.currentModes()) + NOTICE);
     this.parseUntil(Number.POSITIVE_INFINITY);
     for (const output of broken.takeBacklog()) this.emulator.enqueue(output);
     broken.dispose();
-    this.host.askForRedraw();
+    this.host.requestRedraw();
     this.host.changed();
   }
 
-  private report(doing: string, error: unknown): void {
+  private report(activity: string, error: unknown): void {
     if (++this.faults > MAX_LOGGED_FAULTS) return;
-    this.host.fault(this.faults < MAX_LOGGED_FAULTS ? doing : `${doing} (its later faults are not logged)`, error);
+    this.host.logFault(
+      this.faults < MAX_LOGGED_FAULTS ? activity : `${activity} (its later faults are not logged)`,
+      error,
+    );
   }
 }
 

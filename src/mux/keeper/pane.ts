@@ -1,31 +1,33 @@
 import type { Log } from '../base/log.ts';
 import { endProcessTree } from '../base/process-tree.ts';
 import type { KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
-import type { Palette, Signal } from '../protocol/api/screens.ts';
-import type { Size } from '../screen/screen.ts';
-import { terminalEnvironment } from './environment.ts';
-import type { Announce } from './event-feed.ts';
-import type { FairShare } from './fair-share.ts';
-import { OutputThrottle } from './output-throttle.ts';
-import { Pacer } from './pacer.ts';
+import type { Palette, Size, TerminalSignal } from '../screen/screen.ts';
+import { type FairShare, OutputThrottle } from './output-throttle.ts';
 import { PaneScreen } from './pane-screen.ts';
-import { Pty } from './pty.ts';
+import { Pty, terminalEnvironment } from './pty.ts';
 
-export interface PaneHost {
-  readonly announce: Announce;
+/** Doorbell rings and signals are batched for this long, so that they never delay an echo and their rate is bounded. */
+const BATCH_MS = 10;
+const MAX_STATUS_REPORTS = 64;
+const MAX_STATUS_LENGTH = 4096;
+/** A pane that is being ended has this long to parse its remaining output, which could otherwise take minutes. */
+const FINAL_OUTPUT_MS = 500;
+const REDRAW_RESIZE_MS = 100;
+/** Under load, screens go out about as often as a display shows them. */
+const FRAME_MS = 20;
+/** A program often answers a key in a few writes, and none of them should wait. */
+const BURST = 3;
+
+/** An event with a key may be replaced by a later one with the same key. */
+export type EmitEvent = (event: KeeperEvent, key?: string) => void;
+
+interface PaneHost {
+  readonly emit: EmitEvent;
   readonly log: Log;
   readonly share: FairShare;
   screenChanged(pane: string): void;
   palette(): Palette;
 }
-
-/** Rings and signals gather for this long, which keeps them out of a key's way and bounds their rate. */
-const GATHER_MS = 10;
-const MAX_STATUS_REPORTS = 64;
-const MAX_STATUS_LENGTH = 4096;
-/** A pane that is being ended has this long to show its last output, which if costly could take minutes. */
-const LAST_OUTPUT_MS = 500;
-const WRONG_SIZE_MS = 100;
 
 /** A program, its terminal and its screen. Its output goes to the emulator and nowhere else. */
 export class Pane {
@@ -33,15 +35,15 @@ export class Pane {
   readonly env: Record<string, string>;
   private readonly id: string;
   private readonly pty: Pty;
-  private readonly pacer: Pacer;
+  private readonly frames: FrameLimiter;
   private readonly throttle: OutputThrottle;
   private readonly startedAt = Date.now();
   private readonly programStatus = new Map<string, string>();
-  private readonly gathered = new Map<string, KeeperEvent>();
-  private readonly gathering = setTimeout(() => this.announceGathered(), GATHER_MS);
+  private readonly batch = new Map<string, KeeperEvent>();
+  private readonly batchTimer = setTimeout(() => this.flushBatch(), BATCH_MS);
   private readonly exited: Promise<void>;
   private replies = '';
-  private isProgramGone = false;
+  private hasProgramExited = false;
   private exit: PaneState['exit'] = null;
   private ending: Promise<void> | undefined;
 
@@ -52,21 +54,21 @@ export class Pane {
   ) {
     this.id = pane;
     this.env = env;
-    this.pacer = new Pacer(() => host.screenChanged(pane));
+    this.frames = new FrameLimiter(() => host.screenChanged(pane));
     this.screen = new PaneScreen(size, scrollback, {
       reply: (text) => {
         this.replies += text;
       },
-      signal: (signal: Signal) => this.gather(signal.kind, { kind: 'signal', pane, signal }),
-      programStatus: (report) => this.noteStatus(report),
+      signal: (signal: TerminalSignal) => this.addToBatch(signal.kind, { kind: 'signal', pane, signal }),
+      programStatus: (report) => this.setProgramStatus(report),
       changed: () => this.changed(),
       palette: () => host.palette(),
-      fault: (doing, error) => host.log(`uncaught in pane ${pane}, while ${doing}`, error),
-      askForRedraw: () => this.askForRedraw(),
+      logFault: (doing, error) => host.log(`uncaught in pane ${pane}, while ${doing}`, error),
+      requestRedraw: () => this.requestRedraw(),
     });
     this.throttle = new OutputThrottle(host.share, {
       parseUntil: (deadline) => this.parseUntil(deadline),
-      hold: (isHeld) => this.pty.hold(isHeld),
+      setPaused: (isPaused) => this.pty.setPaused(isPaused),
       pauseFor: (ms) => this.pty.pauseFor(ms),
     });
     let onExit: () => void;
@@ -83,14 +85,14 @@ export class Pane {
         },
         exit: (code, signal) => {
           const ended = this.ending !== undefined;
-          this.isProgramGone = true;
+          this.hasProgramExited = true;
           this.throttle.whenParsed(() => {
             this.exit = { code, signal, ended };
             this.programStatus.clear();
-            this.screen.release();
+            this.screen.endSynchronizedUpdate();
             host.screenChanged(pane);
-            this.announceGathered();
-            host.announce({ kind: 'state', state: this.state });
+            this.flushBatch();
+            host.emit({ kind: 'state', state: this.state });
             onExit();
           });
         },
@@ -104,13 +106,13 @@ export class Pane {
   }
 
   write(input: string): Promise<void> {
-    this.pacer.expectReply();
+    this.frames.allowBurst();
     return new Promise((resolve, reject) => this.pty.write(input, (error) => (error ? reject(error) : resolve())));
   }
 
   /** A key was pressed in another pane. */
-  giveWay(): void {
-    this.throttle.keyElsewhere();
+  yieldToTyping(): void {
+    this.throttle.yieldToTyping();
   }
 
   resize(size: Size): void {
@@ -128,8 +130,8 @@ export class Pane {
   }
 
   private async endProgram(): Promise<void> {
-    if (!this.isProgramGone) await endProcessTree(this.pty.pid, 'SIGHUP');
-    const dropping = setInterval(() => this.screen.dropBacklog(), LAST_OUTPUT_MS);
+    if (!this.hasProgramExited) await endProcessTree(this.pty.pid, 'SIGHUP');
+    const dropping = setInterval(() => this.screen.dropBacklog(), FINAL_OUTPUT_MS);
     await this.exited;
     clearInterval(dropping);
   }
@@ -144,33 +146,61 @@ export class Pane {
   }
 
   /** Most programs redraw only for a size that has really changed, so it is one column off for a moment. */
-  private askForRedraw(): void {
+  private requestRedraw(): void {
     const { cols, rows } = this.screen.size;
     this.pty.resize({ cols: cols - 1, rows });
-    setTimeout(() => this.pty.resize(this.screen.size), WRONG_SIZE_MS);
+    setTimeout(() => this.pty.resize(this.screen.size), REDRAW_RESIZE_MS);
   }
 
   private changed(): void {
-    this.pacer.request();
-    this.gather('ring', { kind: 'ring', pane: this.id });
+    this.frames.request();
+    this.addToBatch('ring', { kind: 'ring', pane: this.id });
   }
 
-  private noteStatus(report: string): void {
+  private setProgramStatus(report: string): void {
     const id = /(?:^|:)id=([^:]{0,128})/.exec(report)?.[1] ?? '';
     if (/(?:^|:)state=clear(?::|$)/.test(report)) this.programStatus.delete(id);
     else if (this.programStatus.has(id) || this.programStatus.size < MAX_STATUS_REPORTS) {
       this.programStatus.set(id, report.slice(0, MAX_STATUS_LENGTH));
     }
-    this.gather('state', { kind: 'state', state: this.state });
+    this.addToBatch('state', { kind: 'state', state: this.state });
   }
 
-  private gather(key: string, event: KeeperEvent): void {
-    if (this.gathered.size === 0) this.gathering.refresh();
-    this.gathered.set(key, event);
+  private addToBatch(key: string, event: KeeperEvent): void {
+    if (this.batch.size === 0) this.batchTimer.refresh();
+    this.batch.set(key, event);
   }
 
-  private announceGathered(): void {
-    for (const [key, event] of this.gathered) this.host.announce(event, `${key} ${this.id}`);
-    this.gathered.clear();
+  private flushBatch(): void {
+    for (const [key, event] of this.batch) this.host.emit(event, `${key} ${this.id}`);
+    this.batch.clear();
+  }
+}
+
+/** Runs an action at once after a key or an idle period, and otherwise once a frame. */
+class FrameLimiter {
+  private credit = BURST;
+  private creditedAt = 0;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly action: () => void) {}
+
+  allowBurst(): void {
+    this.credit = BURST;
+  }
+
+  request(): void {
+    const now = performance.now();
+    this.credit = Math.min(BURST, this.credit + (now - this.creditedAt) / FRAME_MS);
+    this.creditedAt = now;
+    if (this.credit >= 1) this.run();
+    else this.timer ??= setTimeout(() => this.run(), FRAME_MS);
+  }
+
+  private run(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.credit -= 1;
+    this.action();
   }
 }

@@ -2,40 +2,42 @@ import { readSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { type IPty, spawn } from 'node-pty';
 import { CockpitError, hasCode } from '../base/errors.ts';
+import { PANE_VARIABLE } from '../base/processes.ts';
+import { VERSION } from '../base/version.ts';
 import type { Size } from '../screen/screen.ts';
 
-export interface PtyEvents {
+interface PtyEvents {
   output(bytes: Buffer): void;
   exit(code: number, signal: number): void;
 }
 
-interface Unwritten {
+interface PendingWrite {
   bytes: Buffer;
   readonly done?: (error?: Error) => void;
   readonly isReply?: boolean;
 }
 
 /** Input that a program has not read yet. Past this, more is refused whole. */
-const MAX_UNWRITTEN_BYTES = 16 * 1024 * 1024;
+const MAX_PENDING_BYTES = 16 * 1024 * 1024;
 /** Answers to its own queries that a program has not read yet. Past this, more are dropped. */
-const MAX_UNWRITTEN_REPLY_BYTES = 256 * 1024;
+const MAX_PENDING_REPLY_BYTES = 256 * 1024;
 /** Retries of a full terminal start at once and slow down to this. */
 const MAX_RETRY_MS = 50;
 const EAGER_RETRIES = 200;
-/** More than a kernel holds for a terminal, and an end to draining one that an orphan still writes to. */
+/** More than a kernel holds for a terminal, yet a limit, since an orphaned process may keep writing to it. */
 const MAX_DRAIN_BYTES = 1024 * 1024;
 
 /** A program on a pseudo-terminal, with the two things that node-pty lacks: no lost output, and bounded input. */
 export class Pty {
   readonly pid: number;
   private readonly pty: IPty & { fd: number; _socket: Socket };
-  private readonly unwritten: Unwritten[] = [];
-  private unwrittenBytes = 0;
-  private unwrittenReplyBytes = 0;
+  private readonly pending: PendingWrite[] = [];
+  private pendingBytes = 0;
+  private pendingReplyBytes = 0;
   private retries = 0;
   private isOpen = true;
-  private isHeld = false;
-  private pause: NodeJS.Timeout | undefined;
+  private isPaused = false;
+  private pauseTimer: NodeJS.Timeout | undefined;
 
   constructor(
     [program = '', ...args]: readonly string[],
@@ -62,37 +64,37 @@ export class Pty {
   write(input: string, done?: (error?: Error) => void): void {
     const bytes = Buffer.from(input);
     if (!this.isOpen) done?.(notRunning());
-    else if (this.unwrittenBytes + bytes.length > MAX_UNWRITTEN_BYTES) {
+    else if (this.pendingBytes + bytes.length > MAX_PENDING_BYTES) {
       done?.(new CockpitError('input-refused', 'the program in the pane is not reading its input'));
     } else {
-      this.unwrittenBytes += bytes.length;
-      if (this.unwritten.push({ bytes, done }) === 1) this.flush();
+      this.pendingBytes += bytes.length;
+      if (this.pending.push({ bytes, done }) === 1) this.flush();
     }
   }
 
   /** Answers a query. Answers that wait are joined, since each would otherwise cost far more than its few bytes. */
   reply(text: string): void {
-    if (!this.isOpen || this.unwrittenReplyBytes > MAX_UNWRITTEN_REPLY_BYTES) return;
+    if (!this.isOpen || this.pendingReplyBytes > MAX_PENDING_REPLY_BYTES) return;
     const bytes = Buffer.from(text);
-    const last = this.unwritten.at(-1);
-    this.unwrittenReplyBytes += bytes.length;
+    const last = this.pending.at(-1);
+    this.pendingReplyBytes += bytes.length;
     if (last?.isReply) last.bytes = Buffer.concat([last.bytes, bytes]);
-    else if (this.unwritten.push({ bytes, isReply: true }) === 1) this.flush();
+    else if (this.pending.push({ bytes, isReply: true }) === 1) this.flush();
   }
 
-  /** Leaves the output unread for as long as it is held. */
-  hold(isHeld: boolean): void {
-    if (isHeld === this.isHeld) return;
-    this.isHeld = isHeld;
+  /** Leaves the output unread while paused. */
+  setPaused(isPaused: boolean): void {
+    if (isPaused === this.isPaused) return;
+    this.isPaused = isPaused;
     this.pauseOrResume();
   }
 
-  /** Leaves the output unread for a moment, which soon holds the program up too. */
+  /** Leaves the output unread for a moment, which soon blocks the program too. */
   pauseFor(ms: number): void {
     if (!this.isOpen) return;
-    clearTimeout(this.pause);
-    this.pause = setTimeout(() => {
-      this.pause = undefined;
+    clearTimeout(this.pauseTimer);
+    this.pauseTimer = setTimeout(() => {
+      this.pauseTimer = undefined;
       this.pauseOrResume();
     }, ms);
     this.pauseOrResume();
@@ -104,19 +106,19 @@ export class Pty {
 
   private pauseOrResume(): void {
     if (!this.isOpen) return;
-    if (this.isHeld || this.pause) this.pty.pause();
+    if (this.isPaused || this.pauseTimer) this.pty.pause();
     else this.pty.resume();
   }
 
   private flush(): void {
-    for (let next = this.unwritten[0]; next; next = this.unwritten[0]) {
+    for (let next = this.pending[0]; next; next = this.pending[0]) {
       try {
         const written = writeSync(this.pty.fd, next.bytes);
         this.retries = 0;
-        if (next.isReply) this.unwrittenReplyBytes -= written;
-        else this.unwrittenBytes -= written;
+        if (next.isReply) this.pendingReplyBytes -= written;
+        else this.pendingBytes -= written;
         next.bytes = next.bytes.subarray(written);
-        if (next.bytes.length === 0) this.unwritten.shift()?.done?.();
+        if (next.bytes.length === 0) this.pending.shift()?.done?.();
       } catch (error) {
         if (!hasCode(error, 'EAGAIN')) this.dropInput();
         else if (++this.retries < EAGER_RETRIES) setImmediate(() => this.flush());
@@ -127,15 +129,15 @@ export class Pty {
   }
 
   private dropInput(): void {
-    this.unwrittenBytes = 0;
-    this.unwrittenReplyBytes = 0;
-    for (const { done } of this.unwritten.splice(0)) done?.(notRunning());
+    this.pendingBytes = 0;
+    this.pendingReplyBytes = 0;
+    for (const { done } of this.pending.splice(0)) done?.(notRunning());
   }
 
   private close(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
-    clearTimeout(this.pause);
+    clearTimeout(this.pauseTimer);
     this.dropInput();
     // A paused reader holds what it had read ahead, which this emits.
     this.pty._socket.read();
@@ -153,4 +155,19 @@ export class Pty {
 
 export function notRunning(): CockpitError {
   return new CockpitError('not-running', 'the program in the pane has ended');
+}
+
+/** These describe the terminal that the caller was in, which is not the one that the program gets. */
+const OUTER_TERMINAL =
+  /^(TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|TERMCAP|COLUMNS|LINES|VTE_VERSION|WT_SESSION|TERMINAL_EMULATOR|TERM_SESSION_ID)$|^(ZELLIJ|KITTY_|WEZTERM_|ITERM_|LC_TERMINAL|GHOSTTY_|ALACRITTY_|KONSOLE_)/;
+
+export function terminalEnvironment(pane: string, env: Readonly<Record<string, string>>): Record<string, string> {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !OUTER_TERMINAL.test(name))),
+    TERM: 'xterm-256color',
+    COLORTERM: 'truecolor',
+    TERM_PROGRAM: 'cockpit',
+    TERM_PROGRAM_VERSION: VERSION,
+    [PANE_VARIABLE]: pane,
+  };
 }

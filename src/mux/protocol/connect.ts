@@ -8,12 +8,13 @@ import { dial, dialOrStart } from '../base/dial.ts';
 import { CockpitError, DISCONNECTED, hasCode } from '../base/errors.ts';
 import { absoluteHome, makePrivateFolder, type Paths } from '../base/paths.ts';
 import { PANE_VARIABLE, startDetached } from '../base/processes.ts';
+import { VERSION } from '../base/version.ts';
 import type { CockpitApi } from './api/index.ts';
 import type { Hello } from './api/server.ts';
 import { closeOnHang, outOfFiles } from './heartbeat.ts';
 import type { Remote, Result } from './method.ts';
 import { Peer } from './peer.ts';
-import { PROTOCOL, VERSION } from './version.ts';
+import { PROTOCOL } from './version.ts';
 
 export interface Connection extends Remote<CockpitApi> {
   readonly welcome: Result<CockpitApi['hello']>;

@@ -1,7 +1,7 @@
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
 import type { Config } from '../config/schema.ts';
-import type { Terminal } from '../screen/terminal.ts';
+import type { Terminal } from '../screen/screen.ts';
 import type { Author } from './api/author.ts';
 import type { PaneState, SpawnRequest } from './api/keeper.ts';
 import type { Hello } from './api/server.ts';

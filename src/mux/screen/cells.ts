@@ -1,17 +1,17 @@
-import { Attribute, DEFAULT_COLOR, type Row, type Run } from './screen.ts';
+import { Attribute, type CellRun, DEFAULT_COLOR, type Row } from './screen.ts';
 
-export const BLANK: Run = [' ', 1, DEFAULT_COLOR, DEFAULT_COLOR, 0];
+export const BLANK: CellRun = [' ', 1, DEFAULT_COLOR, DEFAULT_COLOR, 0];
 const CONTROLS = /[\x00-\x1f\x7f-\x9f]/g;
 
 /** A row, cell by cell. The second half of a wide character has no text. */
 export class Cells {
   readonly texts: string[];
   /** The run that gives each cell its style. */
-  readonly styles: Run[];
+  readonly styles: CellRun[];
 
   constructor(readonly width: number) {
     this.texts = new Array<string>(width).fill(' ');
-    this.styles = new Array<Run>(width).fill(BLANK);
+    this.styles = new Array<CellRun>(width).fill(BLANK);
   }
 
   static of(row: Row, width: number): Cells {
@@ -44,7 +44,7 @@ export class Cells {
   }
 }
 
-export function sameStyle(a: Run, b: Run): boolean {
+export function sameStyle(a: CellRun, b: CellRun): boolean {
   if (a === b) return true;
   const sameAttributes = ((a[4] ^ b[4]) & ~Attribute.grapheme) === 0;
   return sameAttributes && a[2] === b[2] && a[3] === b[3] && a[5] === b[5] && a[6] === b[6];

@@ -1,4 +1,4 @@
-const BASIC = [
+const BASIC_COLORS = [
   0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f, 0xff0000, 0x00ff00,
   0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
 ];
@@ -6,7 +6,7 @@ const CUBE = [0, 0x5f, 0x87, 0xaf, 0xd7, 0xff];
 
 /** xterm's 256 colours, as 0xrrggbb. */
 export const XTERM_COLORS: readonly number[] = [
-  ...BASIC,
+  ...BASIC_COLORS,
   ...CUBE.flatMap((r) => CUBE.flatMap((g) => CUBE.map((b) => (r << 16) | (g << 8) | b))),
   ...Array.from({ length: 24 }, (_, step) => (8 + step * 10) * 0x010101),
 ];
@@ -20,7 +20,7 @@ export function isLight(rgb: number): boolean {
   return 0.299 * red + 0.587 * green + 0.114 * blue > 127;
 }
 
-/** The index of the nearest colour among `from` to `to`, less one. */
+/** The index of the nearest colour from `from` up to, but not including, `to`. */
 export function nearestColor(rgb: number, from: number, to: number): number {
   const [red, green, blue] = channelsOf(rgb);
   const distances = XTERM_COLORS.slice(from, to).map((color) => {

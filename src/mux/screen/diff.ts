@@ -1,6 +1,6 @@
 import { type Cursor, EMPTY_ROW, type Modes, type Row, type Screen, type Size } from './screen.ts';
 
-/** What turns one screen into another. Fields that did not change are left out, but for the cursor. */
+/** What turns one screen into another. Fields that did not change are left out, except the cursor. */
 export interface ScreenDiff {
   size?: Size;
   /** How far the old rows move up before `rows` replace some of them. */

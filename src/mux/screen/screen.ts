@@ -24,7 +24,7 @@ export const UNDERLINE_SHIFT = 8;
  * Cells in one style. Either each code unit is a cell, or the run is marked as a single grapheme.
  * So a run can be cut without measuring it again.
  */
-export type Run = readonly [
+export type CellRun = readonly [
   text: string,
   cells: number,
   fg: number,
@@ -35,7 +35,7 @@ export type Run = readonly [
 ];
 
 /** Blank cells at the end are left out. Rows are never mutated: the same object means the same cells. */
-export type Row = readonly Run[];
+export type Row = readonly CellRun[];
 
 /** Larger than any display, and small enough that a screen fits in a frame. */
 export const MAX_SIDE = 1000;
@@ -73,6 +73,22 @@ export interface Screen {
   readonly title: string;
 }
 
+/** The scrollback, then the screen. */
+export interface PaneHistory {
+  readonly rows: Row[];
+  /** The indexes of the rows that continue the one above. */
+  readonly wrapped: number[];
+}
+
+/** What a program tells its terminal, other than what to draw. */
+export type TerminalSignal = { readonly kind: 'bell' } | { readonly kind: 'clipboard'; readonly base64: string };
+
+/** The colours of the person's terminal, as 0xrrggbb, for programs that ask. */
+export interface Palette {
+  readonly foreground: number;
+  readonly background: number;
+}
+
 export const DEFAULT_MODES: Modes = {
   applicationCursor: false,
   bracketedPaste: false,
@@ -104,4 +120,14 @@ export function screenText(screen: Screen): string {
     .map((row) => rowText(row).trimEnd())
     .join('\n')
     .trimEnd();
+}
+
+/** How the server reaches a terminal. The keeper's panes implement it, and so do tmux's. */
+export interface Terminal {
+  /** The screen now. For live state only: no chat item ever comes from it. */
+  read(): Promise<Screen>;
+  /** Resolves once the terminal has taken the input whole; rejects if its program has gone. */
+  send(input: string): Promise<void>;
+  /** The doorbell: it says that there was output, but not what. Returns a function that stops listening. */
+  onRing(listener: () => void): () => void;
 }

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
-import { PROTOCOL, VERSION } from '../protocol/version.ts';
+import { VERSION } from '../base/version.ts';
+import { PROTOCOL } from '../protocol/version.ts';
 
 /** No banner holds a NUL. This line keeps its form in every release, so that any two can tell how they differ. */
 const MARKER = '\0cockpit-stdio ';

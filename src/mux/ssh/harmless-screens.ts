@@ -1,7 +1,7 @@
 import { printableLine } from '../../transcript/text/printable.ts';
-import type { History } from '../protocol/api/screens.ts';
 import type { ScreenDiff } from '../screen/diff.ts';
-import { DEFAULT_MODES, type Modes, type Row, type Run } from '../screen/screen.ts';
+import type { PaneHistory } from '../screen/screen.ts';
+import { type CellRun, DEFAULT_MODES, type Modes, type Row } from '../screen/screen.ts';
 
 /** No emulator leaves one of these in a cell. */
 const CONTROL = /\p{Cc}/gu;
@@ -17,14 +17,15 @@ export function harmlessDiff(diff: ScreenDiff): ScreenDiff {
   };
 }
 
-export function harmlessHistory(history: History): History {
+export function harmlessHistory(history: PaneHistory): PaneHistory {
   return { ...history, rows: history.rows.map(harmlessRow) };
 }
 
 function harmlessRow(row: Row): Row {
   // Replaced rather than removed, so that each run keeps its width.
-  const clean = (field: Run[number]): Run[number] => (typeof field === 'string' ? field.replace(CONTROL, '?') : field);
-  return row.map((run) => run.map(clean) as unknown as Run);
+  const clean = (field: CellRun[number]): CellRun[number] =>
+    typeof field === 'string' ? field.replace(CONTROL, '?') : field;
+  return row.map((run) => run.map(clean) as unknown as CellRun);
 }
 
 function harmlessModes(modes: Modes): Modes {

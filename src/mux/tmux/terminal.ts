@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import { screenFromAnsi } from '../screen/emulator/emulator.ts';
-import type { Screen } from '../screen/screen.ts';
-import type { Terminal } from '../screen/terminal.ts';
+import type { Screen, Terminal } from '../screen/screen.ts';
 import { Doorbell } from './doorbell.ts';
 import type { Tmux } from './tmux.ts';
 

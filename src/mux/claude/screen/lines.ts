@@ -1,4 +1,4 @@
-import { type Row, type Run, rowText, type Screen } from '../../screen/screen.ts';
+import { type CellRun, type Row, rowText, type Screen } from '../../screen/screen.ts';
 
 export interface ScreenLine {
   /** As long as the row's text, less blanks at the end, so that an index finds its run. */
@@ -27,7 +27,7 @@ export function indentOf({ text }: ScreenLine): number {
   return text.search(/\S/);
 }
 
-export function runAt({ row }: ScreenLine, index: number): Run | undefined {
+export function runAt({ row }: ScreenLine, index: number): CellRun | undefined {
   let end = 0;
   for (const run of row) {
     end += run[0].length;

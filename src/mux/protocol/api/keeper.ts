@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
 import { Environment, NoParams, Nothing, Nullable, SizeSchema } from './common.ts';
-import { History, Palette, ScreenDiffSchema, Signal } from './screens.ts';
+import { HistorySchema, PaletteSchema, ScreenDiffSchema, SignalSchema } from './screens.ts';
 
 const pane = Type.String();
 const OfPane = Type.Object({ pane });
@@ -32,7 +32,7 @@ export const KeeperEvent = Type.Union([
   Type.Object({ kind: Type.Literal('state'), state: PaneState }),
   Type.Object({ kind: Type.Literal('removed'), pane }),
   Type.Object({ kind: Type.Literal('ring'), pane }),
-  Type.Object({ kind: Type.Literal('signal'), pane, signal: Signal }),
+  Type.Object({ kind: Type.Literal('signal'), pane, signal: SignalSchema }),
 ]);
 export type KeeperEvent = Static<typeof KeeperEvent>;
 
@@ -46,14 +46,14 @@ export const keeperApi = {
   environment: { access: 'reads', params: OfPane, result: Nullable(Environment) },
   write: { access: 'writes', params: Type.Object({ pane, input: Type.String() }), result: Nothing },
   resize: { access: 'writes', params: Type.Object({ pane, size: SizeSchema }), result: Nothing },
-  palette: { access: 'writes', params: Palette, result: Nothing },
+  palette: { access: 'writes', params: PaletteSchema, result: Nothing },
   /** Ends the whole process tree, gently first, and replies once it is gone. The pane stays, with its last screen. */
   end: { access: 'writes', params: OfPane, result: Nothing },
   /** Ends it, and forgets its screen and environment. */
   remove: { access: 'writes', params: OfPane, result: Nothing },
   /** The whole screen, as its difference from an empty one. */
   read: { access: 'reads', params: OfPane, result: ScreenDiffSchema },
-  history: { access: 'reads', params: OfPane, result: History },
+  history: { access: 'reads', params: OfPane, result: HistorySchema },
   /** Differences, starting from an empty screen. It goes on through the pane's absence, removal and restart. */
   watch: { access: 'reads', params: OfPane, event: ScreenDiffSchema },
   stop: { access: 'writes', params: NoParams, result: Nothing },

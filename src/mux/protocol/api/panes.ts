@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import type { Api } from '../method.ts';
 import { NoParams, Nothing, SizeSchema } from './common.ts';
-import { History, Palette, ScreenDiffSchema, Signal } from './screens.ts';
+import { HistorySchema, PaletteSchema, ScreenDiffSchema, SignalSchema } from './screens.ts';
 import { SessionRef } from './sessions.ts';
 
 /** A session's id, or a shell's. */
@@ -17,8 +17,8 @@ export const panesApi = {
   'panes.watch': { access: 'reads', params: OfPane, event: ScreenDiffSchema },
   /** Has no events. While it lasts the pane counts as on screen, for a client that watches it at the keeper. */
   'panes.show': { access: 'reads', params: OfPane, event: Nothing },
-  'panes.signals': { access: 'reads', params: NoParams, event: Type.Object({ pane, signal: Signal }) },
-  'panes.history': { access: 'reads', params: OfPane, result: History },
+  'panes.signals': { access: 'reads', params: NoParams, event: Type.Object({ pane, signal: SignalSchema }) },
+  'panes.history': { access: 'reads', params: OfPane, result: HistorySchema },
   'panes.capture': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Type.String() },
   /** Typing makes the caller the pane's owner, unless it is `passive`, as a focus report or a moving mouse is. */
   'panes.input': {
@@ -32,7 +32,7 @@ export const panesApi = {
     params: Type.Object({ pane, size: SizeSchema, claim: Type.Boolean() }),
     result: Nothing,
   },
-  'panes.palette': { access: 'writes', params: Palette, result: Nothing },
+  'panes.palette': { access: 'writes', params: PaletteSchema, result: Nothing },
   /** While it lasts the pane has the caller's focus. The events are the `panes.switch` calls made inside it. */
   'panes.focus': { access: 'writes', params: OfPane, event: SwitchRequest },
   /** Whether the caller runs in a pane that has a client's focus. */

@@ -1,4 +1,4 @@
-import { type Static, Type } from '@sinclair/typebox';
+import { Type } from '@sinclair/typebox';
 import type { ScreenDiff } from '../../screen/diff.ts';
 import { MAX_SIDE, type Row } from '../../screen/screen.ts';
 import { Nullable, SizeSchema } from './common.ts';
@@ -23,17 +23,11 @@ export const ScreenDiffSchema = Type.Unsafe<ScreenDiff>(
   }),
 );
 
-/** Scrollback, then the screen. `wrapped` lists the rows that continue the one above. */
-export const History = Type.Object({ rows: Type.Array(RowSchema), wrapped: Type.Array(Type.Integer()) });
-export type History = Static<typeof History>;
+export const HistorySchema = Type.Object({ rows: Type.Array(RowSchema), wrapped: Type.Array(Type.Integer()) });
 
-/** What a program tells its terminal apart from cells. */
-export const Signal = Type.Union([
+export const SignalSchema = Type.Union([
   Type.Object({ kind: Type.Literal('bell') }),
   Type.Object({ kind: Type.Literal('clipboard'), base64: Type.String({ pattern: '^[A-Za-z0-9+/=]*$' }) }),
 ]);
-export type Signal = Static<typeof Signal>;
 
-/** The colours of the person's terminal, as 0xrrggbb, for programs that ask. */
-export const Palette = Type.Object({ foreground: Type.Integer(), background: Type.Integer() });
-export type Palette = Static<typeof Palette>;
+export const PaletteSchema = Type.Object({ foreground: Type.Integer(), background: Type.Integer() });

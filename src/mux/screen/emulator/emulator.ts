@@ -1,22 +1,17 @@
 import xterm, { type Terminal } from '@xterm/headless';
-import type { History, Palette, Signal } from '../../protocol/api/screens.ts';
-import { DEFAULT_MODES, type Modes, type Run, type Screen, type Size } from '../screen.ts';
-import { fixEraseAbove, limitCounts } from './arguments.ts';
-import { limitCellExtras } from './extras.ts';
-import { type Core, coreOf } from './internals.ts';
-import { limitLinks } from './links.ts';
-import { limitPayloads, onClipboardWrite } from './payloads.ts';
-import { answerQueries } from './queries.ts';
-import { Requests } from './requests.ts';
-import { RowReader } from './row-reader.ts';
-import { readRow } from './rows.ts';
+import type { Palette, PaneHistory, TerminalSignal } from '../screen.ts';
+import { type CellRun, DEFAULT_MODES, type Modes, type Screen, type Size } from '../screen.ts';
+import { coreOf, type XtermCore } from './internals.ts';
+import { fixEraseAbove, limitCellExtras, limitCounts, limitLinks, limitPayloads, onClipboardWrite } from './limits.ts';
+import { answerQueries, ModeTracker } from './queries.ts';
+import { RowReader, readRow } from './row-reader.ts';
 import { SlicedParser } from './sliced-parser.ts';
 import { widths } from './widths.ts';
 
-/** What an emulator needs from, and tells, whatever holds its program. */
+/** The emulator's callbacks to the pane that owns it. */
 export interface EmulatorHost {
   reply(text: string): void;
-  signal(signal: Signal): void;
+  signal(signal: TerminalSignal): void;
   /** The body of an OSC 7501 report. */
   programStatus(report: string): void;
   /** The screen has changed without new output. */
@@ -35,7 +30,7 @@ const NO_HOST: EmulatorHost = {
 
 const SYNCHRONIZED_OUTPUT = 2026;
 /** A program that begins a synchronised update and never ends it is shown anyway after this long. */
-const MAX_HOLD_MS = 1000;
+const MAX_FREEZE_MS = 1000;
 const MAX_TITLE_LENGTH = 512;
 /** In a history's size, a run's marks and link count as one more run for each this many characters. */
 const CHARACTERS_PER_RUN = 16;
@@ -43,13 +38,13 @@ const CHARACTERS_PER_RUN = 16;
 /** Turns a program's output into screens. */
 export class Emulator {
   private readonly terminal: Terminal;
-  private readonly core: Core;
+  private readonly core: XtermCore;
   private readonly rows: RowReader;
-  private readonly requests: Requests;
+  private readonly modeTracker: ModeTracker;
   private readonly parser: SlicedParser;
   private modes = DEFAULT_MODES;
   private title = '';
-  private held: { screen: Screen; timer: NodeJS.Timeout } | undefined;
+  private frozen: { screen: Screen; timer: NodeJS.Timeout } | undefined;
 
   constructor(
     size: Size,
@@ -76,7 +71,7 @@ export class Emulator {
     limitCellExtras(this.core);
     this.listenForSignals();
     this.honourSynchronizedOutput();
-    this.requests = new Requests(terminal, host.reply);
+    this.modeTracker = new ModeTracker(terminal, host.reply);
     answerQueries(terminal, host.reply, host.palette);
     // Last, so that its handlers run first.
     this.parser = new SlicedParser(this.core);
@@ -102,11 +97,11 @@ export class Emulator {
     try {
       this.parser.parseUntil(deadline);
     } catch (error) {
-      this.rows.touch();
+      this.rows.markDirty();
       throw error;
     }
     // In the middle of a write, xterm has not said yet which rows it has touched.
-    if (this.parser.hasBacklog) this.rows.touch();
+    if (this.parser.hasBacklog) this.rows.markDirty();
   }
 
   get hasBacklog(): boolean {
@@ -120,16 +115,16 @@ export class Emulator {
 
   resize({ cols, rows }: Size): void {
     this.terminal.resize(cols, rows);
-    this.rows.forget();
-    this.release();
+    this.rows.clear();
+    this.endSynchronizedUpdate();
   }
 
   /** In the middle of a synchronised update, the screen from before it. */
   screen(): Screen {
-    if (this.held) return this.held.screen;
+    if (this.frozen) return this.frozen.screen;
     const { size } = this;
     const { x, y } = this.core.buffer;
-    const cursor = { x: Math.min(x, size.cols - 1), y, shape: this.requests.cursorShape };
+    const cursor = { x: Math.min(x, size.cols - 1), y, shape: this.modeTracker.cursorShape };
     return {
       size,
       rows: this.rows.read(size.cols, size.rows),
@@ -140,7 +135,7 @@ export class Emulator {
   }
 
   /** The last rows of the scrollback and the screen: as many as have `maxRuns` runs between them. */
-  history(maxRuns: number): History {
+  history(maxRuns: number): PaneHistory {
     const { lines, ybase } = this.core.buffer;
     const rows = [];
     const wrapped = [];
@@ -155,14 +150,14 @@ export class Emulator {
   }
 
   /** Ends a synchronised update, whether or not the program has. */
-  release(): void {
-    clearTimeout(this.held?.timer);
-    this.held = undefined;
-    this.rows.touch();
+  endSynchronizedUpdate(): void {
+    clearTimeout(this.frozen?.timer);
+    this.frozen = undefined;
+    this.rows.markDirty();
   }
 
   dispose(): void {
-    this.release();
+    this.endSynchronizedUpdate();
     this.terminal.dispose();
   }
 
@@ -176,8 +171,8 @@ export class Emulator {
       alternateScreen: buffer.active.type === 'alternate',
       mouse: modes.mouseTrackingMode,
       sgrMouse: this.core.coreMouseService.activeEncoding !== 'DEFAULT',
-      kittyFlags: this.requests.kittyFlags,
-      modifyOtherKeys: this.requests.modifyOtherKeys,
+      kittyFlags: this.modeTracker.kittyFlags,
+      modifyOtherKeys: this.modeTracker.modifyOtherKeys,
     };
     for (const mode in now) if (now[mode as keyof Modes] !== this.modes[mode as keyof Modes]) this.modes = now;
     return this.modes;
@@ -200,25 +195,25 @@ export class Emulator {
   private honourSynchronizedOutput(): void {
     const { parser } = this.terminal;
     const giveUp = (): void => {
-      this.release();
+      this.endSynchronizedUpdate();
       this.host.changed();
     };
     parser.registerCsiHandler({ prefix: '?', final: 'h' }, (modes) => {
       if (modes.includes(SYNCHRONIZED_OUTPUT)) {
         // In the middle of a write, xterm has not said yet which rows it has touched.
-        this.rows.touch();
-        this.held ??= { screen: this.screen(), timer: setTimeout(giveUp, MAX_HOLD_MS).unref() };
+        this.rows.markDirty();
+        this.frozen ??= { screen: this.screen(), timer: setTimeout(giveUp, MAX_FREEZE_MS).unref() };
       }
       return false;
     });
     parser.registerCsiHandler({ prefix: '?', final: 'l' }, (modes) => {
-      if (modes.includes(SYNCHRONIZED_OUTPUT)) this.release();
+      if (modes.includes(SYNCHRONIZED_OUTPUT)) this.endSynchronizedUpdate();
       return false;
     });
   }
 }
 
-function extraLength([text, cells, , , , link = '']: Run): number {
+function extraLength([text, cells, , , , link = '']: CellRun): number {
   return Math.max(0, text.length - cells) + link.length;
 }
 

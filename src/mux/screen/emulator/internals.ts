@@ -28,7 +28,7 @@ interface Parser {
   registerOscHandler(id: number, handler: { start(): void; put: PutPayload; end(isWhole: boolean): boolean }): void;
 }
 
-export interface Core {
+export interface XtermCore {
   readonly buffer: {
     readonly ybase: number;
     readonly x: number;
@@ -65,12 +65,12 @@ export interface LinkService {
   getLinkData(id: number): { uri: string } | undefined;
 }
 
-export function coreOf(terminal: Terminal): Core {
-  return (terminal as unknown as { _core: Core })._core;
+export function coreOf(terminal: Terminal): XtermCore {
+  return (terminal as unknown as { _core: XtermCore })._core;
 }
 
 export const WORDS_PER_CELL = 3;
-export const Content = { codePoint: 0x1fffff, combined: 0x200000, widthShift: 22 } as const;
+export const CellContent = { codePoint: 0x1fffff, combined: 0x200000, widthShift: 22 } as const;
 export const ColorMode = { mask: 0x3000000, basic: 0x1000000, palette: 0x2000000, rgb: 0x3000000 } as const;
 export const Foreground = {
   inverse: 0x4000000,

@@ -1,7 +1,7 @@
 import type { IFunctionIdentifier } from '@xterm/headless';
-import type { Core } from './internals.ts';
+import type { XtermCore } from './internals.ts';
 
-/** No other byte costs more than a row's work, so this many take a few milliseconds at worst. */
+/** Outside the sequences below, no byte costs more than a row's work, so this many take a few milliseconds at worst. */
 const SLICE_LENGTH = 512;
 /** Each of these can cost a whole screen's work for a few bytes. */
 const COSTLY_CSI: readonly IFunctionIdentifier[] = [
@@ -21,7 +21,7 @@ export class SlicedParser {
   private readonly backlog: Output[] = [];
   private deadline = 0;
 
-  constructor(private readonly core: Core) {
+  constructor(private readonly core: XtermCore) {
     const stopIfLate = (): Promise<boolean> | false => performance.now() > this.deadline && STOP;
     for (const id of COSTLY_CSI) core._inputHandler.registerCsiHandler(id, stopIfLate);
     for (const id of COSTLY_ESC) core._inputHandler.registerEscHandler(id, stopIfLate);
@@ -35,7 +35,7 @@ export class SlicedParser {
     this.backlog.push(output);
   }
 
-  /** Always gets further. If it throws, the rest of that slice is lost. */
+  /** Always makes progress. If it throws, the rest of that slice is lost. */
   parseUntil(deadline: number): void {
     const handler = this.core._inputHandler;
     this.deadline = deadline;

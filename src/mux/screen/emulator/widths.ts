@@ -9,17 +9,17 @@ const EMOJI_PRESENTATION = 0xfe0f;
 const NARROW = packCharacter(Ending.other, 1, false);
 const KEYCAP_BASE = packCharacter(Ending.emoji, 1, false);
 
-/** One more than what `alone` gives, or 0. A map would grow by 50 MB for a program that prints all of Unicode. */
-const known = new Uint8Array(0x110000);
+/** Each code point's properties plus one, or 0 if not yet computed. A Map would grow by 50 MB for a program that prints all of Unicode. */
+const cache = new Uint8Array(0x110000);
 
-function alone(codePoint: number): number {
-  let character = (known[codePoint] as number) - 1;
+function propertiesOf(codePoint: number): number {
+  let character = (cache[codePoint] as number) - 1;
   if (character < 0) {
     const text = String.fromCodePoint(codePoint);
     const flag = /\p{Regional_Indicator}/u.test(text);
     const ending = flag ? Ending.halfFlag : /\p{Emoji}/u.test(text) ? Ending.emoji : Ending.other;
     character = packCharacter(ending, flag ? 1 : Math.min(2, widthOf(text)), false);
-    known[codePoint] = character + 1;
+    cache[codePoint] = character + 1;
   }
   return character;
 }
@@ -31,10 +31,10 @@ function isSkinTone(codePoint: number): boolean {
 /** Gives the emulator the same widths as the chat and the painter, one code point at a time. */
 export const widths: IUnicodeVersionProvider = {
   version: 'cockpit',
-  wcwidth: (codePoint) => cellsOf(alone(codePoint)) as 0 | 1 | 2,
+  wcwidth: (codePoint) => cellsOf(propertiesOf(codePoint)) as 0 | 1 | 2,
   charProperties(codePoint, preceding) {
     if (codePoint < 0x7f) return codePoint >= 0x23 && codePoint <= 0x39 ? KEYCAP_BASE : NARROW;
-    const character = alone(codePoint);
+    const character = propertiesOf(codePoint);
     const cells = cellsOf(preceding);
     if (cells === 0) return character;
 

@@ -6,9 +6,9 @@ import type { Log } from '../../base/log.ts';
 import type { Paths } from '../../base/paths.ts';
 import { startDetached } from '../../base/processes.ts';
 import type { KeeperApi, KeeperEvent, PaneState } from '../../protocol/api/keeper.ts';
-import type { Signal } from '../../protocol/api/screens.ts';
 import { outOfFiles, startHeartbeat } from '../../protocol/heartbeat.ts';
 import { Peer } from '../../protocol/peer.ts';
+import type { TerminalSignal } from '../../screen/screen.ts';
 
 export type KeeperPeer = Peer<KeeperApi>;
 
@@ -20,7 +20,7 @@ export class KeeperLink {
   readonly states = new Map<string, PaneState>();
   readonly changes = new Listeners<[pane: string, state: PaneState | undefined]>();
   readonly rings = new Listeners<[pane: string]>();
-  readonly signals = new Listeners<[pane: string, signal: Signal]>();
+  readonly signals = new Listeners<[pane: string, signal: TerminalSignal]>();
   readonly connections = new Listeners<[KeeperPeer]>();
   /** Says why, every second for as long as the keeper hangs. */
   readonly alerts = new Listeners<[message: string]>();

@@ -1,11 +1,10 @@
 import { CockpitError, usageError } from '../../base/errors.ts';
 import type { Config } from '../../config/schema.ts';
 import type { PaneState, SpawnRequest } from '../../protocol/api/keeper.ts';
-import type { Palette } from '../../protocol/api/screens.ts';
 import type { Caller, Panes } from '../../protocol/service.ts';
 import { applyDiff } from '../../screen/diff.ts';
+import type { Palette, Terminal } from '../../screen/screen.ts';
 import { EMPTY_SCREEN } from '../../screen/screen.ts';
-import type { Terminal } from '../../screen/terminal.ts';
 import type { KeeperLink } from './keeper-link.ts';
 import { Mirrors } from './mirrors.ts';
 import { Sizes } from './sizes.ts';

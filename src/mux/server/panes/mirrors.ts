@@ -1,7 +1,7 @@
 import { Listeners } from '../../base/listeners.ts';
 import type { StreamWriter, Subscription } from '../../protocol/method.ts';
+import { feedScreens } from '../../protocol/screen-feed.ts';
 import { applyDiff, type ScreenDiff } from '../../screen/diff.ts';
-import { feedScreens } from '../../screen/feed.ts';
 import { EMPTY_SCREEN, type Screen } from '../../screen/screen.ts';
 import type { KeeperLink } from './keeper-link.ts';
 

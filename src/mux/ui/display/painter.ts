@@ -1,5 +1,5 @@
 import { BLANK, Cells, sameStyle } from '../../screen/cells.ts';
-import { Attribute, type Cursor, EMPTY_ROW, type Row, type Run, type Size } from '../../screen/screen.ts';
+import { Attribute, type CellRun, type Cursor, EMPTY_ROW, type Row, type Size } from '../../screen/screen.ts';
 import { type ColorDepth, linkSequence, sgrOf } from './sgr.ts';
 
 export interface Rect extends Size {
@@ -37,7 +37,7 @@ export class Painter {
   private cursor: Cursor | null = null;
   private shape = 0;
   private out = '';
-  private style: Run = BLANK;
+  private style: CellRun = BLANK;
   /** Where the terminal's cursor is; -1 when that cannot be known. */
   private x = -1;
   private y = -1;
@@ -120,7 +120,8 @@ export class Painter {
     // Terminals disagree on the width of a cluster, so one can spill over what follows it.
     let spilled = false;
     for (let x = 0; x < width; x++) {
-      if (!spilled && texts[x] === before.texts[x] && sameStyle(styles[x] as Run, before.styles[x] as Run)) continue;
+      if (!spilled && texts[x] === before.texts[x] && sameStyle(styles[x] as CellRun, before.styles[x] as CellRun))
+        continue;
       if (x >= end) {
         this.moveTo(x, y);
         this.setStyle(BLANK);
@@ -130,14 +131,14 @@ export class Painter {
       if (texts[x] === '') continue;
       spilled ||= isCluster(before.texts[x] as string);
       while (this.y === y && this.x >= 0 && this.x < x && x - this.x <= MAX_REWRITTEN_GAP) {
-        this.writeCell(this.x, y, texts[this.x] as string, styles[this.x] as Run);
+        this.writeCell(this.x, y, texts[this.x] as string, styles[this.x] as CellRun);
       }
-      this.writeCell(x, y, texts[x] as string, styles[x] as Run);
+      this.writeCell(x, y, texts[x] as string, styles[x] as CellRun);
       spilled ||= isCluster(texts[x] as string);
     }
   }
 
-  private writeCell(x: number, y: number, text: string, style: Run): void {
+  private writeCell(x: number, y: number, text: string, style: CellRun): void {
     this.moveTo(x, y);
     this.setStyle(style);
     if (!(style[4] & Attribute.grapheme)) {
@@ -158,7 +159,7 @@ export class Painter {
     this.y = y;
   }
 
-  private setStyle(style: Run): void {
+  private setStyle(style: CellRun): void {
     if (sameStyle(style, this.style)) return;
     this.out += sgrOf(style, this.depth);
     if ((style[5] ?? '') !== (this.style[5] ?? '')) this.out += linkSequence(style[5] ?? '');

@@ -1,7 +1,7 @@
 import { measured } from '../../../transcript/text/cells.ts';
 import type { Color, Line, Style } from '../../../transcript/text/line.ts';
 import { isPlain } from '../../../transcript/text/width.ts';
-import { Attribute, DEFAULT_COLOR, RGB, type Row, type Run } from '../../screen/screen.ts';
+import { Attribute, type CellRun, DEFAULT_COLOR, RGB, type Row } from '../../screen/screen.ts';
 
 const ATTRIBUTES = ['bold', 'dim', 'italic', 'underline', 'inverse', 'strike'] as const;
 
@@ -17,14 +17,14 @@ export function rowOf(line: Line): Row {
   return row;
 }
 
-function runsOf(text: string, style: Style): Run[] {
+function runsOf(text: string, style: Style): CellRun[] {
   const attributes = ATTRIBUTES.reduce((all, name) => (style[name] ? all | Attribute[name] : all), 0);
   const [fg, bg] = [colorOf(style.fg), colorOf(style.bg)];
-  const run = (part: string, cells: number, mark: number): Run =>
+  const run = (part: string, cells: number, mark: number): CellRun =>
     style.link ? [part, cells, fg, bg, attributes | mark, style.link] : [part, cells, fg, bg, attributes | mark];
   if (isPlain(text)) return [run(text, text.length, 0)];
 
-  const runs: Run[] = [];
+  const runs: CellRun[] = [];
   let narrow = '';
   for (const [grapheme, cells] of measured(text)) {
     if (grapheme.length === 1 && cells === 1) narrow += grapheme;

@@ -1,5 +1,5 @@
 import { channelsOf, nearestColor, XTERM_COLORS } from '../../screen/colors.ts';
-import { Attribute, BY_NUMBER, DEFAULT_COLOR, RGB, type Run, UNDERLINE_SHIFT } from '../../screen/screen.ts';
+import { Attribute, BY_NUMBER, type CellRun, DEFAULT_COLOR, RGB, UNDERLINE_SHIFT } from '../../screen/screen.ts';
 
 export type ColorDepth = 'true' | 256 | 16;
 
@@ -25,7 +25,7 @@ export function colorDepthOf(env: NodeJS.ProcessEnv): ColorDepth {
 }
 
 /** The sequence that sets a run's style, whatever the style was before. */
-export function sgrOf(run: Run, depth: ColorDepth): string {
+export function sgrOf(run: CellRun, depth: ColorDepth): string {
   const attributes = run[4];
   let codes = '0';
   if (attributes !== 0) for (const [attribute, code] of CODES) if (attributes & attribute) codes += `;${code}`;

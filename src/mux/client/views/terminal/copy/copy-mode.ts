@@ -1,5 +1,4 @@
-import type { History } from '../../../../protocol/api/screens.ts';
-import type { Size } from '../../../../screen/screen.ts';
+import type { PaneHistory, Size } from '../../../../screen/screen.ts';
 import { type InputEvent, type MouseEvent, WHEEL_ROWS } from '../../../../ui/input/events.ts';
 import { patternFor } from '../../../../ui/list/matching.ts';
 import { clamp } from '../../../../ui/modals/scrolling.ts';
@@ -49,7 +48,7 @@ export class CopyMode implements Surface {
   }
 
   /** Takes the whole history, of which the last `screenRows` were on screen. */
-  extend(history: History, screenRows: number): void {
+  extend(history: PaneHistory, screenRows: number): void {
     this.page = new Page(history);
     this.top = Math.max(0, this.page.rows.length - screenRows);
     this.moveTo({ ...this.cursor, y: this.top + this.cursor.y });

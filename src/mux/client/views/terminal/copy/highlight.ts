@@ -1,5 +1,5 @@
 import { Cells } from '../../../../screen/cells.ts';
-import { Attribute, DEFAULT_COLOR, type Row, type Run } from '../../../../screen/screen.ts';
+import { Attribute, type CellRun, DEFAULT_COLOR, type Row } from '../../../../screen/screen.ts';
 
 /** Columns, both included. */
 export type Stretch = readonly [left: number, right: number];
@@ -9,8 +9,8 @@ export function highlighted(row: Row, width: number, selected: Stretch | undefin
   if (!selected && matches.length === 0) return row;
   const { texts, styles } = Cells.of(row, width);
   const covers = ([left, right]: Stretch, x: number): boolean => x >= left && x <= right;
-  return texts.flatMap((text, x): Run[] => {
-    const [, , fg, bg, attributes] = styles[x] as Run;
+  return texts.flatMap((text, x): CellRun[] => {
+    const [, , fg, bg, attributes] = styles[x] as CellRun;
     const cells = texts[x + 1] === '' ? 2 : 1;
     const kind = attributes & Attribute.grapheme;
     if (text === '') return [];

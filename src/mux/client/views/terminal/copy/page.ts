@@ -1,6 +1,5 @@
-import type { History } from '../../../../protocol/api/screens.ts';
 import { Cells } from '../../../../screen/cells.ts';
-import type { Row } from '../../../../screen/screen.ts';
+import type { PaneHistory, Row } from '../../../../screen/screen.ts';
 
 export interface Point {
   readonly x: number;
@@ -16,7 +15,7 @@ export class Page {
   readonly rows: readonly Row[];
   private readonly wrapped: ReadonlySet<number>;
 
-  constructor({ rows, wrapped }: History) {
+  constructor({ rows, wrapped }: PaneHistory) {
     this.rows = rows.length > 0 ? rows : [[]];
     this.wrapped = new Set(wrapped);
   }

@@ -1,7 +1,9 @@
-import { statfsSync, watch } from 'node:fs';
+import { statfsSync, statSync, watch } from 'node:fs';
 import { nearestExisting } from '../../transcript/follow/path-watcher.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
+import { loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 const MEGABYTE = 1024 * 1024;
@@ -9,6 +11,32 @@ const MEGABYTE = 1024 * 1024;
 const FULL_BYTES = MEGABYTE;
 /** A few long transcripts. */
 const LOW_BYTES = 100 * MEGABYTE;
+
+export function checkFolder({ state }: Paths): Finding {
+  const found = statSync(state, { throwIfNoEntry: false });
+  if (!found) return ok('Folder', `${state} will be made on first use`);
+  if (!found.isDirectory() || found.uid !== process.getuid?.()) {
+    return fault('Folder', `${state} is not a folder of yours`, 'Set COCKPIT_HOME to one that is.');
+  }
+  if (found.mode & 0o077) return warning('Folder', `others can look into ${state}`, 'Run "chmod 700" on it.');
+  return ok('Folder', `${state}, private`);
+}
+
+/** `checkBindings` throws for a key or a command that does not exist, which only the client can tell. */
+export async function checkConfig(
+  { configFile }: Paths,
+  checkBindings: (config: Config, file: string) => unknown,
+): Promise<Finding> {
+  try {
+    checkBindings(await loadConfig(configFile), configFile);
+    return ok(
+      'Configuration',
+      statSync(configFile, { throwIfNoEntry: false }) ? configFile : `defaults (no ${configFile})`,
+    );
+  } catch (error) {
+    return fault('Configuration', messageOf(error), 'Correct it; until then the defaults are used.');
+  }
+}
 
 export function checkDisk({ state }: Paths): Finding {
   const { bavail, bsize, files, ffree } = statfsSync(nearestExisting(state));

@@ -1,0 +1,45 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { configDirOf } from '../claude/launch/environment.ts';
+import { type Finding, ok, warning } from './finding.ts';
+
+export function checkHooks(env: NodeJS.ProcessEnv, cwd: string): Finding {
+  for (const file of settingsFiles(env, cwd)) {
+    const disabled = settingsIn(file)?.disableAllHooks;
+    if (disabled === false) break;
+    if (!disabled) continue;
+    const remedy = 'Remove it to have answers sent as data; until then cockpit answers dialogs by keys.';
+    return warning('Hooks', `disableAllHooks is set in ${file}`, remedy);
+  }
+  return ok('Hooks', 'not disabled in your settings or those of this folder');
+}
+
+/** A rule for every command of cockpit's, or for one of those that run any program. */
+const BROAD_RULE = /^Bash\((?:\S*\/)?cockpit(?: (?:new|run|send|answer)\b[^*]*)?[ :]?\*\)$/;
+
+export function checkPermissions(env: NodeJS.ProcessEnv, cwd: string): Finding {
+  for (const file of settingsFiles(env, cwd)) {
+    const allowed = settingsIn(file)?.permissions?.allow;
+    const rule = Array.isArray(allowed) ? allowed.find((each) => BROAD_RULE.test(String(each))) : undefined;
+    if (rule === undefined) continue;
+    const remedy =
+      'An agent can run any program that way, unasked. Allow only what it needs, such as Bash(cockpit ls *).';
+    return warning('Permissions', `${rule} in ${file} allows everything`, remedy);
+  }
+  return ok('Permissions', 'no rule here allows Bash(cockpit *), which would allow everything');
+}
+
+/** Claude Code's settings files, highest precedence first. */
+function settingsFiles(env: NodeJS.ProcessEnv, cwd: string): string[] {
+  const project = ['settings.local.json', 'settings.json'].map((name) => join(cwd, '.claude', name));
+  return [...project, join(configDirOf(env, cwd), 'settings.json')];
+}
+
+function settingsIn(file: string): { disableAllHooks?: unknown; permissions?: { allow?: unknown } } | undefined {
+  try {
+    return JSON.parse(legacyHookDecode(readFileSync(file)));
+  } catch {
+    return undefined;
+  }
+}
