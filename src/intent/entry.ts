@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { type Static, type TObject, type TUnsafe, Type } from '@sinclair/typebox';
-import { type TypeCheck, TypeCompiler } from '@sinclair/typebox/compiler';
+import { validatorOf } from '../transcript/records/validator.ts';
 import { decode, encode, hashOf } from './encoding.ts';
 import { IntentError } from './errors.ts';
 
@@ -78,7 +78,8 @@ const SCHEMAS = new Map<unknown, TObject>([
   ['park', Decision],
   ['reopen', Decision],
 ]);
-const checkers = new Map<TObject, TypeCheck<TObject>>();
+/** Lengths count UTF-16 units, so that every release of cockpit accepts the same entries. ajv warns of the option. */
+const VALIDATOR_OPTIONS = { unicode: false, logger: false } as const;
 
 export function isDecision(entry: Entry): entry is Decision {
   return entry.kind !== 'create' && entry.kind !== 'rename';
@@ -126,10 +127,10 @@ function fieldsOf(bytes: Uint8Array): Record<string, unknown> {
   }
   const schema = SCHEMAS.get(fields.kind);
   if (!schema) throw badEntry('is of no known kind');
-  const checker = checkers.get(schema) ?? TypeCompiler.Compile(schema);
-  checkers.set(schema, checker);
-  if (checker.Check(fields)) return fields;
-  throw badEntry(`has a bad ${checker.Errors(fields).First()?.path.split('/')[1]}`);
+  const validate = validatorOf(schema, VALIDATOR_OPTIONS);
+  if (validate(fields)) return fields;
+  const [error] = validate.errors ?? [];
+  throw badEntry(`has a bad ${error?.instancePath.split('/')[1] ?? error?.params.missingProperty}`);
 }
 
 function badEntry(problem: string): IntentError {

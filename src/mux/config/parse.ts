@@ -19,7 +19,7 @@ export function parseConfig(bytes: Uint8Array): Config {
     const section = settings[key];
     if (isFields(defaults) && isFields(section)) config[key] = { ...defaults, ...section };
   }
-  const validate = validatorOf(Config);
+  const validate = validatorOf(Config, { strictNumbers: true });
   if (!validate(config)) throw new Error(explain(validate.errors?.at(-1) as ErrorObject));
   return config;
 }

@@ -1,9 +1,10 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import type { ErrorObject } from 'ajv';
 import { type Fields, fieldsOf, listOf } from '../../transcript/records/fields.ts';
 import type { LogFormat } from '../../transcript/records/format.ts';
 import { BLOCK_TYPES, type Kinds, Typed } from '../../transcript/records/schemas/parts.ts';
 import { STREAM_INNER_TYPES, STREAM_KINDS } from '../../transcript/records/schemas/stream.ts';
 import { TRANSCRIPT_INNER_TYPES, TRANSCRIPT_KINDS } from '../../transcript/records/schemas/transcript.ts';
+import { validatorOf } from '../../transcript/records/validator.ts';
 import { type Findings, named } from './findings.ts';
 
 type InnerTypes = Readonly<Record<string, { readonly key: string; readonly known: readonly string[] }>>;
@@ -12,21 +13,11 @@ interface Kind {
   readonly schema: Kinds[string];
   readonly subtypes: Map<string, Kind>;
   readonly inner: InnerTypes[string] | undefined;
-  validate?: ValidateFunction;
 }
 
 /** Of a record that is wrong in many places, the first few say enough. */
 const MAX_ERRORS = 5;
-
-// Checking the schemas themselves and tuning the code are most of ajv's start-up; the tests do the first.
-const ajv = new Ajv({
-  allErrors: true,
-  strict: false,
-  meta: false,
-  validateSchema: false,
-  messages: false,
-  code: { optimize: false },
-});
+const VALIDATOR_OPTIONS = { allErrors: true, messages: false, verbose: false };
 
 const UNTYPED: Kind = { schema: Typed, subtypes: new Map(), inner: undefined };
 const KINDS: Readonly<Record<LogFormat, ReadonlyMap<string, Kind>>> = {
@@ -80,11 +71,11 @@ export function checkRecord(record: Fields, format: LogFormat, line: number, fin
 }
 
 function validate(kind: Kind, record: Fields, line: number, findings: Findings): void {
-  kind.validate ??= ajv.compile(kind.schema);
+  const isValid = validatorOf(kind.schema, VALIDATOR_OPTIONS);
   const { type } = record;
-  if (kind.validate(record)) return;
+  if (isValid(record)) return;
   const subject = typeof type === 'string' ? `The ${named(type)} record` : 'The record';
-  const errors = kind.validate.errors?.filter(({ keyword }) => keyword !== 'if') ?? [];
+  const errors = isValid.errors?.filter(({ keyword }) => keyword !== 'if') ?? [];
   for (const error of errors.slice(0, MAX_ERRORS)) {
     const code = error.keyword === 'required' ? 'missing-field' : 'wrong-type';
     findings.add('error', code, line, `${subject} ${faultOf(error, record)}.`);
