@@ -1,4 +1,4 @@
-import { CockpitError, ExitCode, hasCode, messageOf } from '../src/mux/base/errors.ts';
+import { asCockpitError, ExitCode, hasCode, messageOf } from '../src/mux/base/errors.ts';
 import { escapeControls, printableLine } from '../src/transcript/text/printable.ts';
 
 /** The text must be printable already. */
@@ -18,7 +18,7 @@ export function warn(message: string): void {
 
 export function fail(error: unknown): void {
   warn(messageOf(error));
-  process.exitCode = error instanceof CockpitError ? error.exitCode : ExitCode.failed;
+  process.exitCode = asCockpitError(error)?.exitCode ?? ExitCode.failed;
 }
 
 export function quietOnClosedPipe(): void {

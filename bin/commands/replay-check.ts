@@ -4,7 +4,7 @@ import type { LogError } from '../../src/replay/log-error.ts';
 import { github, junit, tap } from '../../src/replay/report/ci-formats.ts';
 import { pretty } from '../../src/replay/report/pretty.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { printLines, readingLogs } from '../logs.ts';
+import { printLines } from '../logs.ts';
 import { printJson, useColor, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { checkSpec } from '../specs/replay.ts';
@@ -17,7 +17,7 @@ export async function run({ path, strict, format = 'pretty' }: Args<typeof check
   const refusals: LogError[] = [];
   const progress = process.stderr.isTTY ? progressLine() : undefined;
   const checking = checkPaths(path, { strict, onProgress: progress?.show, onRefusal: (error) => refusals.push(error) });
-  const report = await readingLogs(checking).finally(progress?.erase);
+  const report = await checking.finally(progress?.erase);
   // Set first, so that it holds when the reader of the report leaves early.
   process.exitCode = refusals.length > 0 ? ExitCode.usage : report.ok ? ExitCode.ok : ExitCode.failed;
   for (const { message } of refusals) warn(message);

@@ -4,7 +4,6 @@ import { Playback } from '../../src/replay/play/playback.ts';
 import { Player } from '../../src/replay/play/player.ts';
 import { readSteps } from '../../src/replay/play/steps.ts';
 import { runOnTerminal } from '../../src/replay/play/terminal.ts';
-import { readingLogs } from '../logs.ts';
 import { useColor } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { playSpec } from '../specs/replay.ts';
@@ -21,7 +20,7 @@ export async function run({
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw usageError('no-terminal', 'replay play needs a terminal; replay show prints the chat without one');
   }
-  const { steps, summary } = await readingLogs(readSteps(file));
+  const { steps, summary } = await readSteps(file);
   if (steps.length === 0) throw usageError('empty', `${file} holds no conversation to play`);
   const options = {
     speed,

@@ -5,7 +5,7 @@ import { nameOf } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { rawLines } from '../../src/replay/show/raw.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
-import { printLines, readingLogs } from '../logs.ts';
+import { printLines } from '../logs.ts';
 import { useColor, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { showSpec } from '../specs/replay.ts';
@@ -25,7 +25,7 @@ export async function run(args: ShowArgs): Promise<void> {
   if (update && expect !== undefined && isSameFile(file, expect)) {
     throw usageError('usage', '--update would overwrite the log itself; give --expect another file');
   }
-  await readingLogs(expect === undefined ? show(args) : compare(args, expect));
+  await (expect === undefined ? show(args) : compare(args, expect));
 }
 
 async function show(args: ShowArgs): Promise<void> {

@@ -1,3 +1,7 @@
+import type { IntentErrorCode } from '../../intent/errors.ts';
+import type { LogError } from '../../replay/log-error.ts';
+import type { RunErrorCode } from '../../replay/runs/errors.ts';
+
 export const ExitCode = { ok: 0, failed: 1, usage: 2, refused: 3 } as const;
 export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];
 
@@ -10,6 +14,32 @@ export class CockpitError extends Error {
   ) {
     super(message);
   }
+}
+
+/** The intent log, the run stores and the log readers know nothing of commands, so their errors get exit codes here. */
+const EXIT_CODES: Readonly<Record<IntentErrorCode | RunErrorCode | LogError['code'], ExitCode>> = {
+  'forbidden-writer': ExitCode.failed,
+  'bad-entry': ExitCode.failed,
+  'store-damaged': ExitCode.failed,
+  'store-newer': ExitCode.failed,
+  'store-unavailable': ExitCode.failed,
+  'write-failed': ExitCode.failed,
+  'run-store-unavailable': ExitCode.failed,
+  'run-store-damaged': ExitCode.failed,
+  'bad-run-store': ExitCode.usage,
+  'unknown-run': ExitCode.usage,
+  'ambiguous-run': ExitCode.usage,
+  'bad-cursor': ExitCode.usage,
+  unreadable: ExitCode.usage,
+  'not-a-log': ExitCode.usage,
+  'no-logs': ExitCode.usage,
+};
+
+/** The error with its exit code, or undefined for one that nothing foresaw. */
+export function asCockpitError(error: unknown): CockpitError | undefined {
+  if (error instanceof CockpitError) return error;
+  const known = Object.entries(EXIT_CODES).find(([code]) => hasCode(error, code));
+  return known && new CockpitError(known[0], messageOf(error), known[1]);
 }
 
 export function usageError(code: string, message: string): CockpitError {

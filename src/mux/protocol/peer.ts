@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { CockpitError, DISCONNECTED, ExitCode, messageOf } from '../base/errors.ts';
+import { asCockpitError, CockpitError, DISCONNECTED, ExitCode, messageOf } from '../base/errors.ts';
 import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './frames.ts';
 import type { CallName, Event, Params, Remote, Result, StreamName, StreamWriter, Subscription } from './method.ts';
 import { ACKNOWLEDGE_BYTES, StreamOutlet } from './outlet.ts';
@@ -179,7 +179,7 @@ export class Peer<A> implements Remote<A> {
       const result = await this.options.dispatch(method, params, outlet);
       if (id !== 0) this.send([Kind.result, id, result ?? null]);
     } catch (error) {
-      if (id !== 0 || !(error instanceof CockpitError)) this.fail(id || undefined, error);
+      if (id !== 0 || !asCockpitError(error)) this.fail(id || undefined, error);
     } finally {
       outlet?.abort();
       this.outlets.delete(id);
@@ -187,8 +187,9 @@ export class Peer<A> implements Remote<A> {
   }
 
   private fail(id: number | undefined, error: unknown): void {
-    if (!(error instanceof CockpitError)) this.options.onFault?.(error);
-    const { code, exitCode } = error instanceof CockpitError ? error : { code: 'fault', exitCode: ExitCode.failed };
+    const known = asCockpitError(error);
+    if (!known) this.options.onFault?.(error);
+    const { code, exitCode } = known ?? { code: 'fault', exitCode: ExitCode.failed };
     if (id !== undefined) this.send([Kind.failure, id, { code, exitCode, message: messageOf(error) }]);
   }
 }

@@ -14,7 +14,6 @@ import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext, Service } from '../protocol/service.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { withExitCodes } from './errors.ts';
 import { Spool } from './spool.ts';
 import { Worker } from './worker.ts';
 
@@ -128,7 +127,7 @@ export async function startRuns(
       return null;
     },
   };
-  return { handlers: withExitCodes(handlers), close: (stopping) => worker.close(stopping) };
+  return { handlers, close: (stopping) => worker.close(stopping) };
 }
 
 async function cancellable(store: RunStore, ref: string): Promise<Run> {

@@ -1,7 +1,5 @@
-import { IntentError } from '../../intent/errors.ts';
 import type { Replica } from '../../intent/exchange.ts';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
-import { CockpitError } from '../base/errors.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
@@ -62,19 +60,4 @@ export function intentHandlers(registry: Registry, gate: Gate, replica: Replica)
     'intent.merge': ({ entries }) => replica.merge(entries),
     'intent.settle': (other) => replica.settle(other).then(() => null),
   };
-}
-
-/** The log knows nothing of the protocol, so its errors get their place in it here. */
-export function withErrorCodes<H extends Record<string, (...args: never[]) => unknown>>(handlers: H): H {
-  const entries = Object.entries(handlers).map(([name, handler]) => [
-    name,
-    async (...args: never[]): Promise<unknown> => {
-      try {
-        return await handler(...args);
-      } catch (error) {
-        throw error instanceof IntentError ? new CockpitError(error.code, error.message) : error;
-      }
-    },
-  ]);
-  return Object.fromEntries(entries);
 }

@@ -5,7 +5,7 @@ import { CockpitError, usageError } from '../base/errors.ts';
 import { thisHost } from '../base/machine.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { Gate } from './gate.ts';
-import { intentHandlers, sessionHandlers, withErrorCodes } from './handlers.ts';
+import { intentHandlers, sessionHandlers } from './handlers.ts';
 import { proofOfPerson } from './person.ts';
 import { startReaper } from './reaper.ts';
 import { Registry } from './registry.ts';
@@ -43,7 +43,7 @@ function serve(registry: Registry, gate: Gate): Sessions {
     host,
     replica,
     proof: proofOfPerson(services.panes),
-    handlers: withErrorCodes({ ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) }),
+    handlers: { ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) },
     onChange: registry.changes.add,
     onLogGrew: registry.growth.add,
     get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),
