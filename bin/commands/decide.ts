@@ -1,7 +1,8 @@
 import { CockpitError, ExitCode } from '../../src/mux/base/errors.ts';
 import type { Action, Challenge } from '../../src/mux/protocol/api/intent.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
-import { questionFor, reportOf, situationOf } from '../../src/mux/protocol/decisions.ts';
+import { questionFor, reportOf } from '../../src/mux/protocol/decisions.ts';
+import { situationOf } from '../../src/mux/ui/status.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { ask, isYes, tell } from '../ask.ts';
 import { withServer } from '../connect.ts';

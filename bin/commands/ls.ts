@@ -4,6 +4,7 @@ import type { ListedSession } from '../../src/mux/protocol/api/agents.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
+import { listedStatus } from '../../src/mux/ui/status.ts';
 import { withServer } from '../connect.ts';
 import { print, printJson, table, warn } from '../output.ts';
 import type { Args } from '../spec.ts';
@@ -45,7 +46,7 @@ function row(session: SessionInfo, trouble: string | null): string[] {
   return [
     fullName(session),
     session.desired,
-    statusOf(session),
+    listedStatus(session),
     session.id.slice(0, SHORT_ID_LENGTH),
     session.local ? withTilde(session.cwd) : session.cwd,
     remarks.filter(Boolean).join('; '),
@@ -56,9 +57,4 @@ function remarkOf({ note, title, lastTurn, status }: SessionInfo): string | null
   const error = status === 'working' || status === 'waiting' ? null : lastTurn?.error;
   if (!error) return note ?? title;
   return [`its last turn failed: ${error}`, note !== error && note].filter(Boolean).join('; ');
-}
-
-function statusOf({ away, desired, pid, status }: SessionInfo): string {
-  if (away) return 'away';
-  return desired !== 'warm' && pid === null ? '-' : status;
 }

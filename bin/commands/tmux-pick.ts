@@ -3,7 +3,8 @@ import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
 import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { actFor, ownCommand } from '../../src/mux/tmux/plugin.ts';
-import { lookFor } from '../../src/mux/ui/status.ts';
+import { statusMark } from '../../src/mux/ui/status.ts';
+import { themeFor } from '../../src/transcript/render/theme.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxPickSpec } from '../specs/tmux.ts';
 
@@ -46,9 +47,10 @@ async function choose(found: readonly ClaudePane[]): Promise<string | null> {
     const choices = found
       .toSorted((a, b) => rank(a) - rank(b))
       .map(({ pane, claude: { file } }) => {
-        const { glyph, label, style } = lookFor(file.status ?? 'starting', host.appearance);
+        const status = file.status ?? 'starting';
+        const { glyph, style } = statusMark(status, themeFor(host.appearance));
         const detail = [shortFolder(file.cwd, MAX_FOLDER_WIDTH), file.waitingFor, file.name].filter(Boolean);
-        const mark = [{ text: `${glyph} ${label.padEnd('starting'.length)}`, style }];
+        const mark = [{ text: `${glyph} ${status.padEnd('starting'.length)}`, style }];
         return { value: pane.id, mark, label: `${pane.place} ${pane.windowName}`, detail: detail.join(' · ') };
       });
     return pick(host, 'Claude Code in tmux', choices);

@@ -1,6 +1,6 @@
 import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
-import { lookFor } from '../../src/mux/ui/status.ts';
+import { glyphOf } from '../../src/mux/ui/status.ts';
 import { print, printJson } from '../output.ts';
 import type { Args } from '../spec.ts';
 import type { tmuxStatusSpec } from '../specs/tmux.ts';
@@ -11,6 +11,6 @@ export async function run({ json }: Args<typeof tmuxStatusSpec>): Promise<void> 
   const found = await claudePanes(Tmux.around(process.env));
   const count = (status: string): number => found.filter(({ claude }) => claude.file.status === status).length;
   if (json) return printJson({ waiting: count('waiting'), working: count('working'), idle: count('idle') });
-  const parts = COUNTED.filter(count).map((status) => `${lookFor(status, 'dark').glyph} ${count(status)} ${status}`);
+  const parts = COUNTED.filter(count).map((status) => `${glyphOf(status)} ${count(status)} ${status}`);
   print(parts.join('  '));
 }

@@ -1,7 +1,8 @@
 import { messageOf } from '../base/errors.ts';
 import type { Action, Outcome } from '../protocol/api/intent.ts';
-import { isClosing, questionFor, reportOf, situationOf } from '../protocol/decisions.ts';
+import { isClosing, questionFor, reportOf } from '../protocol/decisions.ts';
 import { confirm } from '../ui/modals/confirm.ts';
+import { situationOf } from '../ui/status.ts';
 import type { Workspace } from './workspace.ts';
 
 const CLOSING = 'Closing ends its processes. The chat stays readable, and it can be reopened.';

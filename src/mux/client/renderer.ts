@@ -65,7 +65,7 @@ export class Renderer {
     const above = overlays.draw(stage.size);
     const layers = [...below.layers, ...above.layers];
     let cursor = above.cursor ?? below.cursor;
-    if (statusBar.isAsking || (isObserving ? statusBar.hasNews : size.rows > 1)) {
+    if (statusBar.isAsking || (isObserving ? statusBar.hasMessage : size.rows > 1)) {
       const rect = { x: 0, y: size.rows - 1, cols: size.cols, rows: 1 };
       const drawing = statusBar.draw(size.cols);
       layers.push({ rect, rows: drawing.rows });

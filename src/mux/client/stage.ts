@@ -4,14 +4,14 @@ import type { Config } from '../config/schema.ts';
 import type { Cursor, Size } from '../screen/screen.ts';
 import { Display } from '../ui/display/display.ts';
 import type { Layer } from '../ui/display/painter.ts';
-import { lookOf } from '../ui/status.ts';
+import { blockedReason, displayStatusOf, statusMark, unreachable } from '../ui/status.ts';
 import { type Arrangement, arrange, fits, type Tile } from './layout/arrange.ts';
 import { cursorIn } from './layout/overlay-stack.ts';
 import { contentsOf, isOfSession, isSame, isSplit, keyOf } from './layout/tree.ts';
 import { type Window, withChat } from './layout/windows.ts';
 import type { Roster } from './roster.ts';
 import { chromeOf } from './views/chrome.ts';
-import { idleReason, titleOf } from './views/labels.ts';
+import { titleOf } from './views/labels.ts';
 import { type Drawing, textDrawing } from './views/surface.ts';
 import type { Surfaces } from './views/surfaces.ts';
 import type { Workspace } from './workspace.ts';
@@ -88,9 +88,9 @@ export class Stage {
 
   idleReasonOf({ content }: Tile): string | undefined {
     const away = this.workspace.roster.awayHostOf(content.id);
-    if (away) return `${away} cannot be reached`;
+    if (away) return unreachable(away);
     const session = content.kind === 'terminal' ? this.workspace.sessions.get(content.id) : undefined;
-    return session && idleReason(session, (action) => this.workspace.keysFor(action));
+    return session && blockedReason(session, this.workspace.keysFor('reopen'));
   }
 
   /** What is out of the ordinary about a split just now. */
@@ -107,7 +107,7 @@ export class Stage {
     const { content } = tile;
     const { sessions, appearance, host } = this.workspace;
     const info = isOfSession(content) ? sessions.get(content.id) : undefined;
-    const session = info && { ...info, look: lookOf(info, appearance) };
+    const session = info && { ...info, mark: statusMark(displayStatusOf(info), themeFor(appearance)) };
     const ownTitle = info?.kind === 'claude' ? '' : this.surfaces.terminal(content)?.screen.title;
     const detail = this.remarkOn(tile) ?? (content.kind === 'chat' ? info?.title : ownTitle) ?? '';
     return titleOf({ content, session, detail, host, focused: tile === this.focused }, themeFor(appearance));

@@ -24,27 +24,6 @@ export function questionFor(action: Action, sessions: readonly SessionInfo[]): s
   return action === 'reopen' ? `Reopen ${what}?` : questions[action];
 }
 
-/** What a person should know of a session before deciding on it: above all, whether it is at work. */
-export function situationOf(session: SessionInfo): string {
-  const { desired, status, background, kind } = session;
-  const name = `${fullName(session)}${session.disposable ? ' (disposable)' : ''}`;
-  if (desired === 'closed') return `${name} was closed ${ago(session.statusSince)}.`;
-  if (desired === 'parked') return `${name} is parked.`;
-  if (!session.local && session.pid === null) return `${name} is on another host, and may be working.`;
-  if (status === 'exited') return `${name} has exited.`;
-  if (kind === 'plain') return `${name} is running.`;
-  if (status === 'working') return `${name} is working right now.`;
-  if (status === 'waiting') return `${name} is in the middle of a turn, waiting for you.`;
-  return background > 0 ? `${name} is working in the background.` : `${name} is ${status}.`;
-}
-
-function ago(time: number): string {
-  const minutes = Math.floor((Date.now() - time) / 60_000);
-  if (minutes < 1) return 'just now';
-  if (minutes < 120) return `${minutes} min ago`;
-  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 60 / 24)} days ago`;
-}
-
 export function reportOf(action: Action, { session, changed }: Outcome): string {
   const name = fullName(session);
   const pending = session.undelivered ? `; not yet delivered to ${session.host}` : '';

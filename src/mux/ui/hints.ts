@@ -4,14 +4,18 @@ import type { Line, Span } from '../../transcript/text/line.ts';
 import { lineWidth, spaces, span } from '../../transcript/text/spans.ts';
 import type { InputEvent, MouseEvent } from './input/events.ts';
 
-/** A span that does something when it is clicked. What was drawn is thus also the map of what a click means. */
+/** A span that does something when it is clicked, so the lines that were drawn also say what a click means. */
 interface Button extends Span {
   readonly press?: () => void;
 }
 
+/** A key and what it does. It is drawn as a button, for a screen with no such key. */
 export type Hint = readonly [keys: string, meaning: string, press?: () => void];
 
-const BETWEEN_HINTS = 2;
+/** Hints are quiet under something that is being read, and strong where they are the main controls. */
+type Emphasis = 'quiet' | 'strong';
+
+const WRAPPED_GAP = 3;
 
 export function button(line: Line, press: (() => void) | undefined): Line {
   return line.map((part): Button => ({ ...part, press }));
@@ -22,7 +26,7 @@ export function isClick(event: InputEvent): event is MouseEvent & { action: 'pre
 }
 
 /** Presses the button under the pointer, if there is one. */
-export function pressAt(lines: readonly Line[], { x, y }: MouseEvent): boolean {
+export function pressAt(lines: readonly Line[], { x, y }: Pick<MouseEvent, 'x' | 'y'>): boolean {
   let right = 0;
   const line: readonly Button[] = x < 0 ? [] : (lines[y] ?? []);
   const hit = line.find((part) => {
@@ -33,22 +37,32 @@ export function pressAt(lines: readonly Line[], { x, y }: MouseEvent): boolean {
   return hit?.press !== undefined;
 }
 
-/** Rows that a turn of the wheel scrolls, down being positive; 0 for any other event. */
-export function wheelRows(event: InputEvent): number {
-  const ROWS = 3;
-  if (event.type !== 'mouse') return 0;
-  return event.action === 'wheel-down' ? ROWS : event.action === 'wheel-up' ? -ROWS : 0;
+function drawHint([keys, meaning, press]: Hint, margin: number, theme: Theme, emphasis: Emphasis): Line {
+  const words =
+    emphasis === 'strong'
+      ? [span(keys, { ...theme.accent, bold: true }), span(` ${meaning}`)]
+      : [span(keys && `${keys} `, theme.accent), span(meaning, keys ? theme.muted : theme.accent)];
+  return button([spaces(margin), ...words, spaces(margin)], press);
 }
 
-/** As many of the hints as fit, the first ones first. Each is a button too, for a screen with no such keys. */
-export function hintBar(hints: readonly Hint[], width: number, theme: Theme): Line {
-  let bar: Line = [spaces(1)];
-  for (const [keys, meaning, press] of hints) {
-    const hint = button(
-      [span(keys && `${keys} `, theme.accent), span(meaning, keys ? theme.muted : theme.accent)],
-      press,
-    );
-    if (lineWidth(bar) + lineWidth(hint) < width) bar = [...bar, ...hint, spaces(BETWEEN_HINTS)];
+/** One row with as many of the hints as fit, the first ones first. Each has a space on both sides. */
+export function hintBar(hints: readonly Hint[], width: number, theme: Theme, emphasis: Emphasis = 'quiet'): Line {
+  let bar: Line = [];
+  for (const hint of hints) {
+    const longer = [...bar, ...drawHint(hint, 1, theme, emphasis)];
+    if (lineWidth(longer) <= width) bar = longer;
   }
-  return bar.slice(0, -1);
+  return bar;
+}
+
+/** All of the hints, on as many rows as they need. */
+export function hintRows(hints: readonly Hint[], width: number, theme: Theme): Line[] {
+  const rows: Line[] = [];
+  for (const hint of hints) {
+    const line = drawHint(hint, 0, theme, 'strong');
+    const joined = [...(rows.at(-1) ?? []), spaces(WRAPPED_GAP), ...line];
+    if (rows.length > 0 && lineWidth(joined) <= width) rows[rows.length - 1] = joined;
+    else rows.push(line);
+  }
+  return rows;
 }

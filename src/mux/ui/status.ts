@@ -1,49 +1,81 @@
+// Every glyph, colour and phrase for a status. `ls` loads this file, so it imports only types and plain words.
 import type { RunState } from '../../replay/runs/run.ts';
-import { type Appearance, type Theme, themeFor } from '../../transcript/render/theme.ts';
+import type { Theme } from '../../transcript/render/theme.ts';
 import type { Style } from '../../transcript/text/line.ts';
 import type { SessionInfo, Status } from '../protocol/api/sessions.ts';
+import { fullName } from '../protocol/decisions.ts';
 
-/** Each state has a glyph of its own, one cell wide, so that colour is never needed to tell them apart. */
-export interface Look {
-  readonly glyph: string;
-  readonly label: string;
-  readonly style: Style;
+/** A session's status as a person sees it, which also takes in its desired state, its host and its last turn. */
+export type DisplayStatus = Status | 'finished' | 'failed' | 'out of step' | 'parked' | 'closed' | 'away';
+
+export interface StatusNotice {
+  readonly title: string;
+  readonly body: string;
 }
 
-export type Shown = Status | 'finished' | 'failed' | 'out of step' | 'parked' | 'closed' | 'away';
+interface StatusRow {
+  /** One cell wide, and different for each status, so that colour is never needed to tell them apart. */
+  readonly glyph: string;
+  readonly color: keyof Theme;
+  /** Follows the session's name, when a person is asked to decide on it. */
+  readonly situation?: (session: SessionInfo) => string;
+  /** Why its terminal takes no keys, and what to do about it. */
+  readonly blocked?: (session: SessionInfo, reopenKeys: string) => string;
+  /** Shown in the chat's empty composer. */
+  readonly placeholder?: string;
+  /** The notification on reaching this status. Its title follows the session's name. */
+  readonly notice?: (session: SessionInfo) => StatusNotice;
+}
 
-const LOOKS: Readonly<Record<Shown, readonly [glyph: string, color: keyof Theme]>> = {
-  waiting: ['◆', 'warning'],
-  finished: ['✓', 'good'],
-  working: ['●', 'code'],
-  starting: ['◌', 'code'],
-  idle: ['○', 'good'],
-  failed: ['✗', 'bad'],
-  'out of step': ['!', 'warning'],
-  exited: ['■', 'muted'],
-  asleep: ['☾', 'muted'],
-  parked: ['‖', 'muted'],
-  away: ['?', 'muted'],
-  closed: ['×', 'muted'],
+/** The most urgent first, which is the dashboard's order. */
+const STATUSES: Readonly<Record<DisplayStatus, StatusRow>> = {
+  waiting: {
+    glyph: '◆',
+    color: 'warning',
+    situation: () => 'is in the middle of a turn, waiting for you',
+    notice: ({ note }) => ({ title: 'needs you', body: note ?? 'It is waiting.' }),
+  },
+  finished: {
+    glyph: '✓',
+    color: 'good',
+    notice: ({ note, lastMessage, title }) => ({
+      title: 'finished',
+      body: note ?? lastMessage ?? title ?? 'It is idle.',
+    }),
+  },
+  failed: { glyph: '✗', color: 'bad', notice: ({ lastTurn }) => ({ title: 'failed', body: lastTurn?.error ?? '' }) },
+  'out of step': { glyph: '!', color: 'warning' },
+  working: { glyph: '●', color: 'code', situation: () => 'is working right now', placeholder: 'Queue a message' },
+  starting: { glyph: '◌', color: 'code' },
+  idle: { glyph: '○', color: 'good' },
+  exited: {
+    glyph: '■',
+    color: 'muted',
+    situation: () => 'has exited',
+    blocked: ({ exitCode }) => `exited${exitCode ? ` with code ${exitCode}` : ''} · Enter starts it again`,
+    placeholder: 'A message starts Claude Code again',
+    notice: ({ note, exitCode }) => ({ title: 'exited', body: note ?? `Exit code ${exitCode ?? 'unknown'}.` }),
+  },
+  asleep: { glyph: '☾', color: 'muted', blocked: ({ note }) => `${note ?? 'asleep'} · Enter wakes it` },
+  parked: {
+    glyph: '‖',
+    color: 'muted',
+    situation: () => 'is parked',
+    blocked: (_, reopenKeys) => `parked · ${reopenKeys} reopens it`,
+    placeholder: 'This session is parked: send to reopen',
+  },
+  away: { glyph: '?', color: 'muted', blocked: ({ host }) => unreachable(host) },
+  closed: {
+    glyph: '×',
+    color: 'muted',
+    situation: ({ statusSince }) => `was closed ${ago(statusSince)}`,
+    blocked: (_, reopenKeys) => `closed · ${reopenKeys} reopens it`,
+    placeholder: 'This session is closed: send to reopen',
+  },
 };
 
-export function lookFor(shown: Shown, appearance: Appearance): Look {
-  const [glyph, color] = LOOKS[shown];
-  return { glyph, label: shown, style: { ...themeFor(appearance)[color], bold: shown === 'waiting' } };
-}
-
-/** `unseen` says that it changed out of sight, and has not been looked at since. */
-export function shownAs(session: SessionInfo, unseen = false): Shown {
-  if (session.desired !== 'warm') return session.desired;
-  if (session.away) return 'away';
-  if (session.status === 'exited' && session.exitCode) return 'failed';
-  if (session.problem && session.status !== 'waiting') return 'out of step';
-  if (session.lastTurn?.ok === false && ['idle', 'asleep'].includes(session.status)) return 'failed';
-  return session.status === 'idle' && unseen ? 'finished' : session.status;
-}
-
-/** A headless run borrows the glyph of the session state that is most like its own. */
-export const RUN_SHOWN_AS: Readonly<Record<RunState, Shown>> = {
+/** A headless run borrows the glyph and colour of the session status that is most like its state. */
+export const RUN_STATUSES: Readonly<Record<RunState, DisplayStatus>> = {
   queued: 'starting',
   running: 'working',
   succeeded: 'finished',
@@ -54,6 +86,75 @@ export const RUN_SHOWN_AS: Readonly<Record<RunState, Shown>> = {
   lost: 'away',
 };
 
-export function lookOf(session: SessionInfo, appearance: Appearance, unseen = false): Look {
-  return lookFor(shownAs(session, unseen), appearance);
+export function statusesByUrgency(): DisplayStatus[] {
+  return Object.keys(STATUSES) as DisplayStatus[];
+}
+
+/** `unseen` says that it changed while off screen, and has not been looked at since. */
+export function displayStatusOf(session: SessionInfo, unseen = false): DisplayStatus {
+  if (session.desired !== 'warm') return session.desired;
+  if (session.away) return 'away';
+  if (session.status === 'exited' && session.exitCode) return 'failed';
+  if (session.problem && session.status !== 'waiting') return 'out of step';
+  if (session.lastTurn?.ok === false && ['idle', 'asleep'].includes(session.status)) return 'failed';
+  return session.status === 'idle' && unseen ? 'finished' : session.status;
+}
+
+export interface StatusMark {
+  readonly glyph: string;
+  readonly style: Style;
+}
+
+export function glyphOf(status: DisplayStatus): string {
+  return STATUSES[status].glyph;
+}
+
+export function statusMark(status: DisplayStatus, theme: Theme): StatusMark {
+  const { glyph, color } = STATUSES[status];
+  return { glyph, style: { ...theme[color], bold: status === 'waiting' } };
+}
+
+/** The STATUS column of `ls`, which has the desired state in a column of its own. */
+export function listedStatus({ away, desired, pid, status }: SessionInfo): string {
+  if (away) return 'away';
+  return desired !== 'warm' && pid === null ? '-' : status;
+}
+
+/** What a person should know of a session before deciding on it: above all, whether it is at work. */
+export function situationOf(session: SessionInfo): string {
+  const { desired, status, background, kind, local, pid } = session;
+  const sentence = (words: string): string =>
+    `${fullName(session)}${session.disposable ? ' (disposable)' : ''} ${words}.`;
+  if (desired === 'warm' && !local && pid === null) return sentence('is on another host, and may be working');
+  if (desired === 'warm' && kind === 'plain' && status !== 'exited') return sentence('is running');
+  const words = STATUSES[desired === 'warm' ? status : desired].situation?.(session);
+  return sentence(words ?? (background > 0 ? 'is working in the background' : `is ${status}`));
+}
+
+/** Why a session's terminal takes no keys, and what to do about it; undefined while it takes them. */
+export function blockedReason(session: SessionInfo, reopenKeys = 'cockpit reopen'): string | undefined {
+  const { desired, away, status } = session;
+  return STATUSES[desired !== 'warm' ? desired : away ? 'away' : status].blocked?.(session, reopenKeys);
+}
+
+export function unreachable(host: string): string {
+  return `${host} cannot be reached`;
+}
+
+export function placeholderFor(status: DisplayStatus | undefined): string {
+  return (status && STATUSES[status].placeholder) ?? 'Message Claude';
+}
+
+/** Undefined for a status that is not worth a notification. */
+export function noticeOf(session: SessionInfo): StatusNotice | undefined {
+  const endOfTurn = session.lastTurn?.error ? 'failed' : 'finished';
+  const notice = STATUSES[session.status === 'idle' ? endOfTurn : session.status].notice?.(session);
+  return notice && { ...notice, title: `${fullName(session)} ${notice.title}` };
+}
+
+function ago(time: number): string {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 120) return `${minutes} min ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 60 / 24)} days ago`;
 }

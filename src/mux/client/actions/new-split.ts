@@ -1,11 +1,12 @@
+import { themeFor } from '../../../transcript/render/theme.ts';
 import { withTilde } from '../../base/tilde.ts';
+import { fullName } from '../../protocol/decisions.ts';
 import type { Size } from '../../screen/screen.ts';
-import { lookOf } from '../../ui/status.ts';
+import { displayStatusOf, statusMark } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
 import { arrange, fits } from '../layout/arrange.ts';
 import { type Content, holds, isSame, isSplit, splitAt, type Tree } from '../layout/tree.ts';
 import { focusOn, reshape, type Window } from '../layout/windows.ts';
-import { nameOf } from '../views/labels.ts';
 import { choice, currentWindow, refusal, sessionNamed } from './action.ts';
 
 /** Stands in for a split while its room is worked out. */
@@ -59,12 +60,12 @@ async function pickContent(client: Client): Promise<Content | null> {
   const choices = [...client.sessions.values()]
     .filter(({ desired }) => desired !== 'closed')
     .flatMap((session) => {
-      const { glyph, style } = lookOf(session, client.appearance);
+      const { glyph, style } = statusMark(displayStatusOf(session), themeFor(client.appearance));
       const kinds = session.kind === 'claude' ? (['chat', 'terminal'] as const) : (['terminal'] as const);
       const mark = [{ text: glyph, style }];
       return kinds.map((kind) => ({
         value: { kind, id: session.id },
-        label: `${nameOf(session)} ${kind}`,
+        label: `${fullName(session)} ${kind}`,
         detail: withTilde(session.cwd),
         mark,
       }));

@@ -21,7 +21,7 @@ export class Pointer {
     if (event.action === 'press') {
       this.held = { press: event, tile: over, border: borders.find(({ rect }) => contains(rect, event)) };
       const chosen = over ?? tiles.find(({ rect }) => contains(rect, { ...event, y: event.y + 1 }));
-      if (event.y >= stage.size.rows) this.client.perform(statusBar.commandAt(event.x) ?? '');
+      if (event.y >= stage.size.rows) statusBar.click(event.x);
       else if (chosen && chosen !== stage.focused && windows.current) {
         focusOn(windows.current, chosen.content);
         this.client.refresh();

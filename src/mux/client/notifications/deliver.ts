@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { truncate } from '../../../transcript/text/spans.ts';
 import type { Config } from '../../config/schema.ts';
+import type { StatusNotice } from '../../ui/status.ts';
 import type { Workspace } from '../workspace.ts';
-import type { Notice } from './news.ts';
 
 type Way = Config['notifications']['via'][number];
 
@@ -13,11 +13,11 @@ const MAX_BODY = 200;
 const COMMAND_TIMEOUT_MS = 30_000;
 
 /** Neither part can be taken for an option of the command, or for one of OSC 9's numbered requests. */
-function harmless({ title, body }: Notice): Notice {
+function harmless({ title, body }: StatusNotice): StatusNotice {
   return { title: truncate(`cockpit: ${title}`, MAX_TITLE), body: truncate(body, MAX_BODY).replace(/^-/, '–') };
 }
 
-function sequenceFor(way: Exclude<Way, 'bell'>, { title, body }: Notice): string {
+function sequenceFor(way: Exclude<Way, 'bell'>, { title, body }: StatusNotice): string {
   if (way === 'osc9') return `\x1b]9;${title}: ${body}\x07`;
   return `\x1b]777;notify;${title.replaceAll(';', ',')};${body.replaceAll(';', ',')}\x07`;
 }
@@ -27,7 +27,7 @@ function throughTmux(sequence: string): string {
   return process.env.TMUX ? `\x1bPtmux;\x1b${sequence}\x1b\\` : sequence;
 }
 
-export function deliver(workspace: Workspace, notices: readonly Notice[]): void {
+export function deliver(workspace: Workspace, notices: readonly StatusNotice[]): void {
   const { via, command } = workspace.config.notifications;
   const [program, ...args] = command;
   if (via.includes('bell')) workspace.signalTerminal('\x07');

@@ -1,28 +1,22 @@
 import { basename } from 'node:path';
 import { themeFor } from '../../../transcript/render/theme.ts';
-import type { Style } from '../../../transcript/text/line.ts';
-import { lineWidth, padLine, span } from '../../../transcript/text/spans.ts';
+import type { Line, Style } from '../../../transcript/text/line.ts';
+import { lineWidth, padLine, span, underlay } from '../../../transcript/text/spans.ts';
+import { fullName } from '../../protocol/decisions.ts';
 import type { Row } from '../../screen/screen.ts';
 import { rowOf } from '../../ui/display/rows.ts';
+import { type Hint, pressAt } from '../../ui/hints.ts';
 import type { InputEvent } from '../../ui/input/events.ts';
-import { lookOf } from '../../ui/status.ts';
+import { Prompt, type PromptOptions } from '../../ui/prompt.ts';
+import { displayStatusOf, statusMark } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
 import { Grid } from '../layout/grid.ts';
 import { contentsOf } from '../layout/tree.ts';
 import type { Window } from '../layout/windows.ts';
 import { showsOne } from '../stage.ts';
-import { nameOf, nameOfContent } from '../views/labels.ts';
+import { nameOfContent } from '../views/labels.ts';
 import { type Drawing, ViewSurface } from '../views/surface.ts';
-import { Prompt, type Question } from './prompt.ts';
-import {
-  commandAt,
-  type Hint,
-  type Piece,
-  type StatusFacts,
-  statusLine,
-  statusPieces,
-  type Tab,
-} from './status-line.ts';
+import { drawStatusLine, type StatusLineState, type WindowTab } from './status-line.ts';
 
 const HINTS: readonly (readonly [command: string, label: string])[] = [
   ['help', 'help'],
@@ -39,7 +33,7 @@ const MESSAGE_MS_PER_CHARACTER = 40;
 export class StatusBar {
   private message: { text: string; timer: NodeJS.Timeout | undefined } | undefined;
   private prompt: ViewSurface | undefined;
-  private pieces: Piece[] = [];
+  private line: Line = [];
   private row: Row = [];
 
   constructor(private readonly client: Client) {}
@@ -48,7 +42,7 @@ export class StatusBar {
     return this.prompt !== undefined;
   }
 
-  get hasNews(): boolean {
+  get hasMessage(): boolean {
     return this.message !== undefined || this.client.link.error !== null;
   }
 
@@ -71,14 +65,14 @@ export class StatusBar {
   }
 
   /** `onAnswer` runs before the next key is read, so that keys typed ahead go where the answer sends them. */
-  ask(question: Question, onAnswer: (text: string) => void): void {
+  ask(options: PromptOptions, onAnswer: (text: string) => void): void {
     const answer = (text: string | null): void => {
       this.prompt = undefined;
       this.client.refresh();
       if (text !== null) onAnswer(text);
     };
     this.prompt = new ViewSurface(
-      () => new Prompt(this.client, question, answer),
+      () => new Prompt(this.client, options, answer),
       () => this.client.repaint(),
     );
     this.client.refresh();
@@ -88,66 +82,68 @@ export class StatusBar {
     this.prompt?.input(event);
   }
 
-  commandAt(x: number): string | undefined {
-    return commandAt(this.pieces, x);
+  click(x: number): void {
+    pressAt([this.line], { x, y: 0 });
   }
 
   rebuild(width: number): void {
     const theme = themeFor(this.client.appearance);
-    const news = this.client.link.error ?? this.message?.text;
+    const text = this.client.link.error ?? this.message?.text;
     const style = { ...theme.warning, bold: true };
-    const line = news === undefined ? [] : [span(` ${news}`, style)];
-    this.pieces = statusPieces(this.facts(news, style), width, theme);
-    if (lineWidth(line) > width / 2 || this.client.isObserving) this.pieces = [{ line: padLine(line, width) }];
-    this.row = rowOf(statusLine(this.pieces, theme));
+    const alone = text === undefined ? [] : [span(` ${text}`, style)];
+    const takesWholeLine = lineWidth(alone) > width / 2 || this.client.isObserving;
+    this.line = takesWholeLine ? padLine(alone, width) : drawStatusLine(this.state(text, style), width, theme);
+    this.row = rowOf(underlay(this.line, theme.prompt));
   }
 
   draw(width: number): Drawing {
     return this.prompt?.draw({ cols: width, rows: 1 }, true) ?? { rows: [this.row], cursor: null };
   }
 
-  private facts(news: string | undefined, newsStyle: Style): StatusFacts {
+  private state(message: string | undefined, messageStyle: Style): StatusLineState {
     const { windows, stage, keyboard, sessions, readOnly, appearance } = this.client;
     const { current } = windows;
     const list = current instanceof Grid ? [...windows.list, current] : windows.list;
-    const hint = (command: string, label: string): Hint => ({ key: keyboard.keyFor(command) ?? '', label, command });
+    const run = (command: string): void => this.client.perform(command);
     const isAlone = stage.arrangement.borders.length === 0;
     const remark = (isAlone && stage.focused && stage.remarkOn(stage.focused)) || (readOnly ? 'read-only' : undefined);
-    const other = current && showsOne(current, stage.size) ? this.otherOf(current) : undefined;
-    const text = news ?? (keyboard.isPrefixed ? undefined : remark);
+    const other = current && showsOne(current, stage.size) ? this.hiddenSplitOf(current) : undefined;
+    const text = message ?? (keyboard.isPrefixed ? undefined : remark);
     return {
       host: this.client.host,
-      count: list.length,
-      current: current ? list.indexOf(current) : 0,
+      tabCount: list.length,
+      currentTab: current ? list.indexOf(current) : 0,
       tabAt: (index) => this.tabOf(list[index] as Window),
       waiting: [...sessions.values()].filter(({ id, status }) => status === 'waiting' && !this.client.isShown(id))
         .length,
       prefix: keyboard.prefix,
       isPrefixed: keyboard.isPrefixed,
       hints: HINTS.filter(([command]) => command !== 'other-pane' || !isAlone)
-        .map(([command, label]) => hint(command, label))
-        .filter(({ key }) => key),
-      remark: text === undefined ? undefined : { text, style: news ? newsStyle : themeFor(appearance).warning },
-      hidden: other ? { ...hint('other-pane', other), key: this.client.keysFor('other-pane') ?? '›' } : undefined,
+        .map(([command, label]): Hint => [keyboard.keyFor(command) ?? '', label, () => run(command)])
+        .filter(([key]) => key),
+      message: text === undefined ? undefined : { text, style: message ? messageStyle : themeFor(appearance).warning },
+      hiddenSplit: other ? [this.client.keysFor('other-pane') ?? '›', other, () => run('other-pane')] : undefined,
+      run,
     };
   }
 
-  private otherOf({ tree, focus }: Window): string | undefined {
+  private hiddenSplitOf({ tree, focus }: Window): string | undefined {
     const contents = contentsOf(tree);
     return contents.length > 2 ? 'next' : contents.find(({ kind, id }) => kind !== focus.kind || id !== focus.id)?.kind;
   }
 
-  private tabOf(window: Window): Tab {
+  private tabOf(window: Window): WindowTab {
     const { sessions, appearance, notifications, windows, keyboard } = this.client;
     const session = sessions.get(window.id);
     const zoomed = window.zoomed && !windows.habits.chatAlone;
     const flags = [session?.disposable && '(disposable)', zoomed && 'Z'].filter(Boolean).join(' ');
     if (window instanceof Grid) {
-      return { key: keyboard.keyFor('grid') ?? ':', command: 'grid', name: 'grid', look: undefined, flags };
+      return { key: keyboard.keyFor('grid') ?? ':', command: 'grid', name: 'grid', mark: undefined, flags };
     }
     const key = String(windows.numbers.all.get(window.id));
-    const name = session ? nameOf(session) : nameOfContent(contentsOf(window.tree)[0] ?? window.focus);
-    const look = session && lookOf(session, appearance, notifications.unseen.has(session.id));
-    return { key, command: `select ${key}`, name, look, flags };
+    const name = session ? fullName(session) : nameOfContent(contentsOf(window.tree)[0] ?? window.focus);
+    const mark =
+      session && statusMark(displayStatusOf(session, notifications.unseen.has(session.id)), themeFor(appearance));
+    return { key, command: `select ${key}`, name, mark, flags };
   }
 }

@@ -1,142 +1,100 @@
 import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line, Style } from '../../../transcript/text/line.ts';
-import { lineWidth, padLine, span, truncate, truncateLine, underlay } from '../../../transcript/text/spans.ts';
-import type { Look } from '../../ui/status.ts';
+import { lineWidth, padLine, span, truncate, truncateLine } from '../../../transcript/text/spans.ts';
+import { button, type Hint, hintBar } from '../../ui/hints.ts';
+import { type StatusMark, statusMark } from '../../ui/status.ts';
 
-export interface Tab {
+export interface WindowTab {
   /** The key that goes to it, after the prefix: its number. */
   readonly key: string;
   readonly command: string;
   readonly name: string;
-  readonly look: Look | undefined;
+  readonly mark: StatusMark | undefined;
   /** Such as `Z` for a zoomed window. */
   readonly flags: string;
 }
 
-/** A key with its meaning. Tapping it runs the command. */
-export interface Hint {
-  readonly key: string;
-  readonly label: string;
-  readonly command: string;
-}
-
-export interface StatusFacts {
+export interface StatusLineState {
   /** The server's host, if that is not this machine. */
   readonly host: string | undefined;
-  readonly count: number;
-  readonly current: number;
-  tabAt(index: number): Tab;
-  /** Sessions that wait for the person. */
+  readonly tabCount: number;
+  readonly currentTab: number;
+  tabAt(index: number): WindowTab;
+  /** How many sessions wait for the person. */
   readonly waiting: number;
   readonly prefix: string;
   readonly isPrefixed: boolean;
   /** The most needed first. */
   readonly hints: readonly Hint[];
   /** Takes the place of the hints. */
-  readonly remark: { readonly text: string; readonly style: Style } | undefined;
-  /** Stays beside a remark: the way to a split that there is no room for. */
-  readonly hidden: Hint | undefined;
-}
-
-/** A stretch of the line, and the command that tapping it runs. */
-export interface Piece {
-  readonly line: Line;
-  readonly command?: string;
+  readonly message: { readonly text: string; readonly style: Style } | undefined;
+  /** The way to a split that there is no room for. It stays beside a message. */
+  readonly hiddenSplit: Hint | undefined;
+  /** Runs the command of the part that was clicked. */
+  run(command: string): void;
 }
 
 const MAX_NAME_WIDTH = 24;
 /** The tabs may have all of the line but this, which holds the key to the help. */
-const LEAST_HINTS_WIDTH = 13;
+const MIN_HINTS_WIDTH = 13;
 
-function widthOfAll(pieces: readonly Piece[]): number {
-  return pieces.reduce((sum, { line }) => sum + lineWidth(line), 0);
-}
-
-export function statusPieces(facts: StatusFacts, width: number, theme: Theme): Piece[] {
-  const host = facts.host === undefined ? '' : `${truncate(facts.host, Math.min(MAX_NAME_WIDTH, width >> 2))} `;
-  const menu: Piece = { line: [span(` ≡ ${host}`, { ...theme.accent, bold: true })], command: 'dashboard' };
-  const waiting: Piece = {
-    line: [{ text: ` ◆ ${facts.waiting} `, style: { ...theme.warning, bold: true } }],
-    command: 'next-waiting',
-  };
-  const fixed = [...(facts.waiting > 0 ? [waiting] : []), ...(facts.hidden ? [button(facts.hidden, theme)] : [])];
-  const room = width - widthOfAll([menu, ...fixed]);
-  const least = widthOfAll(tabs(facts, facts.remark ? 0 : room - LEAST_HINTS_WIDTH, theme));
-  const right = facts.remark
-    ? [{ line: truncateLine([span(` ${facts.remark.text} `, facts.remark.style)], Math.max(room - least, room >> 1)) }]
-    : hints(facts, room - least, theme);
-  const left = tabs(facts, room - widthOfAll(right), theme);
-  const gap = room - widthOfAll([...left, ...right]);
-  if (gap < 0)
-    return [
-      menu,
-      {
-        line: padLine(
-          left.flatMap(({ line }) => line),
-          room - widthOfAll(right),
-        ),
-      },
-      ...right,
-      ...fixed,
-    ];
-  return [menu, ...left, { line: padLine([], gap) }, ...right, ...fixed];
-}
-
-export function statusLine(pieces: readonly Piece[], theme: Theme): Line {
-  return underlay(
-    pieces.flatMap(({ line }) => line),
-    theme.prompt,
-  );
-}
-
-export function commandAt(pieces: readonly Piece[], x: number): string | undefined {
-  let end = 0;
-  return pieces.find(({ line }) => {
-    end += lineWidth(line);
-    return x < end;
-  })?.command;
+/** From the left: the dashboard's button, the tabs, hints or a message, the waiting count, and the hidden split. */
+export function drawStatusLine(state: StatusLineState, width: number, theme: Theme): Line {
+  const { message, hiddenSplit, run } = state;
+  const host = state.host === undefined ? '' : `${truncate(state.host, Math.min(MAX_NAME_WIDTH, width >> 2))} `;
+  const menu = button([span(` ≡ ${host}`, { ...theme.accent, bold: true })], () => run('dashboard'));
+  const { glyph, style } = statusMark('waiting', theme);
+  const end = [
+    ...(state.waiting > 0 ? button([span(` ${glyph} ${state.waiting} `, style)], () => run('next-waiting')) : []),
+    ...hintBar(hiddenSplit ? [hiddenSplit] : [], Infinity, theme, 'strong'),
+  ];
+  const room = width - lineWidth([...menu, ...end]);
+  const besideTabs = room - lineWidth(drawTabs(state, message ? 0 : room - MIN_HINTS_WIDTH, theme));
+  const right = message
+    ? truncateLine([span(` ${message.text} `, message.style)], Math.max(besideTabs, room >> 1))
+    : drawHints(state, besideTabs, theme);
+  const tabsWidth = room - lineWidth(right);
+  return [...menu, ...padLine(drawTabs(state, tabsWidth, theme), tabsWidth), ...right, ...end];
 }
 
 /** The current tab, and as many of its neighbours as fit. */
-function tabs(facts: StatusFacts, width: number, theme: Theme): Piece[] {
-  if (facts.count === 0) return [];
-  const more = (text: string, command: string): Piece => ({ line: [{ text, style: theme.muted }], command });
-  const framed = (from: number, shown: readonly Piece[]): Piece[] => {
-    const after = facts.count - from - shown.length;
-    return [...(from > 0 ? [more('‹', 'previous')] : []), ...shown, ...(after > 0 ? [more(`›`, 'next')] : [])];
-  };
-  let from = facts.current;
-  let shown = [tab(facts, from, theme)];
+function drawTabs(state: StatusLineState, width: number, theme: Theme): Line {
+  const { tabCount, currentTab } = state;
+  if (tabCount === 0) return [];
+  const arrow = (text: string, command: string): Line => button([span(text, theme.muted)], () => state.run(command));
+  const withArrows = (from: number, tabs: readonly Line[]): Line => [
+    ...(from > 0 ? arrow('‹', 'previous') : []),
+    ...tabs.flat(),
+    ...(from + tabs.length < tabCount ? arrow('›', 'next') : []),
+  ];
+  let from = currentTab;
+  let shown = [drawTab(state, from, theme)];
   for (let grew = true; grew; ) {
     grew = false;
     for (const index of [from - 1, from + shown.length]) {
-      if (index < 0 || index >= facts.count) continue;
-      const wider = index < from ? [tab(facts, index, theme), ...shown] : [...shown, tab(facts, index, theme)];
-      if (widthOfAll(framed(Math.min(from, index), wider)) > width) continue;
+      if (index < 0 || index >= tabCount) continue;
+      const tab = drawTab(state, index, theme);
+      const wider = index < from ? [tab, ...shown] : [...shown, tab];
+      if (lineWidth(withArrows(Math.min(from, index), wider)) > width) continue;
       [from, shown, grew] = [Math.min(from, index), wider, true];
     }
   }
-  return framed(from, shown);
+  return withArrows(from, shown);
 }
 
-function tab(facts: StatusFacts, index: number, theme: Theme): Piece {
-  const { key, command, name, look, flags } = facts.tabAt(index);
+function drawTab(state: StatusLineState, index: number, theme: Theme): Line {
+  const { key, command, name, mark, flags } = state.tabAt(index);
   const label = `${truncate(name, MAX_NAME_WIDTH)}${flags && ` ${flags}`} `;
-  const glyph = look ? `${look.glyph} ` : '';
+  const glyph = mark ? `${mark.glyph} ` : '';
   const line: Line =
-    index === facts.current
+    index === state.currentTab
       ? [{ text: ` ${key} ${glyph}${label}`, style: { ...theme.accent, inverse: true, bold: true } }]
-      : [{ text: ` ${key} `, style: theme.muted }, { text: glyph, style: look?.style }, { text: label }];
-  return { line, command };
+      : [{ text: ` ${key} `, style: theme.muted }, { text: glyph, style: mark?.style }, { text: label }];
+  return button(line, () => state.run(command));
 }
 
-function button({ key, label, command }: Hint, theme: Theme): Piece {
-  return { line: [span(` ${key}`, { ...theme.accent, bold: true }), span(` ${label} `)], command };
-}
-
-function hints({ prefix, isPrefixed, hints: all }: StatusFacts, width: number, theme: Theme): Piece[] {
-  const lead: Piece = { line: [span(` ${prefix} `, isPrefixed ? { ...theme.warning, inverse: true } : theme.muted)] };
-  const pieces = [lead];
-  for (const hint of all) if (widthOfAll([...pieces, button(hint, theme)]) <= width) pieces.push(button(hint, theme));
-  return pieces.length > 1 || (isPrefixed && widthOfAll(pieces) <= width) ? pieces : [];
+function drawHints({ prefix, isPrefixed, hints }: StatusLineState, width: number, theme: Theme): Line {
+  const lead = [span(` ${prefix} `, isPrefixed ? { ...theme.warning, inverse: true } : theme.muted)];
+  const bar = hintBar(hints, width - lineWidth(lead), theme, 'strong');
+  return bar.length > 0 || (isPrefixed && lineWidth(lead) <= width) ? [...lead, ...bar] : [];
 }

@@ -2,17 +2,14 @@ import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
 import { span } from '../../../transcript/text/spans.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { fullName } from '../../protocol/decisions.ts';
 import { remoteShellOf } from '../../protocol/shell-id.ts';
-import type { Look } from '../../ui/status.ts';
+import type { StatusMark } from '../../ui/status.ts';
 import type { Content } from '../layout/tree.ts';
-
-export function nameOf(session: SessionInfo): string {
-  return session.local ? session.name : `${session.host}:${session.name}`;
-}
 
 /** With its host wherever that is not this machine, as for a client that is attached to `host`. */
 export function fullNameOf(session: SessionInfo, host: string | undefined): string {
-  return session.local && host !== undefined ? `${host}:${session.name}` : nameOf(session);
+  return session.local && host !== undefined ? `${host}:${session.name}` : fullName(session);
 }
 
 /** What a shell's or a run's window and split are called. */
@@ -23,7 +20,7 @@ export function nameOfContent({ kind, id }: Content, host?: string): string {
 
 export interface TitleParts {
   readonly content: Content;
-  readonly session: (SessionInfo & { readonly look: Look }) | undefined;
+  readonly session: (SessionInfo & { readonly mark: StatusMark }) | undefined;
   readonly detail: string;
   readonly focused: boolean;
   readonly host: string | undefined;
@@ -34,18 +31,9 @@ export function titleOf({ content, session, detail, focused, host }: TitleParts,
   const more = detail ? [span(` · ${detail}`, theme.muted)] : [];
   if (!session) return [span(nameOfContent(content, host), style), ...more];
   return [
-    { text: `${session.look.glyph} `, style: session.look.style },
+    { text: `${session.mark.glyph} `, style: session.mark.style },
     span(fullNameOf(session, host), style),
     span(`${content.kind === 'chat' ? ' chat' : ''}${session.disposable ? ' (disposable)' : ''}`, theme.muted),
     ...more,
   ];
-}
-
-/** Why a session's terminal takes no keys, and what to do about it. */
-export function idleReason(session: SessionInfo, keysFor: (action: string) => string | undefined): string | undefined {
-  if (session.desired !== 'warm') return `${session.desired} · ${keysFor('reopen') ?? 'cockpit reopen'} reopens it`;
-  if (session.away) return `${session.host} cannot be reached`;
-  if (session.status === 'asleep') return `${session.note ?? 'asleep'} · Enter wakes it`;
-  if (session.status !== 'exited') return undefined;
-  return `exited${session.exitCode ? ` with code ${session.exitCode}` : ''} · Enter starts it again`;
 }

@@ -30,3 +30,7 @@ export type InputEvent = KeyEvent | PasteEvent | MouseEvent;
 
 /** As many rows as a terminal scrolls for a notch of the wheel. */
 export const WHEEL_ROWS = 3;
+
+export function isCancel(event: InputEvent): boolean {
+  return event.type === 'key' && ['Escape', 'C-c', 'C-g'].includes(event.name);
+}

@@ -19,7 +19,8 @@ export function searchBar(browser: Browser, search: Search, width: number, theme
   const close = hint('Esc', 'close', 'Escape');
   const verdict: Line = missing ? [span('no match ', theme.bad)] : [];
   const room = width - PROMPT.length - QUERY_ROOM - lineWidth(verdict);
-  const right = [...verdict, ...hintBar(search.match ? [...steps, close] : [close], room, theme), span(' ')];
+  const hints = hintBar(search.match ? [...steps, close] : [close], room, theme);
+  const right = [...verdict, ...(hints.length > 0 ? hints : [span(' ')])];
   const { lines, cursor } = search.field.draw(width - PROMPT.length - lineWidth(right), 1);
   return {
     lines: [spread([span(PROMPT, theme.accent), ...(lines[0] ?? [])], right, width)],

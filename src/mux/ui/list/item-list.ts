@@ -3,8 +3,9 @@ import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
 import { lineText, lineWidth, span, splitLine, spread } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
-import { button, type Hint, hintBar, isClick, pressAt, wheelRows } from '../hints.ts';
+import { button, type Hint, hintBar, isClick, pressAt } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
+import { wheelRows } from '../scrolling.ts';
 import type { ClipboardWriter, Picture, Themed, View, ViewHandle } from '../view.ts';
 import { browsingHints, searchBar } from './bar.ts';
 import { Browser } from './browser.ts';
@@ -12,6 +13,7 @@ import { Colouring } from './colouring.ts';
 import { walk } from './entries.ts';
 import { CHAT, type Presenter } from './layouts.ts';
 import { withMatchesMarked } from './matching.ts';
+import { selectionMargin } from './menu.ts';
 import type { Place } from './viewport.ts';
 
 /** A column at each side. The left one holds the mark of the selection. */
@@ -141,7 +143,7 @@ export class ItemList implements View {
     const { layouts, selection, search } = this.browser;
     const line = place && layouts.of(place.entry).rows[place.row]?.line;
     if (!place || !line) return [];
-    const margin = focused && selection.covers(place) ? { text: '▌', style: theme.accent } : { text: ' ' };
+    const margin = selectionMargin(focused && selection.covers(place), theme);
     if (!search?.pattern) return [margin, ...line];
     const isCurrent = search.match?.entry === place.entry && search.match.row === place.row;
     const mark = isCurrent ? { inverse: true, bold: true } : { underline: true, bold: true };

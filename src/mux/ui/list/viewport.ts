@@ -1,3 +1,4 @@
+import { clamp } from '../scrolling.ts';
 import type { Entries, Entry } from './entries.ts';
 import type { Layouts } from './layouts.ts';
 
@@ -57,7 +58,7 @@ export class Viewport {
 
   /** An entry can shrink under a place: it changes, is folded, or is drawn wider. */
   private within({ entry, row }: Place): Place {
-    return { entry, row: Math.max(this.layouts.firstRow(entry), Math.min(row, this.layouts.lastRow(entry))) };
+    return { entry, row: clamp(row, this.layouts.firstRow(entry), this.layouts.lastRow(entry)) };
   }
 
   private run(start: Place, step: number, count: number): Place[] {

@@ -1,12 +1,12 @@
 import type { Line } from '../../../transcript/text/line.ts';
 import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
+import { type Hint, hintRows } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { type Button, buttonRows, fieldPicture, plain } from './controls.ts';
-import { FRAME_COLS, Modal, WHOLE } from './modal.ts';
+import { FRAME_COLS, Modal, plain, WHOLE } from './modal.ts';
 
 export interface Confirmation {
   readonly title: string;
@@ -77,26 +77,26 @@ class Confirm extends Modal {
     const buttons: Box = {
       place: { ...row, bottom: 1 },
       align: 'right',
-      draw: ({ cols }) => ({ lines: buttonRows(this.buttons(), cols, theme) }),
+      draw: ({ cols }) => ({ lines: hintRows(this.buttons(), cols, theme) }),
     };
     const entry: Box = {
       place: { ...row, bottom: 3 },
-      draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.typed, cols),
+      draw: ({ cols }) => this.typed.drawAfter(plain('› ', theme.accent), cols),
     };
     return this.asked.mustType ? [text, entry, buttons] : [text, buttons];
   }
 
-  private buttons(): Button[] {
+  private buttons(): Hint[] {
     const cancel = (): void => this.cancel();
     if (this.asked.mustType) {
       return [
-        { key: 'Enter', label: 'confirm', press: () => this.submit() },
-        { key: 'Esc', label: 'cancel', press: cancel },
+        ['Enter', 'confirm', () => this.submit()],
+        ['Esc', 'cancel', cancel],
       ];
     }
     return [
-      { key: 'y', label: 'yes', press: () => this.finish('y') },
-      { key: 'n', label: 'no', press: cancel },
+      ['y', 'yes', () => this.finish('y')],
+      ['n', 'no', cancel],
     ];
   }
 

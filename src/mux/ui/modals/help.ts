@@ -5,11 +5,10 @@ import { wrapLine } from '../../../transcript/text/wrap.ts';
 import type { Size } from '../../screen/screen.ts';
 import { button } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
+import { clamp, movementOf } from '../scrolling.ts';
 import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { plain } from './controls.ts';
-import { FRAME_COLS, Modal, WHOLE } from './modal.ts';
-import { clamp, movementOf } from './scrolling.ts';
+import { FRAME_COLS, Modal, plain, WHOLE } from './modal.ts';
 
 export interface HelpSection {
   readonly title: string;

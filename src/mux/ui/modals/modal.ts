@@ -1,14 +1,20 @@
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
+import type { Line, Style } from '../../../transcript/text/line.ts';
+import { span } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
 import { isClick } from '../hints.ts';
-import type { InputEvent } from '../input/events.ts';
+import { type InputEvent, isCancel } from '../input/events.ts';
 import type { Overlay, Picture, Themed } from '../view.ts';
 import { type Box, type Composition, compose } from './boxes.ts';
-import { isCancel } from './controls.ts';
 
 /** The columns that a modal's border and margins take. */
 export const FRAME_COLS = 4;
 export const WHOLE = { top: 0, left: 0, right: 0, bottom: 0 } as const;
+
+/** Users' text as one line, whatever it holds. */
+export function plain(text: string, style?: Style): Line {
+  return [span(text, style)];
+}
 
 /** An overlay made of boxes. Esc or a tap outside cancels it. */
 export abstract class Modal implements Overlay {

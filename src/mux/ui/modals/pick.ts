@@ -3,12 +3,12 @@ import { lineWidth, padLine, truncateLine } from '../../../transcript/text/spans
 import type { Size } from '../../screen/screen.ts';
 import { isClick } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
+import { firstVisible, matcherFor, menuRow } from '../list/menu.ts';
+import { clamp, movementOf } from '../scrolling.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { OverlayHost, Picture, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { fieldPicture, listRow, matcherFor, plain } from './controls.ts';
-import { Modal, WHOLE } from './modal.ts';
-import { clamp, firstShown, movementOf } from './scrolling.ts';
+import { Modal, plain, WHOLE } from './modal.ts';
 
 export interface PickerOption<T> {
   readonly value: T;
@@ -58,7 +58,7 @@ class Picker<T> extends Modal {
         margin: 1,
         title: plain(this.asked.title, { bold: true }),
         corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, theme.muted),
-        draw: ({ cols }) => fieldPicture(plain('› ', theme.accent), this.filter, cols),
+        draw: ({ cols }) => this.filter.drawAfter(plain('› ', theme.accent), cols),
       },
       {
         place: { ...WHOLE, top: 2 },
@@ -73,7 +73,7 @@ class Picker<T> extends Modal {
     const { theme } = this;
     if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', theme.muted)] };
     this.page = rows;
-    this.first = firstShown(this.first, this.chosen, rows, this.matching.length);
+    this.first = firstVisible(this.first, this.chosen, rows, this.matching.length);
     const shown = this.matching.slice(this.first, this.first + rows);
     const heads = shown.map(({ mark, label }) => [...(mark ? [...mark, { text: ' ' }] : []), ...plain(label)]);
     const headWidth = Math.min(Math.max(...heads.map(lineWidth)), Math.ceil(cols * 0.6));
@@ -82,7 +82,7 @@ class Picker<T> extends Modal {
       const row = detail
         ? [...padLine(truncateLine(head, headWidth), headWidth + 2), ...plain(detail, theme.muted)]
         : head;
-      return listRow(row, cols, this.first + y === this.chosen, theme);
+      return menuRow(row, cols, this.first + y === this.chosen, theme);
     });
     return { lines };
   }

@@ -1,7 +1,9 @@
 import type { Line } from '../../../transcript/text/line.ts';
 import { printable, printableLine } from '../../../transcript/text/printable.ts';
+import { lineWidth } from '../../../transcript/text/spans.ts';
 import type { Cursor } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
+import type { Picture } from '../view.ts';
 import { DELETES, type Draft, KILLS, MOVES, spliced } from './editing.ts';
 import { offsetAt, placeOf, rowsAround } from './field-rows.ts';
 
@@ -108,6 +110,13 @@ export class TextField {
       above: this.top > 0,
       below: first + most < rows.length,
     };
+  }
+
+  /** One row, after a prompt. */
+  drawAfter(prompt: Line, width: number): Picture {
+    const indent = lineWidth(prompt);
+    const { lines, cursor } = this.draw(Math.max(1, width - indent), 1);
+    return { lines: [[...prompt, ...(lines[0] ?? [])]], cursor: { ...cursor, x: cursor.x + indent } };
   }
 
   private cleaned(text: string): string {

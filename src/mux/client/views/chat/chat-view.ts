@@ -1,8 +1,9 @@
 import { themeFor } from '../../../../transcript/render/theme.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { type Hint, hintBar, isClick, pressAt, wheelRows } from '../../../ui/hints.ts';
+import { type Hint, hintBar, isClick, pressAt } from '../../../ui/hints.ts';
 import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
 import { Colouring } from '../../../ui/list/colouring.ts';
+import { wheelRows } from '../../../ui/scrolling.ts';
 import { typedBy } from '../../../ui/text-field/text-field.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';

@@ -5,7 +5,7 @@ import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { AgentState } from '../../../protocol/api/agents.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { lookFor, shownAs } from '../../../ui/status.ts';
+import { displayStatusOf, placeholderFor, statusMark } from '../../../ui/status.ts';
 import { drawNotice } from './composer/picture.ts';
 import type { Feed } from './feeds.ts';
 
@@ -20,12 +20,12 @@ export interface Situation {
 export function statusOf({ session, state, isOffline }: Situation, appearance: Appearance): Line {
   const theme = themeFor(appearance);
   if (isOffline) return [span('✗ offline', theme.bad), span(' · reconnecting', theme.muted)];
-  const shown = session ? shownAs({ ...session, status: state?.status ?? session.status }) : state?.status;
+  const shown = session ? displayStatusOf({ ...session, status: state?.status ?? session.status }) : state?.status;
   if (!shown) return [];
-  const { glyph, label, style } = lookFor(shown, appearance);
+  const { glyph, style } = statusMark(shown, theme);
   const background = state?.background ? ` · ${state.background} in background` : '';
   const cause = shown === 'failed' && session?.lastTurn?.error ? ` · ${session.lastTurn.error}` : '';
-  return [span(`${glyph} ${label}`, style), span(cause + background, theme.muted)];
+  return [span(`${glyph} ${shown}`, style), span(cause + background, theme.muted)];
 }
 
 /** What is wrong between cockpit and Claude Code, so that a chat that may be stale never passes for a live one. */
@@ -36,9 +36,7 @@ export function drawProblem({ session, isOffline }: Situation, width: number, th
 
 export function placeholderOf({ session, state, readOnly }: Situation): string {
   if (readOnly) return 'Read-only';
-  if (session && session.desired !== 'warm') return `This session is ${session.desired}: send to reopen`;
-  if (state?.status === 'exited') return 'A message starts Claude Code again';
-  return state?.status === 'working' ? 'Queue a message' : 'Message Claude';
+  return placeholderFor(session && session.desired !== 'warm' ? session.desired : state?.status);
 }
 
 function centred(lines: readonly Line[], { cols, rows }: Size): Line[] {

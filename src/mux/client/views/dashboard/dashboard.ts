@@ -2,14 +2,13 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Action } from '../../../protocol/api/intent.ts';
 import { isClosing } from '../../../protocol/decisions.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { isClick } from '../../../ui/hints.ts';
+import { type Hint, isClick } from '../../../ui/hints.ts';
 import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
 import type { Box } from '../../../ui/modals/boxes.ts';
 import { confirm } from '../../../ui/modals/confirm.ts';
-import type { Button } from '../../../ui/modals/controls.ts';
 import { showHelp } from '../../../ui/modals/help.ts';
 import { Modal } from '../../../ui/modals/modal.ts';
-import { movementOf } from '../../../ui/modals/scrolling.ts';
+import { movementOf } from '../../../ui/scrolling.ts';
 import { TextField } from '../../../ui/text-field/text-field.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import { decide } from '../../decisions.ts';
@@ -92,14 +91,13 @@ class Dashboard extends Modal {
     return dashboardBoxes(scene, size);
   }
 
-  private buttons(): Button[] {
-    const back = (label: string): Button => ({ key: 'Esc', label, press: () => this.cancel() });
+  private buttons(): Hint[] {
+    const back = (label: string): Hint => ['Esc', label, () => this.cancel()];
     if (this.focus === 'chat') return [back('back to the list')];
-    if (this.focus === 'filter')
-      return [{ key: 'Enter', label: 'keep', press: () => this.leaveFocus() }, back('clear')];
+    if (this.focus === 'filter') return [['Enter', 'keep', () => this.leaveFocus()], back('clear')];
     return COMMANDS.filter((command) => !command.minor && !(command.writes && this.workspace.readOnly))
       .filter((command) => applies(command, this.subjectsOf(command)))
-      .map((command) => ({ key: command.key, label: command.name, press: () => this.run(command) }));
+      .map((command) => [command.key, command.name, () => this.run(command)]);
   }
 
   private subjectsOf({ name }: DashboardCommand): Entry[] {

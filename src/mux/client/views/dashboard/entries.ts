@@ -2,8 +2,9 @@ import { isLive } from '../../../../replay/runs/state.ts';
 import { counted, formatCost, gist } from '../../../../transcript/render/words.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
-import { RUN_SHOWN_AS, type Shown, shownAs } from '../../../ui/status.ts';
-import { nameOf, nameOfContent } from '../labels.ts';
+import { fullName } from '../../../protocol/decisions.ts';
+import { type DisplayStatus, displayStatusOf, RUN_STATUSES, statusesByUrgency } from '../../../ui/status.ts';
+import { nameOfContent } from '../labels.ts';
 
 /** A session or a headless run, as the dashboard lists it. */
 export interface Entry {
@@ -11,7 +12,7 @@ export interface Entry {
   readonly session?: SessionInfo;
   readonly run?: RunInfo;
   readonly name: string;
-  readonly shown: Shown;
+  readonly shown: DisplayStatus;
   readonly status: string;
   readonly since: number;
   /** What must not be overlooked about it. */
@@ -25,27 +26,14 @@ export interface Entry {
   readonly rank: number;
 }
 
-const ORDER = [
-  'waiting',
-  'finished',
-  'failed',
-  'out of step',
-  'working',
-  'starting',
-  'idle',
-  'exited',
-  'asleep',
-  'parked',
-  'away',
-  'ended run',
-  'closed',
-] as const;
+/** Runs that have ended come after every session that is not closed. */
+const ORDER = [...statusesByUrgency().filter((status) => status !== 'closed'), 'ended run', 'closed'];
 
 /** Headings, bold and code, whose signs are only noise in one row. */
 const MARKDOWN_SIGNS = /^#+ |\*\*|`/gm;
 
 export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
-  const shown = shownAs(session, unseen);
+  const shown = displayStatusOf(session, unseen);
   const tags = [
     session.disposable && 'disposable',
     session.undelivered && 'not delivered',
@@ -58,7 +46,7 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
   return {
     id: session.id,
     session,
-    name: nameOf(session),
+    name: fullName(session),
     shown,
     status: shown === 'failed' && session.status === 'exited' ? `exited (${session.exitCode})` : shown,
     since: session.statusSince,
@@ -73,7 +61,7 @@ export function sessionEntry(session: SessionInfo, unseen: boolean): Entry {
 }
 
 export function runEntry(run: RunInfo): Entry {
-  const shown = RUN_SHOWN_AS[run.state];
+  const shown = RUN_STATUSES[run.state];
   const cost = run.costUsd === null ? '' : `, ${formatCost(run.costUsd)}`;
   return {
     id: run.id,

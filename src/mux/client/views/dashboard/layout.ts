@@ -2,10 +2,10 @@ import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/t
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, span } from '../../../../transcript/text/spans.ts';
 import type { Size } from '../../../screen/screen.ts';
+import { type Hint, hintRows } from '../../../ui/hints.ts';
 import type { Box } from '../../../ui/modals/boxes.ts';
-import { type Button, buttonRows, fieldPicture } from '../../../ui/modals/controls.ts';
 import { FRAME_COLS } from '../../../ui/modals/modal.ts';
-import { lookFor } from '../../../ui/status.ts';
+import { statusMark } from '../../../ui/status.ts';
 import type { TextField } from '../../../ui/text-field/text-field.ts';
 import type { Entry } from './entries.ts';
 import type { Listing } from './listing.ts';
@@ -18,7 +18,7 @@ export interface Scene {
   readonly listing: Listing;
   readonly list: Content;
   readonly preview: (Content & { readonly entry: Entry }) | null;
-  readonly buttons: readonly Button[];
+  readonly buttons: readonly Hint[];
   /** While it is being typed in. */
   readonly filter: TextField | null;
   /** Why some of what is listed may be out of date. */
@@ -53,7 +53,7 @@ function troubleLines(troubles: readonly string[]): readonly string[] {
 export function dashboardBoxes(scene: Scene, size: Size): Box[] {
   const { appearance, listing, preview } = scene;
   const theme = themeFor(appearance);
-  const buttons = buttonRows(scene.buttons, size.cols - FRAME_COLS, theme);
+  const buttons = hintRows(scene.buttons, size.cols - FRAME_COLS, theme);
   const notes = troubleLines(scene.troubles).map((text) => [span(text, theme.warning)]);
   const footerRows = notes.length + buttons.length + (scene.filter ? 1 : 0);
   const above = { top: 0, left: 0, right: 0, bottom: footerRows + 1 };
@@ -73,7 +73,7 @@ export function dashboardBoxes(scene: Scene, size: Size): Box[] {
   }
   if (preview) {
     const { name, shown, status } = preview.entry;
-    const { glyph, style } = lookFor(shown, appearance);
+    const { glyph, style } = statusMark(shown, theme);
     const place = { ...above, left: beside ? `${LIST_PERCENT}%-1` : 0 };
     boxes.push({
       ...preview,
@@ -88,7 +88,7 @@ export function dashboardBoxes(scene: Scene, size: Size): Box[] {
     border: true,
     margin: 1,
     draw: ({ cols }) => {
-      const filter = scene.filter ? fieldPicture([span('/ ', theme.accent)], scene.filter, cols) : { lines: [] };
+      const filter = scene.filter?.drawAfter([span('/ ', theme.accent)], cols) ?? { lines: [] };
       return { ...filter, lines: [...filter.lines, ...notes, ...buttons] };
     },
   });

@@ -2,8 +2,7 @@ import { type Appearance, themeFor } from '../../../../transcript/render/theme.t
 import { widthOf } from '../../../../transcript/text/width.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { listRow } from '../../../ui/modals/controls.ts';
-import { firstShown } from '../../../ui/modals/scrolling.ts';
+import { firstVisible, menuRow } from '../../../ui/list/menu.ts';
 import type { Picture } from '../../../ui/view.ts';
 import type { Entry } from './entries.ts';
 import type { Listing } from './listing.ts';
@@ -33,17 +32,17 @@ export class ListView {
     const gap = entries.length * (height + 1) - 1 <= rows ? 1 : 0;
     this.pitch = height + gap;
     this.page = Math.max(1, Math.floor((rows + gap) / this.pitch));
-    this.first = firstShown(this.first, index, this.page, entries.length);
+    this.first = firstVisible(this.first, index, this.page, entries.length);
     this.drawn = entries.slice(this.first, this.first + this.page + 1);
     if (entries.length === 0) {
       const advice = listing.filter ? 'Nothing matches.' : 'No open sessions. Start one with: cockpit new';
-      return { lines: wrapText(advice, width, theme.muted).map((line) => listRow(line, cols, false, theme)) };
+      return { lines: wrapText(advice, width, theme.muted).map((line) => menuRow(line, cols, false, theme)) };
     }
     const nameWidth = Math.min(MAX_ALIGNED_NAME, Math.max(...this.drawn.map(({ name }) => widthOf(name))));
     const options = { width, appearance, now: Date.now(), nameWidth };
     const lines = this.drawn.flatMap((entry, n) => [
       ...entryRows(entry, { ...options, tagged: listing.isTagged(entry) }).map((line) =>
-        listRow(line, cols, this.first + n === index, theme),
+        menuRow(line, cols, this.first + n === index, theme),
       ),
       ...(gap ? [[]] : []),
     ]);

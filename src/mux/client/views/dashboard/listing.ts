@@ -1,8 +1,8 @@
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
-import { matcherFor } from '../../../ui/modals/controls.ts';
-import { clamp } from '../../../ui/modals/scrolling.ts';
-import { type Shown, shownAs } from '../../../ui/status.ts';
+import { matcherFor } from '../../../ui/list/menu.ts';
+import { clamp } from '../../../ui/scrolling.ts';
+import { type DisplayStatus, displayStatusOf } from '../../../ui/status.ts';
 import { type Entry, inOrder, runEntry, searchText, sessionEntry } from './entries.ts';
 
 export interface Sources {
@@ -14,7 +14,7 @@ export interface Sources {
 interface Listed {
   readonly entries: readonly Entry[];
   /** Of all sessions, whatever the filter. */
-  readonly counts: ReadonlyMap<Shown, number>;
+  readonly counts: ReadonlyMap<DisplayStatus, number>;
 }
 
 /** What the dashboard lists, and which of it is chosen. The choice stays on its entry as the order changes. */
@@ -40,7 +40,7 @@ export class Listing {
     return this.current().entries;
   }
 
-  get counts(): ReadonlyMap<Shown, number> {
+  get counts(): ReadonlyMap<DisplayStatus, number> {
     return this.current().counts;
   }
 
@@ -113,14 +113,14 @@ export class Listing {
 
   private entryFor(session: SessionInfo, unseen: boolean): Entry {
     const made = this.made.get(session);
-    const entry = made?.shown === shownAs(session, unseen) ? made : sessionEntry(session, unseen);
+    const entry = made?.shown === displayStatusOf(session, unseen) ? made : sessionEntry(session, unseen);
     this.made.set(session, entry);
     return entry;
   }
 
   private list(): Listed {
     const unseen = this.sources.unseen();
-    const counts = new Map<Shown, number>();
+    const counts = new Map<DisplayStatus, number>();
     const all = this.sources.runs.map(runEntry);
     for (const session of this.sources.sessions()) {
       const entry = this.entryFor(session, unseen.has(session.id));

@@ -2,6 +2,7 @@ import { themeFor } from '../../../../transcript/render/theme.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
+import { unreachable } from '../../../ui/status.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import { ChatView } from '../chat/chat-view.ts';
@@ -50,7 +51,7 @@ export class Preview {
   draw(size: Size, focused: boolean): Picture {
     if (this.view) return this.view.draw(size, focused);
     const { session } = this.entry ?? {};
-    const text = session?.away ? `${session.host} cannot be reached.\n\n${this.entry?.message}` : '';
+    const text = session?.away ? `${unreachable(session.host)}.\n\n${this.entry?.message}` : '';
     return { lines: wrapText(text, size.cols, themeFor(this.workspace.appearance).muted) };
   }
 

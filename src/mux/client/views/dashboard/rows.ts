@@ -2,7 +2,7 @@ import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/t
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, padLine, spaces, span, spread, truncate, truncateLine } from '../../../../transcript/text/spans.ts';
 import { age, shortFolder, tokenCount } from '../../../ui/figures.ts';
-import { lookFor, type Shown } from '../../../ui/status.ts';
+import { type DisplayStatus, statusesByUrgency, statusMark } from '../../../ui/status.ts';
 import type { Entry } from './entries.ts';
 
 export interface RowOptions {
@@ -37,7 +37,7 @@ function whereabouts({ folder, branch, tokens }: Entry, width: number, appearanc
 
 export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tagged }: RowOptions): Line[] {
   const theme = themeFor(appearance);
-  const { glyph, style } = lookFor(entry.shown, appearance);
+  const { glyph, style } = statusMark(entry.shown, theme);
   const inner = width - INDENT;
   const roomy = rowsPerEntry(width) === 2;
   const status = [span(` ${entry.status}`, style), span(age(now - entry.since).padStart(4), theme.muted)];
@@ -64,24 +64,14 @@ export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tag
   return [[span(`${glyph} `, style), ...first], ...others.map((line, y) => [y === 0 ? mark : spaces(INDENT), ...line])];
 }
 
-const COUNTED: readonly Shown[] = [
-  'waiting',
-  'finished',
-  'failed',
-  'out of step',
-  'working',
-  'idle',
-  'asleep',
-  'parked',
-  'away',
-];
+const COUNTED = statusesByUrgency().filter((status) => !['starting', 'exited', 'closed'].includes(status));
 
 /** How many sessions are in each state, with words if there is room for them. */
-export function tally(counts: ReadonlyMap<Shown, number>, width: number, appearance: Appearance): Line {
+export function tally(counts: ReadonlyMap<DisplayStatus, number>, width: number, appearance: Appearance): Line {
   const parts = (withWords: boolean): Line =>
     COUNTED.filter((shown) => counts.has(shown)).flatMap((shown, index) => {
-      const { glyph, label, style } = lookFor(shown, appearance);
-      return [spaces(index > 0 ? 2 : 0), span(`${glyph} ${counts.get(shown)}${withWords ? ` ${label}` : ''}`, style)];
+      const { glyph, style } = statusMark(shown, themeFor(appearance));
+      return [spaces(index > 0 ? 2 : 0), span(`${glyph} ${counts.get(shown)}${withWords ? ` ${shown}` : ''}`, style)];
     });
   return truncateLine(parts(lineWidth(parts(true)) <= width), width);
 }

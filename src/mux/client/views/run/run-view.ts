@@ -11,7 +11,7 @@ import type { Size } from '../../../screen/screen.ts';
 import { tokenCount } from '../../../ui/figures.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
 import { ItemList } from '../../../ui/list/item-list.ts';
-import { lookFor, RUN_SHOWN_AS } from '../../../ui/status.ts';
+import { RUN_STATUSES, statusMark } from '../../../ui/status.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import { followTimeline } from './follow.ts';
@@ -90,7 +90,7 @@ export class RunView implements View {
   }
 
   private summary(run: RunInfo, width: number, theme: Theme): Line[] {
-    const { glyph, style } = lookFor(RUN_SHOWN_AS[run.state], this.workspace.appearance);
+    const { glyph, style } = statusMark(RUN_STATUSES[run.state], theme);
     const state = [span(`${glyph} ${run.state}`, { ...style, bold: true })];
     const figures = figuresOf(run);
     const shown = (): Line => [span(figures.join(' · '), theme.muted)];

@@ -4,7 +4,7 @@ import { applyDiff } from '../../../screen/diff.ts';
 import { EMPTY_SCREEN, type Screen, type Size } from '../../../screen/screen.ts';
 import { encodeInput } from '../../../ui/input/encode.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
-import { clamp } from '../../../ui/modals/scrolling.ts';
+import { clamp } from '../../../ui/scrolling.ts';
 import { PaneAccess, type Shortcut } from '../../pane-access.ts';
 import { type Drawing, type Surface, textDrawing } from '../surface.ts';
 

@@ -1,7 +1,7 @@
 import type { PaneHistory, Size } from '../../../../screen/screen.ts';
 import { type InputEvent, type MouseEvent, WHEEL_ROWS } from '../../../../ui/input/events.ts';
 import { patternFor } from '../../../../ui/list/matching.ts';
-import { clamp } from '../../../../ui/modals/scrolling.ts';
+import { clamp } from '../../../../ui/scrolling.ts';
 import type { Drawing, Surface } from '../../surface.ts';
 import { highlighted, type Stretch } from './highlight.ts';
 import type { CopyCommand, Keymap } from './keymaps.ts';

@@ -1,13 +1,12 @@
-import { themeFor } from '../../../transcript/render/theme.ts';
-import { span } from '../../../transcript/text/spans.ts';
-import type { Size } from '../../screen/screen.ts';
-import type { InputEvent } from '../../ui/input/events.ts';
-import { fieldPicture, isCancel } from '../../ui/modals/controls.ts';
-import { TextField } from '../../ui/text-field/text-field.ts';
-import type { Picture, View } from '../../ui/view.ts';
-import type { Workspace } from '../workspace.ts';
+import { themeFor } from '../../transcript/render/theme.ts';
+import { span } from '../../transcript/text/spans.ts';
+import type { Size } from '../screen/screen.ts';
+import { type InputEvent, isCancel } from './input/events.ts';
+import { clamp } from './scrolling.ts';
+import { TextField } from './text-field/text-field.ts';
+import type { Picture, Themed, View } from './view.ts';
 
-export interface Question {
+export interface PromptOptions {
   readonly label: string;
   readonly initial?: string;
   /** What Tab offers. */
@@ -16,41 +15,38 @@ export interface Question {
   readonly history?: string[];
 }
 
-/** Asks for a line of text in the place of the status line. */
+/** Asks for one line of text, in one row. The answer is null if the person cancels. */
 export class Prompt implements View {
   private readonly field = new TextField({ singleLine: true });
-  private back = 0;
+  private historyDepth = 0;
 
   constructor(
-    private readonly workspace: Pick<Workspace, 'appearance'>,
-    private readonly question: Question,
+    private readonly host: Themed,
+    private readonly options: PromptOptions,
     private readonly answer: (text: string | null) => void,
   ) {
-    this.field.set(question.initial ?? '');
+    this.field.set(options.initial ?? '');
   }
 
   draw({ cols }: Size): Picture {
-    const theme = themeFor(this.workspace.appearance);
-    const { lines, cursor } = fieldPicture(
-      [span(this.question.label, { ...theme.accent, bold: true })],
-      this.field,
-      cols,
-    );
+    const theme = themeFor(this.host.appearance);
+    const label = span(this.options.label, { ...theme.accent, bold: true });
+    const { lines, cursor } = this.field.drawAfter([label], cols);
     const offered = this.field.text ? this.matches() : [];
     return { lines: [[...(lines[0] ?? []), span(`   ${offered.join('  ')}`, theme.muted)]], cursor };
   }
 
   input(event: InputEvent): void {
     const name = event.type === 'key' ? event.name : '';
-    const { history = [] } = this.question;
+    const { history = [] } = this.options;
     if (isCancel(event)) this.answer(null);
     else if (name === 'Enter' || name === 'C-j') {
       if (this.field.text && history.at(-1) !== this.field.text) history.push(this.field.text);
       this.answer(this.field.text);
     } else if (name === 'Tab') this.complete();
     else if (name === 'Up' || name === 'Down') {
-      this.back = Math.max(0, Math.min(history.length, this.back + (name === 'Up' ? 1 : -1)));
-      this.field.set(history[history.length - this.back] ?? '');
+      this.historyDepth = clamp(this.historyDepth + (name === 'Up' ? 1 : -1), 0, history.length);
+      this.field.set(history[history.length - this.historyDepth] ?? '');
     } else this.field.input(event);
   }
 
@@ -58,7 +54,7 @@ export class Prompt implements View {
 
   private matches(): string[] {
     const { text } = this.field;
-    return (this.question.completions ?? []).filter((word) => word.startsWith(text) && word !== text);
+    return (this.options.completions ?? []).filter((word) => word.startsWith(text) && word !== text);
   }
 
   private complete(): void {

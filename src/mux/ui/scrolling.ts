@@ -1,12 +1,17 @@
-import type { InputEvent } from '../input/events.ts';
+import { type InputEvent, WHEEL_ROWS } from './input/events.ts';
 
-const WHEEL: Readonly<Record<string, number>> = { 'wheel-up': -1, 'wheel-down': 1 };
 /** Letters move only where nothing is being typed. */
 const LETTERS: Readonly<Record<string, string>> = { k: 'Up', j: 'Down', g: 'Home', G: 'End' };
 
-/** How many rows an event moves by, or null if it is no movement. */
+/** Rows that a notch of the wheel scrolls, down being positive; 0 for any other event. */
+export function wheelRows(event: InputEvent): number {
+  if (event.type !== 'mouse') return 0;
+  return event.action === 'wheel-down' ? WHEEL_ROWS : event.action === 'wheel-up' ? -WHEEL_ROWS : 0;
+}
+
+/** How many rows of a menu an event moves by, or null if it is no movement. */
 export function movementOf(event: InputEvent, page: number, options: { letters: boolean }): number | null {
-  if (event.type === 'mouse') return WHEEL[event.action] ?? null;
+  if (event.type === 'mouse') return Math.sign(wheelRows(event)) || null;
   if (event.type !== 'key') return null;
   const steps: Readonly<Record<string, number>> = {
     Up: -1,
@@ -23,9 +28,4 @@ export function movementOf(event: InputEvent, page: number, options: { letters: 
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
-}
-
-/** The first row to show, moved no further than it takes to keep the chosen one in view. */
-export function firstShown(first: number, chosen: number, shown: number, count: number): number {
-  return clamp(clamp(first, chosen - shown + 1, chosen), 0, count - shown);
 }
