@@ -3,15 +3,15 @@
 // So this is built as one file that holds those two, and hands all else to the main program.
 import { run as ls } from './commands/ls.ts';
 import { run as send } from './commands/send.ts';
-import { execute } from './execute.ts';
+import { execute } from './io/output.ts';
 import { runMainProgram } from './load-program.ts';
-import { parseQuickly } from './quick-parse.ts';
-import type { Run } from './spec.ts';
-import { commands } from './specs/index.ts';
+import { parseQuickly } from './parser/quick-parse.ts';
+import { sendSpec } from './specs/agents.ts';
+import { lsSpec } from './specs/sessions.ts';
+import { command } from './specs/spec.ts';
 
-const BUILT_IN: Readonly<Record<string, Run<never>>> = { ls, send };
+const BUILT_IN = [command(lsSpec, async () => ({ run: ls })), command(sendSpec, async () => ({ run: send }))];
 
-const invocation = parseQuickly(commands, process.argv.slice(2));
-const run = invocation && invocation.args.host === undefined && BUILT_IN[invocation.command.spec.name];
-if (run) await execute(() => run(invocation.args as never));
+const invocation = parseQuickly(BUILT_IN, process.argv.slice(2));
+if (invocation && invocation.args.host === undefined) await execute(async () => invocation);
 else runMainProgram(import.meta.url);

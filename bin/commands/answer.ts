@@ -3,10 +3,10 @@ import { waitingPhrase } from '../../src/mux/claude/dialogs/describe.ts';
 import { answerFrom, describeAnswer, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
 import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
-import { withLink } from '../link.ts';
-import { print, warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withLink } from '../io/link.ts';
+import { print, warn } from '../io/output.ts';
 import type { answerSpec } from '../specs/agents.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ name, choice, host, message, request, ...flags }: Args<typeof answerSpec>): Promise<void> {
   await withLink({ host }, async (link) => {

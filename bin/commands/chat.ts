@@ -4,10 +4,10 @@ import type { Link } from '../../src/mux/protocol/link.ts';
 import type { Params } from '../../src/mux/protocol/method.ts';
 import type { ChatChange } from '../../src/transcript/items.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
-import { withLink } from '../link.ts';
-import { print, printJson } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withLink } from '../io/link.ts';
+import { print, printJson } from '../io/output.ts';
 import type { chatSpec } from '../specs/agents.ts';
+import type { Args } from '../specs/spec.ts';
 
 type Options = Args<typeof chatSpec>;
 
@@ -33,7 +33,7 @@ async function printChat(link: Link, { name, json, after, follow }: Options): Pr
 
 async function textPrinter(link: Link, session: string, follow: boolean): Promise<(changes: ChatChange[]) => void> {
   const [{ ItemPrinter }, { cwd }] = await Promise.all([
-    import('../item-printer.ts'),
+    import('../io/item-printer.ts'),
     link.call('sessions.get', { session }),
   ]);
   const printer = new ItemPrinter();

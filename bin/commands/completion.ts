@@ -1,7 +1,7 @@
-import { grammar } from '../parse.ts';
-import type { Args } from '../spec.ts';
+import { grammar } from '../parser/parse.ts';
 import type { completionSpec } from '../specs/core.ts';
-import { commands } from '../specs/index.ts';
+import type { Args } from '../specs/spec.ts';
+import { commands } from './index.ts';
 
 export async function run({ shell }: Args<typeof completionSpec>): Promise<void> {
   // yargs picks its script by these.

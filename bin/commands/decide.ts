@@ -4,10 +4,10 @@ import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { questionFor, reportOf } from '../../src/mux/protocol/decisions.ts';
 import { situationOf } from '../../src/mux/ui/status.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { ask, isYes, tell } from '../ask.ts';
-import { withServer } from '../connect.ts';
-import { print, warn } from '../output.ts';
-import type { Run } from '../spec.ts';
+import { ask, isYes, tell } from '../io/ask.ts';
+import { withServer } from '../io/connect.ts';
+import { print, warn } from '../io/output.ts';
+import type { Run } from '../specs/spec.ts';
 
 export function commandFor(action: Action): { run: Run<{ names: string[]; host: string | undefined }> } {
   return { run: ({ names, host }) => withServer({ host }, (server) => decide(server, action, names)) };

@@ -1,6 +1,12 @@
+import { dial } from '../../src/mux/base/dial.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
+import { pathsFor } from '../../src/mux/base/paths.ts';
+import { ownClaude } from '../../src/mux/claude/launch/program.ts';
 import { SUGGESTION, startDemo } from '../../src/mux/demo/demo.ts';
-import { attach } from '../attach.ts';
-import { print } from '../output.ts';
+import { ask, isYes, tell } from '../io/ask.ts';
+import { withServer } from '../io/connect.ts';
+import { print } from '../io/output.ts';
+import { attach } from './attach.ts';
 
 export async function run(): Promise<void> {
   const demo = await startDemo(process.env);
@@ -11,4 +17,21 @@ export async function run(): Promise<void> {
     await demo.close();
   }
   print('The demo has ended, and its files are gone.');
+}
+
+/** For `npm start`: someone with no Claude Code of their own has no account for the pinned one either. */
+export async function wantsDemo(): Promise<boolean> {
+  if (ownClaude(process.env) || (await hasSessions())) return false;
+  if (!process.stdin.isTTY) {
+    throw usageError('no-terminal', 'there is no claude on PATH; on a terminal, "npm start -- demo" needs no account');
+  }
+  tell('There is no claude of your own on PATH. The demo runs the real one on a scripted API, with no account.\n');
+  const answer = await ask('Run the demo? "n" starts the pinned Claude Code, which asks you to log in. [Y/n]');
+  return answer.trim() === '' || isYes(answer);
+}
+
+/** It starts no server, which taking the demo would leave behind. */
+async function hasSessions(): Promise<boolean> {
+  if (!(await dial(pathsFor(), 'server'))?.destroy()) return false;
+  return (await withServer({}, (server) => server.call('sessions.list', { all: false }))).length > 0;
 }

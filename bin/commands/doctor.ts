@@ -9,7 +9,7 @@ import type { Finding } from '../../src/mux/doctor/finding.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { print, useColor } from '../output.ts';
+import { print, useColor } from '../io/output.ts';
 
 const MARKS = { ok: ['✓', 'green'], warning: ['!', 'yellow'], fault: ['✗', 'red'] } as const;
 

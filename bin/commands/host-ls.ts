@@ -1,9 +1,9 @@
 import type { HostInfo } from '../../src/mux/protocol/api/hosts.ts';
 import { formatDuration } from '../../src/transcript/render/words.ts';
-import { withServer } from '../connect.ts';
-import { print, printJson, table } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print, printJson, table } from '../io/output.ts';
 import type { hostListSpec } from '../specs/hosts.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ json }: Args<typeof hostListSpec>): Promise<void> {
   const hosts = await withServer({}, (server) => server.call('hosts.list', {}));

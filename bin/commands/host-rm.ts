@@ -1,7 +1,7 @@
-import { withServer } from '../connect.ts';
-import { print } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print } from '../io/output.ts';
 import type { hostRemoveSpec } from '../specs/hosts.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ host }: Args<typeof hostRemoveSpec>): Promise<void> {
   await withServer({}, (server) => server.call('hosts.remove', { host }));

@@ -5,10 +5,10 @@ import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { listedStatus } from '../../src/mux/ui/status.ts';
-import { withServer } from '../connect.ts';
-import { print, printJson, table, warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print, printJson, table, warn } from '../io/output.ts';
 import type { lsSpec } from '../specs/sessions.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
   const [sessions, trouble, warning] = await withServer({ host, readOnly: true }, (server) =>
@@ -28,7 +28,7 @@ async function list(server: Connection, all: boolean, withRequests: boolean): Pr
   return Promise.all(
     sessions.map(async (session) =>
       session.status === 'waiting' && !session.away
-        ? (await import('../requests.ts')).withRequest(server, session)
+        ? (await import('../io/requests.ts')).withRequest(server, session)
         : { ...session, request: null },
     ),
   );

@@ -1,9 +1,9 @@
 import { parseDuration } from '../../src/mux/base/duration.ts';
 import { type ExitCode, usageError } from '../../src/mux/base/errors.ts';
-import { withServer } from '../connect.ts';
-import { print } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print } from '../io/output.ts';
 import type { reopenSpec } from '../specs/sessions.ts';
+import type { Args } from '../specs/spec.ts';
 import { decide } from './decide.ts';
 
 export async function run({ names, since, host }: Args<typeof reopenSpec>): Promise<ExitCode | undefined> {

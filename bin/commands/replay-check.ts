@@ -4,10 +4,9 @@ import type { LogError } from '../../src/replay/log-error.ts';
 import { github, junit, tap } from '../../src/replay/report/ci-formats.ts';
 import { pretty } from '../../src/replay/report/pretty.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { printLines } from '../logs.ts';
-import { printJson, useColor, warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { printJson, printLines, useColor, warn } from '../io/output.ts';
 import type { checkSpec } from '../specs/replay.ts';
+import type { Args } from '../specs/spec.ts';
 
 /** Work shorter than this shows no progress, and longer work shows it this often. */
 const PROGRESS_MS = 250;

@@ -4,9 +4,9 @@ import { Playback } from '../../src/replay/play/playback.ts';
 import { Player } from '../../src/replay/play/player.ts';
 import { readSteps } from '../../src/replay/play/steps.ts';
 import { runOnTerminal } from '../../src/replay/play/terminal.ts';
-import { useColor } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { useColor } from '../io/output.ts';
 import type { playSpec } from '../specs/replay.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({
   file,

@@ -5,10 +5,9 @@ import { nameOf } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { rawLines } from '../../src/replay/show/raw.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
-import { printLines } from '../logs.ts';
-import { useColor, warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { printLines, useColor, warn } from '../io/output.ts';
 import type { showSpec } from '../specs/replay.ts';
+import type { Args } from '../specs/spec.ts';
 
 type ShowArgs = Args<typeof showSpec>;
 

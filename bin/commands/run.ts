@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
-import { withLink } from '../link.ts';
-import { print } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withLink } from '../io/link.ts';
+import { print } from '../io/output.ts';
 import type { runSpec } from '../specs/runs.ts';
-import { printTimeline } from '../timeline.ts';
+import type { Args } from '../specs/spec.ts';
+import { printTimeline } from './timeline.ts';
 
 /** Beyond any model's context. */
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;

@@ -1,7 +1,7 @@
-import { withServer } from '../connect.ts';
-import { fail } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { fail } from '../io/output.ts';
 import type { cancelSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ runs, host }: Args<typeof cancelSpec>): Promise<void> {
   // All at once, or a queued one would start in the place of the one before it.

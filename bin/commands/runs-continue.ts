@@ -6,10 +6,10 @@ import { resumeCommand } from '../../src/mux/claude/launch/headless.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { withServer } from '../connect.ts';
-import { print } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print } from '../io/output.ts';
 import type { continueSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ run: ref, name, detach, rest }: Args<typeof continueSpec>): Promise<void> {
   const session = await withServer({}, async (server) => {
@@ -19,7 +19,7 @@ export async function run({ run: ref, name, detach, rest }: Args<typeof continue
     return server.call('sessions.create', { name, cwd, command, disposable: false });
   });
   if (detach || !process.stdin.isTTY || !process.stdout.isTTY) print(printableLine(session.name));
-  else await (await import('../attach.ts')).attach({ session: session.id });
+  else await (await import('./attach.ts')).attach({ session: session.id });
 }
 
 function conversationOf(run: RunInfo, cwd: string): string {

@@ -1,7 +1,7 @@
 import { escapeControls } from '../../src/transcript/text/printable.ts';
-import { withServer } from '../connect.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
 import type { exportSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ run, host }: Args<typeof exportSpec>): Promise<void> {
   const decoder = new TextDecoder();

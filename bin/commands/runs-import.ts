@@ -8,10 +8,10 @@ import { LogError, nameOf } from '../../src/replay/log-error.ts';
 import { logBytes } from '../../src/replay/runs/intake.ts';
 import { addressOf, storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
 import { chunksOf } from '../../src/replay/source.ts';
-import { withLink } from '../link.ts';
-import { print, warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withLink } from '../io/link.ts';
+import { print, warn } from '../io/output.ts';
 import type { importSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ file }: Args<typeof importSpec>): Promise<void> {
   const name = nameOf(file);

@@ -1,10 +1,10 @@
 import { CockpitError, ExitCode } from '../../src/mux/base/errors.ts';
 import { counted } from '../../src/transcript/render/words.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { ask, isYes, tell } from '../ask.ts';
-import { withServer } from '../connect.ts';
-import type { Args } from '../spec.ts';
+import { ask, isYes, tell } from '../io/ask.ts';
+import { withServer } from '../io/connect.ts';
 import type { removeSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ runs: refs, host }: Args<typeof removeSpec>): Promise<void> {
   await withServer({ host }, async (server) => {

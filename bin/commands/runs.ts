@@ -2,11 +2,10 @@ import { usageError } from '../../src/mux/base/errors.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
-import { withServer } from '../connect.ts';
-import { localTime } from '../local-time.ts';
-import { print, printJson, table } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { localTime, print, printJson, table } from '../io/output.ts';
 import type { listSpec } from '../specs/runs.ts';
+import type { Args } from '../specs/spec.ts';
 
 const TITLE_LENGTH = 40;
 

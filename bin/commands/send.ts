@@ -1,10 +1,10 @@
 import { DISCONNECTED, hasCode } from '../../src/mux/base/errors.ts';
 import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import type { Result } from '../../src/mux/protocol/method.ts';
-import { withServer } from '../connect.ts';
-import { warn } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { warn } from '../io/output.ts';
 import type { sendSpec } from '../specs/agents.ts';
+import type { Args } from '../specs/spec.ts';
 
 type Sent = Result<CockpitApi['agent.send']>;
 
@@ -13,7 +13,7 @@ export async function run({ name, text: words, host }: Args<typeof sendSpec>): P
   const text = given === '-' ? await readMessage() : given;
   const params = { session: name, id: `${process.pid}-${Date.now()}-${Math.random()}`, text };
   const overLink = async (reconnecting: boolean): Promise<Sent> => {
-    const { withLink } = await import('../link.ts');
+    const { withLink } = await import('../io/link.ts');
     return withLink({ host, reconnecting }, (link) => link.callUntilAnswered('agent.send', params));
   };
   // On this host the code that reconnects is loaded only when it is needed, which keeps the usual send quick.

@@ -1,7 +1,7 @@
 import { pathsFor } from '../../src/mux/base/paths.ts';
 import { stopServer } from '../../src/mux/protocol/stop.ts';
-import { withServer } from '../connect.ts';
-import { print, warn } from '../output.ts';
+import { withServer } from '../io/connect.ts';
+import { print, warn } from '../io/output.ts';
 
 export async function run(): Promise<void> {
   await stopServer(pathsFor(), { agents: false, report: warn });

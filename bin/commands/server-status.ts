@@ -1,8 +1,8 @@
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { withServer } from '../connect.ts';
-import { print, printJson } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print, printJson } from '../io/output.ts';
 import type { serverStatusSpec } from '../specs/core.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ json, host }: Args<typeof serverStatusSpec>): Promise<void> {
   const status = await withServer({ host }, (server) => server.call('server.status', {}));

@@ -3,10 +3,10 @@ import { CockpitError, DISCONNECTED, hasCode } from '../../src/mux/base/errors.t
 import { replicaOver } from '../../src/mux/protocol/replica.ts';
 import { connectOverSsh } from '../../src/mux/ssh/connect.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { withServer } from '../connect.ts';
-import { print, printJson } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { print, printJson } from '../io/output.ts';
 import type { syncSpec } from '../specs/hosts.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ host, path, json }: Args<typeof syncSpec>): Promise<void> {
   const far = await connectOverSsh(host, { path });

@@ -1,8 +1,51 @@
-import { withLink } from '../link.ts';
-import type { Args } from '../spec.ts';
+import { type Following, followTimeline } from '../../src/mux/client/views/run/follow.ts';
+import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
+import type { ChatChange } from '../../src/transcript/items.ts';
+import { withLink } from '../io/link.ts';
+import { printJson, warn } from '../io/output.ts';
 import type { timelineSpec } from '../specs/runs.ts';
-import { printTimeline } from '../timeline.ts';
+import type { Args } from '../specs/spec.ts';
 
 export async function run({ run, after, follow, json, host }: Args<typeof timelineSpec>): Promise<void> {
   await withLink({ host }, (link) => printTimeline(link, { run, after, follow, json }));
+}
+
+interface Printing extends Omit<Following, 'onBatch' | 'onTrouble'> {
+  readonly json: boolean;
+  /** Hears the run's state at each change, and null when the store goes away. */
+  readonly onState?: (state: RunInfo['state'] | null) => void;
+}
+
+/** Resolves to the run as it stood at the last line printed. */
+export async function printTimeline(link: Link, { json, onState, ...wanted }: Printing): Promise<RunInfo | undefined> {
+  const printer = json ? undefined : new (await import('../io/item-printer.ts')).ItemPrinter();
+  let latest: RunInfo | undefined;
+  try {
+    await followTimeline(link, {
+      ...wanted,
+      onBatch({ run, changes, open }) {
+        latest = run;
+        onState?.(run.state);
+        if (!printer) return printTogether(changes);
+        printer.cwd = run.cwd ?? undefined;
+        printer.apply(changes, new Set(open));
+      },
+      onTrouble(cause) {
+        onState?.(null);
+        printer?.eraseDraft();
+        warn(`${cause}; waiting for it to come back`);
+      },
+    }).done;
+  } finally {
+    printer?.finish();
+  }
+  return latest;
+}
+
+/** A write for each line would take longer than deriving it. */
+function printTogether(changes: readonly ChatChange[]): void {
+  process.stdout.cork();
+  changes.forEach(printJson);
+  process.stdout.uncork();
 }

@@ -1,7 +1,7 @@
 import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
 import { actFor, toggleChat } from '../../src/mux/tmux/plugin.ts';
-import type { Args } from '../spec.ts';
+import type { Args } from '../specs/spec.ts';
 import type { tmuxChatSpec } from '../specs/tmux.ts';
 
 export function run({ pane = process.env.TMUX_PANE, client }: Args<typeof tmuxChatSpec>): Promise<void> {

@@ -5,7 +5,7 @@ import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts'
 import { actFor, ownCommand } from '../../src/mux/tmux/plugin.ts';
 import { statusMark } from '../../src/mux/ui/status.ts';
 import { themeFor } from '../../src/transcript/render/theme.ts';
-import type { Args } from '../spec.ts';
+import type { Args } from '../specs/spec.ts';
 import type { tmuxPickSpec } from '../specs/tmux.ts';
 
 const ORDER = ['waiting', 'working', 'idle', null];

@@ -1,8 +1,8 @@
 import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
 import { glyphOf } from '../../src/mux/ui/status.ts';
-import { print, printJson } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { print, printJson } from '../io/output.ts';
+import type { Args } from '../specs/spec.ts';
 import type { tmuxStatusSpec } from '../specs/tmux.ts';
 
 const COUNTED = ['waiting', 'working'] as const;

@@ -2,9 +2,9 @@ import { messageOf } from '../../src/mux/base/errors.ts';
 import { idOf } from '../../src/mux/tmux/address.ts';
 import { claudeOfPane } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
-import { attachObserved } from '../attach.ts';
-import type { Args } from '../spec.ts';
+import type { Args } from '../specs/spec.ts';
 import type { tmuxViewSpec } from '../specs/tmux.ts';
+import { attachObserved } from './attach.ts';
 
 export async function run({ pane }: Args<typeof tmuxViewSpec>): Promise<void> {
   const tmux = Tmux.around(process.env);

@@ -1,11 +1,11 @@
 import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
-import { withLink } from '../link.ts';
-import { print, printJson } from '../output.ts';
-import { listed } from '../requests.ts';
-import type { Args } from '../spec.ts';
+import { withLink } from '../io/link.ts';
+import { print, printJson } from '../io/output.ts';
+import { listed } from '../io/requests.ts';
 import type { waitSpec } from '../specs/agents.ts';
+import type { Args } from '../specs/spec.ts';
 
 const STATUSES: readonly Status[] = ['starting', 'idle', 'working', 'waiting', 'asleep', 'exited'];
 /** The longest delay that a timer takes. */

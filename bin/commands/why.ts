@@ -1,11 +1,10 @@
 import type { HistoryEvent } from '../../src/mux/protocol/api/intent.ts';
 import { fullName } from '../../src/mux/protocol/decisions.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { withServer } from '../connect.ts';
-import { localTime } from '../local-time.ts';
-import { print, printJson, table } from '../output.ts';
-import type { Args } from '../spec.ts';
+import { withServer } from '../io/connect.ts';
+import { localTime, print, printJson, table } from '../io/output.ts';
 import type { whySpec } from '../specs/sessions.ts';
+import type { Args } from '../specs/spec.ts';
 
 const ACTORS = new Map([
   ['pane-control', 'a pane control'],

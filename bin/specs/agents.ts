@@ -1,4 +1,4 @@
-import { type Command, type CommandSpec, command, HOST, JSON_OUTPUT, SESSION } from '../spec.ts';
+import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 
 export const sendSpec = {
   name: 'send',
@@ -12,7 +12,7 @@ export const sendSpec = {
     ['cockpit send api "Fix the failing test"', 'Submit a prompt'],
     ['cockpit send api - < task.md', 'Submit a file'],
   ],
-} as const satisfies CommandSpec;
+} as const;
 
 export const waitSpec = {
   name: 'wait',
@@ -30,7 +30,7 @@ export const waitSpec = {
     ['cockpit wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
     ['cockpit wait api --for waiting --json', 'Wait until it asks; print the request and its id'],
   ],
-} as const satisfies CommandSpec;
+} as const;
 
 export const answerSpec = {
   name: 'answer',
@@ -55,7 +55,7 @@ export const answerSpec = {
     ['cockpit answer api deny --message "Use make"', 'Refuse, with a reason'],
     ['cockpit answer api SQLite Card,Invoice "On a Raspberry Pi"', 'Answer three questions'],
   ],
-} as const satisfies CommandSpec;
+} as const;
 
 export const chatSpec = {
   name: 'chat',
@@ -72,19 +72,11 @@ export const chatSpec = {
     ['cockpit chat api', 'Read the chat'],
     ['cockpit chat api --json --follow', 'Stream its items, one a line'],
   ],
-} as const satisfies CommandSpec;
+} as const;
 
-const demoSpec = {
+export const demoSpec = {
   name: 'demo',
   describe: 'Try cockpit with the real Claude Code on a scripted local API: no account needed',
   options: {},
   examples: [['cockpit demo', 'Start it; detaching ends it and removes its files']],
-} as const satisfies CommandSpec;
-
-export const agentsCommands: readonly Command[] = [
-  command(sendSpec, () => import('../commands/send.ts')),
-  command(waitSpec, () => import('../commands/wait.ts')),
-  command(answerSpec, () => import('../commands/answer.ts')),
-  command(chatSpec, () => import('../commands/chat.ts')),
-  command(demoSpec, () => import('../commands/demo.ts')),
-];
+} as const;

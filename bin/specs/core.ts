@@ -1,4 +1,4 @@
-import { type Command, command, HOST, JSON_OUTPUT, SESSION } from '../spec.ts';
+import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 
 export const attachSpec = {
   name: 'attach',
@@ -31,20 +31,20 @@ export const serverStatusSpec = {
   examples: [['cockpit server status --json', 'Print their process ids and the version']],
 } as const;
 
-const serverRestartSpec = {
+export const serverRestartSpec = {
   name: 'server restart',
   describe: 'Replace the server; agents keep running',
   examples: [['cockpit server restart', 'Take up a new version of cockpit']],
 } as const;
 
-const serverStopSpec = {
+export const serverStopSpec = {
   name: 'server stop',
   destructive: true,
   describe: 'End every agent, the keeper and the server',
   examples: [['cockpit server stop', 'Sessions sleep, and wake when next shown']],
 } as const;
 
-const doctorSpec = {
+export const doctorSpec = {
   name: 'doctor',
   describe: 'Check the set-up, with a remedy for each fault',
   examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],
@@ -56,16 +56,3 @@ export const completionSpec = {
   positionals: { shell: { describe: 'By default, the one in SHELL', choices: ['bash', 'zsh'] } },
   examples: [['cockpit completion bash >> ~/.bashrc', 'Complete commands, flags and session names']],
 } as const;
-
-export const coreCommands: readonly Command[] = [
-  command(attachSpec, () => import('../commands/attach.ts')),
-  command(captureSpec, () => import('../commands/capture.ts')),
-];
-
-export const upkeepCommands: readonly Command[] = [
-  command(serverStatusSpec, () => import('../commands/server-status.ts')),
-  command(serverRestartSpec, () => import('../commands/server-restart.ts')),
-  command(serverStopSpec, () => import('../commands/server-stop.ts')),
-  command(doctorSpec, () => import('../commands/doctor.ts')),
-  command(completionSpec, () => import('../commands/completion.ts')),
-];

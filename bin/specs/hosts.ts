@@ -1,4 +1,4 @@
-import { type Command, command, JSON_OUTPUT } from '../spec.ts';
+import { JSON_OUTPUT } from './spec.ts';
 
 const host = { describe: 'An SSH destination: an alias, HOST or USER@HOST', required: true } as const;
 const path = { describe: 'Where cockpit is on that host, if it is not on the PATH' } as const;
@@ -37,16 +37,8 @@ export const hostListSpec = {
   examples: [['cockpit host ls', 'See which are connected, and why the others are not']],
 } as const;
 
-const stdioSpec = {
+export const stdioSpec = {
   name: 'stdio',
   describe: 'Serve this host on standard input and output: the far end of --host',
   examples: [['cockpit stdio', 'What ssh runs on the other host']],
 } as const;
-
-export const hostsCommands: readonly Command[] = [
-  command(syncSpec, () => import('../commands/sync.ts')),
-  command(hostAddSpec, () => import('../commands/host-add.ts')),
-  command(hostRemoveSpec, () => import('../commands/host-rm.ts')),
-  command(hostListSpec, () => import('../commands/host-ls.ts')),
-  command(stdioSpec, () => import('../commands/stdio.ts')),
-];

@@ -1,5 +1,3 @@
-import { type Command, command } from '../spec.ts';
-
 export const checkSpec = {
   name: 'replay check',
   describe: 'Validate transcripts and stream-json logs',
@@ -47,9 +45,3 @@ export const playSpec = {
   },
   examples: [['cockpit replay play session.jsonl --speed 4', 'Watch a session at four times its pace']],
 } as const;
-
-export const replayCommands: readonly Command[] = [
-  command(checkSpec, () => import('../commands/replay-check.ts')),
-  command(showSpec, () => import('../commands/replay-show.ts')),
-  command(playSpec, () => import('../commands/replay-play.ts')),
-];

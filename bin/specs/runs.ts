@@ -1,4 +1,4 @@
-import { type Command, command, HOST, JSON_OUTPUT } from '../spec.ts';
+import { HOST, JSON_OUTPUT } from './spec.ts';
 
 const RUN = { describe: "A run's id, or the start of it", required: true } as const;
 
@@ -80,14 +80,3 @@ export const timelineSpec = {
   },
   examples: [['cockpit timeline 3f9a --follow', 'Watch a run']],
 } as const;
-
-export const runsCommands: readonly Command[] = [
-  command(runSpec, () => import('../commands/run.ts')),
-  command(listSpec, () => import('../commands/runs.ts')),
-  command(importSpec, () => import('../commands/runs-import.ts')),
-  command(exportSpec, () => import('../commands/runs-export.ts')),
-  command(cancelSpec, () => import('../commands/runs-cancel.ts')),
-  command(removeSpec, () => import('../commands/runs-rm.ts')),
-  command(continueSpec, () => import('../commands/runs-continue.ts')),
-  command(timelineSpec, () => import('../commands/timeline.ts')),
-];

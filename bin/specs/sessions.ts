@@ -1,4 +1,4 @@
-import { type Command, command, HOST, JSON_OUTPUT, SESSION } from '../spec.ts';
+import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 
 export const newSpec = {
   name: 'new',
@@ -37,7 +37,7 @@ export const renameSpec = {
 
 const deciding = { positionals: { names: { ...SESSION, many: true } }, options: { host: HOST } } as const;
 
-const closeSpec = {
+export const closeSpec = {
   name: 'close',
   destructive: true,
   describe: 'End sessions and put them away; asks a person first',
@@ -45,7 +45,7 @@ const closeSpec = {
   examples: [['cockpit close api web', 'Their chats stay readable']],
 } as const;
 
-const doneSpec = {
+export const doneSpec = {
   name: 'done',
   destructive: true,
   describe: 'Close sessions because their task is done',
@@ -53,7 +53,7 @@ const doneSpec = {
   examples: [['cockpit done api', 'As close, and why says that it was done']],
 } as const;
 
-const parkSpec = {
+export const parkSpec = {
   name: 'park',
   destructive: true,
   describe: "End sessions' processes, and keep them listed",
@@ -79,14 +79,3 @@ export const whySpec = {
   options: { json: JSON_OUTPUT, host: HOST },
   examples: [['cockpit why api', 'Its decisions, and the requests that were refused']],
 } as const;
-
-export const sessionsCommands: readonly Command[] = [
-  command(newSpec, () => import('../commands/new.ts')),
-  command(lsSpec, () => import('../commands/ls.ts')),
-  command(renameSpec, () => import('../commands/rename.ts')),
-  command(closeSpec, async () => (await import('../commands/decide.ts')).commandFor('close')),
-  command(doneSpec, async () => (await import('../commands/decide.ts')).commandFor('done')),
-  command(parkSpec, async () => (await import('../commands/decide.ts')).commandFor('park')),
-  command(reopenSpec, () => import('../commands/reopen.ts')),
-  command(whySpec, () => import('../commands/why.ts')),
-];

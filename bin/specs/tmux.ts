@@ -1,9 +1,9 @@
-import { type Command, command, JSON_OUTPUT } from '../spec.ts';
+import { JSON_OUTPUT } from './spec.ts';
 
 const PANE = { describe: 'A tmux pane id, such as %3; by default, this one' } as const;
 const CLIENT = { describe: 'The tmux client to act for, which is shown any error' } as const;
 
-const tmuxLoadSpec = {
+export const tmuxLoadSpec = {
   name: 'tmux load',
   describe: "Bind the plugin's keys in this tmux",
   examples: [['cockpit tmux load', "As run-shell 'cockpit tmux load' in tmux.conf does"]],
@@ -37,11 +37,3 @@ export const tmuxStatusSpec = {
   options: { json: JSON_OUTPUT },
   examples: [['cockpit tmux status', 'Print the segment for the status line']],
 } as const;
-
-export const tmuxCommands: readonly Command[] = [
-  command(tmuxLoadSpec, () => import('../commands/tmux-load.ts')),
-  command(tmuxChatSpec, () => import('../commands/tmux-chat.ts')),
-  command(tmuxViewSpec, () => import('../commands/tmux-view.ts')),
-  command(tmuxPickSpec, () => import('../commands/tmux-pick.ts')),
-  command(tmuxStatusSpec, () => import('../commands/tmux-status.ts')),
-];

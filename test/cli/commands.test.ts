@@ -1,6 +1,6 @@
 import t from 'tap';
-import { parse } from '../../bin/parse.ts';
-import { commands } from '../../bin/specs/index.ts';
+import { commands } from '../../bin/commands/index.ts';
+import { parse } from '../../bin/parser/parse.ts';
 import { findProgram } from '../../src/mux/base/programs.ts';
 import { VERSION } from '../../src/mux/base/version.ts';
 import { Sandbox } from '../support/sandbox.ts';

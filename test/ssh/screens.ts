@@ -1,4 +1,4 @@
-import { connect } from '../../bin/connect.ts';
+import { connect } from '../../bin/io/connect.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
 import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
 import { applyDiff } from '../../src/mux/screen/diff.ts';

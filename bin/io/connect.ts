@@ -1,5 +1,5 @@
-import { type Paths, pathsFor } from '../src/mux/base/paths.ts';
-import { type Connection, type ConnectOptions, connectToServer } from '../src/mux/protocol/connect.ts';
+import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
+import { type Connection, type ConnectOptions, connectToServer } from '../../src/mux/protocol/connect.ts';
 
 export interface Destination extends ConnectOptions {
   /** An SSH destination; without it, this host. */
@@ -11,7 +11,7 @@ export interface Destination extends ConnectOptions {
 
 export async function connect({ host, paths, ...options }: Destination): Promise<Connection> {
   if (host === undefined) return connectToServer(paths ?? pathsFor(), options);
-  const { connectOverSsh } = await import('../src/mux/ssh/connect.ts');
+  const { connectOverSsh } = await import('../../src/mux/ssh/connect.ts');
   return connectOverSsh(host, { ...options, paths });
 }
 

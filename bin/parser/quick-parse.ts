@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { messageOf, usageError } from '../src/mux/base/errors.ts';
-import { type ArgumentSpec, type Command, DEFAULT_COMMAND, type Invocation } from './spec.ts';
+import { messageOf, usageError } from '../../src/mux/base/errors.ts';
+import { type ArgumentSpec, type Command, DEFAULT_COMMAND, type Invocation } from '../specs/spec.ts';
 
 /** The command that the words name, and the words after its name. */
 export function findCommand(commands: readonly Command[], words: readonly string[]): [Command, string[]] | undefined {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { requestOf } from '../src/mux/claude/dialogs/request.ts';
-import type { AgentState, ListedSession } from '../src/mux/protocol/api/agents.ts';
-import type { SessionInfo } from '../src/mux/protocol/api/sessions.ts';
-import type { Connection } from '../src/mux/protocol/connect.ts';
+import { requestOf } from '../../src/mux/claude/dialogs/request.ts';
+import type { AgentState, ListedSession } from '../../src/mux/protocol/api/agents.ts';
+import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
+import type { Connection } from '../../src/mux/protocol/connect.ts';
 
 /** A host that has just gone silent holds a listing up for no longer. */
 const STATE_TIMEOUT_MS = 5000;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import { printableLine } from '../src/transcript/text/printable.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
 
-export { isYes } from '../src/mux/protocol/decisions.ts';
+export { isYes } from '../../src/mux/protocol/decisions.ts';
 
 /** The line that the person types in answer; empty if they end the input instead. */
 export async function ask(question: string): Promise<string> {

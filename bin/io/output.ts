@@ -1,5 +1,10 @@
-import { asCockpitError, ExitCode, hasCode, messageOf } from '../src/mux/base/errors.ts';
-import { escapeControls, printableLine } from '../src/transcript/text/printable.ts';
+import { once } from 'node:events';
+import { asCockpitError, ExitCode, hasCode, messageOf } from '../../src/mux/base/errors.ts';
+import { escapeControls, printableLine } from '../../src/transcript/text/printable.ts';
+import type { Invocation } from '../specs/spec.ts';
+
+/** About a pipe's capacity: fewer writes, and no more held than a slow reader has to catch up on. */
+const WRITE_LENGTH = 64 * 1024;
 
 /** The text must be printable already. */
 export function print(text: string): void {
@@ -21,7 +26,7 @@ export function fail(error: unknown): void {
   process.exitCode = asCockpitError(error)?.exitCode ?? ExitCode.failed;
 }
 
-export function quietOnClosedPipe(): void {
+function quietOnClosedPipe(): void {
   process.stdout.on('error', (error) => {
     // A terminal that has hung up sends a signal too, and a command may have things to tidy on that.
     if (hasCode(error, 'EIO') && process.stdout.isTTY) return;
@@ -41,9 +46,40 @@ export async function table(rows: readonly (readonly string[])[]): Promise<void>
   const plain = cells.every((row) => /^[ -~]*$/.test(row.join('')));
   const widthOf = plain
     ? (text: string): number => text.length
-    : (await import('../src/transcript/text/width.ts')).widthOf;
+    : (await import('../../src/transcript/text/width.ts')).widthOf;
   const widths: number[] = [];
   for (const row of cells) for (const [x, cell] of row.entries()) widths[x] = Math.max(widths[x] ?? 0, widthOf(cell));
   const pad = (cell: string, x: number): string => cell + ' '.repeat((widths[x] ?? 0) - widthOf(cell));
   print(cells.map((row) => row.map(pad).join('  ').trimEnd()).join('\n'));
+}
+
+/** Prints printable lines no faster than they are read, so that `| head` ends the work early. */
+export async function printLines(lines: Iterable<string>): Promise<void> {
+  let text = '';
+  for (const line of lines) {
+    text += `${line}\n`;
+    if (text.length < WRITE_LENGTH) continue;
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+    text = '';
+  }
+  process.stdout.write(text);
+}
+
+/** As `2026-01-31 09:05:00`. */
+export function localTime(at: number): string {
+  // Sweden writes dates as ISO 8601 does.
+  return new Date(at).toLocaleString('sv-SE');
+}
+
+/** Runs the command that `parse` finds as the whole of this process: its result is the exit code, and its failure one line. */
+export async function execute(parse: () => Promise<Invocation | undefined>): Promise<void> {
+  quietOnClosedPipe();
+  try {
+    const invocation = await parse();
+    if (!invocation) return;
+    const { run } = await invocation.command.load();
+    process.exitCode = (await run(invocation.args as never)) ?? process.exitCode;
+  } catch (error) {
+    fail(error);
+  }
 }

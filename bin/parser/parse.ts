@@ -1,9 +1,9 @@
 import yargs, { type Argv } from 'yargs';
-import { usageError } from '../src/mux/base/errors.ts';
-import { VERSION } from '../src/mux/base/version.ts';
-import { print } from './output.ts';
+import { usageError } from '../../src/mux/base/errors.ts';
+import { VERSION } from '../../src/mux/base/version.ts';
+import { print } from '../io/output.ts';
+import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from '../specs/spec.ts';
 import { bind, findCommand, usageFault } from './quick-parse.ts';
-import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from './spec.ts';
 
 const GROUPS: Readonly<Record<string, string>> = {
   replay: 'Check, print or play transcripts and logs',

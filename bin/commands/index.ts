@@ -1,0 +1,60 @@
+import * as agents from '../specs/agents.ts';
+import * as core from '../specs/core.ts';
+import * as hosts from '../specs/hosts.ts';
+import * as replay from '../specs/replay.ts';
+import * as runs from '../specs/runs.ts';
+import * as sessions from '../specs/sessions.ts';
+import { type Command, command } from '../specs/spec.ts';
+import * as tmux from '../specs/tmux.ts';
+
+/** Every command, in the order of the help. Its code is loaded only when it runs. */
+export const commands: readonly Command[] = [
+  command(core.attachSpec, () => import('./attach.ts')),
+  command(core.captureSpec, () => import('./capture.ts')),
+
+  command(sessions.newSpec, () => import('./new.ts')),
+  command(sessions.lsSpec, () => import('./ls.ts')),
+  command(sessions.renameSpec, () => import('./rename.ts')),
+  command(sessions.closeSpec, async () => (await import('./decide.ts')).commandFor('close')),
+  command(sessions.doneSpec, async () => (await import('./decide.ts')).commandFor('done')),
+  command(sessions.parkSpec, async () => (await import('./decide.ts')).commandFor('park')),
+  command(sessions.reopenSpec, () => import('./reopen.ts')),
+  command(sessions.whySpec, () => import('./why.ts')),
+
+  command(agents.sendSpec, () => import('./send.ts')),
+  command(agents.waitSpec, () => import('./wait.ts')),
+  command(agents.answerSpec, () => import('./answer.ts')),
+  command(agents.chatSpec, () => import('./chat.ts')),
+  command(agents.demoSpec, () => import('./demo.ts')),
+
+  command(runs.runSpec, () => import('./run.ts')),
+  command(runs.listSpec, () => import('./runs.ts')),
+  command(runs.importSpec, () => import('./runs-import.ts')),
+  command(runs.exportSpec, () => import('./runs-export.ts')),
+  command(runs.cancelSpec, () => import('./runs-cancel.ts')),
+  command(runs.removeSpec, () => import('./runs-rm.ts')),
+  command(runs.continueSpec, () => import('./runs-continue.ts')),
+  command(runs.timelineSpec, () => import('./timeline.ts')),
+
+  command(replay.checkSpec, () => import('./replay-check.ts')),
+  command(replay.showSpec, () => import('./replay-show.ts')),
+  command(replay.playSpec, () => import('./replay-play.ts')),
+
+  command(hosts.syncSpec, () => import('./sync.ts')),
+  command(hosts.hostAddSpec, () => import('./host-add.ts')),
+  command(hosts.hostRemoveSpec, () => import('./host-rm.ts')),
+  command(hosts.hostListSpec, () => import('./host-ls.ts')),
+  command(hosts.stdioSpec, () => import('./stdio.ts')),
+
+  command(tmux.tmuxLoadSpec, () => import('./tmux-load.ts')),
+  command(tmux.tmuxChatSpec, () => import('./tmux-chat.ts')),
+  command(tmux.tmuxViewSpec, () => import('./tmux-view.ts')),
+  command(tmux.tmuxPickSpec, () => import('./tmux-pick.ts')),
+  command(tmux.tmuxStatusSpec, () => import('./tmux-status.ts')),
+
+  command(core.serverStatusSpec, () => import('./server-status.ts')),
+  command(core.serverRestartSpec, () => import('./server-restart.ts')),
+  command(core.serverStopSpec, () => import('./server-stop.ts')),
+  command(core.doctorSpec, () => import('./doctor.ts')),
+  command(core.completionSpec, () => import('./completion.ts')),
+];
