@@ -1,9 +1,9 @@
 import type { HostsApi, Presence } from '../protocol/api/hosts.ts';
 import type { RemoteApi } from '../protocol/api/remote.ts';
+import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type StreamWriter } from '../protocol/method.ts';
 import type { AuthorOf, Caller, ServerContext, Service } from '../protocol/service.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { ChangeFeed } from './changes.ts';
 import { HostDirectory } from './directory.ts';
 import { Forwarder } from './forwarder.ts';
 import { presenceOf } from './overlay.ts';
@@ -47,21 +47,17 @@ export async function startHosts(services: ServerContext, sessions: Sessions, au
         await aborted(outlet.signal);
         for (const stop of stops) stop();
       },
-      'hosts.presence': (_params, caller, outlet) => tellPresence(sessions, caller, outlet),
+      'hosts.presence': (_params, caller, outlet) => streamPresence(sessions, caller, outlet),
     },
     route: (local) => route(local, { sessions, hosts, forwarder }),
     close: async () => hosts.close(),
   };
 }
 
-async function tellPresence(sessions: Sessions, caller: Caller, outlet: StreamWriter<Presence[]>): Promise<void> {
-  const feed = new ChangeFeed(outlet);
-  const stop = sessions.onChange((session) => session.local && feed.add(presenceOf(session)));
-  try {
+function streamPresence(sessions: Sessions, caller: Caller, outlet: StreamWriter<Presence[]>): Promise<void> {
+  const listOwn = async (): Promise<Presence[]> => {
     const open = await sessions.handlers['sessions.list']({ all: false }, caller);
-    feed.open(open.filter(({ local }) => local).map(presenceOf));
-    await aborted(outlet.signal);
-  } finally {
-    stop();
-  }
+    return open.filter(({ local }) => local).map(presenceOf);
+  };
+  return streamLatest(listOwn(), (add) => sessions.onChange((each) => each.local && add(presenceOf(each))), outlet);
 }

@@ -1,5 +1,5 @@
 import type { SessionInfo } from '../protocol/api/sessions.ts';
-import { ChangeFeed } from './changes.ts';
+import { LatestById } from '../protocol/latest-by-id.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
 import { mergeStories } from './overlay.ts';
@@ -43,7 +43,7 @@ export function mergedHandlers(local: Served, hosts: HostDirectory, forwarder: F
 function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watch'] {
   return async (params, caller, outlet) => {
     hosts.attend(caller.hello);
-    const feed = new ChangeFeed(outlet);
+    const feed = new LatestById(outlet);
     /** Other hosts' sessions as the log has them, and as they were last sent. */
     const others = new Map<string, { logged: SessionInfo; sent: string | undefined }>();
     const shown = (logged: SessionInfo): SessionInfo[] => {

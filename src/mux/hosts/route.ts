@@ -1,20 +1,18 @@
-import type { TObject } from '@sinclair/typebox';
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ParamsToRoute, Route } from '../protocol/api/table.ts';
 import type { Handlers, StreamWriter } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { remoteShellOf } from '../protocol/shell-id.ts';
 import { matchSessions, pickSession } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { HostDirectory } from './directory.ts';
-import type { Forwarder, Request } from './forwarder.ts';
+import type { Forwarder } from './forwarder.ts';
 import { mergedHandlers } from './merged.ts';
 
 export type Served = Handlers<CockpitApi, Caller>;
-type Handler = (params: Request['params'], caller: Caller, outlet: StreamWriter<unknown>) => unknown;
-
-/** These are about the log, which every host holds, so they work while a session's own host is away. */
-const ANSWERED_HERE = /^(intent\.|sessions\.(get|rename)$)/;
+type Handler<P> = (params: P, caller: Caller, outlet: StreamWriter<unknown>) => unknown;
+type Router<P> = (name: keyof CockpitApi, serveHere: Handler<P>) => Handler<P>;
 
 interface Parts {
   readonly sessions: Sessions;
@@ -22,7 +20,7 @@ interface Parts {
   readonly forwarder: Forwarder;
 }
 
-/** Any method that takes a `session` or a `pane` is served by the host that has it. */
+/** Wraps each handler in the router that its row of the API table names. */
 export function route(local: Served, { sessions, hosts, forwarder }: Parts): Served {
   const merged = { ...local, ...mergedHandlers(local, hosts, forwarder) };
 
@@ -44,37 +42,33 @@ export function route(local: Served, { sessions, hosts, forwarder }: Parts): Ser
     return session !== undefined && !session.local;
   }
 
-  function routed(name: keyof CockpitApi, handler: Handler): Handler {
-    const takes = (cockpitApi[name].params as TObject).properties ?? {};
-    if ('pane' in takes) {
-      // Nothing is awaited on the way to a local pane, which every key takes.
-      return (params, caller, outlet) => {
-        const session = sessions.get(params.pane as string);
-        if (elsewhere(session)) return forwarder.forPane(session, { name, params, caller, outlet });
-        const shell = remoteShellOf(params.pane as string);
-        if (!shell) return handler(params, caller, outlet);
-        const request = { name, params: { ...params, pane: shell.pane }, caller, outlet };
-        return forwarder.forHost(hosts.linkNamed(shell.host), request);
-      };
-    }
-    if ('session' in takes) {
-      return async (given, caller, outlet) => {
-        if (typeof given.session !== 'string') return handler(given, caller, outlet);
-        const params = { ...given, session: await byDestination(given.session, caller) };
-        if (ANSWERED_HERE.test(name)) return handler(params, caller, outlet);
-        // One that the log does not know may be tmux's; if not, the handler says so.
-        const session = sessions.get(params.session) ?? (await sessions.resolve(params.session).catch(() => undefined));
-        if (elsewhere(session)) return forwarder.forSession(session, { name, params, caller, outlet });
-        return handler(params, caller, outlet);
-      };
-    }
-    if (!('sessions' in takes)) return handler;
-    return async (given, caller, outlet) => {
-      const refs = await Promise.all((given.sessions as string[]).map((ref) => byDestination(ref, caller)));
-      return handler({ ...given, sessions: refs }, caller, outlet);
-    };
-  }
+  const routers: { [R in Route]: Router<ParamsToRoute<R>> } = {
+    local: (_name, serveHere) => serveHere,
+    'local-session': (_name, serveHere) => async (params, caller, outlet) =>
+      serveHere({ ...params, session: await byDestination(params.session, caller) }, caller, outlet),
+    'local-sessions': (_name, serveHere) => async (params, caller, outlet) => {
+      const refs = await Promise.all(params.sessions.map((ref) => byDestination(ref, caller)));
+      return serveHere({ ...params, sessions: refs }, caller, outlet);
+    },
+    'session-host': (name, serveHere) => async (given, caller, outlet) => {
+      const params = { ...given, session: await byDestination(given.session, caller) };
+      // One that the log does not know may be tmux's; if not, the handler says so.
+      const session = sessions.get(params.session) ?? (await sessions.resolve(params.session).catch(() => undefined));
+      if (elsewhere(session)) return forwarder.forSession(session, { name, params, caller, outlet });
+      return serveHere(params, caller, outlet);
+    },
+    // Nothing is awaited on the way to a local pane, which every key takes.
+    'pane-host': (name, serveHere) => (params, caller, outlet) => {
+      const session = sessions.get(params.pane);
+      if (elsewhere(session)) return forwarder.forPane(session, { name, params, caller, outlet });
+      const shell = remoteShellOf(params.pane);
+      if (!shell) return serveHere(params, caller, outlet);
+      const request = { name, params: { ...params, pane: shell.pane }, caller, outlet };
+      return forwarder.forHost(hosts.linkNamed(shell.host), request);
+    },
+  };
 
-  const entries = Object.entries(merged) as [keyof CockpitApi, Handler][];
-  return Object.fromEntries(entries.map(([name, handler]) => [name, routed(name, handler)])) as unknown as Served;
+  const names = Object.keys(merged) as (keyof CockpitApi)[];
+  const routed = names.map((name) => [name, routers[cockpitApi[name].route](name, merged[name] as never)]);
+  return Object.fromEntries(routed) as Served;
 }

@@ -5,8 +5,8 @@ import { CockpitError, usageError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import { findProgram, isFolder } from '../base/programs.ts';
 import type { KeeperApi, KeeperEvent, PaneState, SpawnRequest } from '../protocol/api/keeper.ts';
+import { serveApi } from '../protocol/dispatch.ts';
 import { aborted, type Handlers, type StreamWriter } from '../protocol/method.ts';
-import { type Dispatch, Peer, unknownMethod } from '../protocol/peer.ts';
 import { feedScreens } from '../protocol/screen-feed.ts';
 import { wholeScreen } from '../screen/diff.ts';
 import { DEFAULT_PALETTE } from '../screen/emulator/emulator.ts';
@@ -32,11 +32,7 @@ export class Keeper {
   constructor(private readonly context: DaemonContext) {}
 
   accept(socket: Socket): void {
-    const dispatch: Dispatch = (method, params, stream) => {
-      if (!Object.hasOwn(this.handlers, method)) throw unknownMethod(method);
-      return this.handlers[method as keyof KeeperApi](params as never, undefined, stream as never);
-    };
-    new Peer(socket, socket, { dispatch, onFault: (error) => this.context.log('a request failed', error) });
+    serveApi<KeeperApi>(socket, this.handlers, this.context.log);
   }
 
   async stop(): Promise<never> {

@@ -2,7 +2,7 @@ import { findDaemon, reachedFileLimit } from '../base/daemon-process.ts';
 import { type Daemon, dial } from '../base/dial.ts';
 import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
-import type { CallMethod } from './method.ts';
+import type { CallMethod } from './api/table.ts';
 import { Peer } from './peer.ts';
 
 /** Beats are counted rather than timed, so that a process which was itself suspended does not blame the other. */

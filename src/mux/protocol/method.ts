@@ -1,23 +1,5 @@
 import type { Static, TSchema } from '@sinclair/typebox';
-
-/** A method that `writes` changes something, so the server refuses it to a read-only client. */
-type Access = 'reads' | 'writes';
-
-/** One request and one reply. Sent with `notify`, it gets no reply. */
-export interface CallMethod {
-  readonly access: Access;
-  readonly params: TSchema;
-  readonly result: TSchema;
-}
-
-/** One request, then events until either side ends it. */
-export interface StreamMethod {
-  readonly access: Access;
-  readonly params: TSchema;
-  readonly event: TSchema;
-}
-
-export type Api = Readonly<Record<string, CallMethod | StreamMethod>>;
+import type { CallMethod, StreamMethod } from './api/table.ts';
 
 export type CallName<A> = { [N in keyof A & string]: A[N] extends CallMethod ? N : never }[keyof A & string];
 export type StreamName<A> = { [N in keyof A & string]: A[N] extends StreamMethod ? N : never }[keyof A & string];

@@ -2,8 +2,8 @@ import { NOT_STARTED } from '../base/dial.ts';
 import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from '../base/errors.ts';
 import type { Connection } from './connect.ts';
 import type { Link, OwnedLink } from './link.ts';
-import type { Subscription } from './method.ts';
 import { Redial } from './redial.ts';
+import { resubscribe } from './resubscribe.ts';
 import { HOST_AWAY, STOPPED } from './ssh-errors.ts';
 
 /** How often a request is put again to a server that is up, for a session on a host that is not. */
@@ -65,9 +65,7 @@ class ReconnectingLink implements OwnedLink {
 
   readonly notify: Link['notify'] = (name, params) => this.redial.connection?.notify(name, params);
 
-  readonly call: Link['call'] = (name, params) =>
-    this.redial.connection?.call(name, params) ??
-    Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.redial.trouble}`));
+  readonly call: Link['call'] = (name, params) => this.redial.connection?.call(name, params) ?? this.notConnected();
 
   readonly callUntilAnswered: Link['call'] = async (name, params) => {
     for (;;) {
@@ -81,32 +79,19 @@ class ReconnectingLink implements OwnedLink {
     }
   };
 
-  readonly follow: Link['follow'] = (name, params, onEvent) => {
-    let current: Subscription | undefined;
-    let cancel = (): void => {};
-    let isCancelled = false;
-    const keepFollowing = async (): Promise<void> => {
-      while (!isCancelled && !this.redial.ended) {
-        current = this.redial.connection?.subscribe(name, params(), onEvent);
-        try {
-          if (current) return await current.done;
-        } catch (error) {
-          if (!this.isPassing(error)) throw error;
-        }
+  readonly follow: Link['follow'] = (name, params, onEvent) =>
+    resubscribe(
+      () => this.redial.connection?.subscribe(name, params(), onEvent) ?? { done: this.notConnected(), cancel() {} },
+      async (error) => {
+        if (!this.isPassing(error)) throw error;
         await this.nextChance();
-      }
-    };
-    const done = new Promise<void>((resolve, reject) => {
-      keepFollowing().then(resolve, reject);
-      cancel = () => {
-        isCancelled = true;
-        current?.cancel();
-        resolve();
-      };
-    });
-    done.catch(() => {});
-    return { done, cancel };
-  };
+        return !this.redial.ended;
+      },
+    );
+
+  private notConnected(): Promise<never> {
+    return Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.redial.trouble}`));
+  }
 
   private isPassing(error: unknown): boolean {
     if (hasCode(error, HOST_AWAY)) return this.waitsForHosts;

@@ -3,8 +3,8 @@ import { dial, dialOrStart } from '../base/dial.ts';
 import { DISCONNECTED, hasCode } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
 import { startDetached } from '../base/processes.ts';
+import type { CallMethod } from '../protocol/api/table.ts';
 import { startHeartbeat } from '../protocol/heartbeat.ts';
-import type { CallMethod } from '../protocol/method.ts';
 import { Peer } from '../protocol/peer.ts';
 import type { RunnerMethods } from './runner-api.ts';
 

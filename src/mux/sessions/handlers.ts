@@ -2,13 +2,13 @@ import type { Replica } from '../../intent/exchange.ts';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
+import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { create, rename } from './creating.ts';
 import type { Gate } from './gate.ts';
 import { historyOf } from './history.ts';
 import type { Registry } from './registry.ts';
-import { streamSessions } from './watching.ts';
 
 export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Caller> {
   const idOf = async (ref: string): Promise<string> => (await registry.resolve(ref)).id;
@@ -23,7 +23,7 @@ export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Calle
     async 'sessions.watch'(_params, _caller, outlet) {
       // Damage among the closed ones must not keep a person from those that run.
       const closed = await registry.latestClosed().catch(() => []);
-      await streamSessions(withOpen(closed), registry.changes.add, outlet);
+      await streamLatest(withOpen(closed), registry.changes.add, outlet);
     },
     async 'sessions.rename'({ session, name }, caller) {
       await rename(registry, await idOf(session), name, caller);

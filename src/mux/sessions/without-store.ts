@@ -8,6 +8,7 @@ import { configDirOf } from '../claude/launch/environment.ts';
 import { intentApi } from '../protocol/api/intent.ts';
 import type { PaneState } from '../protocol/api/keeper.ts';
 import { type SessionInfo, sessionsApi } from '../protocol/api/sessions.ts';
+import { streamLatest } from '../protocol/latest-by-id.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { factsOf, NO_FACTS } from './agent-facts.ts';
 import { NAME_VARIABLE } from './launching.ts';
@@ -15,7 +16,6 @@ import { isSessionId, matchSessions, pickSession } from './names.ts';
 import { proofOfPerson } from './person.ts';
 import type { Sessions } from './sessions.ts';
 import { exitCodeOf } from './stop-reason.ts';
-import { streamSessions } from './watching.ts';
 
 /** A session as far as its pane tells of it. */
 interface Found {
@@ -59,7 +59,7 @@ export async function withoutStore(services: ServerContext, host: Host, fault: I
       ...(failing as Record<keyof Sessions['handlers'], typeof fail>),
       'sessions.list': list,
       'sessions.get': ({ session }) => resolve(session),
-      'sessions.watch': (_params, _caller, outlet) => streamSessions(list(), changes.add, outlet),
+      'sessions.watch': (_params, _caller, outlet) => streamLatest(list(), changes.add, outlet),
       'intent.trouble': () => trouble,
     },
     onChange: changes.add,

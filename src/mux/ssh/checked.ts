@@ -1,28 +1,16 @@
-import type { TSchema } from '@sinclair/typebox';
-import { Ajv, type ValidateFunction } from 'ajv';
+import { validatorOf } from '../../transcript/records/validator.ts';
 import { CockpitError } from '../base/errors.ts';
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
+import type { CallMethod, StreamMethod } from '../protocol/api/table.ts';
 import type { Connection } from '../protocol/connect.ts';
-import type { CallMethod, StreamMethod } from '../protocol/method.ts';
 import { SshFailure } from '../protocol/ssh-errors.ts';
 import { harmlessDiff, harmlessHistory } from './harmless-screens.ts';
-
-/** Compiling takes longer than all the checking that a command goes on to do, so it is kept plain. */
-const COMPILER_OPTIONS = { strict: false, meta: false, validateSchema: false, code: { optimize: false } };
-const validators = new Map<TSchema, ValidateFunction>();
 
 /** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
 const CLEANERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
   'panes.watch': harmlessDiff,
   'panes.history': harmlessHistory,
 };
-
-function validatorOf(schema: TSchema): ValidateFunction {
-  // An instance each, since several schemas embed one with the same $id.
-  const validate = validators.get(schema) ?? new Ajv(COMPILER_OPTIONS).compile(schema);
-  validators.set(schema, validate);
-  return validate;
-}
 
 /** The same connection, which fails a call or a stream when what comes back is not what the API describes. */
 export function checked(connection: Connection, host: string): Connection {

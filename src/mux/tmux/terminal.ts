@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import { screenFromAnsi } from '../screen/emulator/emulator.ts';
@@ -14,7 +15,7 @@ const TAKES_NO_INPUT = '#{||:#{pane_dead},#{pane_input_off}}';
 export class TmuxTerminal implements Terminal {
   private readonly rings = new Listeners();
   private readonly doorbell: Doorbell;
-  private sending: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private pasteFlags: string | undefined;
   readonly onRing = this.rings.add;
 
@@ -45,9 +46,7 @@ export class TmuxTerminal implements Terminal {
   }
 
   send(input: string): Promise<void> {
-    const sent = this.sending.then(() => this.paste(input));
-    this.sending = sent.catch(() => {});
-    return sent;
+    return this.oneAtATime(() => this.paste(input));
   }
 
   close(): void {

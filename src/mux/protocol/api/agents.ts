@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ChatChange } from '../../../transcript/items.ts';
-import type { Api } from '../method.ts';
 import { Nothing, Nullable } from './common.ts';
 import { Returned, SessionInfo, SessionRef, Status } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
 
 export type { Returned };
 
@@ -104,6 +104,7 @@ export const agentsApi = {
   /** Without `follow`, it ends at the first current batch. */
   'agent.chat': {
     access: 'reads',
+    route: 'session-host',
     params: Type.Object({
       session,
       after: Type.Optional(Type.String()),
@@ -113,14 +114,20 @@ export const agentsApi = {
     }),
     event: ChatBatch,
   },
-  'agent.raw': { access: 'reads', params: Type.Object({ session, follow: Type.Boolean() }), event: RawBatch },
-  'agent.state': { access: 'reads', params: Type.Object({ session }), event: AgentState },
+  'agent.raw': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session, follow: Type.Boolean() }),
+    event: RawBatch,
+  },
+  'agent.state': { access: 'reads', route: 'session-host', params: Type.Object({ session }), event: AgentState },
   /**
    * Repeating an `id` delivers nothing more. `seen` comes from a person's client that shows the session as parked or
    * closed, and reopens it. `menu` says that the text opened something in the terminal.
    */
   'agent.send': {
     access: 'writes',
+    route: 'session-host',
     params: Type.Object({
       session,
       id: Type.String({ maxLength: 255 }),
@@ -132,14 +139,25 @@ export const agentsApi = {
     result: Type.Object({ menu: Type.Boolean(), hasReturned: Type.Optional(Type.Literal(true)) }),
   },
   /** Hands over the whole of the messages that could not be delivered, once. */
-  'agent.takeReturned': { access: 'writes', params: Type.Object({ session }), result: Type.Array(Returned) },
+  'agent.takeReturned': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session }),
+    result: Type.Array(Returned),
+  },
   /** Repeating the answer that won succeeds; any other fails. */
   'agent.answer': {
     access: 'writes',
+    route: 'session-host',
     params: Type.Object({ session, dialog: Type.String(), answer: Answer }),
     result: Nothing,
   },
   /** Visits the tabs of a partial dialog in the terminal, and goes back. */
-  'agent.explore': { access: 'writes', params: Type.Object({ session, dialog: Type.String() }), result: Nothing },
-  'agent.interrupt': { access: 'writes', params: Type.Object({ session }), result: Nothing },
-} as const satisfies Api;
+  'agent.explore': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session, dialog: Type.String() }),
+    result: Nothing,
+  },
+  'agent.interrupt': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
+} as const satisfies RoutedApi;

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { NoParams, Nothing, Nullable } from './common.ts';
 import { SessionInfo } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
 
 export const HostInfo = Type.Object({
   /** The SSH destination, which its sessions show as their `host`. */
@@ -45,16 +45,21 @@ const path = Type.Optional(Type.String());
 
 export const hostsApi = {
   /** Adds a host whether or not it can be reached, and replies once that is known or a few seconds have passed. */
-  'hosts.add': { access: 'writes', params: Type.Object({ host, path }), result: HostInfo },
-  'hosts.remove': { access: 'writes', params: Type.Object({ host }), result: Nothing },
+  'hosts.add': { access: 'writes', route: 'local', params: Type.Object({ host, path }), result: HostInfo },
+  'hosts.remove': { access: 'writes', route: 'local', params: Type.Object({ host }), result: Nothing },
   /** Says which host a destination led to in a sync, so that its sessions go by that name. */
-  'hosts.met': { access: 'writes', params: Type.Object({ host, path, id: Type.String() }), result: Nothing },
-  'hosts.list': { access: 'reads', params: NoParams, result: Type.Array(HostInfo) },
+  'hosts.met': {
+    access: 'writes',
+    route: 'local',
+    params: Type.Object({ host, path, id: Type.String() }),
+    result: Nothing,
+  },
+  'hosts.list': { access: 'reads', route: 'local', params: NoParams, result: Type.Array(HostInfo) },
   /** Each event lists the added hosts. */
-  'hosts.watch': { access: 'reads', params: NoParams, event: Type.Array(HostInfo) },
+  'hosts.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(HostInfo) },
   /** What a background sync has to tell the person. One that nobody was there to hear waits for the next reader. */
-  'hosts.notices': { access: 'reads', params: NoParams, event: Type.String() },
+  'hosts.notices': { access: 'reads', route: 'local', params: NoParams, event: Type.String() },
   /** This host's own sessions: first every open one, then those that changed. */
-  'hosts.presence': { access: 'reads', params: NoParams, event: Type.Array(Presence) },
-} as const satisfies Api;
+  'hosts.presence': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(Presence) },
+} as const satisfies RoutedApi;
 export type HostsApi = typeof hostsApi;

@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { Author } from './author.ts';
 import { NoParams, Nullable } from './common.ts';
 import { SessionInfo, SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
 
 export const Action = Type.Union([
   Type.Literal('close'),
@@ -65,6 +65,7 @@ export const intentApi = {
   /** Refuses, and logs the refusal, unless the caller is a person or every session is disposable. */
   'intent.challenge': {
     access: 'writes',
+    route: 'local-sessions',
     params: Type.Object({
       action: Action,
       sessions: SessionRefs,
@@ -75,6 +76,7 @@ export const intentApi = {
   },
   'intent.decide': {
     access: 'writes',
+    route: 'local-sessions',
     params: Type.Object({
       action: Action,
       sessions: SessionRefs,
@@ -86,30 +88,48 @@ export const intentApi = {
   },
   'intent.closedWithin': {
     access: 'reads',
+    route: 'local',
     params: Type.Object({ milliseconds: Type.Number({ minimum: 0 }) }),
     result: Type.Array(SessionInfo),
   },
-  'intent.why': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionHistory },
+  'intent.why': {
+    access: 'reads',
+    route: 'local-session',
+    params: Type.Object({ session: SessionRef }),
+    result: SessionHistory,
+  },
   /** What keeps the store from being used, if anything does. */
-  'intent.trouble': { access: 'reads', params: NoParams, result: Nullable(Type.String()) },
+  'intent.trouble': { access: 'reads', route: 'local', params: NoParams, result: Nullable(Type.String()) },
 
   /** One event at once, and another whenever the log has grown. */
-  'intent.watch': { access: 'reads', params: NoParams, event: Type.Object({ hostId: Type.String() }) },
-  'intent.head': { access: 'reads', params: NoParams, result: Type.Object({ hostId: Hex, digest: Hex }) },
+  'intent.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Object({ hostId: Type.String() }) },
+  'intent.head': {
+    access: 'reads',
+    route: 'local',
+    params: NoParams,
+    result: Type.Object({ hostId: Hex, digest: Hex }),
+  },
   'intent.branches': {
     access: 'reads',
+    route: 'local',
     params: Type.Object({ prefixes: Hexes }),
     result: Type.Array(Type.Array(Type.Tuple([Type.Integer({ minimum: 0 }), Hex]))),
   },
-  'intent.ids': { access: 'reads', params: Type.Object({ prefixes: Hexes }), result: Type.Array(Hex) },
-  'intent.entries': { access: 'reads', params: Type.Object({ ids: Hexes }), result: EncodedEntries },
+  'intent.ids': { access: 'reads', route: 'local', params: Type.Object({ prefixes: Hexes }), result: Type.Array(Hex) },
+  'intent.entries': { access: 'reads', route: 'local', params: Type.Object({ ids: Hexes }), result: EncodedEntries },
   /** Adds entries and can remove none. The result tells of each decision that a close it had not seen outranks. */
   'intent.merge': {
     access: 'writes',
+    route: 'local',
     params: Type.Object({ entries: EncodedEntries }),
     result: Type.Array(Type.String()),
   },
   /** Says that a host holds exactly the entries with this digest. */
-  'intent.settle': { access: 'writes', params: Type.Object({ hostId: Hex, digest: Hex }), result: Type.Null() },
-} as const satisfies Api;
+  'intent.settle': {
+    access: 'writes',
+    route: 'local',
+    params: Type.Object({ hostId: Hex, digest: Hex }),
+    result: Type.Null(),
+  },
+} as const satisfies RoutedApi;
 export type IntentApi = typeof intentApi;

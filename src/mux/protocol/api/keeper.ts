@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { Environment, NoParams, Nothing, Nullable, SizeSchema } from './common.ts';
 import { HistorySchema, PaletteSchema, ScreenDiffSchema, SignalSchema } from './screens.ts';
+import type { Api } from './table.ts';
 
 const pane = Type.String();
 const OfPane = Type.Object({ pane });

@@ -1,8 +1,8 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { NoParams, Nothing, SizeSchema } from './common.ts';
 import { HistorySchema, PaletteSchema, ScreenDiffSchema, SignalSchema } from './screens.ts';
 import { SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
 
 /** A session's id, or a shell's. */
 const pane = Type.String({ maxLength: 255 });
@@ -14,34 +14,51 @@ export type SwitchRequest = Static<typeof SwitchRequest>;
 
 export const panesApi = {
   /** Differences, starting from an empty screen. A slow reader skips screens. */
-  'panes.watch': { access: 'reads', params: OfPane, event: ScreenDiffSchema },
+  'panes.watch': { access: 'reads', route: 'pane-host', params: OfPane, event: ScreenDiffSchema },
   /** Has no events. While it lasts the pane counts as on screen, for a client that watches it at the keeper. */
-  'panes.show': { access: 'reads', params: OfPane, event: Nothing },
-  'panes.signals': { access: 'reads', params: NoParams, event: Type.Object({ pane, signal: SignalSchema }) },
-  'panes.history': { access: 'reads', params: OfPane, result: HistorySchema },
-  'panes.capture': { access: 'reads', params: Type.Object({ session: SessionRef }), result: Type.String() },
+  'panes.show': { access: 'reads', route: 'pane-host', params: OfPane, event: Nothing },
+  'panes.signals': {
+    access: 'reads',
+    route: 'local',
+    params: NoParams,
+    event: Type.Object({ pane, signal: SignalSchema }),
+  },
+  'panes.history': { access: 'reads', route: 'pane-host', params: OfPane, result: HistorySchema },
+  'panes.capture': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session: SessionRef }),
+    result: Type.String(),
+  },
   /** Typing makes the caller the pane's owner, unless it is `passive`, as a focus report or a moving mouse is. */
   'panes.input': {
     access: 'writes',
+    route: 'pane-host',
     params: Type.Object({ pane, input: Type.String(), passive: Type.Optional(Type.Boolean()) }),
     result: Nothing,
   },
   /** The room that the caller has for a pane. A pane has its owner's size; `claim` takes one that has no owner. */
   'panes.fit': {
     access: 'writes',
+    route: 'pane-host',
     params: Type.Object({ pane, size: SizeSchema, claim: Type.Boolean() }),
     result: Nothing,
   },
-  'panes.palette': { access: 'writes', params: PaletteSchema, result: Nothing },
+  'panes.palette': { access: 'writes', route: 'local', params: PaletteSchema, result: Nothing },
   /** While it lasts the pane has the caller's focus. The events are the `panes.switch` calls made inside it. */
-  'panes.focus': { access: 'writes', params: OfPane, event: SwitchRequest },
+  'panes.focus': { access: 'writes', route: 'pane-host', params: OfPane, event: SwitchRequest },
   /** Whether the caller runs in a pane that has a client's focus. */
-  'panes.hasClient': { access: 'reads', params: NoParams, result: Type.Boolean() },
+  'panes.hasClient': { access: 'reads', route: 'local', params: NoParams, result: Type.Boolean() },
   /** Asks that client to show a session. False if there is no such client. */
-  'panes.switch': { access: 'writes', params: SwitchRequest, result: Type.Boolean() },
-  'shells.open': { access: 'writes', params: Type.Object({ cwd: Type.String(), size: SizeSchema }), result: pane },
-  'shells.close': { access: 'writes', params: OfPane, result: Nothing },
+  'panes.switch': { access: 'writes', route: 'local', params: SwitchRequest, result: Type.Boolean() },
+  'shells.open': {
+    access: 'writes',
+    route: 'local',
+    params: Type.Object({ cwd: Type.String(), size: SizeSchema }),
+    result: pane,
+  },
+  'shells.close': { access: 'writes', route: 'pane-host', params: OfPane, result: Nothing },
   /** Each event lists the shells that are running. */
-  'shells.watch': { access: 'reads', params: NoParams, event: Type.Array(pane) },
-} as const satisfies Api;
+  'shells.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(pane) },
+} as const satisfies RoutedApi;
 export type PanesApi = typeof panesApi;

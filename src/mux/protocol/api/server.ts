@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { Author } from './author.ts';
 import { Environment, NoParams, Nothing, Nullable } from './common.ts';
+import type { RoutedApi } from './table.ts';
 
 /** What a client says of itself, first on every connection. A later one can add restrictions but never lift them. */
 export const Hello = Type.Object({
@@ -26,6 +26,7 @@ export type Hello = Static<typeof Hello>;
 export const serverApi = {
   hello: {
     access: 'reads',
+    route: 'local',
     params: Hello,
     result: Type.Object({
       protocol: Type.Integer(),
@@ -35,15 +36,16 @@ export const serverApi = {
       warning: Type.Optional(Type.String()),
     }),
   },
-  ping: { access: 'reads', params: NoParams, result: Nothing },
-  'caller.author': { access: 'reads', params: NoParams, result: Author },
+  ping: { access: 'reads', route: 'local', params: NoParams, result: Nothing },
+  'caller.author': { access: 'reads', route: 'local', params: NoParams, result: Author },
   'server.status': {
     access: 'reads',
+    route: 'local',
     params: NoParams,
     result: Type.Object({ pid: Type.Integer(), keeperPid: Nullable(Type.Integer()), version: Type.String() }),
   },
   /** With `agents`, ends the keeper and every pane too. */
-  'server.stop': { access: 'writes', params: Type.Object({ agents: Type.Boolean() }), result: Nothing },
-  'server.reload': { access: 'writes', params: NoParams, result: Nothing },
-} as const satisfies Api;
+  'server.stop': { access: 'writes', route: 'local', params: Type.Object({ agents: Type.Boolean() }), result: Nothing },
+  'server.reload': { access: 'writes', route: 'local', params: NoParams, result: Nothing },
+} as const satisfies RoutedApi;
 export type ServerApi = typeof serverApi;

@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox';
-import type { Api } from '../method.ts';
 import { NoParams, Nothing, Nullable, SizeSchema } from './common.ts';
+import type { RoutedApi } from './table.ts';
 
 export const Desired = Type.Union([Type.Literal('warm'), Type.Literal('parked'), Type.Literal('closed')]);
 export type Desired = Static<typeof Desired>;
@@ -73,6 +73,7 @@ export const sessionsApi = {
   /** Starts it with the environment of the caller's hello. */
   'sessions.create': {
     access: 'writes',
+    route: 'local',
     params: Type.Object({
       name: Type.Optional(Type.String()),
       cwd: Type.String(),
@@ -83,20 +84,32 @@ export const sessionsApi = {
     }),
     result: SessionInfo,
   },
-  'sessions.list': { access: 'reads', params: Type.Object({ all: Type.Boolean() }), result: Type.Array(SessionInfo) },
-  'sessions.get': { access: 'reads', params: Type.Object({ session: SessionRef }), result: SessionInfo },
+  'sessions.list': {
+    access: 'reads',
+    route: 'local',
+    params: Type.Object({ all: Type.Boolean() }),
+    result: Type.Array(SessionInfo),
+  },
+  'sessions.get': {
+    access: 'reads',
+    route: 'local-session',
+    params: Type.Object({ session: SessionRef }),
+    result: SessionInfo,
+  },
   /** The first event has every open session and the latest closed ones; later events have those that changed. */
-  'sessions.watch': { access: 'reads', params: NoParams, event: Type.Array(SessionInfo) },
+  'sessions.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(SessionInfo) },
   'sessions.rename': {
     access: 'writes',
+    route: 'local-session',
     params: Type.Object({ session: SessionRef, name: Type.String() }),
     result: Nothing,
   },
   /** Starts a warm session that is asleep, because it is being shown; with `restart`, also one that has exited. */
   'sessions.wake': {
     access: 'writes',
+    route: 'session-host',
     params: Type.Object({ session: SessionRef, restart: Type.Boolean(), size: Type.Optional(SizeSchema) }),
     result: Nothing,
   },
-} as const satisfies Api;
+} as const satisfies RoutedApi;
 export type SessionsApi = typeof sessionsApi;

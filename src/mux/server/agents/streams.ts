@@ -1,8 +1,10 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { changes, type Subscribe } from '../../../transcript/follow/changes.ts';
 import type { ChatFollower } from '../../../transcript/follow/follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
+import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
@@ -10,30 +12,15 @@ import type { SignedChat } from '../consent/signed-chat.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
-type Subscribe = (listener: () => void) => () => void;
 /** `again` asks to be run once more, whether or not anything changes. */
 type Send = (again: () => void) => Promise<void> | void;
 
 /** Runs `send` now and after each change, but never while the reader is behind: it gets the latest, not a backlog. */
 async function keepSending<E>(outlet: StreamWriter<E>, sources: Subscribe[], send: Send): Promise<void> {
-  let changed = true;
-  let wake = (): void => {};
-  const notice = (): void => {
-    changed = true;
-    wake();
-  };
-  const stops = sources.map((subscribe) => subscribe(notice));
-  outlet.signal.addEventListener('abort', notice);
-  try {
-    for (;;) {
-      if (!changed) await new Promise<void>((resolve) => (wake = resolve));
-      await outlet.ready();
-      if (outlet.signal.aborted) return;
-      changed = false;
-      await send(notice);
-    }
-  } finally {
-    for (const stop of stops) stop();
+  const repeats = new Listeners();
+  for await (const _ of changes([...sources, repeats.add], outlet.signal)) {
+    await outlet.ready();
+    if (!outlet.signal.aborted) await send(() => repeats.emit());
   }
 }
 
@@ -82,26 +69,25 @@ export function streamChat(
     const news = follower?.changesAfter(cursor) ?? [];
     // These take the reader's cursor neither back nor on.
     const resent = outdated.filter(({ id }) => current && !news.some((change) => 'id' in change && change.id === id));
-    const changes = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...news];
-    if (!backlog) return changes;
+    const unsent = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...news];
+    if (!backlog) return unsent;
     const oldest = current ? undefined : endFirst?.oldest;
-    return oldest === undefined ? backlog.sift(changes) : backlog.resume(items(), oldest, changes);
+    return oldest === undefined ? backlog.sift(unsent) : backlog.resume(items(), oldest, unsent);
   }
 
-  const signed = (changes: ChatChange[]): ChatChange[] =>
-    authors ? changes.map((each) => authors.sign(each)) : changes;
+  const signed = (list: ChatChange[]): ChatChange[] => (authors ? list.map((each) => authors.sign(each)) : list);
 
   const send: Send = async (again) => {
     const { follower } = agent.chat;
     await follower?.ready;
-    const changes = changesIn(follower);
+    const unsent = changesIn(follower);
     [source, cursor] = [follower, follower?.cursor];
     if (backlog?.isEmpty === false) again();
-    if (current && changes.length === 0) {
+    if (current && unsent.length === 0) {
       if (backlog?.isEmpty === false) outlet.emit({ changes: signed(backlog.nextPage()), current, earlier: true });
       return;
     }
-    for (const { batch, last } of batchesOf(signed(changes))) {
+    for (const { batch, last } of batchesOf(signed(unsent))) {
       await outlet.ready();
       if (outlet.signal.aborted) return;
       current ||= last;
