@@ -133,7 +133,7 @@ t.test('a refusal is told, and the text kept, after the person has moved on', as
 t.test('offline, the chat stays, a message waits, and the stream resumes from its cursor', async (t) => {
   const last = said('assistant', 'still here');
   const chat = openChat({ items: [last] });
-  chat.workspace.link.trouble = 'the link dropped';
+  chat.workspace.link.error = 'the link dropped';
   chat.press('a', 'Enter');
   t.match(chat.text(), /still here.*◌ a +offline.*✗ offline/s);
   t.equal(chat.workspace.streams[0].params().after, last.cursor);

@@ -66,12 +66,12 @@ t.test("sending in one client leaves another's draft", async (t) => {
 t.test('messages that wait for the link, and a draft that history set aside, are kept', async (t) => {
   const paths = scratchPaths();
   const chat = attach(paths, { items: [said('user', 'older')] });
-  chat.workspace.link.trouble = 'the link dropped';
+  chat.workspace.link.error = 'the link dropped';
   chat.press('a', 'Enter', 'b', 'Enter', 'c', 'Up');
   chat.view.dispose();
   t.match(attach(paths).text(), /❯ a\n +b\n +c\n/);
 
-  chat.workspace.link.trouble = null;
+  chat.workspace.link.error = null;
   for (const call of [0, 1]) {
     chat.workspace.calls[call].resolve({ menu: false });
     await settled();

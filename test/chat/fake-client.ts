@@ -62,7 +62,7 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = s
   const streams = [];
   const call = (name, params) => new Promise((resolve, reject) => calls.push({ name, params, resolve, reject }));
   const link = {
-    trouble: null,
+    error: null,
     onChange: new Listeners().add,
     call,
     callUntilAnswered: call,

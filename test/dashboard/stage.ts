@@ -48,7 +48,7 @@ export class Stage {
   changes = new Listeners();
   onSessionChange = this.changes.add;
   link = {
-    trouble: null,
+    error: null,
     onChange: () => () => {},
     call: async (name, params) => void this.asked.push([name, params]),
     follow: (name, params, emit) => {

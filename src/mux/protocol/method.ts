@@ -35,11 +35,15 @@ export interface StreamWriter<E> {
   readonly signal: AbortSignal;
 }
 
+/** A handler that returns nothing replies with null. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no `return` is of this type
+type Reply<R> = [R] extends [null] ? null | void : R;
+
 /** A stream lasts until its handler's promise settles. */
-export type Handlers<A, Context> = {
+export type Handlers<A, Context = undefined> = {
   readonly [N in keyof A]: A[N] extends StreamMethod
     ? (params: Params<A[N]>, context: Context, outlet: StreamWriter<Event<A[N]>>) => Promise<void>
-    : (params: Params<A[N]>, context: Context) => Result<A[N]> | Promise<Result<A[N]>>;
+    : (params: Params<A[N]>, context: Context) => Reply<Result<A[N]>> | Promise<Reply<Result<A[N]>>>;
 };
 
 /** Resolves when the signal is aborted: the usual last line of a stream's handler. */

@@ -1,25 +1,32 @@
-import type { Job } from './spool.ts';
+import { type Static, Type } from '@sinclair/typebox';
+import { Environment, Nothing, Nullable } from '../protocol/api/common.ts';
+import type { Api } from '../protocol/api/table.ts';
+import { Job } from './spool.ts';
 
 /** Held in memory alone. */
-export interface Submission {
-  readonly job: Job & { readonly id: string; readonly cwd: string };
-  readonly command: readonly string[];
-  readonly env: Readonly<Record<string, string>>;
-  readonly prompt: string;
-  readonly timeoutMs: number | null;
+const Submission = Type.Object({
+  job: Type.Object({ ...Job.properties, id: Type.String(), cwd: Type.String() }),
+  command: Type.Unsafe<readonly string[]>(Type.Array(Type.String())),
+  env: Environment,
+  prompt: Type.String(),
+  timeoutMs: Nullable(Type.Number()),
   /** The store's whole URL, for a server that starts while the run is under way. */
-  readonly url: string | null;
-}
+  url: Nullable(Type.String()),
+});
+export type Submission = Static<typeof Submission>;
+
+const concurrency = Type.Integer();
 
 /** What the server asks of the runner. A runner outlives an upgrade, so this only ever gains methods and fields. */
-export interface RunnerMethods {
+const runnerApi = {
   /** Makes the run's spool and queues it. Repeating it does nothing more. */
-  submit(params: Submission & { readonly concurrency: number }): void;
-  limit(params: { readonly concurrency: number }): void;
-  /** Resolves once the run has ended: to false if the runner does not have it. */
-  cancel(params: { readonly id: string }): Promise<boolean>;
+  submit: { access: 'writes', params: Type.Object({ ...Submission.properties, concurrency }), result: Nothing },
+  limit: { access: 'writes', params: Type.Object({ concurrency }), result: Nothing },
+  /** Replies once the run has ended: with false if the runner does not have it. */
+  cancel: { access: 'writes', params: Type.Object({ id: Type.String() }), result: Type.Boolean() },
   /** The URLs of the stores that its runs have yet to reach. */
-  stores(params: null): string[];
+  stores: { access: 'reads', params: Nothing, result: Type.Array(Type.String()) },
   /** Cancels every run, and then the runner exits. */
-  stop(params: null): Promise<void>;
-}
+  stop: { access: 'writes', params: Nothing, result: Nothing },
+} as const satisfies Api;
+export type RunnerApi = typeof runnerApi;

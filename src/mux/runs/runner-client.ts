@@ -3,14 +3,12 @@ import { dial, dialOrStart } from '../base/dial.ts';
 import { DISCONNECTED, hasCode } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
 import { startDetached } from '../base/processes.ts';
-import type { CallMethod } from '../protocol/api/table.ts';
 import { startHeartbeat } from '../protocol/heartbeat.ts';
+import type { CallName, Params, Result } from '../protocol/method.ts';
 import { Peer } from '../protocol/peer.ts';
-import type { RunnerMethods } from './runner-api.ts';
+import type { RunnerApi } from './runner-api.ts';
 
-type Name = keyof RunnerMethods;
-type Params<N extends Name> = Parameters<RunnerMethods[N]>[0];
-type Result<N extends Name> = Awaited<ReturnType<RunnerMethods[N]>>;
+type Name = CallName<RunnerApi>;
 
 /** An idle runner may be leaving just as it is called. */
 const SUBMIT_ATTEMPTS = 3;
@@ -22,7 +20,7 @@ export class RunnerClient {
   constructor(private readonly paths: Paths) {}
 
   /** Resolves to undefined if there is no runner, and rejects if it hangs. */
-  async ask<N extends Name>(name: N, params: Params<N>): Promise<Result<N> | undefined> {
+  async ask<N extends Name>(name: N, params: Params<RunnerApi[N]>): Promise<Result<RunnerApi[N]> | undefined> {
     const socket = await dial(this.paths, 'runner');
     try {
       return socket ? await this.callOnce(socket, name, params) : undefined;
@@ -32,13 +30,13 @@ export class RunnerClient {
     }
   }
 
-  submit(submission: Params<'submit'>): Promise<void> {
+  submit(submission: Params<RunnerApi['submit']>): Promise<null> {
     const submitted = this.lastSubmission.then(() => this.startAndSubmit(submission));
     this.lastSubmission = submitted.catch(() => {});
     return submitted;
   }
 
-  private async startAndSubmit(submission: Params<'submit'>): Promise<void> {
+  private async startAndSubmit(submission: Params<RunnerApi['submit']>): Promise<null> {
     for (let attempt = 1; ; attempt++) {
       const socket = await dialOrStart(this.paths, 'runner', () => startDetached('runner', process.env));
       try {
@@ -49,11 +47,15 @@ export class RunnerClient {
     }
   }
 
-  private async callOnce<N extends Name>(socket: Socket, name: N, params: Params<N>): Promise<Result<N>> {
-    const runner = new Peer<Record<Name, CallMethod>>(socket, socket);
+  private async callOnce<N extends Name>(
+    socket: Socket,
+    name: N,
+    params: Params<RunnerApi[N]>,
+  ): Promise<Result<RunnerApi[N]>> {
+    const runner = new Peer<RunnerApi>(socket, socket);
     startHeartbeat(runner, this.paths, 'runner', (hang) => hang && runner.close(hang));
     try {
-      return (await runner.call<Name>(name, params)) as Result<N>;
+      return await runner.call(name, params);
     } finally {
       runner.close();
     }

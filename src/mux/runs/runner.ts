@@ -2,9 +2,10 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DaemonContext } from '../base/daemon.ts';
 import { connectToServer } from '../protocol/connect.ts';
-import { Peer, unknownMethod } from '../protocol/peer.ts';
+import { serveApi } from '../protocol/dispatch.ts';
+import type { Handlers } from '../protocol/method.ts';
 import { RunQueue } from './queue.ts';
-import type { RunnerMethods } from './runner-api.ts';
+import type { RunnerApi } from './runner-api.ts';
 
 const TICK_MS = 1000;
 /** It stays this long with nothing to do, so that runs in a row share one start. */
@@ -39,7 +40,7 @@ export async function startRunner({ paths, log, stopListening }: DaemonContext):
   }
   void keepServerAlive();
 
-  const methods: RunnerMethods = {
+  const handlers: Handlers<RunnerApi> = {
     submit({ concurrency, ...submission }) {
       queue.limit(concurrency);
       queue.add(submission);
@@ -49,9 +50,5 @@ export async function startRunner({ paths, log, stopListening }: DaemonContext):
     stores: () => queue.stores,
     stop,
   };
-  function dispatch(method: string, params: unknown): unknown {
-    if (!Object.hasOwn(methods, method)) throw unknownMethod(method);
-    return methods[method as keyof RunnerMethods](params as never);
-  }
-  return (socket) => void new Peer(socket, socket, { dispatch, onFault: (error) => log('a request failed', error) });
+  return (socket) => void serveApi<RunnerApi>(socket, handlers, log);
 }

@@ -10,7 +10,7 @@ const FORMAT = 1;
 const StringOrNull = Type.Union([Type.String(), Type.Null()]);
 
 /** What a spool says of itself. Nothing in it comes from the environment but the store's address. */
-const Job = Type.Object({
+export const Job = Type.Object({
   /** Null for an import, until its lines have told which run it is. */
   id: StringOrNull,
   title: Type.String(),

@@ -72,7 +72,7 @@ export class Consent {
         const [author, target] = await Promise.all([this.settledAuthor(caller), this.resolve(params.session)]);
         const cause = whyNotAnswer(author, target, this.services.config().agents.answer);
         this.refuseIf(cause, author, target, 'answer');
-        const give = async (): Promise<null> => inner['agent.answer'](params, caller);
+        const give = async (): Promise<unknown> => inner['agent.answer'](params, caller);
         await (this.answersOf(target.id)?.answer(params.dialog, params.answer, author, give) ?? give());
         return null;
       },

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isItem } from '../../../../transcript/model/timeline.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { AgentState } from '../../../protocol/api/agents.ts';
 import type { CockpitApi } from '../../../protocol/api/index.ts';
 import type { Link } from '../../../protocol/link.ts';
 import type { Params, Subscription } from '../../../protocol/method.ts';
+import { resubscribe } from '../../../protocol/resubscribe.ts';
 import type { ItemList } from '../../../ui/list/item-list.ts';
 import { rawItem } from './raw.ts';
 
@@ -15,35 +17,21 @@ export class Feed {
   /** Whether it has been up to date at least once. */
   isCurrent = false;
   failure: string | undefined;
-  private subscription: Subscription | undefined;
-  private retry: NodeJS.Timeout | undefined;
-  private isStopped = false;
+  readonly stop: () => void;
 
   /** `subscribe` calls `heard` for each event, saying whether it is now up to date. */
-  constructor(
-    private readonly subscribe: (heard: (isCurrent: boolean) => void) => Subscription,
-    private readonly redraw: () => void,
-  ) {
-    void this.open();
-  }
-
-  stop(): void {
-    this.isStopped = true;
-    clearTimeout(this.retry);
-    this.subscription?.cancel();
-  }
-
-  private async open(): Promise<void> {
-    this.subscription = this.subscribe((isCurrent) => {
+  constructor(subscribe: (heard: (isCurrent: boolean) => void) => Subscription, redraw: () => void) {
+    const heard = (isCurrent: boolean): void => {
       this.isCurrent ||= isCurrent;
       this.failure = undefined;
-      this.redraw();
-    });
-    const failure = await this.subscription.done.then(() => undefined, messageOf);
-    if (this.isStopped) return;
-    this.failure = failure;
-    this.retry = setTimeout(() => void this.open(), RETRY_MS).unref();
-    this.redraw();
+      redraw();
+    };
+    const retry = (error?: unknown): Promise<boolean> => {
+      this.failure = error === undefined ? undefined : messageOf(error);
+      redraw();
+      return sleep(RETRY_MS, true, { ref: false });
+    };
+    this.stop = resubscribe(() => subscribe(heard), retry, retry).cancel;
   }
 }
 

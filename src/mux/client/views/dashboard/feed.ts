@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../base/errors.ts';
 import type { HostInfo } from '../../../protocol/api/hosts.ts';
 import type { CockpitApi } from '../../../protocol/api/index.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Event } from '../../../protocol/method.ts';
+import { resubscribe } from '../../../protocol/resubscribe.ts';
 import { age } from '../../../ui/figures.ts';
 import type { Notifications } from '../../notifications/notifications.ts';
 import type { Workspace } from '../../workspace.ts';
@@ -63,26 +65,16 @@ export class Feed implements Sources {
 
   /** Returns a function that stops following. */
   private follow<N extends Stream>(name: N, take: (latest: Event<CockpitApi[N]>) => void): () => void {
-    let stop: () => void;
-    const subscribe = (): void => {
-      const subscription = this.workspace.link.follow(
-        name,
-        () => ({}) as never,
-        (latest) => {
-          this.failures.delete(name);
-          take(latest);
-          this.changed();
-        },
-      );
-      stop = () => subscription.cancel();
-      subscription.done.catch((error) => {
-        this.failures.set(name, messageOf(error));
-        const timer = setTimeout(subscribe, RETRY_MS);
-        stop = () => clearTimeout(timer);
-        this.changed();
-      });
+    const onEvent = (latest: Event<CockpitApi[N]>): void => {
+      this.failures.delete(name);
+      take(latest);
+      this.changed();
     };
-    subscribe();
-    return () => stop();
+    const onFailure = (error: unknown): Promise<boolean> => {
+      this.failures.set(name, messageOf(error));
+      this.changed();
+      return sleep(RETRY_MS, true, { ref: false });
+    };
+    return resubscribe(() => this.workspace.link.follow(name, () => ({}) as never, onEvent), onFailure).cancel;
   }
 }

@@ -3,6 +3,7 @@ import { hasCode, messageOf } from '../../../base/errors.ts';
 import type { TimelineBatch } from '../../../protocol/api/runs.ts';
 import type { Link } from '../../../protocol/link.ts';
 import type { Subscription } from '../../../protocol/method.ts';
+import { resubscribe } from '../../../protocol/resubscribe.ts';
 
 const STORE_RETRY_MS = 500;
 
@@ -21,8 +22,6 @@ export interface Following {
 export function followTimeline(link: Link, following: Following): Subscription {
   let { run, after, patient = false } = following;
   let isTroubled = false;
-  let isCancelled = false;
-  let current: Subscription | undefined;
 
   function take(batch: TimelineBatch): void {
     run = batch.run.id;
@@ -32,25 +31,13 @@ export function followTimeline(link: Link, following: Following): Subscription {
     following.onBatch(batch);
   }
 
-  async function persist(): Promise<void> {
-    while (!isCancelled) {
-      try {
-        current = link.follow('runs.timeline', () => ({ run, after, follow: following.follow }), take);
-        return await current.done;
-      } catch (error) {
-        if (!patient || !hasCode(error, 'run-store-unavailable')) throw error;
-        if (!isTroubled) following.onTrouble(messageOf(error));
-        isTroubled = true;
-        await sleep(STORE_RETRY_MS);
-      }
-    }
-  }
-
-  return {
-    done: persist(),
-    cancel() {
-      isCancelled = true;
-      current?.cancel();
+  return resubscribe(
+    () => link.follow('runs.timeline', () => ({ run, after, follow: following.follow }), take),
+    (error) => {
+      if (!patient || !hasCode(error, 'run-store-unavailable')) throw error;
+      if (!isTroubled) following.onTrouble(messageOf(error));
+      isTroubled = true;
+      return sleep(STORE_RETRY_MS, true);
     },
-  };
+  );
 }
