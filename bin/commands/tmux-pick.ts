@@ -36,10 +36,10 @@ export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void>
 
 /** What draws is loaded only here, since opening the popup needs none of it. */
 async function choose(found: readonly ClaudePane[]): Promise<string | null> {
-  const [{ withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
-    import('../../src/mux/ui/standalone.ts'),
+  const [{ withFullScreen: withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
+    import('../../src/mux/ui/full-screen.ts'),
     import('../../src/mux/ui/modals/pick.ts'),
-    import('../../src/mux/ui/figures.ts'),
+    import('../../src/mux/ui/format.ts'),
     loadConfig(pathsFor().configFile),
   ]);
   const rank = ({ claude }: ClaudePane): number => ORDER.indexOf(claude.file.status);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { CHAT } from '../../src/mux/ui/list/layouts.ts';
+import { CHAT_RENDERER } from '../../src/mux/ui/list/layouts.ts';
 import { openList } from './fake-client.ts';
 import { CONVERSATION, call, MARKDOWN, said } from './samples.ts';
 
@@ -28,7 +28,7 @@ t.test('the start of a chat arrives without moving what is being read, and is no
   const chat = openList(items.slice(40));
   chat.mouse('wheel-up', 0, 0);
   const before = chat.rows();
-  chat.list.putInFront(items.slice(0, 40));
+  chat.list.prepend(items.slice(0, 40));
   t.same(chat.rows(), before);
   chat.press('g');
   t.match(chat.text(), /prompt 0.*reply 0.*prompt 1/s);
@@ -51,8 +51,8 @@ t.test('a result replaces its call, a rewind takes items back, and a reset empti
 t.test('it renders as much for 50,000 items as for 500', async (t) => {
   const [few, many] = [250, 25_000].map((count) => {
     let rendered = 0;
-    const rows = (...args) => ++rendered && CHAT.rows(...args);
-    const chat = openList(turns(count), undefined, { ...CHAT, rows });
+    const rows = (...args) => ++rendered && CHAT_RENDERER.rows(...args);
+    const chat = openList(turns(count), undefined, { ...CHAT_RENDERER, rows });
     chat.press('PageUp', 'PageUp', 'g', 'PageDown', ']', 'G', '/');
     chat.paste('prompt 7');
     chat.list.apply([said('assistant', 'more')]);

@@ -4,7 +4,7 @@ import t from 'tap';
 import { DEFAULT_MODES } from '../../src/mux/screen/screen.ts';
 import { InputDecoder, MAX_PASTE_LENGTH } from '../../src/mux/ui/input/decoder.ts';
 import { encodeInput } from '../../src/mux/ui/input/encode.ts';
-import { keyNamed } from '../../src/mux/ui/input/keys.ts';
+import { parseKeyName } from '../../src/mux/ui/input/keys.ts';
 import { until } from '../support/wait.ts';
 
 function decode(...chunks) {
@@ -169,7 +169,7 @@ t.test('keys may be written as people write them', async (t) => {
     'banana',
     '',
   ];
-  t.same(written.map(keyNamed), [
+  t.same(written.map(parseKeyName), [
     'C-a',
     'C-a',
     'C-a',

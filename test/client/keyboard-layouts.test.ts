@@ -1,6 +1,5 @@
 import t from 'tap';
-import { keyNamed } from '../../src/mux/ui/input/keys.ts';
-import { latinKeyOf } from '../../src/mux/ui/input/layouts.ts';
+import { latinKeyOf, parseKeyName } from '../../src/mux/ui/input/keys.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 t.test('a letter of another script has the place of a US key', async (t) => {
@@ -14,7 +13,7 @@ t.test('a letter of another script has the place of a US key', async (t) => {
     'aé日 %': 'aé日 %',
   };
   for (const [typed, keys] of Object.entries(rows)) t.equal([...typed].map(latinKeyOf).join(''), keys);
-  t.same(['C-и', 'и'].map(keyNamed), ['C-b', 'и'], 'a configured key is named as it will be heard');
+  t.same(['C-и', 'и'].map(parseKeyName), ['C-b', 'и'], 'a configured key is named as it will be heard');
 });
 
 t.test(

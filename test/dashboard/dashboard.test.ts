@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { openDashboard } from '../../src/mux/client/views/dashboard/dashboard.ts';
-import { age, shortFolder, tokenCount } from '../../src/mux/ui/figures.ts';
+import { age, shortFolder, tokenCount } from '../../src/mux/ui/format.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { until } from '../support/wait.ts';
 import { Stage, session } from './stage.ts';

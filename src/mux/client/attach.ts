@@ -80,7 +80,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     if (notice) client.statusBar.say(notice, true);
     return await Promise.race([
       client.ended.then(() => 'detached'),
-      new Promise<number>((resolve) => client.display.endings.add(resolve)),
+      new Promise<number>((resolve) => client.display.exits.add(resolve)),
       link.ended.then(messageOf),
       roster.ended.then(() => (observed ? 'ended' : link.ended.then(messageOf))),
     ]);
@@ -135,7 +135,7 @@ function listen(client: Client): void {
     sendPalette();
     client.renderer.redrawAll();
   });
-  display.complaints.add((message) => client.flash(message));
+  display.errors.add((message) => client.flash(message));
   display.changes.add((what) => {
     if (what !== 'colors') return client.refresh();
     sendPalette();

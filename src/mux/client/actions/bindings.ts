@@ -1,6 +1,6 @@
 import { usageError } from '../../base/errors.ts';
 import type { Config } from '../../config/schema.ts';
-import { keyNamed } from '../../ui/input/keys.ts';
+import { parseKeyName } from '../../ui/input/keys.ts';
 import { type Action, type ActionGroup, refusal } from './action.ts';
 import { chatActions } from './chat.ts';
 import type { CommandLine } from './command-line.ts';
@@ -47,7 +47,7 @@ export function parseCommand(command: string, commandLine: CommandLine): { actio
 export function bindingsFor(config: Config, file: string): Bindings {
   const invalid = (setting: string, why: string): Error => usageError('bad-config', `${file}: "${setting}": ${why}`);
   const key = (setting: string, written: string): string => {
-    const name = keyNamed(written);
+    const name = parseKeyName(written);
     if (name) return name;
     throw invalid(
       setting,

@@ -1,5 +1,5 @@
 import type { KeyEvent } from '../../ui/input/events.ts';
-import { latinKeyOf } from '../../ui/input/layouts.ts';
+import { latinKeyOf } from '../../ui/input/keys.ts';
 import type { HelpSection } from '../../ui/modals/help.ts';
 import { ACTION_GROUPS, ACTIONS, actionOf, type Bindings } from '../actions/bindings.ts';
 

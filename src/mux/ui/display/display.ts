@@ -9,7 +9,7 @@ import { readingInto } from '../../base/quick.ts';
 import { isLight } from '../../screen/colors.ts';
 import type { Palette } from '../../screen/screen.ts';
 import { MAX_SIDE, type Size } from '../../screen/screen.ts';
-import { InputDecoder, type Report } from '../input/decoder.ts';
+import { InputDecoder, type TerminalReport } from '../input/decoder.ts';
 import type { InputEvent } from '../input/events.ts';
 import { type Frame, Painter } from './painter.ts';
 import { colorDepthOf } from './sgr.ts';
@@ -39,9 +39,9 @@ export class Display {
   readonly inputs = new Listeners<[InputEvent]>();
   /** Its size, focus or colours have changed. */
   readonly changes = new Listeners<[what: 'size' | 'focus' | 'colors']>();
-  readonly complaints = new Listeners<[message: string]>();
+  readonly errors = new Listeners<[message: string]>();
   /** The terminal has hung up, or a signal asks the client to end. */
-  readonly endings = new Listeners<[exitCode: number]>();
+  readonly exits = new Listeners<[exitCode: number]>();
   hasFocus = true;
   /** Undefined until the terminal has said. */
   palette: Palette | undefined;
@@ -49,7 +49,7 @@ export class Display {
   private readonly painter = new Painter(colorDepthOf(process.env));
   private readonly decoder = new InputDecoder(
     (event) => this.inputs.emit(event),
-    (report) => this.hear(report),
+    (report) => this.onReport(report),
   );
   private readonly utf8 = new StringDecoder();
   private readonly keys: ReadStream;
@@ -61,7 +61,7 @@ export class Display {
     requireTerminal();
     const onread = readingInto((bytes) => this.decoder.push(this.utf8.write(bytes)));
     this.keys = new ReadStream(0, { onread } as SocketConstructorOpts);
-    this.giveBack = takeTerminal(this.keys, (exitCode) => this.endings.emit(exitCode));
+    this.giveBack = takeTerminal(this.keys, (exitCode) => this.exits.emit(exitCode));
     this.keys.resume();
     process.stdout.on('resize', this.onResize);
     this.write(ASK_COLORS + ASK_IDENTITY);
@@ -109,11 +109,11 @@ export class Display {
 
   private readonly onResize = (): void => {
     // Even back at the same size, the terminal may have cut or reflowed what it showed.
-    this.painter.forget();
+    this.painter.invalidate();
     this.changes.emit('size');
   };
 
-  private hear(report: Report): void {
+  private onReport(report: TerminalReport): void {
     if (report.kind === 'focus') {
       this.hasFocus = report.focused;
       this.changes.emit('focus');
@@ -122,7 +122,7 @@ export class Display {
       this.palette = { foreground: this.foreground ?? report.rgb ^ 0xffffff, background: report.rgb };
       this.changes.emit('colors');
     } else if (report.kind === 'scheme') this.write(ASK_COLORS);
-    else if (report.kind === 'refused') this.complaints.emit(report.reason);
+    else if (report.kind === 'refused') this.errors.emit(report.reason);
     else if (report.identity === APPLE_TERMINAL && !process.env.COLORTERM) {
       this.painter.depth = 256;
       this.onResize();

@@ -45,7 +45,7 @@ export class Painter {
   constructor(public depth: ColorDepth) {}
 
   /** Makes the next paint start from a cleared screen. */
-  forget(): void {
+  invalidate(): void {
     this.size = undefined;
   }
 

@@ -1,5 +1,4 @@
 import type { KeyEvent } from './events.ts';
-import { latinKeyOf } from './layouts.ts';
 
 /** As in xterm's and kitty's sequences, less one. */
 export const Modifier = { shift: 1, alt: 2, control: 4 } as const;
@@ -42,7 +41,7 @@ export function splitKey(name: string): [key: string, modifiers: number] {
 }
 
 /** The name of a key as a person might write it (`C-a`, `ctrl+a`, `^A`), or undefined if it is no key. */
-export function keyNamed(written: string): string | undefined {
+export function parseKeyName(written: string): string | undefined {
   const [, prefixes = '', rest = ''] =
     /^((?:\^|(?:c|m|s|ctrl|control|alt|meta|shift)[-+])*)(.+)$/isu.exec(written) ?? [];
   const modifiers =
@@ -55,4 +54,31 @@ export function keyNamed(written: string): string | undefined {
   if (!isCharacter(rest)) return undefined;
   const character = modifiers & Modifier.shift ? rest.toUpperCase() : modifiers & Modifier.control ? lower : rest;
   return keyEvent(modifiers & Modifier.control ? latinKeyOf(character) : character, modifiers).name;
+}
+
+const US_KEYS = "`qwertyuiop[]asdfghjkl;'zxcvbnm,./";
+const US_SHIFTED = '~QWERTYUIOP{}ASDFGHJKL:"ZXCVBNM<>?';
+
+/** What each of `US_KEYS` types in a script's usual layout. A space is a key with no letter of that script. */
+const LAYOUTS = {
+  russian: 'ёйцукенгшщзхъфывапролджэячсмитьбю ',
+  ukrainian: '            ї і        є          ',
+  belarusian: '         ў                        ',
+  greek: '  ςερτυθιοπ  ασδφγηξκλ  ζχψωβνμ   ',
+  hebrew: '   קראטוןםפ  שדגכעיחלךף זסבהנמצתץ ',
+  arabic: 'ذضصثقفغعهخحجدشسيبلاتنمكطئءؤر ىةوزظ',
+  korean: ' ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ   ',
+};
+
+const PLACES = new Map(
+  Object.values(LAYOUTS).flatMap((letters) =>
+    [...letters].flatMap((letter, place): [string, number][] => (letter === ' ' ? [] : [[letter, place]])),
+  ),
+);
+
+/** The character that a letter's key has on a US keyboard. Any other character stays as it is. */
+export function latinKeyOf(character: string): string {
+  const lower = character.toLowerCase();
+  const place = PLACES.get(lower);
+  return place === undefined ? character : (lower === character ? US_KEYS : US_SHIFTED).charAt(place);
 }

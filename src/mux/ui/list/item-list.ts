@@ -7,93 +7,92 @@ import { button, type Hint, hintBar, isClick, pressAt } from '../hints.ts';
 import type { InputEvent } from '../input/events.ts';
 import { wheelRows } from '../scrolling.ts';
 import type { ClipboardWriter, Picture, Themed, View, ViewHandle } from '../view.ts';
-import { browsingHints, searchBar } from './bar.ts';
-import { Browser } from './browser.ts';
-import { Colouring } from './colouring.ts';
-import { walk } from './entries.ts';
-import { CHAT, type Presenter } from './layouts.ts';
-import { withMatchesMarked } from './matching.ts';
+import { ListController } from './controller.ts';
+import { CHAT_RENDERER, type ItemRenderer } from './layouts.ts';
+import { LazyHighlighter } from './lazy-highlighter.ts';
 import { selectionMargin } from './menu.ts';
-import type { Place } from './viewport.ts';
+import { walk } from './nodes.ts';
+import { type ListSearch, withMatchesMarked } from './search.ts';
+import type { RowPosition } from './viewport.ts';
 
 /** A column at each side. The left one holds the mark of the selection. */
 const MARGINS = 2;
 
-/** An ellipsis shows only where the ending covers words, not the filling of a coloured row. */
-function withEnding(line: Line, ending: Line, width: number): Line {
-  const [clear, covered] = splitLine(line, width - lineWidth(ending));
-  return spread(lineText(covered).trim() ? line : clear, ending, width);
+/** An ellipsis shows only where the suffix covers words, not the filling of a coloured row. */
+function withSuffix(line: Line, suffix: Line, width: number): Line {
+  const [clear, covered] = splitLine(line, width - lineWidth(suffix));
+  return spread(lineText(covered).trim() ? line : clear, suffix, width);
 }
 
-/** Items that scroll, fold, and can be searched and copied. Only what is in sight is ever rendered. */
+/** Items that scroll, fold, and can be searched and copied. Only what is on screen is ever rendered. */
 export class ItemList implements View {
   /** Paths inside this folder are shown relative to it. */
   cwd: string | undefined;
-  private readonly browser: Browser;
-  private readonly colouring: Colouring;
+  private readonly controller: ListController;
+  private readonly highlighter: LazyHighlighter;
   private lines: readonly Line[] = [];
-  private places: readonly Place[] = [];
+  private positions: readonly RowPosition[] = [];
   private sizeWhenFollowing = 0;
 
   constructor(
     private readonly host: Themed & ClipboardWriter,
     private readonly handle: Pick<ViewHandle, 'redraw'>,
-    presenter: Presenter = CHAT,
+    renderer: ItemRenderer = CHAT_RENDERER,
   ) {
-    this.browser = new Browser(host, presenter);
-    this.colouring = new Colouring(host, () => handle.redraw());
+    this.controller = new ListController(host, renderer);
+    this.highlighter = new LazyHighlighter(host, () => handle.redraw());
   }
 
   get size(): number {
-    return this.browser.entries.size;
+    return this.controller.nodes.size;
   }
 
   get oldest(): ChatItem | undefined {
-    return this.browser.entries.first?.item;
+    return this.controller.nodes.first?.item;
   }
 
   /** While it is, Esc ends the search. */
   get isSearching(): boolean {
-    return this.browser.search !== undefined;
+    return this.controller.search !== undefined;
   }
 
   /** While it is, every key is the list's. */
   get isTyping(): boolean {
-    return this.browser.search?.isTyping ?? false;
+    return this.controller.search?.isTyping ?? false;
   }
 
   apply(changes: readonly ChatChange[]): void {
-    for (const change of changes) this.browser.apply(change);
+    for (const change of changes) this.controller.apply(change);
     if (changes.length > 0) this.handle.redraw();
   }
 
-  putInFront(items: readonly ChatItem[]): void {
-    for (const item of items.toReversed()) this.browser.entries.prepend(item);
+  prepend(items: readonly ChatItem[]): void {
+    for (const item of items.toReversed()) this.controller.nodes.prepend(item);
     this.sizeWhenFollowing += items.length;
     if (items.length > 0) this.handle.redraw();
   }
 
   *newestFirst(): Generator<ChatItem> {
-    for (const entry of walk(this.browser.entries.last, 'previous')) yield entry.item;
+    for (const node of walk(this.controller.nodes.last, 'previous')) yield node.item;
   }
 
   startSearch(): void {
-    this.browser.startSearch();
+    this.controller.startSearch();
     this.handle.redraw();
   }
 
-  /** Selects something in sight, if nothing is. */
+  /** Selects something on screen, if nothing is. */
   select(): void {
-    this.browser.selection.bringIntoSight('previous');
+    this.controller.selection.ensureVisible('previous');
   }
 
   /** Drops the selection and the search. */
-  rest(): void {
-    this.browser.rest();
+  blur(): void {
+    this.controller.blur();
   }
 
   followEnd(): void {
-    this.browser.viewport.follow();
+    this.controller.viewport.follow();
   }
 
   /** The items, and the bar in the last row. */
@@ -106,53 +105,91 @@ export class ItemList implements View {
 
   /** Exactly `rows` lines. */
   drawItems({ cols, rows }: Size, focused: boolean): readonly Line[] {
-    const { layouts, viewport } = this.browser;
+    const { layouts, viewport } = this.controller;
     const theme = themeFor(this.host.appearance);
-    layouts.prepare(Math.max(1, cols - MARGINS), this.colouring.options(this.cwd));
+    layouts.prepare(Math.max(1, cols - MARGINS), this.highlighter.options(this.cwd));
     viewport.height = Math.max(1, rows);
-    this.places = viewport.places().slice(0, rows);
-    const lines = Array.from({ length: rows }, (_, y) => this.lineAt(this.places[y], focused, theme));
+    this.positions = viewport.visibleRows().slice(0, rows);
+    const lines = Array.from({ length: rows }, (_, y) => this.lineAt(this.positions[y], focused, theme));
     if (viewport.isFollowing) this.sizeWhenFollowing = this.size;
-    else if (rows > 1) lines[rows - 1] = withEnding(lines[rows - 1] ?? [], this.wayToEnd(theme), cols);
+    else if (rows > 1) lines[rows - 1] = withSuffix(lines[rows - 1] ?? [], this.endButton(theme), cols);
     this.lines = lines;
     return lines;
   }
 
   /** One line: the search, or what the keys do. `arrange` may add to the hints, or change them. */
   drawBar(width: number, arrange = (hints: Hint[]): Hint[] => hints): Picture {
-    const { browser } = this;
+    const { controller } = this;
     const theme = themeFor(this.host.appearance);
-    if (browser.search) return searchBar(browser, browser.search, width, theme);
-    return { lines: [hintBar(arrange(browsingHints(browser)), width, theme)] };
+    if (controller.search) return searchBar(controller, controller.search, width, theme);
+    return { lines: [hintBar(arrange(keyHints(controller)), width, theme)] };
   }
 
   input(event: InputEvent): void {
-    if (event.type !== 'mouse') this.browser.input(event);
-    else if (!isClick(event)) this.browser.viewport.scroll(wheelRows(event));
+    if (event.type !== 'mouse') this.controller.input(event);
+    else if (!isClick(event)) this.controller.viewport.scroll(wheelRows(event));
     else if (!pressAt(this.lines, event)) {
-      const place = this.places[event.y];
-      if (place) this.browser.click(place);
+      const position = this.positions[event.y];
+      if (position) this.controller.click(position);
     }
   }
 
   dispose(): void {
-    this.browser.apply({ kind: 'reset', cursor: '' });
+    this.controller.apply({ kind: 'reset', cursor: '' });
   }
 
-  private lineAt(place: Place | undefined, focused: boolean, theme: Theme): Line {
-    const { layouts, selection, search } = this.browser;
-    const line = place && layouts.of(place.entry).rows[place.row]?.line;
-    if (!place || !line) return [];
-    const margin = selectionMargin(focused && selection.covers(place), theme);
+  private lineAt(position: RowPosition | undefined, focused: boolean, theme: Theme): Line {
+    const { layouts, selection, search } = this.controller;
+    const line = position && layouts.of(position.node).rows[position.row]?.line;
+    if (!position || !line) return [];
+    const margin = selectionMargin(focused && selection.covers(position), theme);
     if (!search?.pattern) return [margin, ...line];
-    const isCurrent = search.match?.entry === place.entry && search.match.row === place.row;
+    const isCurrent = search.match?.node === position.node && search.match.row === position.row;
     const mark = isCurrent ? { inverse: true, bold: true } : { underline: true, bold: true };
     return [margin, ...withMatchesMarked(line, search.pattern, { ...theme.warning, ...mark })];
   }
 
-  private wayToEnd(theme: Theme): Line {
+  private endButton(theme: Theme): Line {
     const unseen = this.size - this.sizeWhenFollowing;
     const label = span(unseen > 0 ? ` ↓ ${unseen} new ` : ' ↓ end ', { ...theme.accent, inverse: true });
     return button([span(' '), label, span(' ')], () => this.followEnd());
   }
+}
+
+const PROMPT = ' / ';
+/** The query keeps at least this many cells beside the hints. */
+const QUERY_ROOM = 12;
+
+function searchBar(controller: ListController, search: ListSearch, width: number, theme: Theme): Picture {
+  const hint = (keys: string, meaning: string, key: string): Hint => [keys, meaning, () => controller.searchKey(key)];
+  const steps = search.isTyping
+    ? [hint('↑', 'older', 'Up'), hint('↓', 'newer', 'Down')]
+    : [hint('n', 'older', 'n'), hint('N', 'newer', 'N')];
+  const missing = search.pattern && !search.match;
+  const close = hint('Esc', 'close', 'Escape');
+  const noMatch: Line = missing ? [span('no match ', theme.bad)] : [];
+  const room = width - PROMPT.length - QUERY_ROOM - lineWidth(noMatch);
+  const hints = hintBar(search.match ? [...steps, close] : [close], room, theme);
+  const right = [...noMatch, ...(hints.length > 0 ? hints : [span(' ')])];
+  const { lines, cursor } = search.field.draw(width - PROMPT.length - lineWidth(right), 1);
+  return {
+    lines: [spread([span(PROMPT, theme.accent), ...(lines[0] ?? [])], right, width)],
+    cursor: search.isTyping ? { ...cursor, x: cursor.x + PROMPT.length } : null,
+  };
+}
+
+function keyHints(controller: ListController): Hint[] {
+  const { layouts, selection } = controller;
+  const hint = (keys: string, meaning: string, key = keys): Hint => [keys, meaning, () => controller.key(key)];
+  const item = selection.part?.item;
+  const folds = item && layouts.renderer.canFold(item);
+  return [
+    ...(folds ? [hint('⏎', layouts.isOpen(item) ? 'fold' : 'open', 'Enter')] : []),
+    hint('y', 'copy'),
+    hint('/', 'search'),
+    hint('[', '↑prompt'),
+    hint(']', '↓prompt'),
+    hint('o', 'open all'),
+    hint('g', 'top'),
+  ];
 }

@@ -1,52 +1,51 @@
 import type { ChatItem } from '../../../transcript/items.ts';
 import type { RenderOptions, Row } from '../../../transcript/render/context.ts';
 import { canFold, needsGap, renderRows } from '../../../transcript/render/item.ts';
-import { lookKey } from './colouring.ts';
-import type { Entry } from './entries.ts';
+import { renderKey } from './lazy-highlighter.ts';
+import type { ListNode } from './nodes.ts';
 
 /** How a list's items look. */
-export interface Presenter {
+export interface ItemRenderer {
   rows(item: ChatItem, width: number, options: RenderOptions): Row[];
   needsGap(previous: ChatItem | undefined, item: ChatItem, options: RenderOptions): boolean;
   canFold(item: ChatItem): boolean;
 }
 
-export const CHAT: Presenter = { rows: renderRows, needsGap, canFold };
+export const CHAT_RENDERER: ItemRenderer = { rows: renderRows, needsGap, canFold };
 
 /** What the selection can rest on: an item, a subagent's item, or a block of code or output in either. */
-export interface Stop {
+export interface Selectable {
   readonly item: ChatItem;
   readonly code: Row['code'];
   readonly first: number;
   last: number;
 }
 
-export interface Layout {
+export interface ItemLayout {
   readonly rows: readonly Row[];
-  readonly stops: readonly Stop[];
+  readonly parts: readonly Selectable[];
 }
 
 /** Several screens of one-line items, so that scrolling back and forth draws nothing twice. */
-const KEPT = 400;
+const MAX_CACHED = 400;
 
-function stopsOf(outer: ChatItem, rows: readonly Row[]): Stop[] {
-  const own: Stop = { item: outer, code: undefined, first: 0, last: rows.length - 1 };
-  const stops = new Map<object, Stop>([[outer, own]]);
+function partsOf(outer: ChatItem, rows: readonly Row[]): Selectable[] {
+  const own: Selectable = { item: outer, code: undefined, first: 0, last: rows.length - 1 };
+  const parts = new Map<object, Selectable>([[outer, own]]);
   for (const [index, { nested, code }] of rows.entries()) {
-    for (const part of [nested, code]) {
-      if (!part) continue;
-      const stop = stops.get(part);
-      if (stop) stop.last = index;
-      else
-        stops.set(part, { item: nested ?? outer, code: part === code ? code : undefined, first: index, last: index });
+    for (const key of [nested, code]) {
+      if (!key) continue;
+      const part = parts.get(key);
+      if (part) part.last = index;
+      else parts.set(key, { item: nested ?? outer, code: key === code ? code : undefined, first: index, last: index });
     }
   }
-  return [...stops.values()];
+  return [...parts.values()];
 }
 
-/** Renders an entry when it is first asked for, and knows what is unfolded. */
-export class Layouts {
-  private readonly kept = new Map<ChatItem, Layout>();
+/** Renders a node when it is first isRequested for, and knows what is unfolded. */
+export class ItemLayouts {
+  private readonly cache = new Map<ChatItem, ItemLayout>();
   private readonly opened = new Set<string>();
   /** Unfolded only for as long as a search has its match in them. */
   private revealed = new Set<string>();
@@ -55,61 +54,61 @@ export class Layouts {
   private width = 80;
   private options: RenderOptions = {};
 
-  constructor(readonly presenter: Presenter) {}
+  constructor(readonly renderer: ItemRenderer) {}
 
   readonly isOpen = (item: ChatItem): boolean =>
-    !this.presenter.canFold(item) || this.revealed.has(item.id) || this.opened.has(item.id) !== this.everythingOpen;
+    !this.renderer.canFold(item) || this.revealed.has(item.id) || this.opened.has(item.id) !== this.everythingOpen;
 
   prepare(width: number, options: RenderOptions): void {
-    const key = lookKey(width, options);
-    if (key !== this.key) this.kept.clear();
+    const key = renderKey(width, options);
+    if (key !== this.key) this.cache.clear();
     [this.key, this.width, this.options] = [key, width, { ...options, isOpen: this.isOpen }];
   }
 
-  of({ item }: Entry): Layout {
-    let layout = this.kept.get(item);
+  of({ item }: ListNode): ItemLayout {
+    let layout = this.cache.get(item);
     if (!layout) {
-      const rows = this.presenter.rows(item, this.width, this.options);
-      layout = { rows, stops: stopsOf(item, rows) };
+      const rows = this.renderer.rows(item, this.width, this.options);
+      layout = { rows, parts: partsOf(item, rows) };
     }
-    this.kept.delete(item);
-    this.kept.set(item, layout);
-    if (this.kept.size > KEPT) this.forget(this.kept.keys().next().value as ChatItem);
+    this.cache.delete(item);
+    this.cache.set(item, layout);
+    if (this.cache.size > MAX_CACHED) this.invalidate(this.cache.keys().next().value as ChatItem);
     return layout;
   }
 
-  /** The blank row ahead of an entry, where it has one, is its row -1. */
-  firstRow({ previous, item }: Entry): number {
-    return this.presenter.needsGap(previous?.item, item, this.options) ? -1 : 0;
+  /** The blank row ahead of a node, where it has one, is its row -1. */
+  firstRow({ previous, item }: ListNode): number {
+    return this.renderer.needsGap(previous?.item, item, this.options) ? -1 : 0;
   }
 
-  lastRow(entry: Entry): number {
-    return this.of(entry).rows.length - 1;
+  lastRow(node: ListNode): number {
+    return this.of(node).rows.length - 1;
   }
 
-  forget(item: ChatItem): void {
-    this.kept.delete(item);
+  invalidate(item: ChatItem): void {
+    this.cache.delete(item);
   }
 
-  toggle(entry: Entry, item: ChatItem): void {
+  toggle(node: ListNode, item: ChatItem): void {
     const open = !this.isOpen(item);
     this.revealed.delete(item.id);
     if (open === this.everythingOpen) this.opened.delete(item.id);
     else this.opened.add(item.id);
-    this.forget(entry.item);
+    this.invalidate(node.item);
   }
 
   toggleAll(): void {
     this.everythingOpen = !this.everythingOpen;
     this.opened.clear();
     this.revealed.clear();
-    this.kept.clear();
+    this.cache.clear();
   }
 
   /** `path` leads from an outer item down through its subagents. */
   reveal(path: readonly ChatItem[]): void {
     const before = this.revealed;
     this.revealed = new Set(path.map((item) => item.id));
-    for (const item of this.kept.keys()) if (before.has(item.id) || this.revealed.has(item.id)) this.forget(item);
+    for (const item of this.cache.keys()) if (before.has(item.id) || this.revealed.has(item.id)) this.invalidate(item);
   }
 }

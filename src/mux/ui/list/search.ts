@@ -1,31 +1,33 @@
+import type { ChatItem } from '../../../transcript/items.ts';
+import { MAX_DEPTH } from '../../../transcript/render/limits.ts';
+import type { Line, Span, Style } from '../../../transcript/text/line.ts';
 import { lineText } from '../../../transcript/text/spans.ts';
 import { TextField } from '../text-field/text-field.ts';
-import { type Direction, type Entries, type Entry, walk } from './entries.ts';
-import type { Layouts } from './layouts.ts';
-import { itemsMatching, patternFor } from './matching.ts';
-import type { Place } from './viewport.ts';
+import type { ItemLayouts } from './layouts.ts';
+import { type Direction, type ListNode, type ListNodes, walk } from './nodes.ts';
+import type { RowPosition } from './viewport.ts';
 
 /** A pasted page is no query, and would be too large a pattern. */
 const LONGEST_QUERY = 200;
 
 /** A search through the items' source text, which goes round at either end. */
-export class Search {
+export class ListSearch {
   readonly field = new TextField({ singleLine: true });
   isTyping = true;
   pattern: RegExp | undefined;
-  match: Place | undefined;
+  match: RowPosition | undefined;
 
   /** `origin` is where it starts from, upwards; left out, the end. */
   constructor(
-    private readonly entries: Entries,
-    private readonly layouts: Layouts,
-    private origin: Entry | undefined,
+    private readonly nodes: ListNodes,
+    private readonly layouts: ItemLayouts,
+    private origin: ListNode | undefined,
   ) {}
 
   /** Looks for the query as it now stands. */
   restart(): void {
     const query = this.field.text.slice(0, LONGEST_QUERY);
-    this.pattern = query ? patternFor(query) : undefined;
+    this.pattern = query ? searchPattern(query) : undefined;
     this.seek(this.origin, 'previous');
   }
 
@@ -34,41 +36,79 @@ export class Search {
       this.restart();
       return;
     }
-    const { entry, row } = this.match;
-    const rows = this.rowsMatching(entry);
+    const { node, row } = this.match;
+    const rows = this.rowsMatching(node);
     const beside = direction === 'next' ? rows.find((other) => other > row) : rows.findLast((other) => other < row);
-    if (beside === undefined) this.seek(entry[direction], direction);
-    else this.match = { entry, row: beside };
+    if (beside === undefined) this.seek(node[direction], direction);
+    else this.match = { node, row: beside };
   }
 
-  /** For when entries are removed: the search then starts again from the end. */
-  forgetPlaces(): void {
+  /** For when nodes are removed: the search then starts again from the end. */
+  forgetPositions(): void {
     this.origin = this.match = undefined;
   }
 
-  private seek(start: Entry | undefined, direction: Direction): void {
-    const { pattern, entries, layouts } = this;
+  private seek(start: ListNode | undefined, direction: Direction): void {
+    const { pattern, nodes, layouts } = this;
     this.match = undefined;
     layouts.reveal([]);
     if (!pattern) return;
-    for (const from of [start, direction === 'next' ? entries.first : entries.last]) {
-      for (const entry of walk(from, direction)) {
-        const matching = itemsMatching(entry.item, pattern);
+    for (const from of [start, direction === 'next' ? nodes.first : nodes.last]) {
+      for (const node of walk(from, direction)) {
+        const matching = itemsMatching(node.item, pattern);
         if (matching.length === 0) continue;
         layouts.reveal(matching);
-        this.match = { entry, row: this.rowsMatching(entry).at(direction === 'next' ? 0 : -1) ?? 0 };
+        this.match = { node, row: this.rowsMatching(node).at(direction === 'next' ? 0 : -1) ?? 0 };
         return;
       }
     }
   }
 
   /** Where a phrase is broken across rows, those that hold its first word. */
-  private rowsMatching(entry: Entry): number[] {
-    const texts = this.layouts.of(entry).rows.map((row) => lineText(row.line));
+  private rowsMatching(node: ListNode): number[] {
+    const texts = this.layouts.of(node).rows.map((row) => lineText(row.line));
     const rowsWith = (pattern: RegExp | undefined): number[] =>
       texts.flatMap((text, row) => (pattern?.test(text) ? [row] : []));
     const whole = rowsWith(this.pattern);
     const [word = ''] = this.field.text.slice(0, LONGEST_QUERY).trim().split(' ');
-    return whole.length > 0 ? whole : rowsWith(patternFor(word)).slice(0, 1);
+    return whole.length > 0 ? whole : rowsWith(searchPattern(word)).slice(0, 1);
   }
+}
+
+/** The query is plain text. Its case counts only if it has a capital. */
+export function searchPattern(query: string): RegExp {
+  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), query === query.toLowerCase() ? 'i' : '');
+}
+
+function containsMatch(value: unknown, pattern: RegExp, depth = 0): boolean {
+  if (typeof value === 'string') return pattern.test(value);
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return false;
+  return Object.values(value).some((part) => containsMatch(part, pattern, depth + 1));
+}
+
+/** The item and those of its subagents' items that hold a match, folded away or not. Nothing is rendered for it. */
+export function itemsMatching(item: ChatItem, pattern: RegExp, depth = 0): ChatItem[] {
+  if (item.kind === 'shell') return containsMatch([item.text, item.output], pattern) ? [item] : [];
+  if (item.kind !== 'tool') return pattern.test(item.text) ? [item] : [];
+  const inside = depth < MAX_DEPTH ? item.items?.flatMap((child) => itemsMatching(child, pattern, depth + 1)) : [];
+  const found = inside?.length || containsMatch([item.name, item.input, item.result], pattern);
+  return found ? [item, ...(inside ?? [])] : [];
+}
+
+export function withMatchesMarked(line: Line, pattern: RegExp, mark: Style): Line {
+  const matches = [...lineText(line).matchAll(new RegExp(pattern, `${pattern.flags}g`))];
+  if (matches.length === 0) return line;
+  const edges = matches.flatMap((match) => [match.index, match.index + match[0].length]);
+  const marked: Span[] = [];
+  let [start, passed] = [0, 0];
+  for (const { text, style } of line) {
+    for (let from = 0; from < text.length; ) {
+      while ((edges[passed] ?? Number.POSITIVE_INFINITY) <= start + from) passed++;
+      const to = Math.min(text.length, (edges[passed] ?? Number.POSITIVE_INFINITY) - start);
+      marked.push({ text: text.slice(from, to), style: passed % 2 === 1 ? mark : style });
+      from = to;
+    }
+    start += text.length;
+  }
+  return marked;
 }

@@ -1,103 +1,105 @@
-import type { Direction, Entry } from './entries.ts';
-import type { Layouts, Stop } from './layouts.ts';
-import type { Place, Viewport } from './viewport.ts';
+import type { ItemLayouts, Selectable } from './layouts.ts';
+import type { Direction, ListNode } from './nodes.ts';
+import type { RowPosition, Viewport } from './viewport.ts';
 
 /** A step through something taller than the screen. */
 const SCROLL_STEP = 3;
 
 interface Selected {
-  readonly entry: Entry;
+  readonly node: ListNode;
   readonly index: number;
 }
 
 /** What folding and copying act on. */
-export class Selection {
+export class ListSelection {
   private selected: Selected | undefined;
 
   constructor(
-    private readonly layouts: Layouts,
+    private readonly layouts: ItemLayouts,
     private readonly viewport: Viewport,
   ) {}
 
-  get entry(): Entry | undefined {
-    return this.selected?.entry;
+  get node(): ListNode | undefined {
+    return this.selected?.node;
   }
 
-  get stop(): Stop | undefined {
-    return this.selected && this.stopOf(this.selected);
+  get part(): Selectable | undefined {
+    return this.selected && this.partOf(this.selected);
   }
 
   clear(): void {
     this.selected = undefined;
   }
 
-  covers(place: Place): boolean {
-    return this.selected !== undefined && this.holds(this.selected, place);
+  covers(position: RowPosition): boolean {
+    return this.selected !== undefined && this.contains(this.selected, position);
   }
 
-  /** Selects the innermost thing at the place. */
-  moveTo({ entry, row }: Place): void {
-    const index = this.layouts.of(entry).stops.findLastIndex((stop) => stop.first <= row && row <= stop.last);
-    this.selected = { entry, index: Math.max(0, index) };
+  /** Selects the innermost thing at the position. */
+  moveTo({ node, row }: RowPosition): void {
+    const index = this.layouts.of(node).parts.findLastIndex((part) => part.first <= row && row <= part.last);
+    this.selected = { node, index: Math.max(0, index) };
   }
 
   /** Selects the item that the selected code is in. */
   widen(): void {
-    const { entry, stop } = this;
-    if (!entry || !stop) return;
-    this.selected = { entry, index: this.layouts.of(entry).stops.findIndex(({ item }) => item === stop.item) };
+    const { node, part } = this;
+    if (!node || !part) return;
+    this.selected = { node, index: this.layouts.of(node).parts.findIndex(({ item }) => item === part.item) };
   }
 
-  /** If the selection is out of sight, moves it to the lowest or highest item in sight, and says so. */
-  bringIntoSight(direction: Direction): boolean {
-    const places = this.viewport.places().filter(({ row }) => row >= 0);
-    if (places.some((place) => this.covers(place))) return false;
-    const place = direction === 'previous' || this.viewport.isFollowing ? places.at(-1) : places[0];
-    if (place) this.moveTo(place);
+  /** If the selection is off screen, moves it to the lowest or highest item on screen, and says so. */
+  ensureVisible(direction: Direction): boolean {
+    const positions = this.viewport.visibleRows().filter(({ row }) => row >= 0);
+    if (positions.some((position) => this.covers(position))) return false;
+    const position = direction === 'previous' || this.viewport.isFollowing ? positions.at(-1) : positions[0];
+    if (position) this.moveTo(position);
     this.widen();
     return true;
   }
 
-  /** On to the next stop, scrolling towards it first where it is far. */
+  /** On to the next part, scrolling towards it first where it is far. */
   step(direction: Direction): void {
-    if (this.bringIntoSight(direction) || !this.selected) return;
-    let target = this.beside(this.selected, direction);
-    while (target && this.isLeftBehind(target, direction)) target = this.beside(target, direction);
-    const isReached = (): boolean => target !== undefined && this.isInSight(target);
+    if (this.ensureVisible(direction) || !this.selected) return;
+    let target = this.neighbour(this.selected, direction);
+    while (target && this.isScrolledPast(target, direction)) target = this.neighbour(target, direction);
+    const isReached = (): boolean => target !== undefined && this.isVisible(target);
     for (let rows = 0; rows < SCROLL_STEP && !isReached(); rows++) this.viewport.scroll(direction === 'next' ? 1 : -1);
     if (isReached()) this.selected = target;
   }
 
-  /** Unless the end is in sight, the last row lies under the button that leads there. */
-  private isInSight(target: Selected): boolean {
-    const places = this.viewport.places();
-    return (this.viewport.isFollowing ? places : places.slice(0, -1)).some((place) => this.holds(target, place));
-  }
-
-  /** A block of a tall item that has already been scrolled past. */
-  private isLeftBehind(target: Selected, direction: Direction): boolean {
-    const edge = this.viewport.places().at(direction === 'next' ? 0 : -1);
-    const stop = edge?.entry === target.entry ? this.stopOf(target) : undefined;
-    return (
-      edge !== undefined && stop !== undefined && (direction === 'next' ? stop.last < edge.row : stop.first > edge.row)
+  /** Unless the end is on screen, the last row lies under the button that leads there. */
+  private isVisible(target: Selected): boolean {
+    const positions = this.viewport.visibleRows();
+    return (this.viewport.isFollowing ? positions : positions.slice(0, -1)).some((position) =>
+      this.contains(target, position),
     );
   }
 
-  private holds(selected: Selected, { entry, row }: Place): boolean {
-    const stop = entry === selected.entry ? this.stopOf(selected) : undefined;
-    return stop !== undefined && row >= stop.first && row <= stop.last;
+  /** A block of a tall item that has already been scrolled past. */
+  private isScrolledPast(target: Selected, direction: Direction): boolean {
+    const edge = this.viewport.visibleRows().at(direction === 'next' ? 0 : -1);
+    const part = edge?.node === target.node ? this.partOf(target) : undefined;
+    return (
+      edge !== undefined && part !== undefined && (direction === 'next' ? part.last < edge.row : part.first > edge.row)
+    );
   }
 
-  private stopOf({ entry, index }: Selected): Stop | undefined {
-    const { stops } = this.layouts.of(entry);
-    return stops[index] ?? stops.at(-1);
+  private contains(selected: Selected, { node, row }: RowPosition): boolean {
+    const part = node === selected.node ? this.partOf(selected) : undefined;
+    return part !== undefined && row >= part.first && row <= part.last;
   }
 
-  private beside({ entry, index }: Selected, direction: Direction): Selected | undefined {
-    const lastIndex = (of: Entry): number => this.layouts.of(of).stops.length - 1;
-    const own = Math.min(index, lastIndex(entry)) + (direction === 'next' ? 1 : -1);
-    if (own >= 0 && own <= lastIndex(entry)) return { entry, index: own };
-    const other = entry[direction];
-    return other && { entry: other, index: direction === 'next' ? 0 : lastIndex(other) };
+  private partOf({ node, index }: Selected): Selectable | undefined {
+    const { parts } = this.layouts.of(node);
+    return parts[index] ?? parts.at(-1);
+  }
+
+  private neighbour({ node, index }: Selected, direction: Direction): Selected | undefined {
+    const lastIndex = (of: ListNode): number => this.layouts.of(of).parts.length - 1;
+    const own = Math.min(index, lastIndex(node)) + (direction === 'next' ? 1 : -1);
+    if (own >= 0 && own <= lastIndex(node)) return { node, index: own };
+    const other = node[direction];
+    return other && { node: other, index: direction === 'next' ? 0 : lastIndex(other) };
   }
 }

@@ -1,21 +1,21 @@
 import { clamp } from '../scrolling.ts';
-import type { Entries, Entry } from './entries.ts';
-import type { Layouts } from './layouts.ts';
+import type { ItemLayouts } from './layouts.ts';
+import type { ListNode, ListNodes } from './nodes.ts';
 
-export interface Place {
-  readonly entry: Entry;
+export interface RowPosition {
+  readonly node: ListNode;
   readonly row: number;
 }
 
-/** The rows in sight. It is anchored to an entry, so the height of what lies outside it is never needed. */
+/** The rows on screen. It is anchored to a node, so the height of what lies outside it is never needed. */
 export class Viewport {
   height = 1;
   /** Undefined while it follows the end. */
-  private top: Place | undefined;
+  private top: RowPosition | undefined;
 
   constructor(
-    private readonly entries: Entries,
-    private readonly layouts: Layouts,
+    private readonly nodes: ListNodes,
+    private readonly layouts: ItemLayouts,
   ) {}
 
   get isFollowing(): boolean {
@@ -26,52 +26,52 @@ export class Viewport {
     this.top = undefined;
   }
 
-  /** From the top down. Once the end is in sight, it is followed again. */
-  places(): Place[] {
-    const fromTop = this.top ? this.run(this.within(this.top), 1, this.height + 1) : [];
+  /** From the top down. Once the end is on screen, it is followed again. */
+  visibleRows(): RowPosition[] {
+    const fromTop = this.top ? this.rowsFrom(this.clamped(this.top), 1, this.height + 1) : [];
     if (fromTop.length > this.height) return fromTop.slice(0, -1);
     this.top = undefined;
-    const { last } = this.entries;
-    return last ? this.run({ entry: last, row: this.layouts.lastRow(last) }, -1, this.height).reverse() : [];
+    const { last } = this.nodes;
+    return last ? this.rowsFrom({ node: last, row: this.layouts.lastRow(last) }, -1, this.height).reverse() : [];
   }
 
   scroll(rows: number): void {
-    const [top] = this.places();
+    const [top] = this.visibleRows();
     if (!top || (this.isFollowing && rows >= 0)) return;
-    this.top = this.run(top, Math.sign(rows), Math.abs(rows) + 1).at(-1);
+    this.top = this.rowsFrom(top, Math.sign(rows), Math.abs(rows) + 1).at(-1);
   }
 
-  /** Scrolls so that this many rows show above the place. */
-  put(place: Place, above: number): void {
-    this.top = this.run(this.within(place), -1, Math.max(0, above) + 1).at(-1);
+  /** Scrolls so that this many rows show above the position. */
+  scrollTo(position: RowPosition, above: number): void {
+    this.top = this.rowsFrom(this.clamped(position), -1, Math.max(0, above) + 1).at(-1);
   }
 
-  /** How far from the top the place shows; -1 if it is out of sight. */
-  find({ entry, row }: Place): number {
-    return this.places().findIndex((place) => place.entry === entry && place.row === row);
+  /** How far from the top the position shows; -1 if it is off screen. */
+  screenRowOf({ node, row }: RowPosition): number {
+    return this.visibleRows().findIndex((position) => position.node === node && position.row === row);
   }
 
-  /** Call before the entry is removed. */
-  leave(entry: Entry): void {
-    if (this.top?.entry === entry) this.top = entry.next && { entry: entry.next, row: 0 };
+  /** Call before the node is removed. */
+  beforeRemove(node: ListNode): void {
+    if (this.top?.node === node) this.top = node.next && { node: node.next, row: 0 };
   }
 
-  /** An entry can shrink under a place: it changes, is folded, or is drawn wider. */
-  private within({ entry, row }: Place): Place {
-    return { entry, row: clamp(row, this.layouts.firstRow(entry), this.layouts.lastRow(entry)) };
+  /** A node can shrink under a position: it changes, is folded, or is drawn wider. */
+  private clamped({ node, row }: RowPosition): RowPosition {
+    return { node, row: clamp(row, this.layouts.firstRow(node), this.layouts.lastRow(node)) };
   }
 
-  private run(start: Place, step: number, count: number): Place[] {
+  private rowsFrom(start: RowPosition, step: number, count: number): RowPosition[] {
     const { layouts } = this;
-    const places: Place[] = [];
-    let { entry, row }: { entry: Entry | undefined; row: number } = start;
-    while (entry) {
-      const [first, last] = [layouts.firstRow(entry), layouts.lastRow(entry)];
-      for (; row >= first && row <= last && places.length < count; row += step) places.push({ entry, row });
-      if (places.length >= count) break;
-      entry = step > 0 ? entry.next : entry.previous;
-      if (entry) row = step > 0 ? layouts.firstRow(entry) : layouts.lastRow(entry);
+    const visibleRows: RowPosition[] = [];
+    let { node, row }: { node: ListNode | undefined; row: number } = start;
+    while (node) {
+      const [first, last] = [layouts.firstRow(node), layouts.lastRow(node)];
+      for (; row >= first && row <= last && visibleRows.length < count; row += step) visibleRows.push({ node, row });
+      if (visibleRows.length >= count) break;
+      node = step > 0 ? node.next : node.previous;
+      if (node) row = step > 0 ? layouts.firstRow(node) : layouts.lastRow(node);
     }
-    return places;
+    return visibleRows;
   }
 }

@@ -6,9 +6,9 @@ import type { InputEvent } from '../input/events.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { FRAME_COLS, Modal, plain, WHOLE } from './modal.ts';
+import { FILL, FRAME_COLS, Modal, plain } from './modal.ts';
 
-export interface Confirmation {
+export interface ConfirmOptions {
   readonly title: string;
   readonly lines: readonly string[];
   /** With this, `y` is not enough. */
@@ -18,7 +18,7 @@ export interface Confirmation {
 const WIDTH = 64;
 
 /** Resolves to what the person typed to agree (`y`, or `mustType`), or to null. A paste never agrees. */
-export function confirm(host: OverlayHost, confirmation: Confirmation): Promise<string | null> {
+export function confirm(host: OverlayHost, confirmation: ConfirmOptions): Promise<string | null> {
   return new Promise((resolve) => host.openOverlay((handle) => new Confirm(host, handle, confirmation, resolve)));
 }
 
@@ -29,7 +29,7 @@ class Confirm extends Modal {
   constructor(
     host: OverlayHost,
     private readonly view: ViewHandle,
-    private readonly asked: Confirmation,
+    private readonly asked: ConfirmOptions,
     private readonly resolve: (typed: string | null) => void,
   ) {
     super(host);
@@ -62,7 +62,7 @@ class Confirm extends Modal {
     const { theme } = this;
     const row = { left: 2, right: 2, height: 1 };
     const text: Box = {
-      place: WHOLE,
+      place: FILL,
       border: true,
       margin: 1,
       title: plain(this.asked.title, { ...theme.warning, bold: true }),
@@ -100,7 +100,7 @@ class Confirm extends Modal {
     ];
   }
 
-  protected handle(event: InputEvent): void {
+  protected onKey(event: InputEvent): void {
     if (event.type !== 'key') return;
     if (this.asked.mustType) {
       if (event.name === 'Enter') this.submit();

@@ -8,7 +8,7 @@ import type { InputEvent } from '../input/events.ts';
 import { clamp, movementOf } from '../scrolling.ts';
 import type { OverlayHost, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { FRAME_COLS, Modal, plain, WHOLE } from './modal.ts';
+import { FILL, FRAME_COLS, Modal, plain } from './modal.ts';
 
 export interface HelpSection {
   readonly title: string;
@@ -84,7 +84,7 @@ class Help extends Modal {
     const more = `${this.first > 0 ? '↑' : ''}${this.first + this.shown < lines.length ? '↓' : ''}`;
     return [
       {
-        place: WHOLE,
+        place: FILL,
         border: true,
         margin: 1,
         title: plain('Keys', { bold: true }),
@@ -93,7 +93,7 @@ class Help extends Modal {
           ...button(plain('q close', theme.muted), () => this.cancel()),
         ],
         draw: () => ({ lines: lines.slice(this.first) }),
-        mouse: (event) => this.handle(event),
+        mouse: (event) => this.onKey(event),
       },
     ];
   }
@@ -102,7 +102,7 @@ class Help extends Modal {
     this.first = this.first + this.shown < count ? this.first + this.shown : 0;
   }
 
-  protected handle(event: InputEvent): void {
+  protected onKey(event: InputEvent): void {
     const name = event.type === 'key' ? event.name : '';
     if (['q', '?', 'Enter'].includes(name)) this.cancel();
     else this.first += name === 'Space' ? this.shown : (movementOf(event, this.shown, { letters: true }) ?? 0);

@@ -9,7 +9,7 @@ import { type Box, type Composition, compose } from './boxes.ts';
 
 /** The columns that a modal's border and margins take. */
 export const FRAME_COLS = 4;
-export const WHOLE = { top: 0, left: 0, right: 0, bottom: 0 } as const;
+export const FILL = { top: 0, left: 0, right: 0, bottom: 0 } as const;
 
 /** Users' text as one line, whatever it holds. */
 export function plain(text: string, style?: Style): Line {
@@ -31,7 +31,7 @@ export abstract class Modal implements Overlay {
   protected abstract boxes(size: Size, focused: boolean): Box[];
   protected abstract cancel(): void;
   /** Keys and pastes. The mouse goes to the box under it. */
-  protected abstract handle(event: InputEvent): void;
+  protected abstract onKey(event: InputEvent): void;
 
   draw(size: Size, focused: boolean): Picture {
     this.drawn = compose(size, this.boxes(size, focused), this.theme.faint);
@@ -40,7 +40,7 @@ export abstract class Modal implements Overlay {
 
   input(event: InputEvent): void {
     if (isCancel(event)) this.cancel();
-    else if (event.type !== 'mouse') this.handle(event);
+    else if (event.type !== 'mouse') this.onKey(event);
     else if (this.drawn?.mouse(event) === false && isClick(event)) this.cancel();
   }
 }

@@ -8,7 +8,7 @@ import { clamp, movementOf } from '../scrolling.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { OverlayHost, Picture, ViewHandle } from '../view.ts';
 import type { Box } from './boxes.ts';
-import { Modal, plain, WHOLE } from './modal.ts';
+import { FILL, Modal, plain } from './modal.ts';
 
 export interface PickerOption<T> {
   readonly value: T;
@@ -61,10 +61,10 @@ class Picker<T> extends Modal {
         draw: ({ cols }) => this.filter.drawAfter(plain('› ', theme.accent), cols),
       },
       {
-        place: { ...WHOLE, top: 2 },
+        place: { ...FILL, top: 2 },
         border: true,
         draw: (size) => this.list(size),
-        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.handle(event)),
+        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.onKey(event)),
       },
     ];
   }
@@ -87,7 +87,7 @@ class Picker<T> extends Modal {
     return { lines };
   }
 
-  protected handle(event: InputEvent): void {
+  protected onKey(event: InputEvent): void {
     const movement = movementOf(event, this.page, { letters: false });
     if (movement !== null) this.chosen = clamp(this.chosen + movement, 0, this.matching.length - 1);
     else if (event.type === 'key' && event.name === 'Enter') this.choose(this.chosen);

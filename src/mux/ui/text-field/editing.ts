@@ -1,13 +1,13 @@
 import { graphemesOf } from '../../../transcript/text/width.ts';
 
 /** Text, and the cursor's offset in it, which is always between graphemes. */
-export interface Draft {
+export interface EditState {
   readonly text: string;
   readonly cursor: number;
 }
 
 /** Where a key would put the cursor. */
-export type Motion = (draft: Draft) => number;
+export type Motion = (draft: EditState) => number;
 
 /** No grapheme or word that a person steps over is longer. It keeps a step cheap in a very long text. */
 const REACH = 256;
@@ -15,11 +15,11 @@ const WORD = String.raw`\p{L}\p{N}\p{M}_`;
 const WORD_AHEAD = new RegExp(`^[^${WORD}]*[${WORD}]*`, 'u');
 const WORD_BEHIND = new RegExp(`[${WORD}]*[^${WORD}]*$`, 'u');
 
-function ahead({ text, cursor }: Draft): string {
+function ahead({ text, cursor }: EditState): string {
   return text.slice(cursor, cursor + REACH);
 }
 
-function behind({ text, cursor }: Draft): string {
+function behind({ text, cursor }: EditState): string {
   return text.slice(Math.max(0, cursor - REACH), cursor);
 }
 
@@ -77,7 +77,7 @@ export const KILLS = byKey([
 ]);
 
 /** Puts `inserted` in place of what lies between the cursor and `to`. */
-export function spliced({ text, cursor }: Draft, to: number, inserted: string): Draft {
+export function spliced({ text, cursor }: EditState, to: number, inserted: string): EditState {
   const [start, end] = [Math.min(cursor, to), Math.max(cursor, to)];
   return { text: text.slice(0, start) + inserted + text.slice(end), cursor: start + inserted.length };
 }

@@ -1,5 +1,5 @@
 import { cellsOf, fit, measured } from '../../../transcript/text/cells.ts';
-import { type Draft, lineStart } from './editing.ts';
+import { type EditState, lineStart } from './editing.ts';
 
 /** A row as it shows, with the offset at which it starts. Its text has the length of what it stands for. */
 export interface FieldRow {
@@ -10,7 +10,7 @@ export interface FieldRow {
 /** Text this far to each side of the cursor is laid out: more than a field shows, and far less than a paste may be. */
 const REACH = 4096;
 
-function windowStart({ text, cursor }: Draft): number {
+function windowStart({ text, cursor }: EditState): number {
   const rough = Math.max(0, (Math.floor(cursor / REACH) - 1) * REACH);
   const start = lineStart({ text, cursor: rough });
   if (rough - start <= REACH) return start;
@@ -26,7 +26,7 @@ function firstRow(rest: string, width: number): string {
 }
 
 /** The rows around the cursor. The last cell of the width is kept for the cursor. */
-export function rowsAround(draft: Draft, width: number): FieldRow[] {
+export function rowsAround(draft: EditState, width: number): FieldRow[] {
   const rows: FieldRow[] = [];
   let start = windowStart(draft);
   const shown = draft.text

@@ -4,7 +4,7 @@ import { lineWidth } from '../../../transcript/text/spans.ts';
 import type { Cursor } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture } from '../view.ts';
-import { DELETES, type Draft, KILLS, MOVES, spliced } from './editing.ts';
+import { DELETES, type EditState, KILLS, MOVES, spliced } from './editing.ts';
 import { offsetAt, placeOf, rowsAround } from './field-rows.ts';
 
 const UNDO_STEPS = 50;
@@ -20,8 +20,8 @@ export interface FieldPicture {
 
 /** Text being edited, with the keys of a shell's command line. It only ever holds printable text. */
 export class TextField {
-  private draft: Draft = { text: '', cursor: 0 };
-  private readonly undo: Draft[] = [];
+  private draft: EditState = { text: '', cursor: 0 };
+  private readonly undo: EditState[] = [];
   private isInWord = false;
   private killed = '';
   private width = 80;
@@ -73,7 +73,7 @@ export class TextField {
     else if (UNDO_KEYS.includes(name)) {
       this.draft = this.undo.pop() ?? draft;
       this.isInWord = false;
-    } else if (event.type === 'paste' || typedBy(event)) this.insert(event.text);
+    } else if (event.type === 'paste' || typedCharacter(event)) this.insert(event.text);
     else return false;
     return true;
   }
@@ -130,7 +130,7 @@ export class TextField {
     this.column = undefined;
   }
 
-  private change(next: Draft): void {
+  private change(next: EditState): void {
     if (this.undo.push(this.draft) > UNDO_STEPS) this.undo.shift();
     this.draft = next;
     this.moveTo(next.cursor);
@@ -138,6 +138,6 @@ export class TextField {
 }
 
 /** The character that a key types; empty for Enter, Tab and any key with Ctrl or Alt. */
-export function typedBy(event: InputEvent): string {
+export function typedCharacter(event: InputEvent): string {
   return event.type === 'key' && !/^[CM]-.|(Enter|Tab)$/.test(event.name) ? printable(event.text) : '';
 }

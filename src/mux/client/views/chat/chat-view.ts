@@ -2,9 +2,9 @@ import { themeFor } from '../../../../transcript/render/theme.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { type Hint, hintBar, isClick, pressAt } from '../../../ui/hints.ts';
 import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
-import { Colouring } from '../../../ui/list/colouring.ts';
+import { LazyHighlighter } from '../../../ui/list/lazy-highlighter.ts';
 import { wheelRows } from '../../../ui/scrolling.ts';
-import { typedBy } from '../../../ui/text-field/text-field.ts';
+import { typedCharacter } from '../../../ui/text-field/text-field.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import { fullNameOf } from '../labels.ts';
@@ -23,7 +23,7 @@ export class ChatView implements View {
   /** The list has the focus by a click. Whoever clicks a pane and then types means to write, not to give commands. */
   private isByClick = false;
   private readonly conversation: Conversation;
-  private readonly colouring: Colouring;
+  private readonly colouring: LazyHighlighter;
   private readonly guard = new StrayGuard();
   private cardKeys: CardKeys | undefined;
   private picture: ChatPicture = { lines: [], parts: [] };
@@ -36,7 +36,7 @@ export class ChatView implements View {
     sessionId: string,
   ) {
     this.focus = this.home;
-    this.colouring = new Colouring(workspace, () => handle.redraw());
+    this.colouring = new LazyHighlighter(workspace, () => handle.redraw());
     this.conversation = new Conversation(workspace, handle, sessionId, () => this.cardChanged());
   }
 
@@ -87,7 +87,7 @@ export class ChatView implements View {
     this.focus = focus === 'composer' ? this.home : focus;
     this.isByClick = false;
     if (this.focus === 'list') list.select();
-    else list.rest();
+    else list.blur();
   }
 
   /** A new card takes the keys only from someone who is doing nothing with them. */
@@ -110,7 +110,7 @@ export class ChatView implements View {
     const { card, shown } = this.conversation;
     const name = event.type === 'key' && !shown.list.isTyping ? event.name : '';
     this.guard.noteBusy();
-    if (this.isByClick && !shown.list.isSearching && typedBy(event)) this.write(event);
+    if (this.isByClick && !shown.list.isSearching && typedCharacter(event)) this.write(event);
     else if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card ? 'card' : 'composer');
     else if (['i', 'q'].includes(name) || (name === 'Escape' && !shown.list.isSearching)) this.moveFocus('composer');
     else if (name === 't') this.conversation.showTerminal();
@@ -131,7 +131,7 @@ export class ChatView implements View {
     else {
       const text = cardKeys?.release();
       if (text) this.write({ type: 'paste', text });
-      if (text || event.type === 'paste' || typedBy(event)) this.write(event);
+      if (text || event.type === 'paste' || typedCharacter(event)) this.write(event);
     }
   }
 

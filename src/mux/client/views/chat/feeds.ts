@@ -46,7 +46,7 @@ export function feedChat(link: Link, session: string, list: ItemList, redraw: ()
   return new Feed(
     (heard) =>
       link.follow('agent.chat', params, ({ changes, current, earlier }) => {
-        if (earlier) list.putInFront(changes.filter(isItem));
+        if (earlier) list.prepend(changes.filter(isItem));
         else {
           after = changes.at(-1)?.cursor ?? after;
           list.apply(changes);

@@ -7,7 +7,7 @@ import { asJson } from '../../../../transcript/render/tools/looks.ts';
 import { gist } from '../../../../transcript/render/words.ts';
 import { span, truncateLine } from '../../../../transcript/text/spans.ts';
 import { breakCode } from '../../../../transcript/text/wrap.ts';
-import type { Presenter } from '../../../ui/list/layouts.ts';
+import type { ItemRenderer } from '../../../ui/list/layouts.ts';
 
 const FOLDED_ROWS = 3;
 /** As a line can hold any value, this marks one that holds none. */
@@ -49,4 +49,4 @@ function rows(item: ChatItem, width: number, options: RenderOptions): Row[] {
   return hangRows([{ line: title }, ...body], span(isOpen ? '▾ ' : '▸ ', muted));
 }
 
-export const RAW: Presenter = { rows, needsGap: () => false, canFold: () => true };
+export const RAW: ItemRenderer = { rows, needsGap: () => false, canFold: () => true };

@@ -105,7 +105,7 @@ class Dashboard extends Modal {
     return ['park', 'reopen', 'close', 'done'].includes(name) ? targets : chosen ? [chosen] : [];
   }
 
-  protected handle(event: InputEvent): void {
+  protected onKey(event: InputEvent): void {
     const { listing, focus } = this;
     const key = event.type === 'key' ? event.name : '';
     const movement = movementOf(event, this.list.page, { letters: focus === 'list' });
@@ -127,7 +127,7 @@ class Dashboard extends Modal {
       const again = this.focus !== 'chat' && id === this.listing.chosen?.id;
       this.leaveFocus();
       if (this.listing.chooseId(id) && again) this.commands.open();
-    } else if (this.focus !== 'chat') this.handle(event);
+    } else if (this.focus !== 'chat') this.onKey(event);
   }
 
   /** The first tap only gives the chat the focus, so that looking at a card cannot answer it. */

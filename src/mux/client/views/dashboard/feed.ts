@@ -6,7 +6,7 @@ import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Event } from '../../../protocol/method.ts';
 import { resubscribe } from '../../../protocol/resubscribe.ts';
-import { age } from '../../../ui/figures.ts';
+import { age } from '../../../ui/format.ts';
 import type { Notifications } from '../../notifications/notifications.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { Sources } from './listing.ts';

@@ -1,7 +1,7 @@
 import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, padLine, spaces, span, spread, truncate, truncateLine } from '../../../../transcript/text/spans.ts';
-import { age, shortFolder, tokenCount } from '../../../ui/figures.ts';
+import { age, shortFolder, tokenCount } from '../../../ui/format.ts';
 import { type DisplayStatus, statusesByUrgency, statusMark } from '../../../ui/status.ts';
 import type { Entry } from './entries.ts';
 

@@ -8,7 +8,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { Subscription } from '../../../protocol/method.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { tokenCount } from '../../../ui/figures.ts';
+import { tokenCount } from '../../../ui/format.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
 import { ItemList } from '../../../ui/list/item-list.ts';
 import { RUN_STATUSES, statusMark } from '../../../ui/status.ts';

@@ -1,5 +1,5 @@
 import type { InputEvent } from '../../../../ui/input/events.ts';
-import { typedBy } from '../../../../ui/text-field/text-field.ts';
+import { typedCharacter } from '../../../../ui/text-field/text-field.ts';
 import { REACTION_MS } from '../strays.ts';
 import type { OpenCard } from './open-card.ts';
 
@@ -59,7 +59,7 @@ export class CardKeys {
     const name = event.type === 'key' ? event.name : '';
     if (name === 'PageUp' || name === 'PageDown') return card.input(event);
     if (card.isSending) return false;
-    if (event.type === 'paste' || typedBy(event)) return this.type(event, name);
+    if (event.type === 'paste' || typedCharacter(event)) return this.type(event, name);
     if (name === 'Enter' && held && (held.isNumber || !card.current)) return false;
     if (name === 'Enter' && !this.isEntered && !this.isRead && card.current?.mark) return true;
     // At the review Tab would go round to the first question, and here it only says that the digits were choices.
@@ -84,7 +84,7 @@ export class CardKeys {
     if (!choice || held?.isComplete || !(isEntered || this.isRead)) return false;
     const at = performance.now();
     this.held = {
-      text: (held?.text ?? '') + typedBy(event),
+      text: (held?.text ?? '') + typedCharacter(event),
       at,
       isNumber: held !== undefined && !isEntered && (held.isNumber || at - held.at < REACTION_MS),
       isComplete: choice.isFinal === true || choice.field !== undefined,

@@ -8,7 +8,7 @@ import type { Answer, Dialog } from '../../../../protocol/api/agents.ts';
 import type { Size } from '../../../../screen/screen.ts';
 import type { Hint } from '../../../../ui/hints.ts';
 import type { InputEvent } from '../../../../ui/input/events.ts';
-import { lookKey } from '../../../../ui/list/colouring.ts';
+import { renderKey } from '../../../../ui/list/lazy-highlighter.ts';
 import type { Picture } from '../../../../ui/view.ts';
 import type { Workspace } from '../../../workspace.ts';
 import type { Card, Choice } from './card.ts';
@@ -91,7 +91,7 @@ export class OpenCard {
     const { card, frame } = this;
     const theme = themeFor(options.appearance);
     const width = Math.max(1, size.cols - SIDES);
-    const look = lookKey(width, options);
+    const look = renderKey(width, options);
     if (isActive) this.explore();
     if (this.body && this.body.page !== card.page) frame.rewind();
     if (this.body?.page !== card.page || this.body.look !== look) {

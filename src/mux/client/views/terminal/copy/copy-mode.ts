@@ -1,6 +1,6 @@
 import type { PaneHistory, Size } from '../../../../screen/screen.ts';
 import { type InputEvent, type MouseEvent, WHEEL_ROWS } from '../../../../ui/input/events.ts';
-import { patternFor } from '../../../../ui/list/matching.ts';
+import { searchPattern } from '../../../../ui/list/search.ts';
 import { clamp } from '../../../../ui/scrolling.ts';
 import type { Drawing, Surface } from '../../surface.ts';
 import { highlighted, type Stretch } from './highlight.ts';
@@ -174,7 +174,7 @@ export class CopyMode implements Surface {
 
   private askWhat(backward: boolean): void {
     this.host.ask(backward ? 'Search up: ' : 'Search down: ', (text) => {
-      const pattern = text ? everywhere(patternFor(text)) : this.search?.pattern;
+      const pattern = text ? everywhere(searchPattern(text)) : this.search?.pattern;
       this.search = pattern && { pattern, backward };
       this.findNext(false);
       this.host.changed();

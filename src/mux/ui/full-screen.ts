@@ -4,7 +4,7 @@ import { rowOf } from './display/rows.ts';
 import type { Overlay, OverlayHost } from './view.ts';
 
 /** Gives the whole terminal to one overlay, with no server behind it, until `use` is done. */
-export async function withOverlayAlone<T>(config: Config, use: (host: OverlayHost) => Promise<T>): Promise<T> {
+export async function withFullScreen<T>(config: Config, use: (host: OverlayHost) => Promise<T>): Promise<T> {
   const display = new Display();
   let overlay: Overlay | undefined;
   const redraw = (): void => {
@@ -19,7 +19,7 @@ export async function withOverlayAlone<T>(config: Config, use: (host: OverlayHos
   };
   display.setMouse(config.mouse ? 'buttons' : 'off');
   display.changes.add(redraw);
-  display.endings.add(close);
+  display.exits.add(close);
   display.inputs.add((event) => {
     overlay?.input(event);
     redraw();

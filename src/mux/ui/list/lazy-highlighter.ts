@@ -6,17 +6,17 @@ let loaded: Highlighter | undefined;
 let loading: Promise<void> | undefined;
 
 /** Leaves code plain until the grammars are here. The first code that is drawn sends for them. */
-export class Colouring {
-  private asked = false;
+export class LazyHighlighter {
+  private isRequested = false;
 
   constructor(
     private readonly host: Themed,
     private readonly redraw: () => void,
   ) {}
 
-  private readonly ask: Highlighter = () => {
-    if (this.asked) return undefined;
-    this.asked = true;
+  private readonly requestGrammars: Highlighter = () => {
+    if (this.isRequested) return undefined;
+    this.isRequested = true;
     loading ??= loadHighlighter().then((highlighter) => {
       loaded = highlighter;
     });
@@ -26,11 +26,11 @@ export class Colouring {
   };
 
   options(cwd: string | undefined): RenderOptions {
-    return { appearance: this.host.appearance, highlight: loaded ?? this.ask, cwd };
+    return { appearance: this.host.appearance, highlight: loaded ?? this.requestGrammars, cwd };
   }
 }
 
 /** Differs whenever lines drawn with these would. */
-export function lookKey(width: number, { appearance, highlight, cwd }: RenderOptions): string {
+export function renderKey(width: number, { appearance, highlight, cwd }: RenderOptions): string {
   return `${width} ${appearance} ${highlight === loaded} ${cwd}`;
 }

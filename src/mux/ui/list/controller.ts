@@ -1,0 +1,181 @@
+import type { ChatChange } from '../../../transcript/items.ts';
+import { textIn } from '../../../transcript/render/tools/call.ts';
+import { counted, countLines } from '../../../transcript/render/words.ts';
+import type { InputEvent } from '../input/events.ts';
+import type { ClipboardWriter } from '../view.ts';
+import { ItemLayouts, type ItemRenderer, type Selectable } from './layouts.ts';
+import { type Direction, type ListNode, ListNodes, walk } from './nodes.ts';
+import { ListSearch } from './search.ts';
+import { ListSelection } from './selection.ts';
+import { type RowPosition, Viewport } from './viewport.ts';
+
+/** Rows that stay on screen when a page is turned. */
+const PAGE_OVERLAP = 2;
+
+/** A person's position in a list of items, and what each key does to it. */
+export class ListController {
+  readonly nodes = new ListNodes();
+  readonly layouts: ItemLayouts;
+  readonly viewport: Viewport;
+  readonly selection: ListSelection;
+  search: ListSearch | undefined;
+
+  constructor(
+    private readonly clipboard: ClipboardWriter,
+    renderer: ItemRenderer,
+  ) {
+    this.layouts = new ItemLayouts(renderer);
+    this.viewport = new Viewport(this.nodes, this.layouts);
+    this.selection = new ListSelection(this.layouts, this.viewport);
+  }
+
+  apply(change: ChatChange): void {
+    if (change.kind === 'reset') {
+      this.nodes.clear();
+      this.selection.clear();
+      this.viewport.follow();
+      this.search?.forgetPositions();
+      return;
+    }
+    const node = this.nodes.get(change.id);
+    if (node) this.layouts.invalidate(node.item);
+    if (change.kind !== 'remove') {
+      if (node) node.item = change;
+      else this.nodes.append(change);
+    } else if (node) {
+      if (this.selection.node === node) this.selection.clear();
+      this.search?.forgetPositions();
+      this.viewport.beforeRemove(node);
+      this.nodes.remove(node);
+    }
+  }
+
+  startSearch(): void {
+    const origin = this.viewport.isFollowing ? undefined : this.viewport.visibleRows().at(-1)?.node;
+    this.search = new ListSearch(this.nodes, this.layouts, origin);
+  }
+
+  /** Drops the search and the selection. What a search unfolded stays so, since the person may be reading it. */
+  blur(): void {
+    this.search = undefined;
+    this.selection.clear();
+  }
+
+  input(event: InputEvent): void {
+    const { search } = this;
+    if (event.type === 'key' && this.searchKey(event.name)) return;
+    if (search?.isTyping) {
+      const before = search.field.text;
+      search.field.input(event);
+      if (search.field.text === before) return;
+      search.restart();
+      this.showMatch();
+    } else if (event.type === 'key') {
+      this.key(event.name);
+    }
+  }
+
+  /** A click on an item's first row folds it. */
+  click(position: RowPosition): void {
+    if (position.row < 0 || this.nodes.get(position.node.item.id) !== position.node) return;
+    this.selection.moveTo(position);
+    const { part } = this.selection;
+    if (part && !part.code && (part.first === position.row || !this.layouts.isOpen(part.item))) this.fold();
+  }
+
+  key(name: string): void {
+    const { viewport, selection, nodes } = this;
+    const page = Math.max(1, viewport.height - PAGE_OVERLAP);
+    const actions: [keys: string, act: () => void][] = [
+      ['Up k C-p', () => selection.step('previous')],
+      ['Down j C-n', () => selection.step('next')],
+      ['PageUp b', () => viewport.scroll(-page)],
+      ['PageDown f', () => viewport.scroll(page)],
+      ['u C-u', () => viewport.scroll(-(page >> 1))],
+      ['d C-d', () => viewport.scroll(page >> 1)],
+      ['Home g C-Home', () => this.jumpTo(nodes.first)],
+      ['End G C-End', () => viewport.follow()],
+      ['[ C-Up M-Up', () => this.jumpToPrompt('previous')],
+      ['] C-Down M-Down', () => this.jumpToPrompt('next')],
+      ['Enter Space', () => this.fold()],
+      ['Right l', () => this.fold(true)],
+      ['Left h', () => this.fold(false)],
+      ['o', () => this.layouts.toggleAll()],
+      ['y', () => this.copy()],
+      ['/ ?', () => this.startSearch()],
+    ];
+    actions.find(([keys]) => keys.split(' ').includes(name))?.[1]();
+  }
+
+  /** Whether the search took the key. */
+  searchKey(name: string): boolean {
+    const { search } = this;
+    if (!search) return false;
+    const [older, newer] = search.isTyping ? ['Up', 'Down'] : ['n', 'N'];
+    if (name === 'Escape' || name === 'C-c' || (name === 'Enter' && !search.pattern)) this.search = undefined;
+    else if (name === 'Enter' && search.isTyping) search.isTyping = false;
+    else if (name === older || name === newer) {
+      search.step(name === older ? 'previous' : 'next');
+      this.showMatch();
+    } else return false;
+    return true;
+  }
+
+  private showMatch(): void {
+    const match = this.search?.match;
+    if (!match) return;
+    const y = this.viewport.screenRowOf(match);
+    if (y < 0 || y === this.viewport.height - 1) this.viewport.scrollTo(match, this.viewport.height >> 1);
+    this.selection.moveTo(match);
+  }
+
+  private jumpTo(node: ListNode | undefined): void {
+    if (!node) return;
+    this.viewport.scrollTo({ node, row: 0 }, 0);
+    this.selection.moveTo({ node, row: 0 });
+  }
+
+  /** From the selection if it is on screen, or else from the edge of what is. */
+  private jumpToPrompt(direction: Direction): void {
+    const positions = this.viewport.visibleRows();
+    const selected = positions.find((position) => this.selection.covers(position));
+    const from = selected ?? (direction === 'previous' ? positions.at(-1) : positions[0]);
+    const skipsOwn = direction === 'next' ? (from?.row ?? 0) >= 0 : selected?.row === 0;
+    for (const node of walk(skipsOwn ? from?.node[direction] : from?.node, direction)) {
+      if (node.item.kind !== 'user') continue;
+      this.jumpTo(node);
+      return;
+    }
+    if (direction === 'next') this.viewport.follow();
+  }
+
+  private fold(open?: boolean): void {
+    const { selection, viewport, layouts } = this;
+    if (selection.ensureVisible('previous')) return;
+    selection.widen();
+    const { node, part } = selection;
+    if (!node || !part || !layouts.renderer.canFold(part.item) || layouts.isOpen(part.item) === open) return;
+    const head = { node, row: part.first };
+    const y = Math.max(0, viewport.screenRowOf(head));
+    layouts.toggle(node, part.item);
+    // Its first row stays where it is, unless it must move up for the rest to show.
+    const height = (selection.part?.last ?? part.first) - part.first + 1;
+    viewport.scrollTo(head, Math.min(y, viewport.height - height - (node.next ? 1 : 0)));
+  }
+
+  private copy(): void {
+    this.selection.ensureVisible('previous');
+    const { part } = this.selection;
+    if (!part) return;
+    const [text, what] = sourceOf(part);
+    this.clipboard.copy(text, `the ${what} (${counted(countLines(text), 'line')})`);
+  }
+}
+
+/** The text as it was written, not as it is drawn, and what to call it. */
+function sourceOf({ item, code }: Selectable): readonly [text: string, what: string] {
+  if (code) return [code.source, 'block'];
+  if (item.kind !== 'tool') return [item.text, 'message'];
+  const isRequested = textIn(item.input, 'command', 'plan', 'file_path', 'url', 'pattern', 'prompt');
+  return [isRequested || item.text, 'call'];
+}
