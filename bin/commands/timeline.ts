@@ -1,6 +1,6 @@
-import { type Following, followTimeline } from '../../src/mux/client/views/run/follow.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
+import { type Following, followTimeline } from '../../src/mux/runs/timeline-client.ts';
 import type { ChatChange } from '../../src/transcript/items.ts';
 import { withLink } from '../io/link.ts';
 import { printJson, warn } from '../io/output.ts';

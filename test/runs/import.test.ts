@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import t from 'tap';
-import { logBytes, MAX_LINE_BYTES } from '../../src/replay/runs/intake.ts';
+import { logBytes, MAX_LINE_BYTES } from '../../src/mux/runs/import.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';

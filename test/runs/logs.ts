@@ -1,4 +1,4 @@
-import { newRun } from '../../src/replay/runs/outcome.ts';
+import { newRun } from '../../src/mux/runs/outcome.ts';
 import type { Run } from '../../src/replay/runs/run.ts';
 
 export function runWith(fields: Partial<Run> & { id: string }): Run {

@@ -1,13 +1,14 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify } from '../../replay/runs/identify.ts';
-import { concluded, newRun, progressed } from '../../replay/runs/outcome.ts';
+import { causeOf, isPassingCause } from '../../intent/errors.ts';
+import { RunError } from '../../replay/runs/errors.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { type RunStore, resolveRun } from '../../replay/runs/store.ts';
 import { endsInResult, StreamTally } from '../../transcript/model/stream-tally.ts';
-import { messageOf } from '../base/errors.ts';
+import { CockpitError, hasCode, messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { isBug, isPassing } from './errors.ts';
+import { identify } from './identify.ts';
+import { concluded, newRun, progressed } from './outcome.ts';
 import type { Job, Spool } from './spool.ts';
 import { readSpool, tailOf } from './spool-reader.ts';
 
@@ -116,4 +117,16 @@ export class Delivery {
   }
 
   private readonly runFor = (id: string): Run => newRun({ ...this.job, id, host: hostname() });
+}
+
+/** Whether trying again may help: the store is away, a run was removed while being written, or the disk refused. */
+export function isPassing(error: unknown): boolean {
+  if (error instanceof RunError) return error.code === 'run-store-unavailable' || error.code === 'unknown-run';
+  return error instanceof Error && (isPassingCause(causeOf(error)) || hasCode(error, 'LEVEL_IO_ERROR'));
+}
+
+/** Whether it is a bug, rather than something that the store or the system said. */
+export function isBug(error: unknown): boolean {
+  const { code = '', syscall } = error as NodeJS.ErrnoException;
+  return !(error instanceof RunError || error instanceof CockpitError || syscall || code.startsWith('LEVEL_'));
 }

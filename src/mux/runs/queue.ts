@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync } from 'node:fs';
-import type { Exit } from '../../replay/runs/outcome.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
 import { endProcessTree, markOf } from '../base/process-tree.ts';
+import type { Exit } from './outcome.ts';
 import type { Submission } from './runner-api.ts';
 import { Spool } from './spool.ts';
 

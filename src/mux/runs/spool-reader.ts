@@ -1,10 +1,10 @@
 import { open } from 'node:fs/promises';
 import { LINE_FEED, splitLines } from '../../replay/runs/lines.ts';
-import type { Exit } from '../../replay/runs/outcome.ts';
 import { PULSE_MS } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import { isRunning } from '../base/process-tree.ts';
 import { watchFolder } from '../base/watch-folder.ts';
+import type { Exit } from './outcome.ts';
 import type { Progress, Spool } from './spool.ts';
 
 /** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */

@@ -1,24 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ID_BYTES } from '../../replay/runs/identify.ts';
-import { newRun } from '../../replay/runs/outcome.ts';
 import { addressOf } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { PULSE_MS, type RunStore } from '../../replay/runs/store.ts';
 import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
+import { makePrivateFolder, type Paths } from '../base/paths.ts';
 import { endProcessTree, isRunning, markOf } from '../base/process-tree.ts';
 import { isFolder } from '../base/programs.ts';
-import { headlessLaunch } from '../claude/launch/headless.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Params } from '../protocol/method.ts';
 import type { ServerContext } from '../protocol/service.ts';
-import { Delivery } from './delivery.ts';
-import { isBug } from './errors.ts';
+import { headlessLaunch } from './continue.ts';
+import { Delivery, isBug } from './delivery.ts';
+import { ID_BYTES } from './identify.ts';
+import { newRun } from './outcome.ts';
 import { RunnerClient } from './runner-client.ts';
 import { Spool } from './spool.ts';
-import { Stores } from './stores.ts';
 
 /** Enough to know a run by; the whole prompt is in Claude Code's own transcript. */
 const TITLE_LENGTH = 200;
@@ -188,5 +188,33 @@ export class Worker {
     this.logged.add(entry);
     if (isBug(error)) this.services.log(`uncaught, and ${what}`, error);
     else this.services.log(entry);
+  }
+}
+
+/** Opens each store when it is first wanted. A URL names a PostgreSQL; null is this host's LevelDB. */
+export class Stores {
+  // By the whole URL, so that a caller with the wrong password gets nothing from one that had the right one.
+  private readonly opened = new Map<string | null, Promise<RunStore>>();
+
+  constructor(private readonly paths: Paths) {}
+
+  open(url: string | null): Promise<RunStore> {
+    const known = this.opened.get(url);
+    if (known) return known;
+    const opening = this.load(url);
+    this.opened.set(url, opening);
+    opening.catch(() => this.opened.delete(url));
+    return opening;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.opened.values()].map(async (store) => (await store).close()));
+  }
+
+  private async load(url: string | null): Promise<RunStore> {
+    if (url !== null) return (await import('../../replay/runs/postgres-store.ts')).openPostgresStore(url);
+    const folder = join(this.paths.state, 'runs', 'level');
+    makePrivateFolder(folder);
+    return (await import('./checked-level-store.ts')).openCheckedLevelStore(folder);
   }
 }

@@ -10,7 +10,7 @@ import { stoppedMarker } from '../protocol/connect.ts';
 import type { Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext } from '../protocol/service.ts';
 import { PROTOCOL } from '../protocol/version.ts';
-import { startRuns } from '../runs/index.ts';
+import { startRuns } from '../runs/service.ts';
 import { startSessions } from '../sessions/service.ts';
 import { startAgents } from './agents/index.ts';
 import { Consent } from './consent/index.ts';

@@ -7,6 +7,7 @@ import { wrapLine } from '../../../../transcript/text/wrap.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { Subscription } from '../../../protocol/method.ts';
+import { followTimeline } from '../../../runs/timeline-client.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { tokenCount } from '../../../ui/format.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
@@ -14,7 +15,6 @@ import { ItemList } from '../../../ui/list/item-list.ts';
 import { RUN_STATUSES, statusMark } from '../../../ui/status.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
-import { followTimeline } from './follow.ts';
 
 const CLOCK_MS = 1000;
 /** A pane lower than this has no room for a heading. */

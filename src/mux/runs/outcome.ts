@@ -1,5 +1,5 @@
+import type { Run, RunState } from '../../replay/runs/run.ts';
 import type { StreamTotals } from '../../transcript/model/stream-tally.ts';
-import type { Run, RunState } from './run.ts';
 
 /** How whatever wrote a run's events came to an end. */
 export interface Exit {

@@ -1,5 +1,5 @@
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { LINE_FEED } from './lines.ts';
+import { LINE_FEED } from '../../replay/runs/lines.ts';
 
 /** Many times the longest line that Claude Code writes, and small enough to hold and send whole. */
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;

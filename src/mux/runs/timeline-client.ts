@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, messageOf } from '../../../base/errors.ts';
-import type { TimelineBatch } from '../../../protocol/api/runs.ts';
-import type { Link } from '../../../protocol/link.ts';
-import type { Subscription } from '../../../protocol/method.ts';
-import { resubscribe } from '../../../protocol/resubscribe.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
+import type { TimelineBatch } from '../protocol/api/runs.ts';
+import type { Link } from '../protocol/link.ts';
+import type { Subscription } from '../protocol/method.ts';
+import { resubscribe } from '../protocol/resubscribe.ts';
 
 const STORE_RETRY_MS = 500;
 

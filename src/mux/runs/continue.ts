@@ -1,5 +1,5 @@
-import { type Environment, paneEnvironment } from './environment.ts';
-import { locateClaude } from './program.ts';
+import { type Environment, paneEnvironment } from '../claude/launch/environment.ts';
+import { locateClaude } from '../claude/launch/program.ts';
 
 /** One run that takes its prompt on standard input and prints stream-json. */
 export function headlessLaunch(

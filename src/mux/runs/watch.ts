@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Run } from '../../replay/runs/run.ts';
+import { isLive } from '../../replay/runs/state.ts';
+import { PULSE_MS, type RunStore, resolveRun } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
-import type { Run } from './run.ts';
-import { isLive } from './state.ts';
-import { PULSE_MS, type RunStore, resolveRun } from './store.ts';
 
 /** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */
 const DOUBT_MS = 1.5 * PULSE_MS;

@@ -5,8 +5,6 @@ import { storeUrlIn } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { isLive } from '../../replay/runs/state.ts';
 import { eventsOf, PULSE_MS, READ_BYTES, type RunStore, resolveRun } from '../../replay/runs/store.ts';
-import { Timeline } from '../../replay/runs/timeline.ts';
-import { followRun, watchRun } from '../../replay/runs/watch.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import type { ChatChange } from '../../transcript/items.ts';
 import { CockpitError } from '../base/errors.ts';
@@ -15,6 +13,8 @@ import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext, Service } from '../protocol/service.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { Spool } from './spool.ts';
+import { Timeline } from './timeline.ts';
+import { followRun, watchRun } from './watch.ts';
 import { Worker } from './worker.ts';
 
 /** More than a dashboard shows. */
