@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { IntentLog } from '../../src/intent/log.ts';
-import { thisHost } from '../../src/mux/base/machine.ts';
 import { makePrivateFolder, type Paths } from '../../src/mux/base/paths.ts';
+import { thisHost } from '../../src/mux/base/this-host.ts';
 import { type LocalRecord, LocalTables } from '../../src/mux/sessions/records.ts';
 import { stopped } from '../../src/mux/sessions/stop-reason.ts';
 import { bytesOf, history } from '../../test/intent/support.ts';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram } from '../../src/mux/base/programs.ts';
+import { findProgram } from '../../src/mux/base/processes.ts';
 import { COCKPIT, type Sandbox } from '../../test/support/sandbox.ts';
 import { Probe, SIZE } from './probe.ts';
 

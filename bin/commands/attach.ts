@@ -7,7 +7,7 @@ import type { CommandLine } from '../../src/mux/client/actions/command-line.ts';
 import { type Attachment, runClient, settingsFrom } from '../../src/mux/client/attach.ts';
 import { terminalRoom } from '../../src/mux/client/stage.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
-import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
+import { openLink } from '../../src/mux/protocol/link.ts';
 import type { Size } from '../../src/mux/screen/screen.ts';
 import { requireTerminal } from '../../src/mux/ui/display/display.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';

@@ -1,5 +1,5 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
-import { withTilde } from '../../src/mux/base/tilde.ts';
+import { withTilde } from '../../src/mux/base/paths.ts';
 import type { ListedSession } from '../../src/mux/protocol/api/agents.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';

@@ -1,5 +1,5 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
-import { isFolder } from '../../src/mux/base/programs.ts';
+import { isFolder } from '../../src/mux/base/file-system.ts';
 import { findTranscript, isConversationId, projectsFolder } from '../../src/mux/claude/files/transcripts.ts';
 import { configDirOf } from '../../src/mux/claude/launch/environment.ts';
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';

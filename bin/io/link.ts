@@ -1,5 +1,4 @@
-import type { Link } from '../../src/mux/protocol/link.ts';
-import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
+import { type Link, openLink } from '../../src/mux/protocol/link.ts';
 import { connect, type Destination } from './connect.ts';
 import { warn } from './output.ts';
 

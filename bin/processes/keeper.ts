@@ -1,5 +1,5 @@
 import { runDaemon } from '../../src/mux/base/daemon.ts';
-import { compileEagerly } from '../../src/mux/base/quick.ts';
+import { compileEagerly } from '../../src/mux/base/key-latency.ts';
 import { collectGarbageEarly, Keeper } from '../../src/mux/keeper/keeper.ts';
 
 await runDaemon('keeper', async (context) => {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { commands } from '../../bin/commands/index.ts';
 import { parse } from '../../bin/parser/parse.ts';
-import { findProgram } from '../../src/mux/base/programs.ts';
+import { findProgram } from '../../src/mux/base/processes.ts';
 import { VERSION } from '../../src/mux/base/version.ts';
 import { Sandbox } from '../support/sandbox.ts';
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { Level } from 'level';
 import t from 'tap';
-import { findProgram } from '../../src/mux/base/programs.ts';
+import { findProgram } from '../../src/mux/base/processes.ts';
 import { openCheckedLevelStore } from '../../src/mux/runs/checked-level-store.ts';
 import { Delivery } from '../../src/mux/runs/delivery.ts';
 import { newRun } from '../../src/mux/runs/outcome.ts';

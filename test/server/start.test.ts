@@ -5,7 +5,7 @@ import { dial, socketPath } from '../../src/mux/base/dial.ts';
 import { environmentOf, processEntry, processTable } from '../../src/mux/base/process-table.ts';
 import { encodeFrame } from '../../src/mux/protocol/frames.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
-import { stopServer } from '../../src/mux/protocol/stop.ts';
+import { stopServer } from '../../src/mux/protocol/stop-server.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 

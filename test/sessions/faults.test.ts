@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { findProgram } from '../../src/mux/base/programs.ts';
+import { findProgram } from '../../src/mux/base/processes.ts';
 import { contentsOf } from '../intent/support.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { processEntry } from '../../src/mux/base/process-table.ts';
 import type { Action } from '../../src/mux/protocol/api/intent.ts';
 import { type Connection, dialServer, greet, helloFrom } from '../../src/mux/protocol/connect.ts';
-import { stopServer } from '../../src/mux/protocol/stop.ts';
+import { stopServer } from '../../src/mux/protocol/stop-server.ts';
 import type { ClaudeSandbox } from '../support/claude.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';

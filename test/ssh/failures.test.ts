@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { PROTOCOL } from '../../src/mux/protocol/version.ts';
+import { PROTOCOL } from '../../src/mux/protocol/frames.ts';
 import { network } from '../support/network.ts';
 import { COCKPIT, type Outcome, sandbox } from '../support/sandbox.ts';
 import { NEEDS_SSHD } from '../support/sshd.ts';

@@ -2,12 +2,12 @@ import { PassThrough } from 'node:stream';
 import t from 'tap';
 import { CockpitError } from '../../src/mux/base/errors.ts';
 import { greet, helloFrom } from '../../src/mux/protocol/connect.ts';
+import { HOST_AWAY, SshFailure, STOPPED } from '../../src/mux/protocol/connection-errors.ts';
+import { PROTOCOL } from '../../src/mux/protocol/frames.ts';
+import { openLink } from '../../src/mux/protocol/link.ts';
 import { aborted, type StreamWriter } from '../../src/mux/protocol/method.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
-import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
 import { retryDelay } from '../../src/mux/protocol/redial.ts';
-import { HOST_AWAY, SshFailure, STOPPED } from '../../src/mux/protocol/ssh-errors.ts';
-import { PROTOCOL } from '../../src/mux/protocol/version.ts';
 import { until } from '../support/wait.ts';
 
 /** A server that records what it is asked, and that can be taken away. */

@@ -1,6 +1,5 @@
 import { connect } from '../../bin/io/connect.ts';
-import type { Link } from '../../src/mux/protocol/link.ts';
-import { openLink } from '../../src/mux/protocol/reconnecting-link.ts';
+import { type Link, openLink } from '../../src/mux/protocol/link.ts';
 import { applyDiff } from '../../src/mux/screen/diff.ts';
 import { EMPTY_SCREEN, screenText } from '../../src/mux/screen/screen.ts';
 import type { Sandbox } from '../support/sandbox.ts';

@@ -4,12 +4,10 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import t from 'tap';
 import { VERSION } from '../../src/mux/base/version.ts';
-import { encodeFrame } from '../../src/mux/protocol/frames.ts';
-import { PROTOCOL } from '../../src/mux/protocol/version.ts';
-import { explainExit } from '../../src/mux/ssh/causes.ts';
-import { Channels } from '../../src/mux/ssh/channels.ts';
+import { encodeFrame, PROTOCOL } from '../../src/mux/protocol/frames.ts';
+import { Channels, GREETING, MAX_NOISE_BYTES, readGreeting } from '../../src/mux/ssh/channels.ts';
 import { checkDestination, remoteCommand } from '../../src/mux/ssh/destination.ts';
-import { GREETING, MAX_NOISE_BYTES, readGreeting } from '../../src/mux/ssh/greeting.ts';
+import { explainExit } from '../../src/mux/ssh/failures.ts';
 
 const SEEDED = { seed: 7, numRuns: 200 };
 const OPENING = { reconnecting: false, resumable: false };

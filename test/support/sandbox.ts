@@ -7,7 +7,7 @@ import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
 import { processPath } from '../../src/mux/base/processes.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import { type Connection, type ConnectOptions, connectToServer } from '../../src/mux/protocol/connect.ts';
-import { stopServer } from '../../src/mux/protocol/stop.ts';
+import { stopServer } from '../../src/mux/protocol/stop-server.ts';
 import { daemonFaults } from './daemon-faults.ts';
 import { type TerminalOptions, TestTerminal } from './terminal.ts';
 

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSyn
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { shellWord } from '../../src/mux/base/shell-word.ts';
+import { shellWord } from '../../src/mux/base/processes.ts';
 import { Wire } from './wire.ts';
 
 const SSHD = '/usr/sbin/sshd';

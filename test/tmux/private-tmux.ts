@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findProgram } from '../../src/mux/base/programs.ts';
+import { findProgram } from '../../src/mux/base/processes.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';

@@ -5,13 +5,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Level } from 'level';
 import { lockFolder } from './daemon-process.ts';
-import { type Daemon, dial, START_TIMEOUT_MS, socketPath } from './dial.ts';
+import { type Daemon, dial, LAST_WORDS, START_TIMEOUT_MS, socketPath } from './dial.ts';
 import { hasCode, messageOf } from './errors.ts';
+import { watchFolder } from './file-system.ts';
 import { type Log, openLog } from './log.ts';
 import { makePrivateFolder, type Paths, pathsFor } from './paths.ts';
 import { DAEMON_TITLE, startDetached } from './processes.ts';
-import { LAST_WORDS } from './start-failure.ts';
-import { watchFolder } from './watch-folder.ts';
 
 export interface DaemonContext {
   readonly paths: Paths;

@@ -1,10 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { createConnection, type OnReadOpts, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CockpitError } from './errors.ts';
+import { CockpitError, hasCode, messageOf } from './errors.ts';
 import { makePrivateFolder, type Paths } from './paths.ts';
-import { failureOf } from './start-failure.ts';
+import { DAEMON_TITLE } from './processes.ts';
 
 export const DAEMONS = ['server', 'keeper', 'runner'] as const;
 export type Daemon = (typeof DAEMONS)[number];
@@ -58,4 +60,36 @@ export async function dialOrStart(
   }
   const cause = failure ?? `it did not answer in ${START_TIMEOUT_MS / 1000} s; run "cockpit server restart"`;
   throw new CockpitError(NOT_STARTED, `the ${daemon} did not start: ${cause}`);
+}
+
+/** Starts the line on which a daemon tells its starter why it is giving up. Its log may be on a disk that is full. */
+export const LAST_WORDS = 'cockpit: ';
+
+/** Resolves once a daemon's process has ended: to the cause, or to null if it only stepped down or was killed. */
+async function failureOf(child: ChildProcess): Promise<string | null> {
+  const said = child.stderr ? text(child.stderr).catch(() => '') : '';
+  const error = await new Promise((resolve) => child.on('error', resolve).on('exit', () => resolve(null)));
+  if (error) return causeOf(error);
+  const { exitCode, signalCode } = child;
+  if (exitCode === 0 || signalCode === 'SIGKILL' || signalCode === 'SIGTERM') return null;
+
+  // Without last words, it is Node's own report of a crash.
+  const line = new RegExp(`^(?:${LAST_WORDS}|\\w*Error\\b.*?: |FATAL ERROR: )(.+)`, 'm').exec(await said)?.[1];
+  const ending = signalCode ? `it was ended by ${signalCode}` : `it exited with code ${exitCode}`;
+  return withRemedy(line ?? (await said).trim().split('\n')[0] ?? '') || ending;
+}
+
+function causeOf(error: unknown): string {
+  if (hasCode(error, 'ENOENT') && !existsSync(process.execPath)) return nodeRemoved();
+  if (hasCode(error, 'EAGAIN')) return 'too many processes are running; raise "ulimit -u"';
+  return withRemedy(messageOf(error));
+}
+
+function nodeRemoved(): string {
+  const remedy = process.title.startsWith(DAEMON_TITLE) ? 'run "cockpit server restart"' : 'start cockpit again';
+  return `the Node that cockpit is running on, ${process.execPath}, is no longer installed; ${remedy}`;
+}
+
+function withRemedy(cause: string): string {
+  return /EMFILE|too many open files/i.test(cause) ? `too many open files; raise "ulimit -n" (${cause})` : cause;
 }

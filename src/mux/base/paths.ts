@@ -47,3 +47,8 @@ export function makePrivateFolder(path: string): void {
   }
   if (found.mode & 0o077) chmodSync(path, 0o700);
 }
+
+/** With `~` for the home folder, unless that is the root. */
+export function withTilde(path: string, home: string = homedir()): string {
+  return home.length > 1 && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

@@ -1,4 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** Names the pane that a process runs in. */
@@ -36,4 +38,24 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean 
   } catch {
     return false;
   }
+}
+
+/** Where a shell in `cwd` would find the program. */
+export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd: string = process.cwd()): string | undefined {
+  const folders = name.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(delimiter);
+  return folders.map((folder) => resolve(cwd, folder, name)).find(isProgram);
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The text as one word of a POSIX shell, with nothing in it expanded. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -6,7 +6,7 @@ import type { Static, TSchema } from '@sinclair/typebox';
 import { Check } from '@sinclair/typebox/value';
 import { isFields } from '../../transcript/records/fields.ts';
 import { CockpitError, hasCode } from './errors.ts';
-import { replaceFile, writeFailed } from './replace-file.ts';
+import { replaceFile, writeFailed } from './file-system.ts';
 
 export type Loaded<T> =
   | { readonly state: 'valid'; readonly value: T }

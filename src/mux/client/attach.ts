@@ -1,7 +1,7 @@
 import { messageOf, usageError } from '../base/errors.ts';
+import { compileEagerly } from '../base/key-latency.ts';
 import type { Paths } from '../base/paths.ts';
 import { PANE_VARIABLE } from '../base/processes.ts';
-import { compileEagerly } from '../base/quick.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';

@@ -1,6 +1,6 @@
 import { dial } from '../base/dial.ts';
+import { readingInto } from '../base/key-latency.ts';
 import type { Paths } from '../base/paths.ts';
-import { readingInto } from '../base/quick.ts';
 import type { KeeperApi } from '../protocol/api/keeper.ts';
 import type { Link } from '../protocol/link.ts';
 import type { Subscription } from '../protocol/method.ts';

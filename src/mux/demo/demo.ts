@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { type Paths, pathsFor } from '../base/paths.ts';
 import { stopDaemon } from '../claude/files/jobs.ts';
 import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
-import { stopServer } from '../protocol/stop.ts';
+import { stopServer } from '../protocol/stop-server.ts';
 import { startScratch } from './scratch.ts';
 
 export const SUGGESTION = 'Try [ask], [edit], [bash], [plan], or "help"';

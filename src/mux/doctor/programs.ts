@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
-import { findProgram } from '../base/programs.ts';
+import { findProgram } from '../base/processes.ts';
 import { findClaude } from '../claude/launch/program.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 

@@ -8,11 +8,8 @@ import { isShell, remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { checkDestination, type Destination } from '../ssh/destination.ts';
 import { type KnownHost, readHostList, writeHostList } from '../ssh/host-list.ts';
-import { HostLink, type LinkOwner, type PaneSignal } from './host-link.ts';
-import { LastKnown } from './last-known.ts';
-import { Notices } from './notices.ts';
-import { asSeenFromHere } from './overlay.ts';
-import { SshEnvironment } from './ssh-environment.ts';
+import { HostLink, type LinkOwner, type PaneSignal, SshEnvironment } from './host-link.ts';
+import { asSeenFromHere, LastKnown } from './presence.ts';
 
 /** Each is a standing ssh process. */
 const MAX_ADDED_HOSTS = 100;
@@ -193,5 +190,24 @@ export class HostDirectory {
   private onPresence({ hostId = '' }: HostLink, changed: Presence[], isWhole: boolean): void {
     this.lastKnown.update(hostId, changed, isWhole);
     this.sessionChanges.emit(changed.map(({ id }) => id));
+  }
+}
+
+/** More than a status line could show in turn; `why` keeps them all. */
+const MAX_UNHEARD = 20;
+
+/** Sentences for the person, which wait if no client is attached. */
+class Notices {
+  private readonly listeners = new Listeners<[string]>();
+  private unheard: string[] = [];
+
+  post(sentence: string): void {
+    if (this.listeners.size > 0) this.listeners.emit(sentence);
+    else this.unheard = [...this.unheard, sentence].slice(-MAX_UNHEARD);
+  }
+
+  listen(listener: (sentence: string) => void): () => void {
+    for (const sentence of this.unheard.splice(0)) listener(sentence);
+    return this.listeners.add(listener);
   }
 }

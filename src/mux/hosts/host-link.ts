@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exchange, type Replica } from '../../intent/exchange.ts';
 import { CockpitError, DISCONNECTED, hasCode, messageOf } from '../base/errors.ts';
@@ -5,10 +6,10 @@ import type { Presence } from '../protocol/api/hosts.ts';
 import type { CockpitApi } from '../protocol/api/index.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, helloFrom } from '../protocol/connect.ts';
+import { HOST_AWAY } from '../protocol/connection-errors.ts';
 import type { Event } from '../protocol/method.ts';
 import { Redial } from '../protocol/redial.ts';
 import { replicaOver } from '../protocol/replica.ts';
-import { HOST_AWAY } from '../protocol/ssh-errors.ts';
 import type { Destination } from '../ssh/destination.ts';
 import { Tunnel } from '../ssh/tunnel.ts';
 
@@ -160,5 +161,33 @@ export class HostLink {
     this.giveFirstWord();
     if (this.syncTrouble) this.retryTimer = setTimeout(() => this.sync(), SYNC_RETRY_MS).unref();
     if (this.syncTrouble !== before) this.owner.onChange(this);
+  }
+}
+
+/** What the server's ssh runs with. A server outlives the login that started it, and that login's agent. */
+export class SshEnvironment {
+  /** The latest last. */
+  private agents: string[] = [];
+
+  constructor(private base: NodeJS.ProcessEnv) {
+    this.noteAgent(base);
+  }
+
+  /** With the latest agent that is still there. */
+  get current(): NodeJS.ProcessEnv {
+    return {
+      ...this.base,
+      SSH_AUTH_SOCK: this.agents.findLast((agent) => existsSync(agent)) ?? this.base.SSH_AUTH_SOCK,
+    };
+  }
+
+  adopt(env: NodeJS.ProcessEnv): void {
+    this.base = env;
+    this.noteAgent(env);
+  }
+
+  noteAgent({ SSH_AUTH_SOCK: agent }: NodeJS.ProcessEnv): void {
+    if (agent)
+      this.agents = [...this.agents.filter((other) => other !== agent), agent].filter((one) => existsSync(one));
   }
 }

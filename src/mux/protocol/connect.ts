@@ -11,10 +11,10 @@ import { PANE_VARIABLE, startDetached } from '../base/processes.ts';
 import { VERSION } from '../base/version.ts';
 import type { CockpitApi } from './api/index.ts';
 import type { Hello } from './api/server.ts';
+import { PROTOCOL } from './frames.ts';
 import { closeOnHang, outOfFiles } from './heartbeat.ts';
 import type { Remote, Result } from './method.ts';
 import { Peer } from './peer.ts';
-import { PROTOCOL } from './version.ts';
 
 export interface Connection extends Remote<CockpitApi> {
   readonly welcome: Result<CockpitApi['hello']>;

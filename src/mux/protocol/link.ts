@@ -1,5 +1,11 @@
+import { NOT_STARTED } from '../base/dial.ts';
+import { CockpitError, DISCONNECTED, hasCode, UNRESPONSIVE } from '../base/errors.ts';
 import type { CockpitApi } from './api/index.ts';
+import type { Connection } from './connect.ts';
+import { HOST_AWAY, STOPPED } from './connection-errors.ts';
 import type { Event, Params, Remote, StreamName, Subscription } from './method.ts';
+import { Redial } from './redial.ts';
+import { resubscribe } from './resubscribe.ts';
 
 /**
  * A connection to a server that comes back by itself. While it is away, `call` rejects as disconnected and `notify`
@@ -28,4 +34,115 @@ export interface OwnedLink extends Link {
   /** Resolves, with the reason, once it will not come back: it was closed, or a person stopped the server. */
   readonly ended: Promise<Error>;
   close(): void;
+}
+
+/** How often a request is put again to a server that is up, for a session on a host that is not. */
+const AWAY_RETRY_MS = 500;
+
+/** To be passed on to `connectToServer` or `connectOverSsh`. */
+export interface Attempt {
+  readonly reconnecting: boolean;
+  readonly resumable: true;
+  /** Aborted if the link is closed meanwhile. */
+  readonly signal?: AbortSignal;
+}
+
+export interface LinkOptions {
+  /** Off for a command, which should say at once that a session's host is away, unless it had already reached it. */
+  readonly waitsForHosts?: boolean;
+  /** Off for a command, which should fail if its server hangs or cannot start: no person may be there to mend that. */
+  readonly waitsForServer?: boolean;
+}
+
+/**
+ * Rejects if the first connection fails. A later `connect` that rejects as `stopped` ends the link.
+ * There is no heartbeat here: each connection closes itself when its server, or its SSH link, goes silent.
+ */
+export async function openLink(
+  connect: (attempt: Attempt) => Promise<Connection>,
+  { waitsForHosts = true, waitsForServer = true }: LinkOptions = {},
+): Promise<OwnedLink> {
+  const finalCodes = waitsForServer ? [STOPPED] : [STOPPED, UNRESPONSIVE, NOT_STARTED];
+  const redial = new Redial((signal) => connect({ reconnecting: true, resumable: true, signal }), finalCodes);
+  redial.start(await connect({ reconnecting: false, resumable: true }));
+  return new ReconnectingLink(redial, waitsForHosts);
+}
+
+class ReconnectingLink implements OwnedLink {
+  readonly ended: Promise<Error>;
+  /** Shared, so that requests which wait for it go out again in their first order. */
+  private chance: Promise<void> | null = null;
+
+  constructor(
+    private readonly redial: Redial,
+    private waitsForHosts: boolean,
+  ) {
+    this.ended = new Promise((resolve) => redial.onChange(() => redial.ended && resolve(redial.ended)));
+  }
+
+  get error(): string | null {
+    const { trouble, ended } = this.redial;
+    return trouble === null || ended ? trouble : `reconnecting: ${trouble}`;
+  }
+
+  onChange(listener: () => void): () => void {
+    return this.redial.onChange(listener);
+  }
+
+  close(): void {
+    this.redial.close(new CockpitError('closed', 'the connection is closed'));
+  }
+
+  readonly notify: Link['notify'] = (name, params) => this.redial.connection?.notify(name, params);
+
+  readonly call: Link['call'] = (name, params) => this.redial.connection?.call(name, params) ?? this.notConnected();
+
+  readonly callUntilAnswered: Link['call'] = async (name, params) => {
+    for (;;) {
+      if (this.redial.ended) throw this.redial.ended;
+      try {
+        return await this.call(name, params);
+      } catch (error) {
+        if (!this.isPassing(error)) throw error;
+      }
+      await this.nextChance();
+    }
+  };
+
+  readonly follow: Link['follow'] = (name, params, onEvent) =>
+    resubscribe(
+      () => this.redial.connection?.subscribe(name, params(), onEvent) ?? { done: this.notConnected(), cancel() {} },
+      async (error) => {
+        if (!this.isPassing(error)) throw error;
+        await this.nextChance();
+        return !this.redial.ended;
+      },
+    );
+
+  private notConnected(): Promise<never> {
+    return Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.redial.trouble}`));
+  }
+
+  private isPassing(error: unknown): boolean {
+    if (hasCode(error, HOST_AWAY)) return this.waitsForHosts;
+    if (!hasCode(error, DISCONNECTED)) return false;
+    this.waitsForHosts = true;
+    return true;
+  }
+
+  /** Resolves at the next reconnection; or, if the fault lies beyond a server that stays up, after a pause. */
+  private nextChance(): Promise<void> {
+    this.chance ??= new Promise((resolve) => {
+      const check = (): void => {
+        if (!this.redial.connection && !this.redial.ended) return;
+        clearTimeout(timer);
+        stopListening();
+        this.chance = null;
+        resolve();
+      };
+      const timer = setTimeout(check, this.redial.ended ? 0 : AWAY_RETRY_MS);
+      const stopListening = this.redial.onChange(check);
+    });
+    return this.chance;
+  }
 }

@@ -2,7 +2,6 @@ import type { Readable, Writable } from 'node:stream';
 import { asCockpitError, CockpitError, DISCONNECTED, ExitCode, messageOf } from '../base/errors.ts';
 import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './frames.ts';
 import type { CallName, Event, Params, Remote, Result, StreamName, StreamWriter, Subscription } from './method.ts';
-import { ACKNOWLEDGE_BYTES, StreamOutlet } from './outlet.ts';
 
 /** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for hanging up. */
 export const Kind = { call: 0, notify: 1, subscribe: 2, result: 3, failure: 4, event: 5, cancel: 6, acknowledge: 7 };
@@ -202,4 +201,47 @@ function errorFrom(failure: { code?: unknown; message?: unknown; exitCode?: unkn
   const { exitCode } = failure ?? {};
   const known = exitCode === ExitCode.usage || exitCode === ExitCode.refused;
   return new CockpitError(String(failure?.code), String(failure?.message), known ? exitCode : ExitCode.failed);
+}
+
+/**
+ * Bytes of a stream that may be on their way at once. Sockets and ssh buffer far more, which on a slow link would be
+ * seconds of stale screens ahead of the present one.
+ */
+const WINDOW_BYTES = 8 * 1024;
+/** The reader reports this often, so that a key's echo seldom costs a second message. */
+const ACKNOWLEDGE_BYTES = WINDOW_BYTES / 2;
+
+export class StreamOutlet implements StreamWriter<unknown> {
+  private readonly controller = new AbortController();
+  readonly signal = this.controller.signal;
+  private inFlight = 0;
+  private waiting: (() => void)[] = [];
+
+  /** `send` returns the size of the frame. */
+  constructor(private readonly send: (event: unknown) => number) {}
+
+  get isReady(): boolean {
+    return this.inFlight < WINDOW_BYTES;
+  }
+
+  emit(event: unknown): void {
+    if (this.signal.aborted) return;
+    const bytes = this.send(event);
+    this.inFlight += bytes;
+  }
+
+  ready(): Promise<void> {
+    if (this.isReady) return Promise.resolve();
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  acknowledge(bytes: number): void {
+    this.inFlight -= bytes;
+    if (this.isReady) for (const resolve of this.waiting.splice(0)) resolve();
+  }
+
+  abort(): void {
+    this.controller.abort();
+    this.acknowledge(this.inFlight);
+  }
 }

@@ -1,7 +1,7 @@
 import { DISCONNECTED, hasCode, messageOf } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Connection } from './connect.ts';
-import { needsPerson } from './ssh-errors.ts';
+import { needsPerson } from './connection-errors.ts';
 
 const FIRST_DELAY_MS = 100;
 const GROWTH = 1.6;

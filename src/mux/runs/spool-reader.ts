@@ -2,8 +2,8 @@ import { open } from 'node:fs/promises';
 import { LINE_FEED, splitLines } from '../../replay/runs/lines.ts';
 import { PULSE_MS } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
+import { watchFolder } from '../base/file-system.ts';
 import { isRunning } from '../base/process-tree.ts';
-import { watchFolder } from '../base/watch-folder.ts';
 import type { Exit } from './outcome.ts';
 import type { Progress, Spool } from './spool.ts';
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Draft } from '../../intent/entry.ts';
 import { type SessionState, seenOf } from '../../intent/fold.ts';
 import { usageError } from '../base/errors.ts';
-import { isFolder } from '../base/programs.ts';
+import { isFolder } from '../base/file-system.ts';
 import { agentFolder } from '../claude/agent.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import { type FirstStart, firstLaunch, type Launch, resumeSpecFor } from '../claude/launch/launch.ts';

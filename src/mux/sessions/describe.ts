@@ -1,5 +1,5 @@
 import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
-import { isFolder } from '../base/programs.ts';
+import { isFolder } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { NO_FACTS } from './agent-facts.ts';

@@ -1,5 +1,6 @@
 import { usageError } from '../base/errors.ts';
-import { findProgram, isFolder } from '../base/programs.ts';
+import { isFolder } from '../base/file-system.ts';
+import { findProgram } from '../base/processes.ts';
 import { type Environment, paneEnvironment } from '../claude/launch/environment.ts';
 import type { Launch } from '../claude/launch/launch.ts';
 import type { Panes } from '../protocol/service.ts';

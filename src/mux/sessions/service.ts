@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { IntentError } from '../../intent/errors.ts';
 import { IntentLog } from '../../intent/log.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
-import { thisHost } from '../base/machine.ts';
+import { thisHost } from '../base/this-host.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { Gate } from './gate.ts';
 import { intentHandlers, sessionHandlers } from './handlers.ts';

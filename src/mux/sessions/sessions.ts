@@ -1,5 +1,5 @@
 import type { Replica } from '../../intent/exchange.ts';
-import type { Host } from '../base/machine.ts';
+import type { Host } from '../base/this-host.ts';
 import type { Agent } from '../claude/agent.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { IntentError } from '../../intent/errors.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
-import type { Host } from '../base/machine.ts';
+import type { Host } from '../base/this-host.ts';
 import { Agent, agentFolder } from '../claude/agent.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
 import { intentApi } from '../protocol/api/intent.ts';

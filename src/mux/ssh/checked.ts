@@ -1,10 +1,12 @@
 import { validatorOf } from '../../transcript/records/validator.ts';
+import { printableLine } from '../../transcript/text/printable.ts';
 import { CockpitError } from '../base/errors.ts';
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
 import type { CallMethod, StreamMethod } from '../protocol/api/table.ts';
 import type { Connection } from '../protocol/connect.ts';
-import { SshFailure } from '../protocol/ssh-errors.ts';
-import { harmlessDiff, harmlessHistory } from './harmless-screens.ts';
+import { SshFailure } from '../protocol/connection-errors.ts';
+import type { ScreenDiff } from '../screen/diff.ts';
+import { type CellRun, DEFAULT_MODES, type Modes, type PaneHistory, type Row } from '../screen/screen.ts';
 
 /** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
 const CLEANERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
@@ -38,4 +40,37 @@ export function checked(connection: Connection, host: string): Connection {
     call: async (name, params) => check(name, await connection.call(name, params)),
     subscribe: (name, params, onEvent) => connection.subscribe(name, params, (event) => onEvent(check(name, event))),
   };
+}
+
+/** No emulator leaves one of these in a cell. */
+const CONTROL = /\p{Cc}/gu;
+const WORD = /^\w+$/;
+
+/** A diff from another host, with nothing left in it that a terminal would act on. */
+function harmlessDiff(diff: ScreenDiff): ScreenDiff {
+  return {
+    ...diff,
+    rows: diff.rows.map(([y, row]) => [y, harmlessRow(row)]),
+    ...(diff.modes && { modes: harmlessModes(diff.modes) }),
+    ...(diff.title && { title: printableLine(diff.title) }),
+  };
+}
+
+function harmlessHistory(history: PaneHistory): PaneHistory {
+  return { ...history, rows: history.rows.map(harmlessRow) };
+}
+
+function harmlessRow(row: Row): Row {
+  // Replaced rather than removed, so that each run keeps its width.
+  const clean = (field: CellRun[number]): CellRun[number] =>
+    typeof field === 'string' ? field.replace(CONTROL, '?') : field;
+  return row.map((run) => run.map(clean) as unknown as CellRun);
+}
+
+function harmlessModes(modes: Modes): Modes {
+  const known = Object.entries(DEFAULT_MODES).map(([name, usual]) => {
+    const given = modes[name as keyof Modes];
+    return [name, typeof given === typeof usual && WORD.test(String(given)) ? given : usual];
+  });
+  return Object.fromEntries(known) as Modes;
 }

@@ -4,12 +4,11 @@ import { dial } from '../base/dial.ts';
 import { CockpitError, messageOf, usageError } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
 import { dialServer, helloFrom } from '../protocol/connect.ts';
+import { SshFailure } from '../protocol/connection-errors.ts';
 import { encodeFrame } from '../protocol/frames.ts';
 import { startHeartbeat } from '../protocol/heartbeat.ts';
 import { Kind, Peer } from '../protocol/peer.ts';
-import { SshFailure } from '../protocol/ssh-errors.ts';
-import { Channels, type Opening } from './channels.ts';
-import { GREETING } from './greeting.ts';
+import { Channels, GREETING, type Opening } from './channels.ts';
 
 /** The far end of SSH: joins each channel to this host's server, until the near side has gone. */
 export async function serveStdio(paths: Paths, input: Readable, output: Writable): Promise<void> {

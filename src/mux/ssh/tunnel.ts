@@ -5,12 +5,11 @@ import { CockpitError, hasCode } from '../base/errors.ts';
 import { signalProcess } from '../base/processes.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
-import { SshFailure } from '../protocol/ssh-errors.ts';
-import { PROTOCOL } from '../protocol/version.ts';
-import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './causes.ts';
-import { Channels, type Opening } from './channels.ts';
+import { SshFailure } from '../protocol/connection-errors.ts';
+import { PROTOCOL } from '../protocol/frames.ts';
+import { Channels, type Opening, readGreeting } from './channels.ts';
 import { type Destination, sshArguments } from './destination.ts';
-import { readGreeting } from './greeting.ts';
+import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './failures.ts';
 
 /** Time for a login through jump hosts on a bad link. */
 const LOGIN_TIMEOUT_MS = 20_000;

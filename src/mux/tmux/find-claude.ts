@@ -2,8 +2,7 @@ import { environmentOf, folderOf, type ProcessEntry, processTable } from '../bas
 import { processTree } from '../base/process-tree.ts';
 import { isLive, readStatusFile, type StatusFile } from '../claude/files/status-files.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
-import { listPanes, type TmuxPane } from './panes.ts';
-import type { Tmux } from './tmux.ts';
+import { listPanes, type Tmux, type TmuxPane } from './tmux.ts';
 
 export interface RunningClaude {
   readonly pid: number;

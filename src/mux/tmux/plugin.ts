@@ -1,10 +1,8 @@
 import { CockpitError, messageOf, usageError } from '../base/errors.ts';
-import { processPath } from '../base/processes.ts';
-import { shellWord } from '../base/shell-word.ts';
+import { processPath, shellWord } from '../base/processes.ts';
 import type { Config } from '../config/schema.ts';
 import { claudeIn, type RunningClaude } from './find-claude.ts';
-import { listPanes, type TmuxPane } from './panes.ts';
-import { Tmux } from './tmux.ts';
+import { listPanes, Tmux, type TmuxPane } from './tmux.ts';
 
 const BINDINGS = [
   {

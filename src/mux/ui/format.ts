@@ -1,7 +1,7 @@
 import { printableLine } from '../../transcript/text/printable.ts';
 import { truncate } from '../../transcript/text/spans.ts';
 import { widthOf } from '../../transcript/text/width.ts';
-import { withTilde } from '../base/tilde.ts';
+import { withTilde } from '../base/paths.ts';
 
 const UNITS = [
   ['d', 86_400],

@@ -4,7 +4,7 @@
  * workers, teammates and nested runs inherit them, so whoever reads a file has to check whom it is from.
  */
 
-import { shellWord } from '../../base/shell-word.ts';
+import { shellWord } from '../../base/processes.ts';
 
 export const SESSION_START = 'session-start.json';
 export const MODEL_SUFFIX = '.model';

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { usageError } from '../../base/errors.ts';
-import { findProgram } from '../../base/programs.ts';
+import { findProgram } from '../../base/processes.ts';
 
 const NAME = 'claude';
 

@@ -1,5 +1,5 @@
 import { themeFor } from '../../../transcript/render/theme.ts';
-import { withTilde } from '../../base/tilde.ts';
+import { withTilde } from '../../base/paths.ts';
 import { fullName } from '../../protocol/decisions.ts';
 import type { Size } from '../../screen/screen.ts';
 import { displayStatusOf, statusMark } from '../../ui/status.ts';

@@ -1,6 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { NoParams, Nothing, Nullable } from './common.ts';
-import { SessionInfo } from './sessions.ts';
+import { panesApi } from './panes.ts';
+import { SessionInfo, sessionsApi } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
 
 export const HostInfo = Type.Object({
@@ -63,3 +64,31 @@ export const hostsApi = {
   'hosts.presence': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(Presence) },
 } as const satisfies RoutedApi;
 export type HostsApi = typeof hostsApi;
+
+/** An added host's SSH destination. */
+const addedHost = Type.String({ maxLength: 200 });
+
+/** Starting things on an added host. These are methods of their own, since an older server would ignore a `host`. */
+export const remoteApi = {
+  'remote.createSession': {
+    access: 'writes',
+    route: 'local',
+    params: Type.Object({ host: addedHost, request: sessionsApi['sessions.create'].params }),
+    result: SessionInfo,
+  },
+  /** The result is a `remoteShellId`, which every method that takes a pane accepts. */
+  'remote.openShell': {
+    access: 'writes',
+    route: 'local',
+    params: Type.Object({ host: addedHost, request: panesApi['shells.open'].params }),
+    result: Type.String(),
+  },
+  /** Each event lists every added host with its shells, which are null while it is away. */
+  'remote.watchShells': {
+    access: 'reads',
+    route: 'local',
+    params: NoParams,
+    event: Type.Array(Type.Object({ host: addedHost, shells: Nullable(Type.Array(Type.String())) })),
+  },
+} as const satisfies RoutedApi;
+export type RemoteApi = typeof remoteApi;

@@ -1,8 +1,7 @@
 import { agentsApi } from './agents.ts';
-import { hostsApi } from './hosts.ts';
+import { hostsApi, remoteApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
 import { panesApi } from './panes.ts';
-import { remoteApi } from './remote.ts';
 import { runsApi } from './runs.ts';
 import { serverApi } from './server.ts';
 import { sessionsApi } from './sessions.ts';

@@ -8,7 +8,7 @@ import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
-import type { SignedChat } from '../consent/signed-chat.ts';
+import type { SignedChat } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 

@@ -12,10 +12,9 @@ import { refusal } from '../../sessions/person.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import { addressOf } from '../../tmux/address.ts';
 import { AnswerTracker } from './answers.ts';
-import { AuditLog } from './audit-log.ts';
+import { AuditLog, withAudit } from './audit-log.ts';
 import { Authors, distinct, hostedAgent, outsideAgent, RUN_PREFIX } from './authors.ts';
 import { isCommand, type Target, whyNotAnswer, whyNotCommand, whyNotStop } from './rules.ts';
-import { withAudit } from './story.ts';
 
 type Served = Handlers<CockpitApi, Caller>;
 

@@ -1,4 +1,4 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { type FSWatcher, renameSync, rmSync, statSync, watch, writeFileSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { CockpitError, messageOf } from './errors.ts';
 
@@ -18,4 +18,32 @@ export function replaceFile(file: string, text: string, { flush }: { flush: bool
 export function writeFailed(file: string, error: unknown): CockpitError {
   const [, cause = messageOf(error)] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
   return new CockpitError('write-failed', `cannot write ${file}: ${cause}`);
+}
+
+const POLL_MS = 250;
+
+/** Hints that a folder may have changed; where the system has no watch to give, at intervals. Returns what stops it. */
+export function watchFolder(folder: string, hint: () => void): () => void {
+  let watcher: FSWatcher | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const poll = (): void => {
+    timer ??= setInterval(hint, POLL_MS);
+  };
+  try {
+    watcher = watch(folder, hint).on('error', poll);
+  } catch {
+    poll();
+  }
+  return () => {
+    watcher?.close();
+    clearInterval(timer);
+  };
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }

@@ -1,8 +1,8 @@
 import { printableLine } from '../../transcript/text/printable.ts';
 import { CockpitError, hasCode } from '../base/errors.ts';
-import { SshFailure } from '../protocol/ssh-errors.ts';
+import { SshFailure } from '../protocol/connection-errors.ts';
+import { MAX_NOISE_BYTES } from './channels.ts';
 import type { Destination } from './destination.ts';
-import { MAX_NOISE_BYTES } from './greeting.ts';
 
 /** ssh's own failures; any other code is the far command's. */
 const SSH_FAILED = 255;

@@ -5,6 +5,7 @@ import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
 import { VersionedFile } from '../base/versioned-file.ts';
 import { Presence } from '../protocol/api/hosts.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
 
 const FORMAT = 1;
 /** A busy session changes many times a second, and this is only a memory of it. */
@@ -68,4 +69,25 @@ export class LastKnown {
       this.lastFailure = messageOf(error);
     }
   }
+}
+
+const PRESENCE_FIELDS = Object.keys(Presence.properties) as (keyof Presence)[];
+
+/** Only these fields, whatever else the value holds. */
+export function presenceOf(session: Presence): Presence {
+  return Object.fromEntries(
+    PRESENCE_FIELDS.filter((field) => field in session).map((field) => [field, session[field]]),
+  ) as Presence;
+}
+
+interface HostView {
+  readonly host: string;
+  readonly isUp: boolean;
+  readonly presence: Presence | undefined;
+}
+
+/** Another host's session: what is wanted of it comes from this side's log, and what it is doing from its host. */
+export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
+  const note = logged.note ?? presence?.note ?? null;
+  return { ...logged, ...(presence && presenceOf(presence)), note, host, away: !isUp };
 }

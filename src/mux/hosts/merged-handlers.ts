@@ -1,9 +1,9 @@
+import type { SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { LatestById } from '../protocol/latest-by-id.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
-import { mergeStories } from './overlay.ts';
-import type { Served } from './route.ts';
+import type { Served } from './router.ts';
 
 /** The handlers whose replies show sessions, with other hosts' sessions as their hosts last told of them. */
 export function mergedHandlers(local: Served, hosts: HostDirectory, forwarder: Forwarder): Partial<Served> {
@@ -80,4 +80,14 @@ function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watc
       for (const stop of stops) stop();
     }
   };
+}
+
+/** Refusals and authors are never synced, and only a session's own host knows why it is or is not running. */
+function mergeStories(here: SessionHistory, there: SessionHistory): SessionHistory {
+  const creation = there.events.find(({ action, author }) => action === 'create' && author);
+  const events = here.events.map((event) => (event.action === 'create' && creation) || event);
+  for (const event of there.events.filter((each) => each !== creation && (each.refused !== null || each.author))) {
+    events.splice(events.findLastIndex(({ at }) => at <= event.at) + 1, 0, event);
+  }
+  return { ...here, events, now: there.now };
 }

@@ -1,14 +1,16 @@
-import type { HostsApi, Presence } from '../protocol/api/hosts.ts';
-import type { RemoteApi } from '../protocol/api/remote.ts';
+import { CockpitError } from '../base/errors.ts';
+import { nextMatch } from '../base/listeners.ts';
+import type { HostsApi, Presence, RemoteApi } from '../protocol/api/hosts.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { streamLatest } from '../protocol/latest-by-id.ts';
-import { aborted, type StreamWriter } from '../protocol/method.ts';
+import { aborted, type Handlers, type StreamWriter } from '../protocol/method.ts';
 import type { AuthorOf, Caller, ServerContext, Service } from '../protocol/service.ts';
+import { remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { HostDirectory } from './directory.ts';
 import { Forwarder } from './forwarder.ts';
-import { presenceOf } from './overlay.ts';
-import { serveRemote } from './remote.ts';
-import { route, type Served } from './route.ts';
+import { presenceOf } from './presence.ts';
+import { route, type Served } from './router.ts';
 
 export interface Hosts extends Service<HostsApi & RemoteApi> {
   /** The handlers to serve: these, with other hosts' sessions merged into lists and requests for them passed on. */
@@ -60,4 +62,37 @@ function streamPresence(sessions: Sessions, caller: Caller, outlet: StreamWriter
     return open.filter(({ local }) => local).map(presenceOf);
   };
   return streamLatest(listOwn(), (add) => sessions.onChange((each) => each.local && add(presenceOf(each))), outlet);
+}
+
+/** How long what has started there may take to be reported here, which happens on another connection. */
+const REPORT_TIMEOUT_MS = 4000;
+
+/** Starts sessions and shells on added hosts. Each reply waits until this server can serve what it names. */
+function serveRemote(hosts: HostDirectory, sessions: Sessions, forwarder: Forwarder): Handlers<RemoteApi, Caller> {
+  return {
+    async 'remote.createSession'({ host, request }, caller) {
+      const link = hosts.linkNamed(host);
+      await link.firstWord;
+      const made = await forwarder.forHost(link, { name: 'sessions.create', params: request, caller });
+      const { id, name } = made as SessionInfo;
+      const session = await nextMatch(sessions.onChange, () => sessions.get(id), REPORT_TIMEOUT_MS);
+      if (session) return hosts.view(session);
+      throw new CockpitError(
+        'not-synced',
+        `${name} has started on ${host}, and will be listed once the two have synced`,
+      );
+    },
+    async 'remote.openShell'({ host, request }, caller) {
+      const link = hosts.linkNamed(host);
+      const pane = (await forwarder.forHost(link, { name: 'shells.open', params: request, caller })) as string;
+      await nextMatch(hosts.hostChanges.add, () => link.shells?.includes(pane), REPORT_TIMEOUT_MS);
+      return remoteShellId(pane, link.destination.host);
+    },
+    async 'remote.watchShells'(_params, _caller, outlet) {
+      const emit = (): void =>
+        outlet.emit(hosts.list().map(({ host }) => ({ host, shells: hosts.linkNamed(host).shells })));
+      emit();
+      await aborted(outlet.signal).then(hosts.hostChanges.add(emit));
+    },
+  };
 }

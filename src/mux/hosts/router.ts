@@ -8,7 +8,7 @@ import { matchSessions, pickSession } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
-import { mergedHandlers } from './merged.ts';
+import { mergedHandlers } from './merged-handlers.ts';
 
 export type Served = Handlers<CockpitApi, Caller>;
 type Handler<P> = (params: P, caller: Caller, outlet: StreamWriter<unknown>) => unknown;

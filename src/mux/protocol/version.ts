@@ -1,2 +1,0 @@
-/** Raised only when a client and a server of different releases could misunderstand each other. */
-export const PROTOCOL = 1;

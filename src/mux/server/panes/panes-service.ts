@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { usageError } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import { ancestryOf } from '../../base/process-tree.ts';
+import { paneEnvironment } from '../../claude/launch/environment.ts';
+import type { PanesApi, SwitchRequest } from '../../protocol/api/panes.ts';
+import { aborted, type Handlers, type StreamWriter } from '../../protocol/method.ts';
+import type { Caller, Panes } from '../../protocol/service.ts';
+import { isShell, newShellId } from '../../protocol/shell-id.ts';
+import { screenText } from '../../screen/screen.ts';
+import type { Sessions } from '../../sessions/sessions.ts';
+import type { KeeperPanes } from './keeper-panes.ts';
+
+export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Handlers<PanesApi, Caller> {
+  const { keeper, mirrors, sizes } = panes;
+  return {
+    ...serveShells(panes, log),
+    ...serveSwitches(panes),
+    'panes.watch': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => mirrors.feed(pane, outlet)),
+    'panes.show': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => aborted(outlet.signal)),
+    async 'panes.signals'(_, { hello }, outlet) {
+      // Every client that attaches asks for these.
+      panes.sshAgents.offer(hello, true);
+      const stop = keeper.signals.add((pane, signal) => outlet.isReady && outlet.emit({ pane, signal }));
+      await aborted(outlet.signal);
+      stop();
+    },
+    'panes.history': async ({ pane }) => (await keeper.peer?.call('history', { pane })) ?? { rows: [], wrapped: [] },
+    async 'panes.capture'({ session }) {
+      const { id } = await sessions.resolve(session);
+      return screenText(await panes.terminal(id).read());
+    },
+    'panes.input'({ pane, input, passive }, caller) {
+      if (!passive) sizes.typedIn(caller, pane);
+      if (input) keeper.peer?.notify('write', { pane, input });
+      return null;
+    },
+    'panes.fit'({ pane, size, claim }, caller) {
+      sizes.offer(caller, pane, { size, claim });
+      return null;
+    },
+    'panes.palette'(palette) {
+      panes.setPalette(palette);
+      return null;
+    },
+  };
+}
+
+type ShellsApi = Pick<PanesApi, 'shells.open' | 'shells.close' | 'shells.watch'>;
+
+/** A shell in a split is no session: nothing records it, and it goes when it exits. */
+function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
+  const running = (): string[] => [...panes.states.keys()].filter(isShell);
+  const removeIfExited = (pane: string): void => {
+    if (isShell(pane) && panes.states.get(pane)?.exit)
+      panes.remove(pane).catch((error) => log('a shell stayed', error));
+  };
+  panes.onChange(removeIfExited);
+  running().forEach(removeIfExited);
+
+  return {
+    async 'shells.open'({ cwd, size }, { hello }) {
+      const env = paneEnvironment(hello.env ?? (process.env as Record<string, string>));
+      const pane = newShellId(randomUUID());
+      await panes.spawn({
+        pane,
+        command: [env.SHELL || '/bin/sh'],
+        cwd: cwd.replace(/^~(?=\/|$)/, () => env.HOME ?? '/'),
+        env,
+        size,
+      });
+      return pane;
+    },
+    async 'shells.close'({ pane }) {
+      if (!isShell(pane)) throw usageError('not-a-shell', 'only a person can close a session');
+      await panes.remove(pane);
+      return null;
+    },
+    async 'shells.watch'(_, __, outlet) {
+      outlet.emit(running());
+      const stop = panes.onChange((pane) => isShell(pane) && outlet.emit(running()));
+      await aborted(outlet.signal);
+      stop();
+    },
+  };
+}
+
+type SwitchesApi = Pick<PanesApi, 'panes.focus' | 'panes.hasClient' | 'panes.switch'>;
+
+interface Focus {
+  readonly pane: string;
+  readonly client: Caller;
+  readonly outlet: StreamWriter<SwitchRequest>;
+}
+
+/** Lets a command in a pane move the client that it was typed through, as tmux's `switch-client` does. */
+function serveSwitches(panes: KeeperPanes): Handlers<SwitchesApi, Caller> {
+  const focuses = new Set<Focus>();
+
+  /** A pane's variable also outlives it in what it started, such as a tmux server that is now attached elsewhere. */
+  function focusAround({ hello: { insidePane, pid } }: Caller): Focus | undefined {
+    const own = [...focuses].filter(({ pane }) => pane === insidePane);
+    if (own.length === 0 || pid === undefined || !ancestryOf(pid).includes(panes.keeperPid ?? -1)) return undefined;
+    return own.find(({ pane, client }) => panes.sizes.ownerOf(pane) === client) ?? own.at(-1);
+  }
+
+  return {
+    async 'panes.focus'({ pane }, client, outlet) {
+      const focus = { pane, client, outlet };
+      focuses.add(focus);
+      await aborted(outlet.signal);
+      focuses.delete(focus);
+    },
+    'panes.hasClient': (_params, caller) => focusAround(caller) !== undefined,
+    'panes.switch'(request, caller) {
+      const focus = focusAround(caller);
+      focus?.outlet.emit(request);
+      return focus !== undefined;
+    },
+  };
+}

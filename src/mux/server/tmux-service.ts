@@ -1,0 +1,154 @@
+import { hostname } from 'node:os';
+import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { usageError } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { environmentOf, type ProcessEntry, processEntry } from '../base/process-table.ts';
+import { Agent } from '../claude/agent.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { tmuxApi } from '../protocol/api/tmux.ts';
+import { aborted } from '../protocol/method.ts';
+import type { ServerContext, Service } from '../protocol/service.ts';
+import { factsOf } from '../sessions/agent-facts.ts';
+import { type Address, addressOf, idOf } from '../tmux/address.ts';
+import { claudeAt, type RunningClaude } from '../tmux/find-claude.ts';
+import { TmuxTerminal } from '../tmux/terminal.ts';
+import { Tmux } from '../tmux/tmux.ts';
+
+export interface TmuxArea extends Service<typeof tmuxApi> {
+  /** Undefined if this is not the id of a Claude Code that tmux hosts. Throws if that one has ended. */
+  observed(ref: string): Agent | undefined;
+}
+
+interface Held {
+  readonly observed: Observed;
+  /** Not aborted when the server stops, since the chat then waits for the next one. */
+  readonly dropped: AbortController;
+  watchers: number;
+  usedAt: number;
+}
+
+/** Nothing tells a process of the end of another that is not its child, so it has to look. */
+const CHECK_MS = 500;
+/** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
+const LINGER_MS = 3000;
+
+export async function startTmux({ log }: ServerContext): Promise<TmuxArea> {
+  const held = new Map<string, Held>();
+  let timer: NodeJS.Timeout | undefined;
+
+  function hold(id: string): Held {
+    const address = addressOf(id);
+    if (!address) throw usageError('unknown-session', `${id} is not a Claude Code in tmux`);
+    const entry = held.get(id) ?? {
+      observed: new Observed(address, log),
+      dropped: new AbortController(),
+      watchers: 0,
+      usedAt: 0,
+    };
+    entry.usedAt = performance.now();
+    held.set(id, entry);
+    timer ??= setInterval(sweep, CHECK_MS);
+    return entry;
+  }
+
+  function sweep(): void {
+    for (const [id, entry] of held) {
+      if (entry.watchers > 0) entry.usedAt = performance.now();
+      if (entry.observed.isRunning && performance.now() - entry.usedAt < LINGER_MS) continue;
+      held.delete(id);
+      entry.dropped.abort();
+      entry.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
+    }
+    if (held.size > 0) return;
+    clearInterval(timer);
+    timer = undefined;
+  }
+
+  return {
+    observed: (ref) => addressOf(ref) && hold(ref).observed.agent,
+    handlers: {
+      async 'tmux.watch'({ session }, _caller, outlet) {
+        const entry = hold(session);
+        const { observed } = entry;
+        let told: SessionInfo | undefined;
+        const tell = async (): Promise<void> => {
+          await outlet.ready();
+          const { info } = observed;
+          if (!isDeepStrictEqual(info, told)) outlet.emit([info]);
+          told = info;
+        };
+        const stop = observed.agent.onChange(tell);
+        entry.watchers++;
+        await tell();
+        await Promise.race([aborted(outlet.signal), aborted(entry.dropped.signal)]);
+        entry.watchers--;
+        stop();
+      },
+    },
+    async close() {
+      clearInterval(timer);
+      await Promise.all([...held.values()].map(({ observed }) => observed.close()));
+    },
+  };
+}
+
+/** A Claude Code that tmux hosts. It has no hooks and no desired state, and is never started or ended from here. */
+class Observed {
+  readonly agent: Agent;
+  private readonly process: ProcessEntry;
+  private readonly claude: RunningClaude;
+  private readonly terminal: TmuxTerminal;
+
+  constructor(
+    private readonly address: Address,
+    log: Log,
+  ) {
+    const { socket, pane, pid } = address;
+    const [process, claude] = [processEntry(pid), claudeAt(pid)];
+    if (!process || !claude) throw usageError('not-running', `the Claude Code in tmux pane ${pane} has ended`);
+    this.process = process;
+    this.claude = claude;
+    this.terminal = new TmuxTerminal(new Tmux(socket, environmentOf(pid)), pane, () => this.obstacle());
+    this.agent = new Agent({ terminal: this.terminal, configDir: claude.configDir, folder: null, log });
+    this.agent.setProcess({ pid });
+  }
+
+  get isRunning(): boolean {
+    return processEntry(this.process.pid)?.started === this.process.started;
+  }
+
+  private obstacle(): string | null {
+    if (!this.isRunning) return 'Claude Code has ended';
+    return processEntry(this.process.pid)?.stopped ? 'Claude Code is suspended: run fg in its pane' : null;
+  }
+
+  get info(): SessionInfo {
+    const { activity } = this.agent;
+    const { file, pid } = this.claude;
+    return {
+      id: idOf(this.address),
+      name: basename(file.cwd) || 'claude',
+      host: hostname(),
+      cwd: file.cwd,
+      desired: 'warm',
+      status: activity?.status ?? 'exited',
+      pid,
+      kind: 'claude',
+      disposable: false,
+      local: true,
+      createdAt: file.startedAt || 0,
+      statusSince: 0,
+      seen: [],
+      exitCode: null,
+      note: activity?.problem ?? activity?.note ?? null,
+      background: activity?.background ?? 0,
+      ...factsOf(this.agent),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.terminal.close();
+    await this.agent.close();
+  }
+}
