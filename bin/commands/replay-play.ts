@@ -1,10 +1,8 @@
 import { usageError } from '../../src/mux/base/errors.ts';
+import { Player } from '../../src/mux/client/views/player.ts';
+import { withFullScreen } from '../../src/mux/ui/full-screen.ts';
 import { STDIN } from '../../src/replay/log-error.ts';
-import { Playback } from '../../src/replay/play/playback.ts';
-import { Player } from '../../src/replay/play/player.ts';
-import { readSteps } from '../../src/replay/play/steps.ts';
-import { runOnTerminal } from '../../src/replay/play/terminal.ts';
-import { useColor } from '../io/output.ts';
+import { Playback, readSteps } from '../../src/replay/playback.ts';
 import type { playSpec } from '../specs/replay.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -29,5 +27,7 @@ export async function run({
     title: summary.title ?? '',
     cwd: summary.cwd ?? undefined,
   };
-  await runOnTerminal(new Player(new Playback(steps), options), useColor());
+  await withFullScreen({ mouse: false, theme: 'auto' }, (host) =>
+    host.openOverlay((handle) => new Player(handle, new Playback(steps), options)),
+  );
 }

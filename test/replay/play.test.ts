@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { Playback } from '../../src/replay/play/playback.ts';
-import { readSteps } from '../../src/replay/play/steps.ts';
+import { Playback, readSteps } from '../../src/replay/playback.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { assistant, call, done, FIXTURES, outline, result, stream, transcript, user } from '../transcript/build.ts';

@@ -29,7 +29,8 @@ export interface ViewHandle {
 
 /** Whatever shows a widget says which background it is on. This is read at each draw, since it can change. */
 export interface Themed {
-  readonly appearance: Appearance;
+  /** Undefined keeps to the terminal's own colours, which suit any background. */
+  readonly appearance: Appearance | undefined;
 }
 
 export interface OverlayHost extends Themed {

@@ -82,3 +82,8 @@ export function latinKeyOf(character: string): string {
   const place = PLACES.get(lower);
   return place === undefined ? character : (lower === character ? US_KEYS : US_SHIFTED).charAt(place);
 }
+
+/** A table from rows that each list their keys, with spaces between. */
+export function keyTable<T>(rows: readonly (readonly [keys: string, value: T])[]): ReadonlyMap<string, T> {
+  return new Map(rows.flatMap(([keys, value]) => keys.split(' ').map((key) => [key, value])));
+}

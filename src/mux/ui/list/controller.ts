@@ -2,6 +2,7 @@ import type { ChatChange } from '../../../transcript/items.ts';
 import { textIn } from '../../../transcript/render/tools/call.ts';
 import { counted, countLines } from '../../../transcript/render/words.ts';
 import type { InputEvent } from '../input/events.ts';
+import { keyTable } from '../input/keys.ts';
 import type { ClipboardWriter } from '../view.ts';
 import { ItemLayouts, type ItemRenderer, type Selectable } from './layouts.ts';
 import { type Direction, type ListNode, ListNodes, walk } from './nodes.ts';
@@ -55,6 +56,12 @@ export class ListController {
     this.search = new ListSearch(this.nodes, this.layouts, origin);
   }
 
+  markMatches(query: string, itemId: string | undefined): void {
+    this.search = new ListSearch(this.nodes, this.layouts, undefined);
+    this.search.set(query, itemId === undefined ? undefined : this.nodes.get(itemId));
+    this.showMatch();
+  }
+
   /** Drops the search and the selection. What a search unfolded stays so, since the person may be reading it. */
   blur(): void {
     this.search = undefined;
@@ -84,27 +91,30 @@ export class ListController {
   }
 
   key(name: string): void {
-    const { viewport, selection, nodes } = this;
-    const page = Math.max(1, viewport.height - PAGE_OVERLAP);
-    const actions: [keys: string, act: () => void][] = [
-      ['Up k C-p', () => selection.step('previous')],
-      ['Down j C-n', () => selection.step('next')],
-      ['PageUp b', () => viewport.scroll(-page)],
-      ['PageDown f', () => viewport.scroll(page)],
-      ['u C-u', () => viewport.scroll(-(page >> 1))],
-      ['d C-d', () => viewport.scroll(page >> 1)],
-      ['Home g C-Home', () => this.jumpTo(nodes.first)],
-      ['End G C-End', () => viewport.follow()],
-      ['[ C-Up M-Up', () => this.jumpToPrompt('previous')],
-      ['] C-Down M-Down', () => this.jumpToPrompt('next')],
-      ['Enter Space', () => this.fold()],
-      ['Right l', () => this.fold(true)],
-      ['Left h', () => this.fold(false)],
-      ['o', () => this.layouts.toggleAll()],
-      ['y', () => this.copy()],
-      ['/ ?', () => this.startSearch()],
-    ];
-    actions.find(([keys]) => keys.split(' ').includes(name))?.[1]();
+    this.keys.get(name)?.();
+  }
+
+  private readonly keys = keyTable<() => void>([
+    ['Up k C-p', () => this.selection.step('previous')],
+    ['Down j C-n', () => this.selection.step('next')],
+    ['PageUp b', () => this.viewport.scroll(-this.page)],
+    ['PageDown f', () => this.viewport.scroll(this.page)],
+    ['u C-u', () => this.viewport.scroll(-(this.page >> 1))],
+    ['d C-d', () => this.viewport.scroll(this.page >> 1)],
+    ['Home g C-Home', () => this.jumpTo(this.nodes.first)],
+    ['End G C-End', () => this.viewport.follow()],
+    ['[ C-Up M-Up', () => this.jumpToPrompt('previous')],
+    ['] C-Down M-Down', () => this.jumpToPrompt('next')],
+    ['Enter Space', () => this.fold()],
+    ['Right l', () => this.fold(true)],
+    ['Left h', () => this.fold(false)],
+    ['o', () => this.layouts.toggleAll()],
+    ['y', () => this.copy()],
+    ['/ ?', () => this.startSearch()],
+  ]);
+
+  private get page(): number {
+    return Math.max(1, this.viewport.height - PAGE_OVERLAP);
   }
 
   /** Whether the search took the key. */

@@ -18,7 +18,7 @@ import type { RowPosition } from './viewport.ts';
 /** A column at each side. The left one holds the mark of the selection. */
 const MARGINS = 2;
 
-/** An ellipsis shows only where the suffix covers words, not the filling of a coloured row. */
+/** An ellipsis shows only where the suffix covers text, not the padding of a coloured row. */
 function withSuffix(line: Line, suffix: Line, width: number): Line {
   const [clear, covered] = splitLine(line, width - lineWidth(suffix));
   return spread(lineText(covered).trim() ? line : clear, suffix, width);
@@ -51,12 +51,12 @@ export class ItemList implements View {
     return this.controller.nodes.first?.item;
   }
 
-  /** While it is, Esc ends the search. */
+  /** Esc then ends the search. */
   get isSearching(): boolean {
     return this.controller.search !== undefined;
   }
 
-  /** While it is, every key is the list's. */
+  /** A query is being typed, so every key is the list's. */
   get isTyping(): boolean {
     return this.controller.search?.isTyping ?? false;
   }
@@ -79,6 +79,21 @@ export class ItemList implements View {
   startSearch(): void {
     this.controller.startSearch();
     this.handle.redraw();
+  }
+
+  /** For a caller with a search of its own. With `itemId`, that item is unfolded and its first match scrolled to. */
+  markMatches(query: string, itemId?: string): void {
+    this.controller.markMatches(query, itemId);
+  }
+
+  /** Down is positive. */
+  scroll(rows: number): void {
+    this.controller.viewport.scroll(rows);
+  }
+
+  /** Unfolds everything, or folds it all again. */
+  toggleAll(): void {
+    this.controller.layouts.toggleAll();
   }
 
   /** Selects something on screen, if nothing is. */
@@ -127,7 +142,7 @@ export class ItemList implements View {
 
   input(event: InputEvent): void {
     if (event.type !== 'mouse') this.controller.input(event);
-    else if (!isClick(event)) this.controller.viewport.scroll(wheelRows(event));
+    else if (!isClick(event)) this.scroll(wheelRows(event));
     else if (!pressAt(this.lines, event)) {
       const position = this.positions[event.y];
       if (position) this.controller.click(position);
@@ -171,11 +186,8 @@ function searchBar(controller: ListController, search: ListSearch, width: number
   const room = width - PROMPT.length - QUERY_ROOM - lineWidth(noMatch);
   const hints = hintBar(search.match ? [...steps, close] : [close], room, theme);
   const right = [...noMatch, ...(hints.length > 0 ? hints : [span(' ')])];
-  const { lines, cursor } = search.field.draw(width - PROMPT.length - lineWidth(right), 1);
-  return {
-    lines: [spread([span(PROMPT, theme.accent), ...(lines[0] ?? [])], right, width)],
-    cursor: search.isTyping ? { ...cursor, x: cursor.x + PROMPT.length } : null,
-  };
+  const { lines, cursor } = search.field.drawAfter([span(PROMPT, theme.accent)], width - lineWidth(right));
+  return { lines: [spread(lines[0] ?? [], right, width)], cursor: search.isTyping ? cursor : null };
 }
 
 function keyHints(controller: ListController): Hint[] {

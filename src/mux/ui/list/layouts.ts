@@ -13,7 +13,7 @@ export interface ItemRenderer {
 
 export const CHAT_RENDERER: ItemRenderer = { rows: renderRows, needsGap, canFold };
 
-/** What the selection can rest on: an item, a subagent's item, or a block of code or output in either. */
+/** What the selection can be on: an item, a subagent's item, or a block of code or output in either. */
 export interface Selectable {
   readonly item: ChatItem;
   readonly code: Row['code'];
@@ -43,7 +43,7 @@ function partsOf(outer: ChatItem, rows: readonly Row[]): Selectable[] {
   return [...parts.values()];
 }
 
-/** Renders a node when it is first isRequested for, and knows what is unfolded. */
+/** Renders a node when it is first asked for, and knows what is unfolded. */
 export class ItemLayouts {
   private readonly cache = new Map<ChatItem, ItemLayout>();
   private readonly opened = new Set<string>();

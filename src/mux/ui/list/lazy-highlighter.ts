@@ -5,7 +5,7 @@ import type { Themed } from '../view.ts';
 let loaded: Highlighter | undefined;
 let loading: Promise<void> | undefined;
 
-/** Leaves code plain until the grammars are here. The first code that is drawn sends for them. */
+/** Leaves code plain until the grammars have loaded. The first code that is drawn starts loading them. */
 export class LazyHighlighter {
   private isRequested = false;
 
@@ -30,7 +30,7 @@ export class LazyHighlighter {
   }
 }
 
-/** Differs whenever lines drawn with these would. */
+/** A cache key: it differs whenever lines drawn with these options would. */
 export function renderKey(width: number, { appearance, highlight, cwd }: RenderOptions): string {
   return `${width} ${appearance} ${highlight === loaded} ${cwd}`;
 }

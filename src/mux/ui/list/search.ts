@@ -7,8 +7,8 @@ import type { ItemLayouts } from './layouts.ts';
 import { type Direction, type ListNode, type ListNodes, walk } from './nodes.ts';
 import type { RowPosition } from './viewport.ts';
 
-/** A pasted page is no query, and would be too large a pattern. */
-const LONGEST_QUERY = 200;
+/** A long paste would make too large a regular expression. */
+export const MAX_QUERY_LENGTH = 200;
 
 /** A search through the items' source text, which goes round at either end. */
 export class ListSearch {
@@ -24,11 +24,20 @@ export class ListSearch {
     private origin: ListNode | undefined,
   ) {}
 
-  /** Looks for the query as it now stands. */
+  /** Looks for the query as it is now. */
   restart(): void {
-    const query = this.field.text.slice(0, LONGEST_QUERY);
+    const query = this.field.text.slice(0, MAX_QUERY_LENGTH);
     this.pattern = query ? searchPattern(query) : undefined;
     this.seek(this.origin, 'previous');
+  }
+
+  /** Takes a query that was typed elsewhere. The current match becomes the first one in `node`, or none. */
+  set(query: string, node: ListNode | undefined): void {
+    this.field.set(query);
+    this.isTyping = false;
+    this.pattern = query ? searchPattern(query) : undefined;
+    if (node) this.seek(node, 'next');
+    else this.layouts.reveal([]);
   }
 
   step(direction: Direction): void {
@@ -70,7 +79,7 @@ export class ListSearch {
     const rowsWith = (pattern: RegExp | undefined): number[] =>
       texts.flatMap((text, row) => (pattern?.test(text) ? [row] : []));
     const whole = rowsWith(this.pattern);
-    const [word = ''] = this.field.text.slice(0, LONGEST_QUERY).trim().split(' ');
+    const [word = ''] = this.field.text.slice(0, MAX_QUERY_LENGTH).trim().split(' ');
     return whole.length > 0 ? whole : rowsWith(searchPattern(word)).slice(0, 1);
   }
 }

@@ -2,7 +2,7 @@ import type { ItemLayouts, Selectable } from './layouts.ts';
 import type { Direction, ListNode } from './nodes.ts';
 import type { RowPosition, Viewport } from './viewport.ts';
 
-/** A step through something taller than the screen. */
+/** Rows that a key scrolls while the next part is off screen. */
 const SCROLL_STEP = 3;
 
 interface Selected {
@@ -48,7 +48,7 @@ export class ListSelection {
     this.selected = { node, index: this.layouts.of(node).parts.findIndex(({ item }) => item === part.item) };
   }
 
-  /** If the selection is off screen, moves it to the lowest or highest item on screen, and says so. */
+  /** If the selection is off screen, moves it to the lowest or highest item on screen, and returns true. */
   ensureVisible(direction: Direction): boolean {
     const positions = this.viewport.visibleRows().filter(({ row }) => row >= 0);
     if (positions.some((position) => this.covers(position))) return false;

@@ -1,4 +1,5 @@
 import { graphemesOf } from '../../../transcript/text/width.ts';
+import { keyTable } from '../input/keys.ts';
 
 /** Text, and the cursor's offset in it, which is always between graphemes. */
 export interface EditState {
@@ -47,11 +48,7 @@ const wordLeft = back((text) => WORD_BEHIND.exec(text)?.[0]);
 const wordRight = forth((text) => WORD_AHEAD.exec(text)?.[0]);
 const spacedWordLeft = back((text) => /\S*\s*$/.exec(text)?.[0]);
 
-function byKey(table: readonly (readonly [keys: string, motion: Motion])[]): ReadonlyMap<string, Motion> {
-  return new Map(table.flatMap(([keys, motion]) => keys.split(' ').map((key) => [key, motion])));
-}
-
-export const MOVES = byKey([
+export const MOVES = keyTable<Motion>([
   ['Left C-b', left],
   ['Right C-f', right],
   ['C-Left M-Left S-Left M-b', wordLeft],
@@ -62,13 +59,13 @@ export const MOVES = byKey([
   ['M->', ({ text }) => text.length],
 ]);
 
-export const DELETES = byKey([
+export const DELETES = keyTable<Motion>([
   ['BSpace S-BSpace C-h', left],
   ['Delete C-d', right],
 ]);
 
 /** What these remove can be put back with C-y. At a line's edge, they take the line break. */
-export const KILLS = byKey([
+export const KILLS = keyTable<Motion>([
   ['C-w', spacedWordLeft],
   ['M-BSpace C-BSpace', wordLeft],
   ['M-d C-Delete', wordRight],
