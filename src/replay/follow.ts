@@ -1,3 +1,4 @@
+import { changes, type Subscribe } from '../transcript/follow/changes.ts';
 import { ChatFollower } from '../transcript/follow/follower.ts';
 import type { ChatChange } from '../transcript/items.ts';
 import { unreadable } from './log-error.ts';
@@ -14,31 +15,19 @@ export interface FollowChatOptions {
  * A slow caller gets an item's latest state, not every state in between.
  */
 export async function* followChat(path: string, { after, signal }: FollowChatOptions = {}): AsyncGenerator<ChatChange> {
-  let wake = (): void => {};
-  let failure: unknown;
-  const follower = new ChatFollower(path, {
-    onError(error: unknown): void {
-      failure = error;
-      wake();
-    },
-  });
-  const onEvent = (): void => wake();
-  follower.onChange(onEvent);
-  signal?.addEventListener('abort', onEvent);
+  const failure = new AbortController();
+  const follower = new ChatFollower(path, { onError: (error) => failure.abort(error) });
+  const onChange: Subscribe = (listener) => follower.onChange(listener);
   try {
     await follower.ready;
-    for (let cursor = after; !signal?.aborted; ) {
-      if (failure) throw unreadable(path, failure);
-      const woken = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const changes = follower.changesAfter(cursor);
+    let cursor = after;
+    for await (const _ of changes([onChange], signal ? AbortSignal.any([signal, failure.signal]) : failure.signal)) {
+      const unseen = follower.changesAfter(cursor);
       cursor = follower.cursor;
-      yield* changes;
-      await woken;
+      yield* unseen;
     }
+    if (!signal?.aborted) throw unreadable(path, failure.signal.reason);
   } finally {
-    signal?.removeEventListener('abort', onEvent);
     await follower.close();
   }
 }

@@ -1,44 +1,70 @@
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { LINE_FEED } from '../../replay/runs/lines.ts';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { LogError, nameOf } from '../../replay/log-error.ts';
+import { addressOf, storeUrlIn } from '../../replay/runs/postgres-url.ts';
+import type { Run } from '../../replay/runs/run.ts';
+import { chunksOf } from '../../replay/source.ts';
+import { joinLines, LineSplitter, Utf8Transcoder } from '../../transcript/records/lines.ts';
+import { messageOf, usageError } from '../base/errors.ts';
+import { pathsFor } from '../base/paths.ts';
+import type { Link } from '../protocol/link.ts';
+import { Spool } from './spool.ts';
 
 /** Many times the longest line that Claude Code writes, and small enough to hold and send whole. */
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
-const UTF8_BOM_BYTES = 3;
+
+/** Copies a log into a spool, which the server stores as it grows. `onId` is called once, as soon as the id is known. */
+export async function importLog(link: Link, file: string, onId: (id: string) => void): Promise<Run | undefined> {
+  // A store that cannot be reached now is an error; one that goes away later is waited for.
+  await link.call('runs.list', { limit: 1 });
+  const name = nameOf(file);
+  const url = storeUrlIn(process.env);
+  const spool = new Spool(pathsFor(), `import-${randomUUID()}`);
+  let id: string | undefined;
+  let stored: Promise<void> | undefined;
+
+  function begin(): Promise<void> {
+    const store = url && addressOf(url);
+    spool.create({ id: null, title: basename(name), imported: true, cwd: null, createdAt: Date.now(), store });
+    const announce = (known: string): void => {
+      if (id === undefined) onId(known);
+      id = known;
+    };
+    return link.follow('runs.import', () => ({ spool: spool.name }), announce).done;
+  }
+
+  let problem: string | undefined;
+  try {
+    for await (const chunk of logBytes(chunksOf(file))) {
+      stored ??= begin();
+      appendFileSync(spool.events, chunk);
+    }
+  } catch (error) {
+    problem = `cannot import ${name}: ${error instanceof LogError ? error.reason : messageOf(error)}`;
+  }
+  if (!stored) throw usageError('unreadable', problem ?? `${name} is empty`);
+  spool.report({ exit: { at: Date.now(), problem } });
+  await stored;
+  if (problem) throw usageError('unreadable', problem);
+  return id === undefined ? undefined : link.call('runs.get', { run: id });
+}
 
 /**
  * A log's own bytes, even those that are not text: only a byte order mark, and the UTF-16 that it names, are undone.
  * Each piece ends with a line, so that an import which is cut short can be completed later.
  */
 export async function* logBytes(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
-  let unfinished: Uint8Array[] = [];
-  let lineBytes = 0;
-  for await (const chunk of withoutByteOrderMark(source)) {
-    const end = chunk.lastIndexOf(LINE_FEED) + 1;
-    lineBytes += end === 0 ? chunk.length : chunk.indexOf(LINE_FEED);
-    if (lineBytes > MAX_LINE_BYTES) throw new Error(`a line is over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`);
-    if (end > 0) {
-      yield Buffer.concat([...unfinished, chunk.subarray(0, end)]);
-      unfinished = [];
-      lineBytes = chunk.length - end;
+  const transcoder = new Utf8Transcoder();
+  const splitter = LineSplitter.ofBytes(MAX_LINE_BYTES);
+  function* wholeLines(chunk: Buffer): Generator<Buffer> {
+    const lines = splitter.write(chunk);
+    if (splitter.unfinishedLength > MAX_LINE_BYTES || lines.some((line) => line.length > MAX_LINE_BYTES)) {
+      throw new Error(`a line is over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`);
     }
-    unfinished.push(chunk.subarray(end));
+    if (lines.length > 0) yield joinLines(lines);
   }
-  if (lineBytes > 0) yield Buffer.concat(unfinished);
-}
-
-async function* withoutByteOrderMark(source: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let head: Buffer | null = Buffer.alloc(0);
-  let utf16: InstanceType<typeof TextDecoder> | undefined;
-  for await (let chunk of source) {
-    if (head) {
-      head = Buffer.concat([head, chunk]);
-      if (head.length < UTF8_BOM_BYTES) continue;
-      const encoding = getBOMEncoding(head);
-      if (encoding && encoding !== 'utf-8') utf16 = new TextDecoder(encoding);
-      chunk = head.subarray(encoding === 'utf-8' ? UTF8_BOM_BYTES : 0);
-      head = null;
-    }
-    yield utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk;
-  }
-  yield head ?? Buffer.from(utf16?.decode() ?? '');
+  for await (const chunk of source) yield* wholeLines(transcoder.write(chunk));
+  yield* wholeLines(transcoder.end());
+  if (splitter.unfinishedLength > 0) yield splitter.unfinished;
 }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { joinLines } from '../../replay/runs/lines.ts';
 import { storeUrlIn } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { isLive } from '../../replay/runs/state.ts';
 import { eventsOf, PULSE_MS, READ_BYTES, type RunStore, resolveRun } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import type { ChatChange } from '../../transcript/items.ts';
+import { joinLines } from '../../transcript/records/lines.ts';
 import { CockpitError } from '../base/errors.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';

@@ -1,8 +1,9 @@
 import { open } from 'node:fs/promises';
-import { LINE_FEED, splitLines } from '../../replay/runs/lines.ts';
 import { PULSE_MS } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import { watchFolder } from '../base/file-system.ts';
+import { FileTail } from '../../transcript/follow/file-tail.ts';
+import { LineSplitter } from '../../transcript/records/lines.ts';
 import { isRunning } from '../base/process-tree.ts';
 import type { Exit } from './outcome.ts';
 import type { Progress, Spool } from './spool.ts';
@@ -19,30 +20,19 @@ export interface SpoolBatch {
 
 /** A spool's lines from the first, as they are written, until its run has ended. A batch may be empty. */
 export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenerator<SpoolBatch> {
-  const file = await open(spool.events);
-  const unfinished: Buffer[] = [];
-  try {
-    for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, PULSE_MS)) {
-      // Looked at before the events, so that none can follow the exit.
-      const { startedAt = null, exit = null } = progressOf(spool);
-      for (;;) {
-        signal.throwIfAborted();
-        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(BATCH_BYTES));
-        if (bytesRead === 0) break;
-        const chunk = buffer.subarray(0, bytesRead);
-        const end = chunk.lastIndexOf(LINE_FEED) + 1;
-        const lines = splitLines(chunk);
-        if (lines[0]) lines[0] = Buffer.concat([...unfinished.splice(0), lines[0]]);
-        if (end < chunk.length) unfinished.push(Buffer.from(chunk.subarray(end)));
-        yield { lines, startedAt, exit: null };
-      }
-      if (exit) return yield { lines: unfinished.length > 0 ? [Buffer.concat(unfinished)] : [], startedAt, exit };
-      yield { lines: [], startedAt, exit: null };
+  const file = new FileTail(spool.events, BATCH_BYTES);
+  const splitter = LineSplitter.ofBytes();
+  for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, PULSE_MS)) {
+    // Read before the events, so that none can follow the exit.
+    const { startedAt = null, exit = null } = progressOf(spool);
+    for (let chunk = await file.next(); chunk; chunk = await file.next()) {
+      signal.throwIfAborted();
+      yield { lines: splitter.write(chunk.bytes), startedAt, exit: null };
     }
-    signal.throwIfAborted();
-  } finally {
-    await file.close();
+    if (exit) return yield { lines: splitter.unfinishedLength > 0 ? [splitter.unfinished] : [], startedAt, exit };
+    yield { lines: [], startedAt, exit: null };
   }
+  signal.throwIfAborted();
 }
 
 /** The whole lines among a file's last bytes. */

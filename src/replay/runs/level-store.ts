@@ -2,8 +2,9 @@ import { EventEmitter } from 'node:events';
 import { statfsSync } from 'node:fs';
 import { Level } from 'level';
 import { pack, unpack } from 'msgpackr';
+import pLimit from 'p-limit';
+import { joinLines, LineSplitter } from '../../transcript/records/lines.ts';
 import { RunError } from './errors.ts';
-import { joinLines, splitLines } from './lines.ts';
 import type { Run } from './run.ts';
 import { abandoned, isLive } from './state.ts';
 import { gapError, LOST_AFTER_MS, newerFormatError, READ_BYTES, type RunStore, type StoreOptions } from './store.ts';
@@ -67,7 +68,8 @@ class LevelStore implements RunStore {
   private readonly openedAt = performance.now();
   private readonly seenAt = new Map<string, number>();
   private readonly cancelling = new Set<string>();
-  private lastWrite: Promise<unknown> = Promise.resolve();
+  /** Each write reads before it writes, so they go one at a time. */
+  private readonly writes = pLimit(1);
   /** The failure of a write, which may have left half a record in the journal. */
   private torn: unknown;
 
@@ -78,7 +80,7 @@ class LevelStore implements RunStore {
   ) {}
 
   create(run: Run): Promise<boolean> {
-    return this.inTurn(async () => {
+    return this.writes(async () => {
       if (await this.stored(run.id)) return false;
       await this.commit(run, [{ type: 'put', key: ageKey(run), value: Buffer.from(run.id) }]);
       return true;
@@ -86,7 +88,7 @@ class LevelStore implements RunStore {
   }
 
   write(run: Run, events: readonly Buffer[]): Promise<void> {
-    return this.inTurn(async () => {
+    return this.writes(async () => {
       const stored = await this.stored(run.id);
       const before = run.events - events.length;
       if (!stored || stored.events < before) throw gapError(run);
@@ -111,7 +113,7 @@ class LevelStore implements RunStore {
     const events: Buffer[] = [];
     let bytes = 0;
     for await (const [key, value] of this.db.iterator({ ...under(packsOf(id)), gte: packKey(id, first) })) {
-      const lines = splitLines(value);
+      const lines = LineSplitter.ofBytes().write(value);
       const packEnd = Number(key.slice(packsOf(id).length));
       const packStart = packEnd - lines.length + 1;
       events.push(...lines.slice(Math.max(0, first - packStart), last - packStart + 1));
@@ -122,7 +124,7 @@ class LevelStore implements RunStore {
   }
 
   remove(id: string): Promise<void> {
-    return this.inTurn(async () => {
+    return this.writes(async () => {
       const stored = await this.stored(id);
       if (!stored) return;
       const range = under(packsOf(id));
@@ -150,14 +152,7 @@ class LevelStore implements RunStore {
   }
 
   close(): Promise<void> {
-    return this.inTurn(() => this.db.close());
-  }
-
-  /** Each write reads before it writes, so they go one at a time. */
-  private inTurn<T>(write: () => Promise<T>): Promise<T> {
-    const result = this.lastWrite.then(write);
-    this.lastWrite = result.catch(() => {});
-    return result;
+    return this.writes(() => this.db.close());
   }
 
   /** Every write starts with this. */

@@ -1,6 +1,6 @@
 import { TOO_LONG } from '../../transcript/follow/raw-tail.ts';
 import { formatOf, resemblesRecord } from '../../transcript/records/format.ts';
-import { LineSplitter } from '../../transcript/records/lines.ts';
+import { LineReader } from '../../transcript/records/lines.ts';
 import { RecordReader } from '../../transcript/records/reader.ts';
 import { escapeControls } from '../../transcript/text/printable.ts';
 import { type Damage, notALog } from '../damage.ts';
@@ -19,15 +19,15 @@ export async function* rawLines(source: Source): AsyncGenerator<string[]> {
       firstDamage ??= { code, line };
     },
   });
-  const splitter = new LineSplitter((text, line) => {
+  const lineReader = new LineReader((text, line) => {
     if (!isLog) reader.writeLine(text, line);
     if (text?.trim() !== '') lines.push(escapeControls(text ?? TOO_LONG));
   });
   for await (const chunk of chunksOf(source)) {
-    splitter.write(chunk);
+    lineReader.write(chunk);
     if (isLog) yield lines.splice(0);
   }
-  splitter.end();
+  lineReader.end();
   if (!isLog && lines.length > 0) throw notALog(pathOf(source), firstDamage);
   yield lines;
 }

@@ -8,7 +8,7 @@ const PROOF_BYTES = 512;
 
 /** Bytes that follow those given before or, with `restarted`, the start of a file that replaced them. */
 export interface Tail {
-  readonly bytes: Uint8Array;
+  readonly bytes: Buffer;
   readonly restarted: boolean;
 }
 
@@ -20,7 +20,10 @@ export class FileTail {
   private readWhole: Stats | undefined;
   private inode: number | undefined;
 
-  constructor(readonly path: string) {}
+  constructor(
+    readonly path: string,
+    private readonly chunkBytes = CHUNK_BYTES,
+  ) {}
 
   /** The next chunk, or undefined at the end. Calls must not overlap. */
   async next(): Promise<Tail | undefined> {
@@ -40,7 +43,7 @@ export class FileTail {
 
   private async readFrom(file: FileHandle, stats: Stats, restarted = false): Promise<Tail | undefined> {
     const known = this.proof.length;
-    const wanted = known + Math.min(CHUNK_BYTES, Math.max(0, stats.size - this.offset));
+    const wanted = known + Math.min(this.chunkBytes, Math.max(0, stats.size - this.offset));
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(wanted), 0, wanted, this.offset - known);
     const read = buffer.subarray(0, bytesRead);
     if (this.offset > 0 && (stats.ino !== this.inode || !read.subarray(0, known).equals(this.proof))) {

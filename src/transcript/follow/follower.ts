@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import pLimit from 'p-limit';
 import type { ChatChange, ChatItem } from '../items.ts';
 import { ChatModel, type ChatSummary, type LiveFacts } from '../model/chat-model.ts';
 import { FileTail } from './file-tail.ts';
@@ -40,7 +41,8 @@ export class ChatFollower {
   private readonly settles: boolean;
   private settleTimer: NodeJS.Timeout | undefined;
   private settleReads = 0;
-  private reading: Promise<void> = Promise.resolve();
+  private readonly reads = pLimit(1);
+  /** A read that has not started yet, which every caller until then shares. */
   private nextRead: Promise<void> | undefined;
   private isClosed = false;
 
@@ -71,11 +73,10 @@ export class ChatFollower {
 
   /** Resolves once everything written before the call is in the chat. It never rejects. */
   read(): Promise<void> {
-    this.nextRead ??= this.reading.then(() => {
+    this.nextRead ??= this.reads(() => {
       this.nextRead = undefined;
       return this.readToEnd().catch(this.onError);
     });
-    this.reading = this.nextRead;
     return this.nextRead;
   }
 

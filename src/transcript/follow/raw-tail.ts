@@ -1,5 +1,5 @@
 import { isWhole } from '../records/json.ts';
-import { LineSplitter, MAX_LINE_LENGTH } from '../records/lines.ts';
+import { LineReader, MAX_LINE_LENGTH } from '../records/lines.ts';
 import { FileTail } from './file-tail.ts';
 
 /** What the raw view shows in place of a line past the limit. */
@@ -9,7 +9,7 @@ export const TOO_LONG = `[A line of more than ${MAX_LINE_LENGTH} characters]`;
 export class RawTail {
   private readonly file: FileTail;
   private lines: string[] = [];
-  private splitter = this.newSplitter();
+  private lineReader = this.newLineReader();
 
   constructor(path: string) {
     this.file = new FileTail(path);
@@ -21,17 +21,17 @@ export class RawTail {
     while (this.lines.length === 0) {
       const tail = await this.file.next();
       if (!tail) break;
-      if (tail.restarted) this.splitter = this.newSplitter();
+      if (tail.restarted) this.lineReader = this.newLineReader();
       reset ||= tail.restarted;
-      this.splitter.write(tail.bytes);
+      this.lineReader.write(tail.bytes);
     }
-    if (this.lines.length === 0) this.splitter.settle(isWhole);
+    if (this.lines.length === 0) this.lineReader.flush(isWhole);
     const lines = this.lines.splice(0);
     return lines.length > 0 || reset ? { reset, lines } : undefined;
   }
 
-  private newSplitter(): LineSplitter {
-    return new LineSplitter((text) => {
+  private newLineReader(): LineReader {
+    return new LineReader((text) => {
       if (text?.trim() !== '') this.lines.push(text ?? TOO_LONG);
     });
   }

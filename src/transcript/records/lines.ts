@@ -2,68 +2,151 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 /** Five times the 12 MB that pasted images can make of a line, and far below what a string can hold. */
 export const MAX_LINE_LENGTH = 64 * 1024 * 1024;
+/** The longest byte order mark, which is UTF-8's. */
 const BOM_BYTES = 3;
+const LINE_FEED = 0x0a;
+
+/** As `text.split('\n')`, in views of the same bytes. */
+function splitBytes(bytes: Buffer): Buffer[] {
+  const parts: Buffer[] = [];
+  let start = 0;
+  for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
+    parts.push(bytes.subarray(start, end));
+    start = end + 1;
+  }
+  parts.push(bytes.subarray(start));
+  return parts;
+}
+
+/** Each line with a line feed after it. */
+export function joinLines(lines: readonly Buffer[]): Buffer {
+  const joined = Buffer.allocUnsafe(lines.reduce((size, line) => size + line.length + 1, 0));
+  let at = 0;
+  for (const line of lines) {
+    joined.set(line, at);
+    at += line.length;
+    joined[at++] = LINE_FEED;
+  }
+  return joined;
+}
+
+/**
+ * Chunks of text or of bytes to lines. It splits on LF alone, since U+2028 is legal inside a JSON string.
+ * A line stops growing once it is longer than `maxLength`, so the caller must refuse any that is.
+ */
+export class LineSplitter<Chunk extends string | Buffer> {
+  private pieces: Chunk[] = [];
+  unfinishedLength = 0;
+
+  private constructor(
+    private readonly split: (chunk: Chunk) => Chunk[],
+    private readonly concat: (pieces: Chunk[]) => Chunk,
+    private readonly maxLength: number,
+  ) {}
+
+  static ofText(maxLength: number): LineSplitter<string> {
+    // Unlike `join`, adding strings copies nothing until the result is read.
+    const concat = (pieces: string[]): string => pieces.reduce((text, piece) => text + piece, '');
+    return new LineSplitter<string>((text) => text.split('\n'), concat, maxLength);
+  }
+
+  static ofBytes(maxLength = Number.POSITIVE_INFINITY): LineSplitter<Buffer> {
+    return new LineSplitter<Buffer>(splitBytes, Buffer.concat, maxLength);
+  }
+
+  /** The lines that this chunk completes, without their line feeds. */
+  write(chunk: Chunk): Chunk[] {
+    const lines = this.split(chunk);
+    const last = lines.pop() as Chunk;
+    if (lines[0] !== undefined && this.unfinishedLength > 0) {
+      this.hold(lines[0]);
+      lines[0] = this.takeUnfinished();
+    }
+    this.hold(last);
+    return lines;
+  }
+
+  /** What has come since the last line feed. */
+  get unfinished(): Chunk {
+    return this.concat(this.pieces);
+  }
+
+  takeUnfinished(): Chunk {
+    const line = this.unfinished;
+    this.pieces = [];
+    this.unfinishedLength = 0;
+    return line;
+  }
+
+  private hold(piece: Chunk): void {
+    if (piece.length === 0 || this.unfinishedLength > this.maxLength) return;
+    this.pieces.push(piece);
+    this.unfinishedLength += piece.length;
+  }
+}
+
+/** Drops a stream's byte order mark, and turns the UTF-16 that one names into UTF-8. Other bytes pass unchanged. */
+export class Utf8Transcoder {
+  /** The first bytes, until there are enough to hold a mark. */
+  private head: Buffer | undefined = Buffer.alloc(0);
+  private utf16: InstanceType<typeof TextDecoder> | undefined;
+
+  write(bytes: Uint8Array, isLast = false): Buffer {
+    let chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    if (this.head) {
+      this.head = Buffer.concat([this.head, chunk]);
+      if (this.head.length < BOM_BYTES && !isLast) return Buffer.alloc(0);
+      const encoding = getBOMEncoding(this.head);
+      if (encoding && encoding !== 'utf-8') this.utf16 = new TextDecoder(encoding);
+      chunk = this.head.subarray(encoding === 'utf-8' ? BOM_BYTES : 0);
+      this.head = undefined;
+    }
+    return this.utf16 ? Buffer.from(this.utf16.decode(chunk, { stream: !isLast })) : chunk;
+  }
+
+  end(): Buffer {
+    return this.write(new Uint8Array(), true);
+  }
+}
 
 /** `text` is null for a line past the limit. */
-export type OnLine = (text: string | null, line: number) => void;
+type OnLine = (text: string | null, line: number) => void;
 
-/** Bytes in any chunks to numbered lines. It splits on LF alone, since U+2028 is legal inside a JSON string. */
-export class LineSplitter {
-  private decoder: InstanceType<typeof TextDecoder> | undefined;
-  private head: Uint8Array = new Uint8Array();
-  private unfinished: string | null = '';
+/** A log's bytes, in any chunks, to numbered lines of text. */
+export class LineReader {
+  private readonly transcoder = new Utf8Transcoder();
+  private readonly decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  private readonly splitter = LineSplitter.ofText(MAX_LINE_LENGTH);
   private line = 1;
 
   constructor(private readonly onLine: OnLine) {}
 
   write(bytes: Uint8Array): void {
-    if (this.decoder) {
-      this.split(this.decoder.decode(bytes, { stream: true }));
-      return;
-    }
-    this.head = Buffer.concat([this.head, bytes]);
-    if (this.head.length >= BOM_BYTES) this.begin();
+    this.split(this.decoder.decode(this.transcoder.write(bytes), { stream: true }));
   }
 
-  /** Gives out a last line that has no line feed, if it is whole by `isWhole`. More bytes may follow. */
-  settle(isWhole: (text: string) => boolean): void {
-    if (this.unfinished && isWhole(this.unfinished)) this.giveOut();
+  /** Emits a last line that has no line feed, if it is whole by `isWhole`. More bytes may follow. */
+  flush(isWhole: (text: string) => boolean): void {
+    const text = this.splitter.unfinished;
+    if (text !== '' && text.length <= MAX_LINE_LENGTH && isWhole(text)) this.emit(this.splitter.takeUnfinished());
   }
 
   /** `beforeLast` runs if the input does not end in a line feed. */
   end(beforeLast?: () => void): void {
-    this.split((this.decoder ?? this.begin()).decode());
-    if (this.unfinished === '') return;
+    this.split(this.decoder.decode(this.transcoder.end()));
+    if (this.splitter.unfinishedLength === 0) return;
     beforeLast?.();
-    this.giveOut();
-  }
-
-  private begin(): InstanceType<typeof TextDecoder> {
-    this.decoder = new TextDecoder(getBOMEncoding(this.head) ?? 'utf-8');
-    this.write(this.head);
-    this.head = new Uint8Array();
-    return this.decoder;
+    this.emit(this.splitter.takeUnfinished());
   }
 
   private split(text: string): void {
-    let start = 0;
-    for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
-      this.hold(text.slice(start, end));
-      this.giveOut();
+    for (const line of this.splitter.write(text)) {
+      this.emit(line);
       this.line += 1;
-      start = end + 1;
     }
-    this.hold(text.slice(start));
   }
 
-  private hold(text: string): void {
-    if (this.unfinished === null) return;
-    this.unfinished = this.unfinished.length + text.length > MAX_LINE_LENGTH ? null : this.unfinished + text;
-  }
-
-  private giveOut(): void {
-    const text = this.unfinished;
-    this.unfinished = '';
-    this.onLine(text?.endsWith('\r') ? text.slice(0, -1) : text, this.line);
+  private emit(text: string): void {
+    this.onLine(text.length > MAX_LINE_LENGTH ? null : text.endsWith('\r') ? text.slice(0, -1) : text, this.line);
   }
 }

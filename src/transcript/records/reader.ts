@@ -1,6 +1,6 @@
 import { type Fields, isFields } from './fields.ts';
 import { isTooDeep, isWhole, parseJson, salvage } from './json.ts';
-import { LineSplitter, MAX_LINE_LENGTH } from './lines.ts';
+import { LineReader, MAX_LINE_LENGTH } from './lines.ts';
 
 export type DamageCode =
   | 'not-json'
@@ -29,7 +29,7 @@ const ARRAY_EDGE = /^[[\],]$/;
 
 /** Bytes or lines to records. Damage is reported by line, and never stops the reading. */
 export class RecordReader {
-  private readonly lines = new LineSplitter((text, line) => this.writeLine(text, line));
+  private readonly lines = new LineReader((text, line) => this.writeLine(text, line));
   private spread: Spread | undefined;
   private isLastLine = false;
 
@@ -41,7 +41,7 @@ export class RecordReader {
 
   /** For a live file: takes a last line with no line feed if it is a whole record, and leaves it pending otherwise. */
   settle(): void {
-    this.lines.settle(isWhole);
+    this.lines.flush(isWhole);
   }
 
   end(): void {
