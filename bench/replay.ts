@@ -3,7 +3,7 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { processPath } from '../src/mux/base/processes.ts';
-import { ChatFollower } from '../src/transcript/follow/follower.ts';
+import { ChatFollower } from '../src/transcript/follow/chat-follower.ts';
 import { RECORDINGS, withFreshIds, writeLog } from './replay/long-log.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 

@@ -8,7 +8,7 @@ import { RunInfo } from '../src/mux/protocol/api/runs.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
-import { schemaOf } from '../src/transcript/records/schemas/parts.ts';
+import { schemaOf } from '../src/transcript/records/schemas/common.ts';
 import { STREAM_KINDS } from '../src/transcript/records/schemas/stream.ts';
 import { TRANSCRIPT_KINDS } from '../src/transcript/records/schemas/transcript.ts';
 

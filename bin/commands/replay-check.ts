@@ -1,8 +1,7 @@
 import { ExitCode } from '../../src/mux/base/errors.ts';
 import { checkPaths, type Progress } from '../../src/replay/check/check-paths.ts';
+import { github, junit, pretty, tap } from '../../src/replay/check/report-formats.ts';
 import type { LogError } from '../../src/replay/log-error.ts';
-import { github, junit, tap } from '../../src/replay/report/ci-formats.ts';
-import { pretty } from '../../src/replay/report/pretty.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { printJson, printLines, useColor, warn } from '../io/output.ts';
 import type { checkSpec } from '../specs/replay.ts';

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
-import { DAMAGE_MESSAGES } from '../../src/replay/damage.ts';
-import { nameOf } from '../../src/replay/log-error.ts';
+import { DAMAGE_MESSAGES, nameOf } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { rawLines } from '../../src/replay/show/raw.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';

@@ -1,8 +1,8 @@
 import { DEFAULT_WIDTH, isOpenInPrint } from '../../src/replay/show/text.ts';
 import type { ChatChange, ChatItem } from '../../src/transcript/items.ts';
+import { toAnsi, toPlain } from '../../src/transcript/render/ansi.ts';
 import type { RenderOptions } from '../../src/transcript/render/context.ts';
 import { needsGap, renderItem } from '../../src/transcript/render/item.ts';
-import { toAnsi, toPlain } from '../../src/transcript/render/output.ts';
 import { useColor } from './output.ts';
 
 /** In a log, a call that takes longer than this is shown as it starts, and again as it ends. */

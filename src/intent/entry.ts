@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { type Static, type TObject, type TUnsafe, Type } from '@sinclair/typebox';
+import { Packr } from 'msgpackr';
 import { validatorOf } from '../transcript/records/validator.ts';
-import { decode, encode, hashOf } from './encoding.ts';
 import { IntentError } from './errors.ts';
 
 export const FORMAT = 1;
@@ -135,4 +135,21 @@ function fieldsOf(bytes: Uint8Array): Record<string, unknown> {
 
 function badEntry(problem: string): IntentError {
   return new IntentError('bad-entry', `an entry ${problem}`);
+}
+
+// Plain MessagePack: with record structures, one value could not be read without those before it.
+const packr = new Packr({ useRecords: false, copyBuffers: true, structuredClone: false });
+
+export function encode(value: unknown): Uint8Array {
+  // A copy, because the packer's result is a view that would keep its whole buffer alive.
+  return new Uint8Array(packr.pack(value));
+}
+
+export function decode(bytes: Uint8Array): unknown {
+  return packr.unpack(bytes);
+}
+
+/** 128 bits of SHA-256, in hex. */
+export function hashOf(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest().toString('hex', 0, 16);
 }

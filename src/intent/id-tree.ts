@@ -1,4 +1,4 @@
-import { hashOf } from './encoding.ts';
+import { hashOf } from './entry.ts';
 
 /** The number of ids under a prefix, and their digest. */
 export type Branch = [count: number, digest: string];

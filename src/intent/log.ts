@@ -1,6 +1,5 @@
 import pLimit from 'p-limit';
-import { decode, encode } from './encoding.ts';
-import { type Draft, type Entry, isDecision, readBatch, readEntry, seal } from './entry.ts';
+import { type Draft, decode, type Entry, encode, isDecision, readBatch, readEntry, seal } from './entry.ts';
 import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';

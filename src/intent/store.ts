@@ -1,6 +1,6 @@
+import { crc32 } from 'node:zlib';
 import { Level } from 'level';
 import pLimit from 'p-limit';
-import { verified, withChecksum } from './checksum.ts';
 import { causeOf, IntentError, isPassingCause } from './errors.ts';
 import { StoreFolder } from './store-folder.ts';
 import { damagedTable } from './table-check.ts';
@@ -180,4 +180,20 @@ function explained(error: unknown, folder: StoreFolder): IntentError {
   const cause = causeOf(error).replaceAll(`${folder.path}/scratch`, 'db');
   if (!isPassingCause(cause)) return folder.damaged(cause);
   return new IntentError('store-unavailable', `cannot use the session store ${folder.path}: ${cause}`);
+}
+
+const CHECKSUM_BYTES = 4;
+
+/** LevelDB does not check its tables as it reads them, so each value ends in a CRC-32 of its key and itself. */
+function withChecksum(key: string, value: Uint8Array): Uint8Array {
+  const stored = Buffer.allocUnsafe(value.length + CHECKSUM_BYTES);
+  stored.set(value);
+  stored.writeUInt32BE(crc32(value, crc32(key)), value.length);
+  return stored;
+}
+
+function verified(key: string, stored: Uint8Array): Uint8Array {
+  const value = stored.subarray(0, -CHECKSUM_BYTES);
+  if (Buffer.compare(withChecksum(key, value), stored) !== 0) throw new Error('a record does not match its checksum');
+  return value;
 }

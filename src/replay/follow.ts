@@ -1,5 +1,5 @@
 import { changes, type Subscribe } from '../transcript/follow/changes.ts';
-import { ChatFollower } from '../transcript/follow/follower.ts';
+import { ChatFollower } from '../transcript/follow/chat-follower.ts';
 import type { ChatChange } from '../transcript/items.ts';
 import { unreadable } from './log-error.ts';
 

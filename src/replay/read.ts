@@ -2,9 +2,8 @@ import { SubagentFiles } from '../transcript/follow/subagent-files.ts';
 import type { ChatItem } from '../transcript/items.ts';
 import { ChatModel, type ChatSummary } from '../transcript/model/chat-model.ts';
 import type { Fields } from '../transcript/records/fields.ts';
-import { RecordReader } from '../transcript/records/reader.ts';
-import { type Damage, notALog } from './damage.ts';
-import { STDIN } from './log-error.ts';
+import { RecordReader } from '../transcript/records/record-reader.ts';
+import { type Damage, notALog, STDIN } from './log-error.ts';
 import { chunksOf, pathOf, type Source } from './source.ts';
 
 export interface Chat {

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { Tokenizer } from 'marked';
 import t from 'tap';
+import { toPlain } from '../../src/transcript/render/ansi.ts';
 import { loadHighlighter } from '../../src/transcript/render/highlight.ts';
 import { renderItem } from '../../src/transcript/render/item.ts';
 import { lexMarkdown } from '../../src/transcript/render/lex.ts';
-import { toPlain } from '../../src/transcript/render/output.ts';
 import { measured } from '../../src/transcript/text/cells.ts';
 import { lineWidth } from '../../src/transcript/text/spans.ts';
 import { graphemesOf } from '../../src/transcript/text/width.ts';

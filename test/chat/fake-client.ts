@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Listeners } from '../../src/mux/base/listeners.ts';
 import { ChatView } from '../../src/mux/client/views/chat/chat-view.ts';
 import { ItemList } from '../../src/mux/ui/list/item-list.ts';
-import { toPlain } from '../../src/transcript/render/output.ts';
+import { toPlain } from '../../src/transcript/render/ansi.ts';
 import { widthOf } from '../../src/transcript/text/width.ts';
 
 const realNow = performance.now.bind(performance);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { toAnsi, toPlain } from '../../src/transcript/render/ansi.ts';
 import { loadHighlighter } from '../../src/transcript/render/highlight.ts';
 import { needsGap, renderItem } from '../../src/transcript/render/item.ts';
-import { toAnsi, toPlain } from '../../src/transcript/render/output.ts';
 import { renderRequest } from '../../src/transcript/render/request.ts';
 import { lineText, lineWidth } from '../../src/transcript/text/spans.ts';
 import { CONVERSATION, call, said } from './samples.ts';

@@ -1,8 +1,7 @@
 import { cpSync } from 'node:fs';
 import fc from 'fast-check';
 import t, { type Test } from 'tap';
-import { encode } from '../../src/intent/encoding.ts';
-import { type Entry, seal } from '../../src/intent/entry.ts';
+import { type Entry, encode, seal } from '../../src/intent/entry.ts';
 import { exchange, type Replica } from '../../src/intent/exchange.ts';
 import { fold } from '../../src/intent/fold.ts';
 import { IntentLog } from '../../src/intent/log.ts';

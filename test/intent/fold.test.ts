@@ -1,8 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
-import { encode } from '../../src/intent/encoding.ts';
-import { type Entry, readEntry, seal, WRITERS } from '../../src/intent/entry.ts';
+import { type Entry, encode, readEntry, seal, WRITERS } from '../../src/intent/entry.ts';
 import { IntentError } from '../../src/intent/errors.ts';
 import { essentialEntries, fold } from '../../src/intent/fold.ts';
 import { creation, decision, history, type Kind } from './support.ts';

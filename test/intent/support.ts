@@ -1,8 +1,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { hashOf } from '../../src/intent/encoding.ts';
-import { type Draft, type Entry, seal } from '../../src/intent/entry.ts';
+import { type Draft, type Entry, hashOf, seal } from '../../src/intent/entry.ts';
 import type { Replica } from '../../src/intent/exchange.ts';
 import { fold, type SessionState, seenOf } from '../../src/intent/fold.ts';
 import type { IntentLog } from '../../src/intent/log.ts';

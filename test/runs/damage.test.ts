@@ -7,7 +7,7 @@ import { findProgram } from '../../src/mux/base/processes.ts';
 import { openCheckedLevelStore } from '../../src/mux/runs/checked-level-store.ts';
 import { Delivery } from '../../src/mux/runs/delivery.ts';
 import { newRun } from '../../src/mux/runs/outcome.ts';
-import { RunError } from '../../src/replay/runs/errors.ts';
+import { RunError } from '../../src/replay/runs/run-store.ts';
 import { contentsOf } from '../intent/support.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { scratchFolder } from '../transcript/build.ts';

@@ -9,7 +9,7 @@ import t, { type Test } from 'tap';
 import { openLevelStore } from '../../src/replay/runs/level-store.ts';
 import { openPostgresStore } from '../../src/replay/runs/postgres-store.ts';
 import type { Run } from '../../src/replay/runs/run.ts';
-import { eventsOf, READ_BYTES, type RunStore, resolveRun, type StoreOptions } from '../../src/replay/runs/store.ts';
+import { eventsOf, READ_BYTES, type RunStore, resolveRun, type StoreOptions } from '../../src/replay/runs/run-store.ts';
 import { until } from '../support/wait.ts';
 import { runWith } from './logs.ts';
 import { needsPostgres, startPostgres } from './postgres.ts';

@@ -33,7 +33,7 @@ for (const limit of ['instances', 'watches']) {
     const script = `const { ChatFollower } = await import(process.argv[1]);
       const follower = new ChatFollower(process.argv[2], { pollMs: 0, settle: false, onError: console.log });
       follower.onChange((changes) => console.log(changes.map(({ text }) => text).join()));`;
-    const module = join(import.meta.dirname, '../../src/transcript/follow/follower.ts');
+    const module = join(import.meta.dirname, '../../src/transcript/follow/chat-follower.ts');
     const node = ['node', '--import', import.meta.resolve('tsx'), '--input-type=module', '-e', script, module, log];
     const follower = box.terminal([...limited, ...node]);
     await follower.sees('Hello');

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import t from 'tap';
-import { ChatFollower, type FollowOptions } from '../../src/transcript/follow/follower.ts';
+import { ChatFollower, type FollowOptions } from '../../src/transcript/follow/chat-follower.ts';
 import { until } from '../support/wait.ts';
 import { applied, assistant, call, outline, result, scratchFolder, transcript, user } from './build.ts';
 

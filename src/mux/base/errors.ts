@@ -1,6 +1,6 @@
 import type { IntentErrorCode } from '../../intent/errors.ts';
 import type { LogError } from '../../replay/log-error.ts';
-import type { RunErrorCode } from '../../replay/runs/errors.ts';
+import type { RunErrorCode } from '../../replay/runs/run-store.ts';
 
 export const ExitCode = { ok: 0, failed: 1, usage: 2, refused: 3 } as const;
 export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];

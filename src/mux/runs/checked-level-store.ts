@@ -4,9 +4,9 @@ import { Level } from 'level';
 import { causeOf, isPassingCause } from '../../intent/errors.ts';
 import { StoreFolder } from '../../intent/store-folder.ts';
 import { damagedTable } from '../../intent/table-check.ts';
-import { RunError } from '../../replay/runs/errors.ts';
 import { openLevelStore, readHeader } from '../../replay/runs/level-store.ts';
-import type { RunStore } from '../../replay/runs/store.ts';
+import type { RunStore } from '../../replay/runs/run-store.ts';
+import { RunError } from '../../replay/runs/run-store.ts';
 
 /** A person makes this file in a damaged store to go on with whatever can still be read. */
 const SALVAGE = 'salvage';

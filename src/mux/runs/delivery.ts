@@ -1,9 +1,8 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf, isPassingCause } from '../../intent/errors.ts';
-import { RunError } from '../../replay/runs/errors.ts';
 import type { Run } from '../../replay/runs/run.ts';
-import { type RunStore, resolveRun } from '../../replay/runs/store.ts';
+import { RunError, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
 import { endsInResult, StreamTally } from '../../transcript/model/stream-tally.ts';
 import { CockpitError, hasCode, messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Run } from '../../replay/runs/run.ts';
+import { eventsOf, type RunStore } from '../../replay/runs/run-store.ts';
 import { isLive } from '../../replay/runs/state.ts';
-import { eventsOf, type RunStore } from '../../replay/runs/store.ts';
 import { watchRun } from './watch.ts';
 
 /** Six bytes: short enough to type, and a clash among a million runs is unlikely. */

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import pLimit from 'p-limit';
 import { dial, dialOrStart } from '../base/dial.ts';
 import { DISCONNECTED, hasCode } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
@@ -15,7 +16,7 @@ const SUBMIT_ATTEMPTS = 3;
 
 export class RunnerClient {
   /** Submissions go one at a time, so that they queue in order and start one runner. */
-  private lastSubmission: Promise<unknown> = Promise.resolve();
+  private readonly submissions = pLimit(1);
 
   constructor(private readonly paths: Paths) {}
 
@@ -31,9 +32,7 @@ export class RunnerClient {
   }
 
   submit(submission: Params<RunnerApi['submit']>): Promise<null> {
-    const submitted = this.lastSubmission.then(() => this.startAndSubmit(submission));
-    this.lastSubmission = submitted.catch(() => {});
-    return submitted;
+    return this.submissions(() => this.startAndSubmit(submission));
   }
 
   private async startAndSubmit(submission: Params<RunnerApi['submit']>): Promise<null> {

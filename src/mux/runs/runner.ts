@@ -1,11 +1,19 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DaemonContext } from '../base/daemon.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { Paths } from '../base/paths.ts';
+import { endProcessTree, markOf } from '../base/process-tree.ts';
 import { connectToServer } from '../protocol/connect.ts';
 import { serveApi } from '../protocol/dispatch.ts';
 import type { Handlers } from '../protocol/method.ts';
-import { RunQueue } from './queue.ts';
-import type { RunnerApi } from './runner-api.ts';
+import type { Exit } from './outcome.ts';
+import type { RunnerApi, Submission } from './runner-api.ts';
+import { Spool } from './spool.ts';
 
 const TICK_MS = 1000;
 /** It stays this long with nothing to do, so that runs in a row share one start. */
@@ -51,4 +59,136 @@ export async function startRunner({ paths, log, stopListening }: DaemonContext):
     stop,
   };
   return (socket) => void serveApi<RunnerApi>(socket, handlers, log);
+}
+
+type StopReason = NonNullable<Exit['stopped']>;
+
+/** One run, from its place in the queue until its exit is on disk. */
+class Task {
+  state: 'queued' | 'running' | 'ended' = 'queued';
+  private child: ChildProcess | undefined;
+  private stopped: StopReason | undefined;
+  private treeEnded: Promise<void> | undefined;
+  private finished: Promise<void> | undefined;
+  private unreported: Exit | undefined;
+
+  constructor(
+    readonly submission: Submission,
+    readonly spool: Spool,
+    private readonly log: Log,
+  ) {}
+
+  start(): Promise<void> {
+    this.state = 'running';
+    this.finished = this.execute()
+      .catch((error) => ({ problem: `Claude Code did not start: ${messageOf(error)}` }))
+      .then((exit) => this.end(exit));
+    return this.finished;
+  }
+
+  async stop(reason: StopReason): Promise<void> {
+    this.stopped ??= reason;
+    if (this.state === 'queued') this.end({});
+    if (this.state === 'running' && this.child?.pid) this.treeEnded ??= endProcessTree(this.child.pid);
+    await this.finished;
+  }
+
+  /** A full disk can refuse the exit, so it is offered again until it is written. */
+  reportExit(): void {
+    try {
+      if (this.unreported) this.spool.report({ exit: this.unreported });
+      this.unreported = undefined;
+    } catch (error) {
+      this.log(`cannot record the end of run ${this.spool.name}`, error);
+    }
+  }
+
+  private async execute(): Promise<Omit<Exit, 'at'>> {
+    const { command, env, job, prompt, timeoutMs } = this.submission;
+    const [program = '', ...args] = command;
+    this.spool.report({ startedAt: Date.now() });
+    const files = [this.spool.events, this.spool.errors].map((file) => openSync(file, 'a'));
+    try {
+      // In a session of its own, where what it leaves behind can still be found.
+      this.child = spawn(program, args, { cwd: job.cwd, env, detached: true, stdio: ['pipe', ...files] });
+    } finally {
+      files.forEach(closeSync);
+    }
+    const exited = once(this.child, 'exit');
+    // On standard input a prompt is never a flag, has no limit of size, and is not shown by ps.
+    this.child.stdin?.on('error', () => {}).end(prompt);
+    try {
+      if (this.child.pid) this.spool.report({ claude: markOf(this.child.pid) });
+    } catch (error) {
+      this.log(`cannot record the process of run ${job.id}`, error);
+    }
+    const timer = timeoutMs === null ? undefined : setTimeout(() => this.stop('timed-out'), timeoutMs);
+    const [code, signal] = await exited.finally(() => clearTimeout(timer));
+    await this.treeEnded;
+    return { code, signal };
+  }
+
+  private end(exit: Omit<Exit, 'at'>): void {
+    this.state = 'ended';
+    this.unreported = { ...exit, stopped: this.stopped, at: Date.now() };
+    this.reportExit();
+  }
+}
+
+/** Starts runs in the order that they came, so many at a time. */
+class RunQueue {
+  private readonly tasks = new Map<string, Task>();
+  private concurrency = 1;
+
+  constructor(
+    private readonly paths: Paths,
+    private readonly log: Log,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.tasks.size === 0;
+  }
+
+  get stores(): string[] {
+    return [...new Set([...this.tasks.values()].flatMap(({ submission }) => submission.url ?? []))];
+  }
+
+  add(submission: Submission): void {
+    const spool = new Spool(this.paths, submission.job.id);
+    if (spool.job) return;
+    spool.create(submission.job);
+    this.tasks.set(spool.name, new Task(submission, spool, this.log));
+    this.admit();
+  }
+
+  limit(concurrency: number): void {
+    this.concurrency = concurrency;
+    this.admit();
+  }
+
+  async cancel(id: string): Promise<boolean> {
+    await this.tasks.get(id)?.stop('cancelled');
+    return this.tasks.has(id);
+  }
+
+  async cancelAll(): Promise<void> {
+    await Promise.all([...this.tasks.values()].map((task) => task.stop('cancelled')));
+  }
+
+  /** Lets go of each run whose spool has gone, which means that the store has all of it. */
+  tidy(): void {
+    for (const [id, task] of this.tasks) {
+      if (task.state !== 'ended') continue;
+      if (existsSync(task.spool.folder)) task.reportExit();
+      else this.tasks.delete(id);
+    }
+  }
+
+  private admit(): void {
+    const tasks = [...this.tasks.values()];
+    const room = this.concurrency - tasks.filter(({ state }) => state === 'running').length;
+    for (const task of tasks.filter(({ state }) => state === 'queued').slice(0, Math.max(0, room))) {
+      void task.start().then(() => this.admit());
+    }
+  }
 }

@@ -1,9 +1,9 @@
 import { open } from 'node:fs/promises';
-import { PULSE_MS } from '../../replay/runs/store.ts';
+import { PULSE_MS } from '../../replay/runs/run-store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
-import { watchFolder } from '../base/file-system.ts';
 import { FileTail } from '../../transcript/follow/file-tail.ts';
 import { LineSplitter } from '../../transcript/records/lines.ts';
+import { watchFolder } from '../base/file-system.ts';
 import { isRunning } from '../base/process-tree.ts';
 import type { Exit } from './outcome.ts';
 import type { Progress, Spool } from './spool.ts';

@@ -1,4 +1,4 @@
-import { RunError } from '../../replay/runs/errors.ts';
+import { RunError } from '../../replay/runs/run-store.ts';
 
 /** Where an item stands: the event that began it, and its rank among the items which that event began. */
 export type Place = readonly [event: number, rank: number];

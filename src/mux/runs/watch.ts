@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Run } from '../../replay/runs/run.ts';
+import { PULSE_MS, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
 import { isLive } from '../../replay/runs/state.ts';
-import { PULSE_MS, type RunStore, resolveRun } from '../../replay/runs/store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 
 /** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */

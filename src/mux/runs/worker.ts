@@ -4,22 +4,25 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
-import { PULSE_MS, type RunStore } from '../../replay/runs/store.ts';
+import { PULSE_MS, type RunStore } from '../../replay/runs/run-store.ts';
 import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../base/errors.ts';
 import { isFolder } from '../base/file-system.ts';
 import { Listeners } from '../base/listeners.ts';
 import { makePrivateFolder, type Paths } from '../base/paths.ts';
 import { endProcessTree, isRunning, markOf } from '../base/process-tree.ts';
+import { paneEnvironment } from '../claude/launch/environment.ts';
+import { locateClaude } from '../claude/launch/program.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Params } from '../protocol/method.ts';
 import type { ServerContext } from '../protocol/service.ts';
-import { headlessLaunch } from './continue.ts';
 import { Delivery, isBug } from './delivery.ts';
 import { ID_BYTES } from './identify.ts';
 import { newRun } from './outcome.ts';
 import { RunnerClient } from './runner-client.ts';
 import { Spool } from './spool.ts';
 
+/** With these, Claude Code takes its prompt on standard input and prints stream-json. */
+const HEADLESS_FLAGS = ['-p', '--output-format', 'stream-json', '--verbose'];
 /** Enough to know a run by; the whole prompt is in Claude Code's own transcript. */
 const TITLE_LENGTH = 200;
 /** How long a server that stops for good waits for the store to take the last events. */
@@ -65,7 +68,8 @@ export class Worker {
     }
     const address = url && addressOf(url);
     // A tool that prints its environment would put the password among the events.
-    const launch = headlessLaunch(address ? { ...callerEnv, COCKPIT_RUN_STORE: address } : callerEnv, args);
+    const env = address ? { ...callerEnv, COCKPIT_RUN_STORE: address } : callerEnv;
+    const launch = { command: [locateClaude(env), ...HEADLESS_FLAGS, ...args], env: paneEnvironment(env) };
     const store = await this.open(url);
     const job = {
       id: randomBytes(ID_BYTES).toString('hex'),
@@ -192,7 +196,7 @@ export class Worker {
 }
 
 /** Opens each store when it is first wanted. A URL names a PostgreSQL; null is this host's LevelDB. */
-export class Stores {
+class Stores {
   // By the whole URL, so that a caller with the wrong password gets nothing from one that had the right one.
   private readonly opened = new Map<string | null, Promise<RunStore>>();
 

@@ -1,4 +1,4 @@
-import { decode, encode } from '../../intent/encoding.ts';
+import { decode, encode } from '../../intent/entry.ts';
 import type { Change, Store } from '../../intent/store.ts';
 import type { ResumeSpec } from '../claude/launch/launch.ts';
 import type { HistoryEvent } from '../protocol/api/intent.ts';

@@ -1,7 +1,6 @@
-import { type Fields, versionOf } from '../../transcript/records/fields.ts';
-import { formatOf, type LogFormat, resemblesRecord } from '../../transcript/records/format.ts';
-import { type DamageCode, RecordReader, type RecordSink } from '../../transcript/records/reader.ts';
-import { DAMAGE_MESSAGES, type Damage, notALog } from '../damage.ts';
+import { type Fields, formatOf, type LogFormat, resemblesRecord, versionOf } from '../../transcript/records/fields.ts';
+import { type DamageCode, RecordReader, type RecordSink } from '../../transcript/records/record-reader.ts';
+import { DAMAGE_MESSAGES, type Damage, notALog } from '../log-error.ts';
 import { chunksOf, pathOf, type Source } from '../source.ts';
 import { Findings } from './findings.ts';
 import { LinkCheck } from './link-check.ts';

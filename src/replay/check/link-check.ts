@@ -1,5 +1,5 @@
+import type { LogFormat } from '../../transcript/records/fields.ts';
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../transcript/records/fields.ts';
-import type { LogFormat } from '../../transcript/records/format.ts';
 import { isCall, isResult } from '../../transcript/records/tools.ts';
 import { type Findings, named } from './findings.ts';
 import { IdSet } from './id-set.ts';

@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
+import type { LogFormat } from '../../transcript/records/fields.ts';
 import { type Fields, fieldsOf, listOf } from '../../transcript/records/fields.ts';
-import type { LogFormat } from '../../transcript/records/format.ts';
-import { BLOCK_TYPES, type Kinds, Typed } from '../../transcript/records/schemas/parts.ts';
+import { BLOCK_TYPES, type Kinds, Typed } from '../../transcript/records/schemas/common.ts';
 import { STREAM_INNER_TYPES, STREAM_KINDS } from '../../transcript/records/schemas/stream.ts';
 import { TRANSCRIPT_INNER_TYPES, TRANSCRIPT_KINDS } from '../../transcript/records/schemas/transcript.ts';
 import { validatorOf } from '../../transcript/records/validator.ts';

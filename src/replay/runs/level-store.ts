@@ -4,10 +4,17 @@ import { Level } from 'level';
 import { pack, unpack } from 'msgpackr';
 import pLimit from 'p-limit';
 import { joinLines, LineSplitter } from '../../transcript/records/lines.ts';
-import { RunError } from './errors.ts';
 import type { Run } from './run.ts';
+import {
+  gapError,
+  LOST_AFTER_MS,
+  newerFormatError,
+  READ_BYTES,
+  RunError,
+  type RunStore,
+  type StoreOptions,
+} from './run-store.ts';
 import { abandoned, isLive } from './state.ts';
-import { gapError, LOST_AFTER_MS, newerFormatError, READ_BYTES, type RunStore, type StoreOptions } from './store.ts';
 
 const FORMAT = '1';
 /** Counts the writes that waited for the disk. */

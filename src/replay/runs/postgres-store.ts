@@ -1,11 +1,10 @@
+import { EventEmitter } from 'node:events';
 import pg from 'pg';
-import { RunError } from './errors.ts';
-import { CHANNEL, PostgresListener } from './postgres-listener.ts';
-import { ensureSchema } from './postgres-schema.ts';
+import { CHANNEL, CREATE, ensureSchema, READ, REMOVE, SELECT_RUNS, WRITE } from './postgres-sql.ts';
 import { addressOf } from './postgres-url.ts';
 import type { Run } from './run.ts';
+import { gapError, LOST_AFTER_MS, PULSE_MS, RunError, type RunStore, type StoreOptions } from './run-store.ts';
 import { abandoned } from './state.ts';
-import { gapError, LOST_AFTER_MS, READ_BYTES, type RunStore, type StoreOptions } from './store.ts';
 
 const CONNECT_TIMEOUT_MS = 5000;
 /** Ends the wait for a database that has vanished without closing the connection. */
@@ -14,48 +13,6 @@ const QUERY_TIMEOUT_MS = 120_000;
 const POOL_SIZE = 2;
 /** Spares the database from measuring rows far beyond what one read returns. */
 const READ_ROWS = 2000;
-
-// Silence is timed by the database's own clock, and only since it last started: an outage loses no worker.
-const SELECT_RUNS = `
-  select summary, greatest(seen_at, pg_postmaster_start_time()) < now() - $1 * interval '1 millisecond' as silent
-  from cockpit_runs`;
-
-const CREATE = `
-  with created as (
-    insert into cockpit_runs (id, created_at, summary) values ($1, $2, $3) on conflict do nothing returning id
-  )
-  select pg_notify('${CHANNEL}', id) from created`;
-
-// The events travel as one binary value, and are cut apart here; an array of bytea would travel as hex.
-// With the run's row locked, skipping what it already counts is cheaper than ON CONFLICT for each event.
-const WRITE = `
-  with stored as (
-    select number, events from cockpit_runs where id = $1 and events >= $2 for update
-  ), added as (
-    insert into cockpit_events (run, seq, line)
-    select number, $2 + n, substring($5::bytea from start for size)
-    from stored, unnest($6::integer[], $7::integer[]) with ordinality as line (start, size, n)
-    where $2 + n > events
-  ), summarised as (
-    update cockpit_runs set events = $3, summary = $4, seen_at = now() from stored where id = $1 and stored.events <= $3
-  )
-  select pg_notify('${CHANNEL}', $1) from stored`;
-
-const READ = `
-  select line from (
-    select seq, line, sum(octet_length(line)) over (order by seq) - octet_length(line) as before
-    from cockpit_events
-    where run = (select number from cockpit_runs where id = $1) and seq between $2 and $3
-  ) as measured
-  where before < ${READ_BYTES} order by seq`;
-
-const REMOVE = `
-  with removed as (
-    delete from cockpit_runs where id = $1 returning number
-  ), emptied as (
-    delete from cockpit_events where run = (select number from removed)
-  )
-  select pg_notify('${CHANNEL}', $1)`;
 
 const encode = (run: Run): Buffer => Buffer.from(JSON.stringify(run));
 
@@ -185,5 +142,46 @@ class PostgresStore implements RunStore {
       const { message, code } = error as NodeJS.ErrnoException;
       throw new RunError('run-store-unavailable', `cannot use the run store at ${this.address}: ${message || code}`);
     }
+  }
+}
+
+/** One LISTEN connection, held while anyone listens, and made again whenever it breaks. */
+class PostgresListener {
+  private readonly changes = new EventEmitter<{ change: [string] }>().setMaxListeners(0);
+  private client: pg.Client | undefined;
+  private retry: NodeJS.Timeout | undefined;
+
+  constructor(private readonly config: pg.ClientConfig) {}
+
+  add(listener: (id: string) => void): () => void {
+    this.changes.on('change', listener);
+    if (!this.client) this.connect();
+    return () => {
+      if (this.changes.off('change', listener).listenerCount('change') === 0) void this.close();
+    };
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.retry);
+    const { client } = this;
+    this.client = undefined;
+    await client?.end();
+  }
+
+  private connect(): void {
+    clearTimeout(this.retry);
+    const client = new pg.Client(this.config);
+    const broke = (): void => {
+      if (this.client !== client) return;
+      void this.close();
+      this.retry = setTimeout(() => this.connect(), PULSE_MS).unref();
+    };
+    this.client = client;
+    client.on('error', broke);
+    client.on('notification', ({ payload = '' }) => this.changes.emit('change', payload));
+    client
+      .connect()
+      .then(() => client.query(`listen ${CHANNEL}`))
+      .catch(broke);
   }
 }

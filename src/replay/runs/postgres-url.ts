@@ -1,4 +1,4 @@
-import { RunError } from './errors.ts';
+import { RunError } from './run-store.ts';
 
 const SCHEME = /^postgres(?:ql)?:\/\//i;
 /** Greedy, as a password may hold an `@`. */

@@ -1,9 +1,9 @@
 import { TOO_LONG } from '../../transcript/follow/raw-tail.ts';
-import { formatOf, resemblesRecord } from '../../transcript/records/format.ts';
+import { formatOf, resemblesRecord } from '../../transcript/records/fields.ts';
 import { LineReader } from '../../transcript/records/lines.ts';
-import { RecordReader } from '../../transcript/records/reader.ts';
+import { RecordReader } from '../../transcript/records/record-reader.ts';
 import { escapeControls } from '../../transcript/text/printable.ts';
-import { type Damage, notALog } from '../damage.ts';
+import { type Damage, notALog } from '../log-error.ts';
 import { chunksOf, pathOf, type Source } from '../source.ts';
 
 /** Every line of a log that is not blank. None is given until a record shows that it is a log. */

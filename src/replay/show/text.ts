@@ -1,6 +1,6 @@
 import type { ChatItem } from '../../transcript/items.ts';
+import { toAnsi, toPlain } from '../../transcript/render/ansi.ts';
 import { isOpenByDefault, needsGap, renderItem } from '../../transcript/render/item.ts';
-import { toAnsi, toPlain } from '../../transcript/render/output.ts';
 
 export interface TextOptions {
   /** Default: 100. */

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ToolResult } from '../items.ts';
+import type { ToolItem, ToolResult } from '../items.ts';
 import { type Fields, fieldsOf, stringOf } from '../records/fields.ts';
 import { detailsOf, isDelegation, resultOf, subjectOf } from '../records/tools.ts';
-import type { TaskEnd } from '../records/user-slot.ts';
+import type { TaskEnd } from '../records/user-content.ts';
 import { printable, printableLine } from '../text/printable.ts';
 import { RecentMap } from './recent-map.ts';
-import { TaskList } from './task-list.ts';
 import type { Card, Timeline } from './timeline.ts';
 
 export interface PendingCall {
@@ -148,5 +147,30 @@ export class Calls {
     const outcome = denied ? { ...result, denied } : result;
     if (isDeepStrictEqual(outcome, body.result)) this.timeline.mention(card);
     else this.timeline.update(card, { ...body, result: outcome, ...(tasks && { tasks }) });
+  }
+}
+
+type Task = NonNullable<ToolItem['tasks']>[number];
+
+/** Each call carries the whole list, so a list without bound would cost its length squared. */
+const MAX_TASKS = 200;
+
+/** The checklist that TaskCreate and TaskUpdate build up, one call at a time. */
+class TaskList {
+  private readonly tasks = new Map<string, Task>();
+
+  /** The list after a call that succeeded, if it is one that changes the list. */
+  after(name: string, input: Fields, details: Fields): Task[] | undefined {
+    if (name !== 'TaskCreate' && name !== 'TaskUpdate') return undefined;
+    const id = stringOf(input.taskId) ?? stringOf(fieldsOf(details.task).id);
+    if (!id) return undefined;
+    const before = name === 'TaskUpdate' ? this.tasks.get(id) : undefined;
+    const text = printableLine(stringOf(input.subject) ?? before?.text ?? `Task ${id}`);
+    const status = printableLine(stringOf(input.status) ?? before?.status ?? 'pending');
+    if (status === 'deleted') this.tasks.delete(id);
+    else this.tasks.set(id, { text, status });
+    const [oldest = id] = this.tasks.keys();
+    if (this.tasks.size > MAX_TASKS) this.tasks.delete(oldest);
+    return [...this.tasks.values()];
   }
 }

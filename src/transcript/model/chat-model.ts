@@ -1,7 +1,6 @@
 import type { ChatChange, ChatItem } from '../items.ts';
-import { type Fields, stringOf, versionOf } from '../records/fields.ts';
-import { formatOf, type LogFormat, resemblesRecord } from '../records/format.ts';
-import { RecordReader } from '../records/reader.ts';
+import { type Fields, formatOf, type LogFormat, resemblesRecord, stringOf, versionOf } from '../records/fields.ts';
+import { RecordReader } from '../records/record-reader.ts';
 import { printableLine } from '../text/printable.ts';
 import type { PendingCall } from './calls.ts';
 import { Conversation } from './conversation.ts';

@@ -1,6 +1,6 @@
 import { blocksOf, type Fields, fieldsOf, isFields, stringOf } from '../records/fields.ts';
 import { isCall, isResult } from '../records/tools.ts';
-import type { Utterance } from '../records/user-slot.ts';
+import type { Utterance } from '../records/user-content.ts';
 import { printable } from '../text/printable.ts';
 import { Calls } from './calls.ts';
 import { type Card, Timeline } from './timeline.ts';

@@ -1,5 +1,5 @@
 import { type Fields, stringOf, timeOf } from '../records/fields.ts';
-import { utterancesOf } from '../records/user-slot.ts';
+import { utterancesOf } from '../records/user-content.ts';
 import type { Conversation } from './conversation.ts';
 import type { Card } from './timeline.ts';
 

@@ -1,5 +1,5 @@
 import { type Fields, stringOf, timeOf } from '../records/fields.ts';
-import { type Utterance, utterancesOf } from '../records/user-slot.ts';
+import { type Utterance, utterancesOf } from '../records/user-content.ts';
 
 /** What became of something that was submitted to Claude Code. */
 export interface Receipt {

@@ -1,5 +1,5 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf, timeOf } from '../records/fields.ts';
-import type { Utterance } from '../records/user-slot.ts';
+import type { Utterance } from '../records/user-content.ts';
 import { printableLine } from '../text/printable.ts';
 
 export interface LastTurn {

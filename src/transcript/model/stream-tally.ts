@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, stringOf } from '../records/fields.ts';
-import { RecordReader } from '../records/reader.ts';
+import { RecordReader } from '../records/record-reader.ts';
 import type { ChatSummary } from './chat-model.ts';
 import { Conversation } from './conversation.ts';
 import { StreamReader } from './stream-reader.ts';

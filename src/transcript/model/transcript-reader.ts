@@ -1,6 +1,6 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf } from '../records/fields.ts';
 import { isResult } from '../records/tools.ts';
-import { type Utterance, utterancesOf } from '../records/user-slot.ts';
+import { type Utterance, utterancesOf } from '../records/user-content.ts';
 import type { Conversation } from './conversation.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Receipts } from './receipts.ts';

@@ -1,5 +1,4 @@
-import { type Fields, isFields } from './fields.ts';
-import { formatOf } from './format.ts';
+import { type Fields, formatOf, isFields } from './fields.ts';
 
 /** Real records nest about 20 deep; encoders that recurse overflow the stack at a few thousand. */
 export const MAX_DEPTH = 500;

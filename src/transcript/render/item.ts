@@ -17,7 +17,7 @@ import {
 import { MAX_DEPTH, MAX_LINES, MAX_NESTED_ITEMS, omitted } from './limits.ts';
 import { markdown } from './markdown.ts';
 import { errorText, headline } from './tools/headline.ts';
-import { lookOf } from './tools/looks.ts';
+import { lookOf } from './tools/renderers.ts';
 import { counted, countLines, formatCost, formatDuration, gist } from './words.ts';
 
 /** Every item's sign stands in a margin of this many cells. */

@@ -6,7 +6,7 @@ import { markdown } from './markdown.ts';
 import { BOLD } from './theme.ts';
 import { textIn } from './tools/call.ts';
 import { relativePath } from './tools/files.ts';
-import { inputRows, lookOf } from './tools/looks.ts';
+import { inputRows, lookOf } from './tools/renderers.ts';
 import { gist } from './words.ts';
 
 /** Fields that a tool's own look draws in full. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { ChatFollower } from '../../../transcript/follow/follower.ts';
+import { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
 import type { ChatSummary, LiveFacts } from '../../../transcript/model/chat-model.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Log } from '../../base/log.ts';

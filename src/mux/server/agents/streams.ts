@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { changes, type Subscribe } from '../../../transcript/follow/changes.ts';
-import type { ChatFollower } from '../../../transcript/follow/follower.ts';
+import type { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { Listeners } from '../../base/listeners.ts';

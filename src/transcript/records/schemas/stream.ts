@@ -14,7 +14,7 @@ import {
   Usage,
   UserMessage,
   unread,
-} from './parts.ts';
+} from './common.ts';
 
 const event = { session_id: Text, uuid: Maybe(Text) };
 const spoken = { ...event, parent_tool_use_id: Maybe(TextOrNull) };

@@ -12,7 +12,7 @@ import {
   Typed,
   UserMessage,
   unread,
-} from './parts.ts';
+} from './common.ts';
 
 /** What every record of the conversation's tree has. */
 const node = {

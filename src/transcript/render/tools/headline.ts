@@ -5,7 +5,7 @@ import { lineText, lineWidth, span, truncateLine } from '../../text/spans.ts';
 import type { Context } from '../context.ts';
 import { BOLD } from '../theme.ts';
 import { gist } from '../words.ts';
-import { lookOf } from './looks.ts';
+import { lookOf } from './renderers.ts';
 
 /** The wrapper that Claude Code puts around a call's error is for the model. */
 export function errorText(text: string): string {

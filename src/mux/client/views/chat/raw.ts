@@ -3,7 +3,7 @@ import { codeBlock, revealed } from '../../../../transcript/render/blocks.ts';
 import { contextOf, hangRows, type RenderOptions, type Row, rowsOf } from '../../../../transcript/render/context.ts';
 import { BOLD } from '../../../../transcript/render/theme.ts';
 import { fieldOf, textIn } from '../../../../transcript/render/tools/call.ts';
-import { asJson } from '../../../../transcript/render/tools/looks.ts';
+import { asJson } from '../../../../transcript/render/tools/renderers.ts';
 import { gist } from '../../../../transcript/render/words.ts';
 import { span, truncateLine } from '../../../../transcript/text/spans.ts';
 import { breakCode } from '../../../../transcript/text/wrap.ts';

@@ -1,6 +1,6 @@
 import { renderMarkdown, renderRequest, renderVerbatim } from '../../../../../transcript/render/request.ts';
 import { textIn } from '../../../../../transcript/render/tools/call.ts';
-import { lookOf } from '../../../../../transcript/render/tools/looks.ts';
+import { lookOf } from '../../../../../transcript/render/tools/renderers.ts';
 import { wrapText } from '../../../../../transcript/text/wrap.ts';
 import type { Answer, Dialog } from '../../../../protocol/api/agents.ts';
 import { TextField } from '../../../../ui/text-field/text-field.ts';

@@ -1,8 +1,8 @@
-import { RunError } from '../../replay/runs/errors.ts';
 import type { Run } from '../../replay/runs/run.ts';
-import { eventsOf, READ_BYTES, type RunStore } from '../../replay/runs/store.ts';
+import { eventsOf, READ_BYTES, RunError, type RunStore } from '../../replay/runs/run-store.ts';
 import type { ChatChange, ChatItem } from '../../transcript/items.ts';
 import { ChatModel } from '../../transcript/model/chat-model.ts';
+import { withCursor } from '../../transcript/model/cursor.ts';
 import type { Touched } from '../../transcript/model/timeline.ts';
 import {
   type Cursor,
@@ -17,6 +17,8 @@ import {
 
 /** The id of the divider that cockpit adds to a run whose own events do not say how it ended. */
 const ENDING = 'ending';
+/** An item is sent whole, and must fit in a frame. */
+const MAX_ITEM_BYTES = 24 * 1024 * 1024;
 
 interface Entry {
   touched: Touched;
@@ -154,14 +156,11 @@ function dividerOf({ state, ending, durationMs, costUsd }: Run): ChatItem {
   };
 }
 
-/** A card is sent whole, and must fit in a frame. */
-const MAX_CARD_BYTES = 24 * 1024 * 1024;
-
 /** An item as a reader gets it. `bytes` is the size of the events that went into it. */
-export function outgoing(item: ChatItem, bytes: number, cursor: string): ChatItem {
+function outgoing(item: ChatItem, bytes: number, cursor: string): ChatItem {
   const stamped = withCursor(item, cursor);
-  if (bytes <= MAX_CARD_BYTES / 2 || stamped.kind !== 'tool' || !stamped.items) return stamped;
-  let room = MAX_CARD_BYTES;
+  if (bytes <= MAX_ITEM_BYTES / 2 || stamped.kind !== 'tool' || !stamped.items) return stamped;
+  let room = MAX_ITEM_BYTES;
   const lastLeftOut = stamped.items.findLastIndex((nested) => {
     room -= Buffer.byteLength(JSON.stringify(nested));
     return room < 0;
@@ -172,13 +171,7 @@ export function outgoing(item: ChatItem, bytes: number, cursor: string): ChatIte
   return { ...stamped, items: [marker, ...stamped.items.slice(lastLeftOut + 1)] };
 }
 
-/** A subagent's items come and go with their card, so they share its cursor. */
-function withCursor(item: ChatItem, cursor: string): ChatItem {
-  if (item.kind !== 'tool' || !item.items) return { ...item, cursor };
-  return { ...item, cursor, items: item.items.map((nested) => withCursor(nested, cursor)) };
-}
-
-export function* inBatches(changes: Iterable<[ChatChange, number]>): Generator<ChatChange[]> {
+function* inBatches(changes: Iterable<[ChatChange, number]>): Generator<ChatChange[]> {
   let batch: ChatChange[] = [];
   let total = 0;
   for (const [change, bytes] of changes) {

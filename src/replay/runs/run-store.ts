@@ -1,5 +1,17 @@
-import { RunError } from './errors.ts';
 import type { Run } from './run.ts';
+
+export type RunErrorCode =
+  'bad-run-store' | 'run-store-unavailable' | 'run-store-damaged' | 'unknown-run' | 'ambiguous-run' | 'bad-cursor';
+
+/** A stable code, and a one-line cause that never holds a password. */
+export class RunError extends Error {
+  constructor(
+    readonly code: RunErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 /** A worker vouches for its runs this often, and followers look this often without being told to. */
 export const PULSE_MS = 2000;

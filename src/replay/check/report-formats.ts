@@ -1,0 +1,142 @@
+import { toAnsi } from '../../transcript/render/ansi.ts';
+import { BOLD, themeFor } from '../../transcript/render/theme.ts';
+import { counted } from '../../transcript/render/words.ts';
+import type { Line } from '../../transcript/text/line.ts';
+import { printableLine } from '../../transcript/text/printable.ts';
+import type { CheckReport, Drift, FileReport, Problem } from './report.ts';
+
+const { good, bad, warning, muted } = themeFor(undefined);
+/** Of one code in one file; the other formats list more. */
+const MAX_SHOWN = 10;
+
+export function pretty(report: CheckReport, color: boolean): string[] {
+  const failsByWarnings = !report.ok && report.files.every(({ errors }) => errors === 0);
+  const totals = `${report.ok ? '✓' : '✗'} ${totalsLine(report)}${failsByWarnings ? ' (strict)' : ''}`;
+  const lines: Line[] = [
+    ...report.files.flatMap(fileLines),
+    ...driftLines(report),
+    [],
+    [{ text: totals, style: { ...(report.ok ? good : bad), ...BOLD } }],
+  ];
+  return lines.map((line) => (color ? toAnsi(line) : line.map(({ text }) => text).join('')));
+}
+
+function fileLines(file: FileReport): Line[] {
+  const sign = !file.ok
+    ? { text: '✗', style: bad }
+    : file.warnings
+      ? { text: '!', style: warning }
+      : { text: '✓', style: good };
+  const facts = file.format === 'unknown' ? '' : `  ${file.format}, ${counted(file.records, 'record')}`;
+  const lines: Line[] = [[sign, { text: ` ${shownPath(file)}` }, { text: facts, style: muted }]];
+  const shown = new Map<string, number>();
+  for (const { line, severity, code, message } of file.problems) {
+    const count = shown.get(code) ?? 0;
+    shown.set(code, count + 1);
+    if (count >= MAX_SHOWN) continue;
+    lines.push([
+      { text: `  ${shownPath(file)}:${line}: `, style: muted },
+      { text: severity, style: severity === 'error' ? bad : warning },
+      { text: `: ${message} ` },
+      { text: `[${code}]`, style: muted },
+    ]);
+  }
+  const more = file.errors + file.warnings - (lines.length - 1);
+  return more > 0
+    ? [...lines, [{ text: `  … and ${counted(more, 'more problem')} of these kinds`, style: muted }]]
+    : lines;
+}
+
+function driftLines({ drift }: CheckReport): Line[] {
+  return drift.flatMap((entry, index): Line[] => {
+    const release = entry.version === 'unknown' ? 'an unknown version' : `Claude Code ${entry.version}`;
+    const heading =
+      drift[index - 1]?.version === entry.version ? [] : [[], [{ text: `Drift in ${release}`, style: BOLD }]];
+    return [...heading, [{ text: `  ${driftPhrase(entry)}` }]];
+  });
+}
+
+function closingLines(report: CheckReport): string[] {
+  const drift = report.drift.map((entry) => `Drift in Claude Code ${entry.version}: ${driftPhrase(entry)}`);
+  return [...drift, totalsLine(report)];
+}
+
+/** One test for each file. JSON strings are YAML, so no message can leave its block. */
+export function tap(report: CheckReport): string[] {
+  const tests = report.files.flatMap((file, index) => {
+    const name = shownPath(file)
+      .replace(/[\\#]/g, '\\$&')
+      .replace(/\{\s*$/, '$&.');
+    const problems = file.problems.flatMap(({ line, severity, code, message }) => [
+      `    - line: ${line}`,
+      `      severity: ${severity}`,
+      `      code: ${code}`,
+      `      message: ${JSON.stringify(message)}`,
+    ]);
+    const details = problems.length > 0 ? ['  ---', '  problems:', ...problems, '  ...'] : [];
+    return [`${file.ok ? 'ok' : 'not ok'} ${index + 1} - ${name}`, ...details];
+  });
+  return ['TAP version 13', `1..${report.files.length}`, ...tests, ...closingLines(report).map((line) => `# ${line}`)];
+}
+
+function xml(text: string): string {
+  return text.replace(/[\ufffe\uffff]/g, '\ufffd').replace(/[<>&"']/g, (char) => `&#${char.charCodeAt(0)};`);
+}
+
+function testCase(file: FileReport): string {
+  const opening = `    <testcase classname="${file.format}" name="${xml(shownPath(file))}" file="${xml(shownPath(file))}"`;
+  const worst = file.problems.find(({ severity }) => severity === 'error') ?? file.problems[0];
+  if (!worst) return `${opening}/>`;
+  const body = xml(file.problems.map((problem) => problemLine(file, problem)).join('\n'));
+  const inside = file.ok
+    ? `<system-out>${body}</system-out>`
+    : `<failure type="${worst.code}" message="${xml(`line ${worst.line}: ${worst.message}`)}">${body}</failure>`;
+  return `${opening}>\n      ${inside}\n    </testcase>`;
+}
+
+export function junit(report: CheckReport): string[] {
+  const counts = `tests="${report.files.length}" failures="${report.files.filter(({ ok }) => !ok).length}" errors="0"`;
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${counts}>`,
+    `  <testsuite name="cockpit replay check" ${counts}>`,
+    ...report.files.map(testCase),
+    `    <system-out>${xml(closingLines(report).join('\n'))}</system-out>`,
+    '  </testsuite>',
+    '</testsuites>',
+  ];
+}
+
+function percentEscaped(text: string, special: RegExp): string {
+  return text.replace(special, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** Workflow commands, which GitHub Actions shows as annotations. Every line is one, so no text can start another. */
+export function github(report: CheckReport): string[] {
+  const annotations = report.files.flatMap((file) =>
+    file.problems.map(({ line, severity, code, message }) => {
+      const path = percentEscaped(shownPath(file), /[%:,]/g);
+      return `::${severity} file=${path},line=${line},title=${code}::${percentEscaped(message, /%/g)}`;
+    }),
+  );
+  return [...annotations, ...closingLines(report).map((line) => `::notice::${percentEscaped(line, /%/g)}`)];
+}
+
+/** A file's name may hold anything. */
+function shownPath({ path }: FileReport): string {
+  return printableLine(path);
+}
+
+function problemLine(file: FileReport, { line, severity, code, message }: Problem): string {
+  return `${shownPath(file)}:${line}: ${severity}: ${message} [${code}]`;
+}
+
+function driftPhrase({ code, name, count }: Drift): string {
+  return `${code.replace('-', ' ')} ${name} (${counted(count, 'time')})`;
+}
+
+function totalsLine({ files }: CheckReport): string {
+  const sum = (key: 'records' | 'errors' | 'warnings'): number => files.reduce((total, file) => total + file[key], 0);
+  const checked = `${counted(files.length, 'file')}, ${counted(sum('records'), 'record')}`;
+  return `${checked}: ${counted(sum('errors'), 'error')}, ${counted(sum('warnings'), 'warning')}`;
+}
