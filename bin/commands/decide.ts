@@ -1,5 +1,5 @@
 import { CockpitError, ExitCode } from '../../src/mux/base/errors.ts';
-import type { Action, Challenge } from '../../src/mux/protocol/api/intent.ts';
+import type { Challenge, DecisionAction } from '../../src/mux/protocol/api/intent.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { questionFor, reportOf } from '../../src/mux/protocol/decisions.ts';
 import { situationOf } from '../../src/mux/ui/status.ts';
@@ -9,11 +9,11 @@ import { withServer } from '../io/connect.ts';
 import { print, warn } from '../io/output.ts';
 import type { Run } from '../specs/spec.ts';
 
-export function commandFor(action: Action): { run: Run<{ names: string[]; host: string | undefined }> } {
+export function commandFor(action: DecisionAction): { run: Run<{ names: string[]; host: string | undefined }> } {
   return { run: ({ names, host }) => withServer({ host }, (server) => decide(server, action, names)) };
 }
 
-export async function decide(server: Connection, action: Action, refs: string[]): Promise<ExitCode> {
+export async function decide(server: Connection, action: DecisionAction, refs: string[]): Promise<ExitCode> {
   const challenge = await server.call('intent.challenge', { action, sessions: refs });
   const { token } = challenge;
   const answer = token === null ? null : await confirm(action, challenge);
@@ -26,7 +26,7 @@ export async function decide(server: Connection, action: Action, refs: string[])
   return outcomes.some(({ problem }) => problem !== null) ? ExitCode.failed : ExitCode.ok;
 }
 
-async function confirm(action: Action, { sessions, mustType }: Challenge): Promise<string> {
+async function confirm(action: DecisionAction, { sessions, mustType }: Challenge): Promise<string> {
   for (const session of sessions) tell(`${printableLine(situationOf(session))}\n`);
   const demand = mustType === null ? '[y/N]' : `That is many closes in one minute, so type ${mustType} to go on:`;
   const answer = await ask(`${questionFor(action, sessions)} ${demand}`);

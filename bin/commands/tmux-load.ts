@@ -2,5 +2,5 @@ import { loadPlugin } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
 
 export async function run(): Promise<void> {
-  await loadPlugin(Tmux.around(process.env));
+  await loadPlugin(Tmux.fromEnvironment(process.env));
 }

@@ -2,7 +2,7 @@ import { CockpitError } from '../../src/mux/base/errors.ts';
 import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
 import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts';
-import { actFor, ownCommand } from '../../src/mux/tmux/plugin.ts';
+import { ownCommand, withTmux } from '../../src/mux/tmux/plugin.ts';
 import { statusMark } from '../../src/mux/ui/status.ts';
 import { themeFor } from '../../src/transcript/render/theme.ts';
 import type { Args } from '../specs/spec.ts';
@@ -15,7 +15,7 @@ const FRAME_ROWS = 4;
 const MAX_FOLDER_WIDTH = 30;
 
 export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void> {
-  return actFor(client, async (tmux) => {
+  return withTmux(client, async (tmux) => {
     const found = await claudePanes(tmux);
     if (found.length === 0) throw new CockpitError('no-claude', 'no pane is running Claude Code');
     const target = client ? ['-c', client] : [];

@@ -8,7 +8,7 @@ import type { tmuxStatusSpec } from '../specs/tmux.ts';
 const COUNTED = ['waiting', 'working'] as const;
 
 export async function run({ json }: Args<typeof tmuxStatusSpec>): Promise<void> {
-  const found = await claudePanes(Tmux.around(process.env));
+  const found = await claudePanes(Tmux.fromEnvironment(process.env));
   const count = (status: string): number => found.filter(({ claude }) => claude.file.status === status).length;
   if (json) return printJson({ waiting: count('waiting'), working: count('working'), idle: count('idle') });
   const parts = COUNTED.filter(count).map((status) => `${glyphOf(status)} ${count(status)} ${status}`);

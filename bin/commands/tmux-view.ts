@@ -1,5 +1,5 @@
 import { messageOf } from '../../src/mux/base/errors.ts';
-import { idOf } from '../../src/mux/tmux/address.ts';
+import { tmuxIdOf } from '../../src/mux/tmux/address.ts';
 import { claudeOfPane } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
 import type { Args } from '../specs/spec.ts';
@@ -7,16 +7,16 @@ import type { tmuxViewSpec } from '../specs/tmux.ts';
 import { attachObserved } from './attach.ts';
 
 export async function run({ pane }: Args<typeof tmuxViewSpec>): Promise<void> {
-  const tmux = Tmux.around(process.env);
+  const tmux = Tmux.fromEnvironment(process.env);
   try {
     const { pid } = await claudeOfPane(tmux, pane);
-    const id = idOf({ socket: tmux.socket, pane, pid });
+    const id = tmuxIdOf({ socket: tmux.socket, pane, pid });
     const showTerminal = (): void =>
       void tmux.run(['select-window', '-t', pane], ['select-pane', '-t', pane]).catch(() => {});
     await attachObserved({ id }, { showTerminal });
   } catch (error) {
     // The pane goes with this process, and takes its standard error along.
-    await tmux.say(`cockpit: ${messageOf(error)}`).catch(() => {});
+    await tmux.displayMessage(`cockpit: ${messageOf(error)}`).catch(() => {});
     throw error;
   }
 }

@@ -23,7 +23,7 @@ t.test('a reader that is given the end first ends with the whole chat, whatever 
         const open = backlog;
         backlog ??= new Backlog(ONE_ITEM_A_PAGE);
         const changes = open
-          ? backlog.sift(model.changesAfter(cursors.server))
+          ? backlog.filter(model.changesAfter(cursors.server))
           : items[0]
             ? backlog.resume(model.items(), items[0].id, model.changesAfter(cursors.reader))
             : backlog.start(model.items());

@@ -4,7 +4,7 @@ import t from 'tap';
 import { answerFrom, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
 import { checkPermissions } from '../../src/mux/doctor/claude-settings.ts';
 import type { Dialog } from '../../src/mux/protocol/api/agents.ts';
-import { isCommand } from '../../src/mux/server/consent/rules.ts';
+import { isGuardedCommand } from '../../src/mux/server/consent/rules.ts';
 
 t.test('one slip from a label is noticed, and nothing else', async (t) => {
   const options = ['SQLite', 'Card'].map((label) => ({ label, description: '' }));
@@ -16,8 +16,8 @@ t.test('one slip from a label is noticed, and nothing else', async (t) => {
 });
 
 t.test('a command is told from a message', async (t) => {
-  for (const text of ['!ls', '/add-dir /', '/permissions']) t.ok(isCommand(text), text);
-  for (const text of ['Done!', '/compact', '/clear', '/etc/hosts is wrong']) t.notOk(isCommand(text), text);
+  for (const text of ['!ls', '/add-dir /', '/permissions']) t.ok(isGuardedCommand(text), text);
+  for (const text of ['Done!', '/compact', '/clear', '/etc/hosts is wrong']) t.notOk(isGuardedCommand(text), text);
 });
 
 t.test('doctor warns of a rule that allows everything', async (t) => {

@@ -4,7 +4,7 @@ import { Duplex, PassThrough } from 'node:stream';
 import t from 'tap';
 import { feedEvents, Keeper } from '../../src/mux/keeper/keeper.ts';
 import { FairShare } from '../../src/mux/keeper/output-throttle.ts';
-import { Peer, StreamOutlet } from '../../src/mux/protocol/peer.ts';
+import { Peer, WindowedWriter } from '../../src/mux/protocol/peer.ts';
 import { applyDiff } from '../../src/mux/screen/diff.ts';
 import { EMPTY_SCREEN, screenText } from '../../src/mux/screen/screen.ts';
 import { bytesOf, KNOWN_KINDS } from '../screen/costly-output.ts';
@@ -102,7 +102,7 @@ t.test('busy panes get equal shares, and one alone never rests', async (t) => {
 
 t.test('for a reader that is behind, only the latest of a kind waits, and in order', async (t) => {
   const sent = [];
-  const outlet = new StreamOutlet((event) => sent.push(event) && 1_000_000);
+  const outlet = new WindowedWriter((event) => sent.push(event) && 1_000_000);
   let announce;
   void feedEvents((listener) => {
     announce = listener;

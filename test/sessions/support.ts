@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { processEntry } from '../../src/mux/base/process-table.ts';
-import type { Action } from '../../src/mux/protocol/api/intent.ts';
+import type { DecisionAction } from '../../src/mux/protocol/api/intent.ts';
 import { type Connection, dialServer, greet, helloFrom } from '../../src/mux/protocol/connect.ts';
 import { stopServer } from '../../src/mux/protocol/stop-server.ts';
 import type { ClaudeSandbox } from '../support/claude.ts';
@@ -16,7 +16,7 @@ export async function person(box: Sandbox, device = 'desk'): Promise<Connection>
 }
 
 /** Decides as a person who types whatever is asked for. */
-export async function decide(server: Connection, action: Action, ...sessions: string[]) {
+export async function decide(server: Connection, action: DecisionAction, ...sessions: string[]) {
   const { token, mustType } = await server.call('intent.challenge', { action, sessions });
   return server.call('intent.decide', { action, sessions, token, answer: mustType ?? 'y' });
 }

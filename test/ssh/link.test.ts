@@ -7,7 +7,7 @@ import { PROTOCOL } from '../../src/mux/protocol/frames.ts';
 import { openLink } from '../../src/mux/protocol/link.ts';
 import { aborted, type StreamWriter } from '../../src/mux/protocol/method.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
-import { retryDelay } from '../../src/mux/protocol/redial.ts';
+import { retryDelay } from '../../src/mux/protocol/reconnector.ts';
 import { until } from '../support/wait.ts';
 
 /** A server that records what it is asked, and that can be taken away. */

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Level } from 'level';
 import { lockFolder } from './daemon-process.ts';
-import { type Daemon, dial, LAST_WORDS, START_TIMEOUT_MS, socketPath } from './dial.ts';
+import { type Daemon, dial, FAILURE_PREFIX, START_TIMEOUT_MS, socketPath } from './dial.ts';
 import { hasCode, messageOf } from './errors.ts';
 import { watchFolder } from './file-system.ts';
 import { type Log, openLog } from './log.ts';
@@ -41,7 +41,7 @@ export async function runDaemon(
   process.title = DAEMON_TITLE + daemon;
   const paths = pathsFor();
   const log = openLog(paths, daemon);
-  const listener = new Listener(paths, daemon, log);
+  const listener = new SocketListener(paths, daemon, log);
   // Only whoever starts it reads this, and only until it listens.
   process.stderr.on('error', () => {});
   process.on('SIGHUP', () => {});
@@ -70,7 +70,7 @@ export async function runDaemon(
 }
 
 function giveUp(cause: string): never {
-  process.stderr.write(`${LAST_WORDS}${cause}\n`);
+  process.stderr.write(`${FAILURE_PREFIX}${cause}\n`);
   process.exit(1);
 }
 
@@ -103,7 +103,7 @@ async function takeLock(paths: Paths, daemon: Daemon): Promise<Level | null> {
 }
 
 /** Listens on the daemon's socket, and puts it back if it is deleted. */
-class Listener {
+class SocketListener {
   private server: Server | undefined;
   private stopWatching: (() => void) | undefined;
   private timer: NodeJS.Timeout | undefined;

@@ -63,20 +63,20 @@ export async function dialOrStart(
 }
 
 /** Starts the line on which a daemon tells its starter why it is giving up. Its log may be on a disk that is full. */
-export const LAST_WORDS = 'cockpit: ';
+export const FAILURE_PREFIX = 'cockpit: ';
 
 /** Resolves once a daemon's process has ended: to the cause, or to null if it only stepped down or was killed. */
 async function failureOf(child: ChildProcess): Promise<string | null> {
-  const said = child.stderr ? text(child.stderr).catch(() => '') : '';
+  const stderr = child.stderr ? text(child.stderr).catch(() => '') : '';
   const error = await new Promise((resolve) => child.on('error', resolve).on('exit', () => resolve(null)));
   if (error) return causeOf(error);
   const { exitCode, signalCode } = child;
   if (exitCode === 0 || signalCode === 'SIGKILL' || signalCode === 'SIGTERM') return null;
 
   // Without last words, it is Node's own report of a crash.
-  const line = new RegExp(`^(?:${LAST_WORDS}|\\w*Error\\b.*?: |FATAL ERROR: )(.+)`, 'm').exec(await said)?.[1];
+  const line = new RegExp(`^(?:${FAILURE_PREFIX}|\\w*Error\\b.*?: |FATAL ERROR: )(.+)`, 'm').exec(await stderr)?.[1];
   const ending = signalCode ? `it was ended by ${signalCode}` : `it exited with code ${exitCode}`;
-  return withRemedy(line ?? (await said).trim().split('\n')[0] ?? '') || ending;
+  return withRemedy(line ?? (await stderr).trim().split('\n')[0] ?? '') || ending;
 }
 
 function causeOf(error: unknown): string {

@@ -22,7 +22,7 @@ interface System {
   commandLine(pid: number): string;
 }
 
-type Run = (program: string, args: string[], env: Record<string, string>) => string;
+type RunProgram = (program: string, args: string[], env: Record<string, string>) => string;
 
 const linux: System = {
   table: () => readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && processEntry(Number(name))) || []),
@@ -43,7 +43,7 @@ const linux: System = {
 /** Claude Code records a process's start as `ps` prints it in UTC, and the two are compared as text. */
 const TOOL_ENVIRONMENT = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
 
-export function macOS(run: Run): System {
+export function macOS(run: RunProgram): System {
   const output = (program: string, ...args: string[]): string => run(program, args, TOOL_ENVIRONMENT).trimEnd();
   const list = (...selection: string[]): ProcessEntry[] =>
     entriesIn(output('ps', ...selection, '-c', '-o', 'pid=,ppid=,pgid=,state=,lstart=,comm='));
@@ -69,15 +69,15 @@ function entriesIn(lines: string): ProcessEntry[] {
   );
 }
 
-const run: Run = (program, args, env) =>
+const run: RunProgram = (program, args, env) =>
   execFileSync(program, args, { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'ignore'] });
 
 const system = process.platform === 'darwin' ? macOS(run) : linux;
 
 /** A process can end, or be another user's, at any moment of being looked at. */
-function unlessGone<T>(look: () => T): T | undefined {
+function unlessGone<T>(read: () => T): T | undefined {
   try {
-    return look();
+    return read();
   } catch {
     return undefined;
   }

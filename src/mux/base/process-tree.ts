@@ -8,17 +8,17 @@ const POLL_MS = 15;
 const CLAUDE_DAEMON = /^(?:(?! -).)*claude\S* daemon run\b/;
 
 /** Names one process for good, whoever gets its number later. */
-export interface ProcessMark {
+export interface ProcessIdentity {
   readonly pid: number;
   readonly started: string;
 }
 
-export function markOf(pid: number): ProcessMark {
+export function processIdentity(pid: number): ProcessIdentity {
   return { pid, started: processEntry(pid)?.started ?? '' };
 }
 
-export function isRunning(mark: ProcessMark | undefined): mark is ProcessMark {
-  return mark !== undefined && processEntry(mark.pid)?.started === mark.started;
+export function isRunning(identity: ProcessIdentity | undefined): identity is ProcessIdentity {
+  return identity !== undefined && processEntry(identity.pid)?.started === identity.started;
 }
 
 /** A process, its descendants, and the orphans that are still in its terminal session; the process first. */

@@ -4,7 +4,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Paths } from './paths.ts';
 
-export interface Host {
+export interface HostIdentity {
   readonly id: string;
   readonly name: string;
 }
@@ -13,7 +13,7 @@ export interface Host {
  * The id comes from where the state folder is, never from anything in it. So a copy is another host, which runs none
  * of the original's sessions, and a backup put back in its place is the same one.
  */
-export function thisHost(paths: Paths): Host {
+export function thisHost(paths: Paths): HostIdentity {
   const place = JSON.stringify([machineId() || hostname(), realpathSync(paths.state)]);
   return { id: createHash('sha256').update(place).digest('hex').slice(0, 32), name: hostname().split('.')[0] ?? '' };
 }

@@ -32,7 +32,7 @@ async function toClipboard(text: string, env: NodeJS.ProcessEnv): Promise<boolea
 
 /** With `-w`, tmux offers it to its own terminal too, which by default it does not do for a program's OSC 52. */
 async function toTmux(text: string, env: NodeJS.ProcessEnv): Promise<void> {
-  await Tmux.around(env).feed(text, ['load-buffer', '-w', '-']);
+  await Tmux.fromEnvironment(env).runWithInput(text, ['load-buffer', '-w', '-']);
 }
 
 function succeeds([program = '', ...args]: readonly string[], input: string, env: NodeJS.ProcessEnv): Promise<boolean> {

@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import type { Action, Outcome } from '../protocol/api/intent.ts';
+import type { DecisionAction, DecisionOutcome } from '../protocol/api/intent.ts';
 import { isClosing, questionFor, reportOf } from '../protocol/decisions.ts';
 import { confirm } from '../ui/modals/confirm.ts';
 import { situationOf } from '../ui/status.ts';
@@ -11,7 +11,11 @@ const CLOSING = 'Closing ends its processes. The chat stays readable, and it can
  * Acts on a key that a person pressed: a park or a reopen at once, a close after a confirmation. What comes of it,
  * a refusal too, goes to the status line. Resolves to whether it was carried out.
  */
-export async function decide(workspace: Workspace, action: Action, sessionIds: readonly string[]): Promise<boolean> {
+export async function decide(
+  workspace: Workspace,
+  action: DecisionAction,
+  sessionIds: readonly string[],
+): Promise<boolean> {
   const { link } = workspace;
   const sessions = [...sessionIds];
   const shown = sessions.flatMap((id) => workspace.sessions.get(id) ?? []);
@@ -36,7 +40,7 @@ export async function decide(workspace: Workspace, action: Action, sessionIds: r
   }
 }
 
-function summarise(action: Action, outcomes: readonly Outcome[]): string {
+function summarise(action: DecisionAction, outcomes: readonly DecisionOutcome[]): string {
   const problems = outcomes.flatMap(({ problem }) => problem ?? []);
   return (problems.length > 0 ? problems : outcomes.map((outcome) => reportOf(action, outcome))).join(', ');
 }

@@ -6,10 +6,10 @@ import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { isShell, remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { checkDestination, type Destination } from '../ssh/destination.ts';
+import { checkDestination, type SshDestination } from '../ssh/destination.ts';
 import { type KnownHost, readHostList, writeHostList } from '../ssh/host-list.ts';
-import { HostLink, type LinkOwner, type PaneSignal, SshEnvironment } from './host-link.ts';
-import { asSeenFromHere, LastKnown } from './presence.ts';
+import { HostLink, type LinkOwner, type SignalEvent, SshEnvironment } from './host-link.ts';
+import { PresenceCache, withPresence } from './presence.ts';
 
 /** Each is a standing ssh process. */
 const MAX_ADDED_HOSTS = 100;
@@ -21,19 +21,19 @@ export class HostDirectory {
   readonly hostChanges = new Listeners();
   /** Sessions of which their host has said something new. */
   readonly sessionChanges = new Listeners<[ids: string[]]>();
-  readonly signals = new Listeners<[PaneSignal]>();
+  readonly signals = new Listeners<[SignalEvent]>();
   private known: readonly KnownHost[] = [];
   private readonly links = new Map<string, HostLink>();
-  private readonly lastKnown: LastKnown;
+  private readonly presence: PresenceCache;
   private readonly owner: LinkOwner;
   private readonly stopSyncing: () => void;
   private readonly sshEnvironment = new SshEnvironment(process.env);
 
   constructor(
-    private readonly services: ServerContext,
+    private readonly context: ServerContext,
     sessions: Sessions,
   ) {
-    this.lastKnown = new LastKnown(services.paths, services.log);
+    this.presence = new PresenceCache(context.paths, context.log);
     this.owner = {
       replica: sessions.replica,
       sshEnvironment: () => this.sshEnvironment.current,
@@ -44,7 +44,7 @@ export class HostDirectory {
         const session = sessions.get(signal.pane);
         if (session && !session.local && session.hostId === hostId) this.signals.emit(signal);
       },
-      onLost: ({ hostId }) => hostId && this.lastKnown.update(hostId),
+      onLost: ({ hostId }) => hostId && this.presence.update(hostId),
       onNotice: (sentence) => this.notices.post(sentence),
     };
     this.stopSyncing = sessions.onLogGrew(() => {
@@ -53,7 +53,7 @@ export class HostDirectory {
     try {
       this.reload();
     } catch (error) {
-      services.log(messageOf(error));
+      context.log(messageOf(error));
     }
   }
 
@@ -63,10 +63,10 @@ export class HostDirectory {
 
   /** Throws if the list is damaged. */
   reload(): void {
-    this.adopt(readHostList(this.services.paths));
+    this.adopt(readHostList(this.context.paths));
   }
 
-  async add(destination: Destination, hello: Hello): Promise<HostInfo> {
+  async add(destination: SshDestination, hello: Hello): Promise<HostInfo> {
     const { host } = destination;
     checkDestination(destination);
     if (this.links.size >= MAX_ADDED_HOSTS && !this.links.has(host)) {
@@ -75,7 +75,7 @@ export class HostDirectory {
     if (hello.env) this.sshEnvironment.adopt(hello.env);
     this.change(host, (before) => ({ ...before, host, path: destination.path, standing: 'added' }), true);
     const link = this.links.get(host) as HostLink;
-    await link.firstWord;
+    await link.ready;
     return this.describe(link);
   }
 
@@ -86,7 +86,7 @@ export class HostDirectory {
     });
   }
 
-  met({ host, path }: Destination, id: string): void {
+  recordSync({ host, path }: SshDestination, id: string): void {
     checkDestination({ host, path });
     this.change(host, (before) => ({
       host,
@@ -97,10 +97,10 @@ export class HostDirectory {
   }
 
   /** Someone is looking, so hosts that are away are tried now, with that person's ssh agent. */
-  attend({ env }: Hello): void {
+  retryNow({ env }: Hello): void {
     if (this.links.size === 0) return;
     this.sshEnvironment.noteAgent(env ?? {});
-    for (const link of this.links.values()) link.hurry();
+    for (const link of this.links.values()) link.retryNow();
   }
 
   /** The link to a host: one that is up, if it was added under several names. */
@@ -131,30 +131,30 @@ export class HostDirectory {
     if (local) return session;
     const link = this.linkTo(hostId);
     const host = link?.destination.host ?? this.namesOf(hostId)[0]?.host ?? session.host;
-    return asSeenFromHere(session, { host, isUp: link?.isUp ?? false, presence: this.lastKnown.of(hostId, id) });
+    return withPresence(session, { host, isUp: link?.isUp ?? false, presence: this.presence.of(hostId, id) });
   };
 
   close(): void {
     this.stopSyncing();
     for (const link of this.links.values()) link.close();
-    this.lastKnown.save();
+    this.presence.save();
   }
 
   private namesOf(hostId: string | undefined): KnownHost[] {
     return hostId ? this.known.filter(({ id }) => id === hostId) : [];
   }
 
-  private describe({ destination: { host, path }, isUp, trouble }: HostLink): HostInfo {
-    const lastSeen = isUp ? null : (this.lastKnown.seenAt(this.idOf(host) ?? '') ?? null);
+  private describe({ destination: { host, path }, isUp, error: trouble }: HostLink): HostInfo {
+    const lastSeen = isUp ? null : (this.presence.seenAt(this.idOf(host) ?? '') ?? null);
     return { host, path: path ?? null, connected: isUp, trouble, lastSeen };
   }
 
   /** The file is written first, so that what is acknowledged is on disk. */
   private change(host: string, edit: (before: KnownHost | undefined) => KnownHost, dialAfresh = false): void {
-    const known = readHostList(this.services.paths);
+    const known = readHostList(this.context.paths);
     const index = known.findIndex((other) => other.host === host);
     known[index < 0 ? known.length : index] = edit(known[index]);
-    writeHostList(this.services.paths, known);
+    writeHostList(this.context.paths, known);
     this.adopt(known, dialAfresh ? host : undefined);
   }
 
@@ -180,7 +180,7 @@ export class HostDirectory {
       try {
         this.change(host, (before) => ({ ...known, ...before, id: hostId }));
       } catch (error) {
-        this.services.log(messageOf(error));
+        this.context.log(messageOf(error));
       }
     }
     this.hostChanges.emit();
@@ -188,26 +188,26 @@ export class HostDirectory {
 
   /** It is kept under the host that said it, so no host can speak for another's sessions. */
   private onPresence({ hostId = '' }: HostLink, changed: Presence[], isWhole: boolean): void {
-    this.lastKnown.update(hostId, changed, isWhole);
+    this.presence.update(hostId, changed, isWhole);
     this.sessionChanges.emit(changed.map(({ id }) => id));
   }
 }
 
 /** More than a status line could show in turn; `why` keeps them all. */
-const MAX_UNHEARD = 20;
+const MAX_WAITING_NOTICES = 20;
 
 /** Sentences for the person, which wait if no client is attached. */
 class Notices {
   private readonly listeners = new Listeners<[string]>();
-  private unheard: string[] = [];
+  private waiting: string[] = [];
 
   post(sentence: string): void {
     if (this.listeners.size > 0) this.listeners.emit(sentence);
-    else this.unheard = [...this.unheard, sentence].slice(-MAX_UNHEARD);
+    else this.waiting = [...this.waiting, sentence].slice(-MAX_WAITING_NOTICES);
   }
 
   listen(listener: (sentence: string) => void): () => void {
-    for (const sentence of this.unheard.splice(0)) listener(sentence);
+    for (const sentence of this.waiting.splice(0)) listener(sentence);
     return this.listeners.add(listener);
   }
 }

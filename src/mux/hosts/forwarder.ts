@@ -13,12 +13,12 @@ import { whyNoPerson } from '../sessions/person.ts';
 import type { HostDirectory } from './directory.ts';
 import type { HostLink } from './host-link.ts';
 
-export interface Request {
+export interface ForwardedRequest {
   readonly name: keyof CockpitApi;
   readonly params: Record<string, unknown>;
   readonly caller: Caller;
   /** For a stream. */
-  readonly outlet?: StreamWriter<unknown> | undefined;
+  readonly writer?: StreamWriter<unknown> | undefined;
 }
 
 /** Passes a request on to the host of the session that it is about. */
@@ -34,28 +34,28 @@ export class Forwarder {
   }
 
   /** It never waits for a host, so keys typed while one is away are dropped. */
-  forPane(session: SessionInfo, request: Request): Promise<unknown> {
+  forPane(session: SessionInfo, request: ForwardedRequest): Promise<unknown> {
     return this.forHost(this.linkOf(session), request);
   }
 
-  forHost(link: HostLink, request: Request): Promise<unknown> {
+  forHost(link: HostLink, request: ForwardedRequest): Promise<unknown> {
     const proxy = this.proxies.of(request.caller, link);
-    if (request.name === 'panes.fit') proxy.remember(request.params as Fit);
-    return proxy.use((connection) => pass(connection, request));
+    if (request.name === 'panes.fit') proxy.remember(request.params as FitParams);
+    return proxy.use((connection) => forward(connection, request));
   }
 
-  async forSession(session: SessionInfo, request: Request): Promise<unknown> {
+  async forSession(session: SessionInfo, request: ForwardedRequest): Promise<unknown> {
     const link = this.linkOf(session);
-    this.hosts.attend(request.caller.hello);
-    await link.firstWord;
+    this.hosts.retryNow(request.caller.hello);
+    await link.ready;
     // A reopen that was made here a moment ago must get there before the text that follows it.
     if (session.undelivered) await link.delivered();
     const params = { ...request.params, session: session.id };
-    return this.proxies.of(request.caller, link).use((connection) => pass(connection, { ...request, params }));
+    return this.proxies.of(request.caller, link).use((connection) => forward(connection, { ...request, params }));
   }
 
-  /** The story as the session's own host tells it, if that host is there. */
-  async farStory(session: SessionInfo, caller: Caller): Promise<SessionHistory | undefined> {
+  /** The history as the session's own host tells it, if that host is there. */
+  async remoteHistory(session: SessionInfo, caller: Caller): Promise<SessionHistory | undefined> {
     if (session.local || !this.hosts.linkTo(session.hostId)?.isUp) return undefined;
     const asking = this.forSession(session, { name: 'intent.why', params: {}, caller }) as Promise<SessionHistory>;
     return asking.catch(() => undefined);
@@ -72,27 +72,27 @@ export class Forwarder {
   }
 }
 
-function pass(connection: Connection, { name, params, outlet }: Request): Promise<unknown> {
-  if (!outlet) return connection.call(name as never, params as never);
-  const onEvent = name === 'panes.watch' ? skippingScreens(outlet) : (event: unknown): void => outlet.emit(event);
+function forward(connection: Connection, { name, params, writer }: ForwardedRequest): Promise<unknown> {
+  if (!writer) return connection.call(name as never, params as never);
+  const onEvent = name === 'panes.watch' ? skippingScreens(writer) : (event: unknown): void => writer.emit(event);
   const subscription: Subscription = connection.subscribe(name as never, params as never, onEvent);
-  void aborted(outlet.signal).then(() => subscription.cancel());
+  void aborted(writer.signal).then(() => subscription.cancel());
   return subscription.done;
 }
 
 /** The screen is rebuilt here, so that a reader slower than the link skips screens as it would for a local pane. */
-function skippingScreens(outlet: StreamWriter<ScreenDiff>): (diff: ScreenDiff) => void {
+function skippingScreens(writer: StreamWriter<ScreenDiff>): (diff: ScreenDiff) => void {
   const changes = new Listeners();
   let screen = EMPTY_SCREEN;
   return (diff) => {
     const isFirst = screen === EMPTY_SCREEN;
     screen = applyDiff(screen, diff);
-    if (isFirst) void feedScreens({ screen: () => screen, onChange: changes.add }, outlet);
+    if (isFirst) void feedScreens({ screen: () => screen, onChange: changes.add }, writer);
     else changes.emit();
   };
 }
 
-type Fit = Params<CockpitApi['panes.fit']>;
+type FitParams = Params<CockpitApi['panes.fit']>;
 
 /**
  * One caller's own connection to one host. The far server sees the caller as it is, so being read-only, owning a pane's
@@ -101,7 +101,7 @@ type Fit = Params<CockpitApi['panes.fit']>;
 class CallerProxy {
   private connection: Promise<Connection> | null = null;
   /** A client does not see this connection drop, so it would not say these again. */
-  private readonly fits = new Map<string, Fit>();
+  private readonly fits = new Map<string, FitParams>();
 
   constructor(
     private readonly link: HostLink,
@@ -112,7 +112,7 @@ class CallerProxy {
     void aborted(caller.signal).then(() => this.connection?.then((connection) => connection.close(), ignore));
   }
 
-  remember(fit: Fit): void {
+  remember(fit: FitParams): void {
     this.fits.set(fit.pane, fit);
   }
 

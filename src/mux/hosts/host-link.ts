@@ -8,19 +8,19 @@ import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, helloFrom } from '../protocol/connect.ts';
 import { HOST_AWAY } from '../protocol/connection-errors.ts';
 import type { Event } from '../protocol/method.ts';
-import { Redial } from '../protocol/redial.ts';
+import { Reconnector } from '../protocol/reconnector.ts';
 import { replicaOver } from '../protocol/replica.ts';
-import type { Destination } from '../ssh/destination.ts';
+import type { SshDestination } from '../ssh/destination.ts';
 import { Tunnel } from '../ssh/tunnel.ts';
 
 /** The longest that a command waits to learn whether a host that is only now being dialled is there. */
-const FIRST_WORD_MS = 5000;
+const READY_TIMEOUT_MS = 5000;
 /** Time for a small sync on a slow link; a link that has just gone silent holds nobody up for longer. */
 const DELIVERY_MS = 3000;
 /** A sync that failed on a link that is still up, for a full disk say, is tried again this much later. */
 const SYNC_RETRY_MS = 30_000;
 
-export type PaneSignal = Event<CockpitApi['panes.signals']>;
+export type SignalEvent = Event<CockpitApi['panes.signals']>;
 
 /** What a link needs from this host, and tells it. */
 export interface LinkOwner {
@@ -28,7 +28,7 @@ export interface LinkOwner {
   sshEnvironment(): NodeJS.ProcessEnv;
   onChange(link: HostLink): void;
   onPresence(link: HostLink, changed: Presence[], isWhole: boolean): void;
-  onSignal(link: HostLink, signal: PaneSignal): void;
+  onSignal(link: HostLink, signal: SignalEvent): void;
   onLost(link: HostLink): void;
   onNotice(sentence: string): void;
 }
@@ -38,36 +38,36 @@ type TunnelledConnection = Connection & { readonly tunnel: Tunnel; readonly host
 /** This server's standing connection to an added host. While it is up, the two logs are kept equal. */
 export class HostLink {
   /** Resolves once it has synced or failed, or has taken long. */
-  readonly firstWord: Promise<void>;
+  readonly ready: Promise<void>;
   /** Who last answered. */
   hostId: string | undefined;
   /** Connected, and its sessions are known. */
   isUp = false;
   /** Null while they are not known. */
   shells: string[] | null = null;
-  private readonly redial = new Redial((signal) => this.dial(signal));
+  private readonly reconnector = new Reconnector((signal) => this.dial(signal));
   private syncing: Promise<void> | null = null;
   private isSyncDue = false;
-  private syncTrouble: string | null = null;
+  private syncError: string | null = null;
   private retryTimer: NodeJS.Timeout | undefined;
-  private giveFirstWord = (): void => {};
+  private markReady = (): void => {};
 
   /** Only a link that a person has just asked for starts a server that was stopped there. */
   constructor(
-    readonly destination: Destination,
+    readonly destination: SshDestination,
     private readonly owner: LinkOwner,
     private mayStartServer: boolean,
   ) {
-    this.firstWord = new Promise((resolve) => {
-      this.giveFirstWord = resolve;
-      void sleep(FIRST_WORD_MS, undefined, { ref: false }).then(resolve);
+    this.ready = new Promise((resolve) => {
+      this.markReady = resolve;
+      void sleep(READY_TIMEOUT_MS, undefined, { ref: false }).then(resolve);
     });
-    this.redial.onChange(() => this.onRedial());
-    this.redial.start();
+    this.reconnector.onChange(() => this.onConnectionChange());
+    this.reconnector.start();
   }
 
-  get trouble(): string | null {
-    return this.redial.trouble ?? this.syncTrouble;
+  get error(): string | null {
+    return this.reconnector.error ?? this.syncError;
   }
 
   /** Resolves once a sync that is under way has ended, or has taken long. */
@@ -77,25 +77,25 @@ export class HostLink {
 
   sync(): void {
     this.isSyncDue = true;
-    const { connection } = this.redial;
+    const { connection } = this.reconnector;
     if (!connection || this.syncing) return;
     this.syncing = this.syncWhileDue();
   }
 
-  hurry(): void {
-    this.redial.hurry();
+  retryNow(): void {
+    this.reconnector.retryNow();
   }
 
   /** Another connection over the same ssh, for a caller of this server. Throws at once if the host is away. */
   connect(hello: Hello): Promise<Connection> {
-    const tunnel = this.redial.connection?.tunnel;
+    const tunnel = this.reconnector.connection?.tunnel;
     if (tunnel) return tunnel.connect(hello, { reconnecting: true, resumable: true });
-    throw new CockpitError(HOST_AWAY, `${this.destination.host} is away: ${this.trouble}`);
+    throw new CockpitError(HOST_AWAY, `${this.destination.host} is away: ${this.error}`);
   }
 
   close(): void {
     clearTimeout(this.retryTimer);
-    this.redial.close(new Error('it was removed'));
+    this.reconnector.close(new Error('it was removed'));
   }
 
   private async dial(signal: AbortSignal): Promise<TunnelledConnection> {
@@ -113,14 +113,14 @@ export class HostLink {
     }
   }
 
-  private onRedial(): void {
-    const { connection } = this.redial;
+  private onConnectionChange(): void {
+    const { connection } = this.reconnector;
     if (this.isUp) this.owner.onLost(this);
     this.isUp = false;
     this.shells = null;
-    if (this.redial.ended) return;
+    if (this.reconnector.ended) return;
     if (connection) this.follow(connection);
-    else this.giveFirstWord();
+    else this.markReady();
     this.owner.onChange(this);
   }
 
@@ -141,26 +141,26 @@ export class HostLink {
       connection.subscribe('intent.watch', {}, () => this.sync()),
     ];
     // Without any one of them, what is shown of the host would go stale in silence.
-    for (const { done } of streams) done.catch((error) => this.redial.drop(connection, error));
+    for (const { done } of streams) done.catch((error) => this.reconnector.drop(connection, error));
   }
 
   private async syncWhileDue(): Promise<void> {
     clearTimeout(this.retryTimer);
-    const before = this.syncTrouble;
-    while (this.isSyncDue && this.redial.connection) {
+    const before = this.syncError;
+    while (this.isSyncDue && this.reconnector.connection) {
       this.isSyncDue = false;
       try {
-        const { overruled } = await exchange(this.owner.replica, replicaOver(this.redial.connection));
+        const { overruled } = await exchange(this.owner.replica, replicaOver(this.reconnector.connection));
         for (const sentence of overruled) this.owner.onNotice(sentence);
-        this.syncTrouble = null;
+        this.syncError = null;
       } catch (error) {
-        if (!hasCode(error, DISCONNECTED)) this.syncTrouble = `cannot sync: ${messageOf(error)}`;
+        if (!hasCode(error, DISCONNECTED)) this.syncError = `cannot sync: ${messageOf(error)}`;
       }
     }
     this.syncing = null;
-    this.giveFirstWord();
-    if (this.syncTrouble) this.retryTimer = setTimeout(() => this.sync(), SYNC_RETRY_MS).unref();
-    if (this.syncTrouble !== before) this.owner.onChange(this);
+    this.markReady();
+    if (this.syncError) this.retryTimer = setTimeout(() => this.sync(), SYNC_RETRY_MS).unref();
+    if (this.syncError !== before) this.owner.onChange(this);
   }
 }
 

@@ -4,22 +4,26 @@ import type { HostsApi, Presence, RemoteApi } from '../protocol/api/hosts.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type Handlers, type StreamWriter } from '../protocol/method.ts';
-import type { AuthorOf, Caller, ServerContext, Service } from '../protocol/service.ts';
+import type { AuthorOf, Caller, ServerContext, ServerHandlers, Service } from '../protocol/service.ts';
 import { remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { HostDirectory } from './directory.ts';
 import { Forwarder } from './forwarder.ts';
 import { presenceOf } from './presence.ts';
-import { route, type Served } from './router.ts';
+import { route } from './router.ts';
 
-export interface Hosts extends Service<HostsApi & RemoteApi> {
+export interface HostsService extends Service<HostsApi & RemoteApi> {
   /** The handlers to serve: these, with other hosts' sessions merged into lists and requests for them passed on. */
-  route(local: Served): Served;
+  route(local: ServerHandlers): ServerHandlers;
 }
 
-export async function startHosts(services: ServerContext, sessions: Sessions, authorOf: AuthorOf): Promise<Hosts> {
-  const hosts = new HostDirectory(services, sessions);
-  const forwarder = new Forwarder(hosts, services.panes, authorOf);
+export async function startHosts(
+  context: ServerContext,
+  sessions: Sessions,
+  authorOf: AuthorOf,
+): Promise<HostsService> {
+  const hosts = new HostDirectory(context, sessions);
+  const forwarder = new Forwarder(hosts, context.panes, authorOf);
   return {
     handlers: {
       ...serveRemote(hosts, sessions, forwarder),
@@ -29,39 +33,39 @@ export async function startHosts(services: ServerContext, sessions: Sessions, au
         return null;
       },
       'hosts.met'({ id, ...destination }) {
-        hosts.met(destination, id);
+        hosts.recordSync(destination, id);
         return null;
       },
       'hosts.list'(_params, { hello }) {
         hosts.reload();
-        hosts.attend(hello);
+        hosts.retryNow(hello);
         return hosts.list();
       },
-      async 'hosts.watch'(_params, _caller, outlet) {
-        outlet.emit(hosts.list());
-        await aborted(outlet.signal).then(hosts.hostChanges.add(() => outlet.emit(hosts.list())));
+      async 'hosts.watch'(_params, _caller, writer) {
+        writer.emit(hosts.list());
+        await aborted(writer.signal).then(hosts.hostChanges.add(() => writer.emit(hosts.list())));
       },
-      async 'hosts.notices'(_params, _caller, outlet) {
+      async 'hosts.notices'(_params, _caller, writer) {
         const stops = [
-          hosts.notices.listen((sentence) => outlet.emit(sentence)),
-          services.panes.onAlert((message) => outlet.isReady && outlet.emit(message)),
+          hosts.notices.listen((sentence) => writer.emit(sentence)),
+          context.panes.onAlert((message) => writer.isReady && writer.emit(message)),
         ];
-        await aborted(outlet.signal);
+        await aborted(writer.signal);
         for (const stop of stops) stop();
       },
-      'hosts.presence': (_params, caller, outlet) => streamPresence(sessions, caller, outlet),
+      'hosts.presence': (_params, caller, writer) => streamPresence(sessions, caller, writer),
     },
     route: (local) => route(local, { sessions, hosts, forwarder }),
     close: async () => hosts.close(),
   };
 }
 
-function streamPresence(sessions: Sessions, caller: Caller, outlet: StreamWriter<Presence[]>): Promise<void> {
+function streamPresence(sessions: Sessions, caller: Caller, writer: StreamWriter<Presence[]>): Promise<void> {
   const listOwn = async (): Promise<Presence[]> => {
     const open = await sessions.handlers['sessions.list']({ all: false }, caller);
     return open.filter(({ local }) => local).map(presenceOf);
   };
-  return streamLatest(listOwn(), (add) => sessions.onChange((each) => each.local && add(presenceOf(each))), outlet);
+  return streamLatest(listOwn(), (add) => sessions.onChange((each) => each.local && add(presenceOf(each))), writer);
 }
 
 /** How long what has started there may take to be reported here, which happens on another connection. */
@@ -72,7 +76,7 @@ function serveRemote(hosts: HostDirectory, sessions: Sessions, forwarder: Forwar
   return {
     async 'remote.createSession'({ host, request }, caller) {
       const link = hosts.linkNamed(host);
-      await link.firstWord;
+      await link.ready;
       const made = await forwarder.forHost(link, { name: 'sessions.create', params: request, caller });
       const { id, name } = made as SessionInfo;
       const session = await nextMatch(sessions.onChange, () => sessions.get(id), REPORT_TIMEOUT_MS);
@@ -88,11 +92,11 @@ function serveRemote(hosts: HostDirectory, sessions: Sessions, forwarder: Forwar
       await nextMatch(hosts.hostChanges.add, () => link.shells?.includes(pane), REPORT_TIMEOUT_MS);
       return remoteShellId(pane, link.destination.host);
     },
-    async 'remote.watchShells'(_params, _caller, outlet) {
+    async 'remote.watchShells'(_params, _caller, writer) {
       const emit = (): void =>
-        outlet.emit(hosts.list().map(({ host }) => ({ host, shells: hosts.linkNamed(host).shells })));
+        writer.emit(hosts.list().map(({ host }) => ({ host, shells: hosts.linkNamed(host).shells })));
       emit();
-      await aborted(outlet.signal).then(hosts.hostChanges.add(emit));
+      await aborted(writer.signal).then(hosts.hostChanges.add(emit));
     },
   };
 }

@@ -1,16 +1,20 @@
 import type { SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { LatestById } from '../protocol/latest-by-id.ts';
+import type { ServerHandlers } from '../protocol/service.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
-import type { Served } from './router.ts';
 
 /** The handlers whose replies show sessions, with other hosts' sessions as their hosts last told of them. */
-export function mergedHandlers(local: Served, hosts: HostDirectory, forwarder: Forwarder): Partial<Served> {
+export function mergedHandlers(
+  local: ServerHandlers,
+  hosts: HostDirectory,
+  forwarder: Forwarder,
+): Partial<ServerHandlers> {
   const { view } = hosts;
   return {
     async 'sessions.list'(params, caller) {
-      hosts.attend(caller.hello);
+      hosts.retryNow(caller.hello);
       const sessions = await local['sessions.list'](params, caller);
       return sessions.filter((session) => params.all || hosts.isListed(session)).map(view);
     },
@@ -29,21 +33,21 @@ export function mergedHandlers(local: Served, hosts: HostDirectory, forwarder: F
       return Promise.all(outcomes.map(async (one) => ({ ...one, session: view(await latest(one.session)) })));
     },
     async 'intent.why'(params, caller) {
-      const story = await local['intent.why'](params, caller);
-      const far = await forwarder.farStory(story.session, caller);
-      return { ...(far ? mergeStories(story, far) : story), session: view(story.session) };
+      const history = await local['intent.why'](params, caller);
+      const remote = await forwarder.remoteHistory(history.session, caller);
+      return { ...(remote ? mergeHistories(history, remote) : history), session: view(history.session) };
     },
-    async 'panes.signals'(params, caller, outlet) {
-      const stop = hosts.signals.add((signal) => outlet.isReady && outlet.emit(signal));
-      await local['panes.signals'](params, caller, outlet).finally(stop);
+    async 'panes.signals'(params, caller, writer) {
+      const stop = hosts.signals.add((signal) => writer.isReady && writer.emit(signal));
+      await local['panes.signals'](params, caller, writer).finally(stop);
     },
   };
 }
 
-function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watch'] {
-  return async (params, caller, outlet) => {
-    hosts.attend(caller.hello);
-    const feed = new LatestById(outlet);
+function watchMerged(local: ServerHandlers, hosts: HostDirectory): ServerHandlers['sessions.watch'] {
+  return async (params, caller, writer) => {
+    hosts.retryNow(caller.hello);
+    const feed = new LatestById(writer);
     /** Other hosts' sessions as the log has them, and as they were last sent. */
     const others = new Map<string, { logged: SessionInfo; sent: string | undefined }>();
     const shown = (logged: SessionInfo): SessionInfo[] => {
@@ -74,7 +78,7 @@ function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watc
         emit,
         isReady: true,
         ready: async () => {},
-        signal: outlet.signal,
+        signal: writer.signal,
       });
     } finally {
       for (const stop of stops) stop();
@@ -83,7 +87,7 @@ function watchMerged(local: Served, hosts: HostDirectory): Served['sessions.watc
 }
 
 /** Refusals and authors are never synced, and only a session's own host knows why it is or is not running. */
-function mergeStories(here: SessionHistory, there: SessionHistory): SessionHistory {
+function mergeHistories(here: SessionHistory, there: SessionHistory): SessionHistory {
   const creation = there.events.find(({ action, author }) => action === 'create' && author);
   const events = here.events.map((event) => (event.action === 'create' && creation) || event);
   for (const event of there.events.filter((each) => each !== creation && (each.refused !== null || each.author))) {

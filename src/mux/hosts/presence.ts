@@ -11,7 +11,7 @@ const FORMAT = 1;
 /** A busy session changes many times a second, and this is only a memory of it. */
 const SAVE_DELAY_MS = 5000;
 
-interface Memory {
+interface CachedHost {
   seenAt: number;
   readonly sessions: Map<string, Presence>;
 }
@@ -20,9 +20,9 @@ interface Memory {
 const Stored = Type.Object({ hosts: Type.Array(Type.Tuple([Type.String(), Type.Number(), Type.Array(Presence)])) });
 
 /** What each host last said of its sessions, kept for when it is away. Losing it loses no decision. */
-export class LastKnown {
+export class PresenceCache {
   private readonly file: VersionedFile<typeof Stored>;
-  private readonly hosts = new Map<string, Memory>();
+  private readonly hosts = new Map<string, CachedHost>();
   private timer: NodeJS.Timeout | undefined;
   /** Keeps a lasting failure to one line of the log. */
   private lastFailure = '';
@@ -87,7 +87,7 @@ interface HostView {
 }
 
 /** Another host's session: what is wanted of it comes from this side's log, and what it is doing from its host. */
-export function asSeenFromHere(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
+export function withPresence(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
   const note = logged.note ?? presence?.note ?? null;
   return { ...logged, ...(presence && presenceOf(presence)), note, host, away: !isUp };
 }

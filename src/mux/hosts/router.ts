@@ -1,8 +1,8 @@
 import { type CockpitApi, cockpitApi } from '../protocol/api/index.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { ParamsToRoute, Route } from '../protocol/api/table.ts';
-import type { Handlers, StreamWriter } from '../protocol/method.ts';
-import type { Caller } from '../protocol/service.ts';
+import type { StreamWriter } from '../protocol/method.ts';
+import type { Caller, ServerHandlers } from '../protocol/service.ts';
 import { remoteShellOf } from '../protocol/shell-id.ts';
 import { matchSessions, pickSession } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -10,8 +10,7 @@ import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
 import { mergedHandlers } from './merged-handlers.ts';
 
-export type Served = Handlers<CockpitApi, Caller>;
-type Handler<P> = (params: P, caller: Caller, outlet: StreamWriter<unknown>) => unknown;
+type Handler<P> = (params: P, caller: Caller, writer: StreamWriter<unknown>) => unknown;
 type Router<P> = (name: keyof CockpitApi, serveHere: Handler<P>) => Handler<P>;
 
 interface Parts {
@@ -21,11 +20,11 @@ interface Parts {
 }
 
 /** Wraps each handler in the router that its row of the API table names. */
-export function route(local: Served, { sessions, hosts, forwarder }: Parts): Served {
+export function route(local: ServerHandlers, { sessions, hosts, forwarder }: Parts): ServerHandlers {
   const merged = { ...local, ...mergedHandlers(local, hosts, forwarder) };
 
   /** The log knows a host by its own name, and a person by the destination that they type. */
-  async function byDestination(ref: string, caller: Caller): Promise<string> {
+  async function resolveDestination(ref: string, caller: Caller): Promise<string> {
     const colon = ref.lastIndexOf(':');
     const hostId = colon > 0 && hosts.idOf(ref.slice(0, colon));
     if (!hostId) return ref;
@@ -38,37 +37,37 @@ export function route(local: Served, { sessions, hosts, forwarder }: Parts): Ser
     return pickSession(ref, open.length > 0 ? open : await among(true)).id;
   }
 
-  function elsewhere(session: SessionInfo | undefined): session is SessionInfo {
+  function isRemote(session: SessionInfo | undefined): session is SessionInfo {
     return session !== undefined && !session.local;
   }
 
   const routers: { [R in Route]: Router<ParamsToRoute<R>> } = {
     local: (_name, serveHere) => serveHere,
-    'local-session': (_name, serveHere) => async (params, caller, outlet) =>
-      serveHere({ ...params, session: await byDestination(params.session, caller) }, caller, outlet),
-    'local-sessions': (_name, serveHere) => async (params, caller, outlet) => {
-      const refs = await Promise.all(params.sessions.map((ref) => byDestination(ref, caller)));
-      return serveHere({ ...params, sessions: refs }, caller, outlet);
+    'local-session': (_name, serveHere) => async (params, caller, writer) =>
+      serveHere({ ...params, session: await resolveDestination(params.session, caller) }, caller, writer),
+    'local-sessions': (_name, serveHere) => async (params, caller, writer) => {
+      const refs = await Promise.all(params.sessions.map((ref) => resolveDestination(ref, caller)));
+      return serveHere({ ...params, sessions: refs }, caller, writer);
     },
-    'session-host': (name, serveHere) => async (given, caller, outlet) => {
-      const params = { ...given, session: await byDestination(given.session, caller) };
+    'session-host': (name, serveHere) => async (given, caller, writer) => {
+      const params = { ...given, session: await resolveDestination(given.session, caller) };
       // One that the log does not know may be tmux's; if not, the handler says so.
       const session = sessions.get(params.session) ?? (await sessions.resolve(params.session).catch(() => undefined));
-      if (elsewhere(session)) return forwarder.forSession(session, { name, params, caller, outlet });
-      return serveHere(params, caller, outlet);
+      if (isRemote(session)) return forwarder.forSession(session, { name, params, caller, writer });
+      return serveHere(params, caller, writer);
     },
     // Nothing is awaited on the way to a local pane, which every key takes.
-    'pane-host': (name, serveHere) => (params, caller, outlet) => {
+    'pane-host': (name, serveHere) => (params, caller, writer) => {
       const session = sessions.get(params.pane);
-      if (elsewhere(session)) return forwarder.forPane(session, { name, params, caller, outlet });
+      if (isRemote(session)) return forwarder.forPane(session, { name, params, caller, writer });
       const shell = remoteShellOf(params.pane);
-      if (!shell) return serveHere(params, caller, outlet);
-      const request = { name, params: { ...params, pane: shell.pane }, caller, outlet };
+      if (!shell) return serveHere(params, caller, writer);
+      const request = { name, params: { ...params, pane: shell.pane }, caller, writer };
       return forwarder.forHost(hosts.linkNamed(shell.host), request);
     },
   };
 
   const names = Object.keys(merged) as (keyof CockpitApi)[];
   const routed = names.map((name) => [name, routers[cockpitApi[name].route](name, merged[name] as never)]);
-  return Object.fromEntries(routed) as Served;
+  return Object.fromEntries(routed) as ServerHandlers;
 }

@@ -20,7 +20,7 @@ export interface Connection extends Remote<CockpitApi> {
   readonly welcome: Result<CockpitApi['hello']>;
   readonly closed: Promise<void>;
   /** When anything last arrived, by `performance.now()`. */
-  readonly lastHeard: number;
+  readonly lastReceivedAt: number;
   close(): void;
 }
 

@@ -1,4 +1,4 @@
-import type { Action, Outcome } from './api/intent.ts';
+import type { DecisionAction, DecisionOutcome } from './api/intent.ts';
 import type { SessionInfo } from './api/sessions.ts';
 
 /** As many digits of an id as are shown, and the fewest that are taken for one. */
@@ -8,7 +8,7 @@ export function isYes(answer: string): boolean {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-export function isClosing(action: Action): boolean {
+export function isClosing(action: DecisionAction): boolean {
   return action === 'close' || action === 'done';
 }
 
@@ -18,13 +18,13 @@ export function fullName({ name, host, local }: SessionInfo): string {
 }
 
 /** Such as "Close api?". The command line and the attached client ask in the same words. */
-export function questionFor(action: Action, sessions: readonly SessionInfo[]): string {
+export function questionFor(action: DecisionAction, sessions: readonly SessionInfo[]): string {
   const what = sessions.length === 1 && sessions[0] ? fullName(sessions[0]) : `${sessions.length} sessions`;
   const questions = { close: `Close ${what}?`, done: `Close ${what} as done?`, park: `Park ${what}?` };
   return action === 'reopen' ? `Reopen ${what}?` : questions[action];
 }
 
-export function reportOf(action: Action, { session, changed }: Outcome): string {
+export function reportOf(action: DecisionAction, { session, changed }: DecisionOutcome): string {
   const name = fullName(session);
   const pending = session.undelivered ? `; not yet delivered to ${session.host}` : '';
   if (!changed) return `${name} is already ${session.desired}${pending}`;

@@ -16,11 +16,11 @@ export function serveApi<A, Context = undefined>(
   log: Log,
   admit?: Admit<A, Context>,
 ): Peer<unknown> {
-  const dispatch: Dispatch = (method, params, outlet) => {
+  const dispatch: Dispatch = (method, params, writer) => {
     if (!Object.hasOwn(handlers, method)) throw unknownMethod(method);
     const name = method as keyof A & string;
-    const context = admit?.(name, params, outlet !== undefined) as Context;
-    return handlers[name](params as never, context, outlet as never);
+    const context = admit?.(name, params, writer !== undefined) as Context;
+    return handlers[name](params as never, context, writer as never);
   };
   return new Peer(socket, socket, { dispatch, onFault: (error) => log('a request failed', error) });
 }

@@ -22,11 +22,11 @@ export function startHeartbeat<A>(
   daemon: Daemon,
   onBeat: (hang: CockpitError | null) => void,
 ): void {
-  const created = peer.lastHeard;
+  const created = peer.lastReceivedAt;
   let [heard, quiet, unanswered] = [created, 0, 0];
   let hang: CockpitError | null = null;
   const timer = setInterval(() => {
-    if (peer.lastHeard !== heard) [heard, quiet, unanswered, hang] = [peer.lastHeard, 0, 0, null];
+    if (peer.lastReceivedAt !== heard) [heard, quiet, unanswered, hang] = [peer.lastReceivedAt, 0, 0, null];
     else if (unanswered > 0) hang ??= hangOf(paths, daemon, ++unanswered);
     else if (++quiet >= IDLE_BEATS || peer.isCalling || heard === created) {
       unanswered = 1;
@@ -39,9 +39,9 @@ export function startHeartbeat<A>(
 
 /** Closes the connection if the daemon hangs: as `unresponsive` if it has never answered, and otherwise as lost. */
 export function closeOnHang<A>(peer: Peer<A>, paths: Paths, daemon: Daemon): Peer<A> {
-  const created = peer.lastHeard;
+  const created = peer.lastReceivedAt;
   startHeartbeat(peer, paths, daemon, (hang) => {
-    if (hang) peer.close(peer.lastHeard === created ? hang : new CockpitError(DISCONNECTED, hang.message));
+    if (hang) peer.close(peer.lastReceivedAt === created ? hang : new CockpitError(DISCONNECTED, hang.message));
   });
   return peer;
 }

@@ -9,11 +9,11 @@ export class LatestById<T extends Identified> {
   private readonly waiting = new Map<string, T>();
   private isHeld = true;
 
-  constructor(private readonly outlet: StreamWriter<T[]>) {}
+  constructor(private readonly writer: StreamWriter<T[]>) {}
 
   /** Sends the first event. Changes that were added before this follow it. */
   open(first: T[]): void {
-    this.outlet.emit(first);
+    this.writer.emit(first);
     void this.flush();
   }
 
@@ -24,9 +24,9 @@ export class LatestById<T extends Identified> {
 
   private async flush(): Promise<void> {
     this.isHeld = true;
-    await this.outlet.ready();
+    await this.writer.ready();
     this.isHeld = false;
-    if (this.waiting.size > 0) this.outlet.emit([...this.waiting.values()]);
+    if (this.waiting.size > 0) this.writer.emit([...this.waiting.values()]);
     this.waiting.clear();
   }
 }
@@ -35,13 +35,13 @@ export class LatestById<T extends Identified> {
 export async function streamLatest<T extends Identified>(
   first: T[] | Promise<T[]>,
   onChange: (listener: (changed: T) => void) => () => void,
-  outlet: StreamWriter<T[]>,
+  writer: StreamWriter<T[]>,
 ): Promise<void> {
-  const feed = new LatestById(outlet);
+  const feed = new LatestById(writer);
   const stop = onChange((changed) => feed.add(changed));
   try {
     feed.open(await first);
-    await aborted(outlet.signal);
+    await aborted(writer.signal);
   } finally {
     stop();
   }

@@ -4,7 +4,7 @@ import type { CockpitApi } from './api/index.ts';
 import type { Connection } from './connect.ts';
 import { HOST_AWAY, STOPPED } from './connection-errors.ts';
 import type { Event, Params, Remote, StreamName, Subscription } from './method.ts';
-import { Redial } from './redial.ts';
+import { Reconnector } from './reconnector.ts';
 import { resubscribe } from './resubscribe.ts';
 
 /**
@@ -40,7 +40,7 @@ export interface OwnedLink extends Link {
 const AWAY_RETRY_MS = 500;
 
 /** To be passed on to `connectToServer` or `connectOverSsh`. */
-export interface Attempt {
+export interface ConnectAttempt {
   readonly reconnecting: boolean;
   readonly resumable: true;
   /** Aborted if the link is closed meanwhile. */
@@ -59,71 +59,73 @@ export interface LinkOptions {
  * There is no heartbeat here: each connection closes itself when its server, or its SSH link, goes silent.
  */
 export async function openLink(
-  connect: (attempt: Attempt) => Promise<Connection>,
+  connect: (attempt: ConnectAttempt) => Promise<Connection>,
   { waitsForHosts = true, waitsForServer = true }: LinkOptions = {},
 ): Promise<OwnedLink> {
   const finalCodes = waitsForServer ? [STOPPED] : [STOPPED, UNRESPONSIVE, NOT_STARTED];
-  const redial = new Redial((signal) => connect({ reconnecting: true, resumable: true, signal }), finalCodes);
-  redial.start(await connect({ reconnecting: false, resumable: true }));
-  return new ReconnectingLink(redial, waitsForHosts);
+  const reconnector = new Reconnector((signal) => connect({ reconnecting: true, resumable: true, signal }), finalCodes);
+  reconnector.start(await connect({ reconnecting: false, resumable: true }));
+  return new ReconnectingLink(reconnector, waitsForHosts);
 }
 
 class ReconnectingLink implements OwnedLink {
   readonly ended: Promise<Error>;
   /** Shared, so that requests which wait for it go out again in their first order. */
-  private chance: Promise<void> | null = null;
+  private nextRetry: Promise<void> | null = null;
 
   constructor(
-    private readonly redial: Redial,
+    private readonly reconnector: Reconnector,
     private waitsForHosts: boolean,
   ) {
-    this.ended = new Promise((resolve) => redial.onChange(() => redial.ended && resolve(redial.ended)));
+    this.ended = new Promise((resolve) => reconnector.onChange(() => reconnector.ended && resolve(reconnector.ended)));
   }
 
   get error(): string | null {
-    const { trouble, ended } = this.redial;
-    return trouble === null || ended ? trouble : `reconnecting: ${trouble}`;
+    const { error, ended } = this.reconnector;
+    return error === null || ended ? error : `reconnecting: ${error}`;
   }
 
   onChange(listener: () => void): () => void {
-    return this.redial.onChange(listener);
+    return this.reconnector.onChange(listener);
   }
 
   close(): void {
-    this.redial.close(new CockpitError('closed', 'the connection is closed'));
+    this.reconnector.close(new CockpitError('closed', 'the connection is closed'));
   }
 
-  readonly notify: Link['notify'] = (name, params) => this.redial.connection?.notify(name, params);
+  readonly notify: Link['notify'] = (name, params) => this.reconnector.connection?.notify(name, params);
 
-  readonly call: Link['call'] = (name, params) => this.redial.connection?.call(name, params) ?? this.notConnected();
+  readonly call: Link['call'] = (name, params) =>
+    this.reconnector.connection?.call(name, params) ?? this.notConnected();
 
   readonly callUntilAnswered: Link['call'] = async (name, params) => {
     for (;;) {
-      if (this.redial.ended) throw this.redial.ended;
+      if (this.reconnector.ended) throw this.reconnector.ended;
       try {
         return await this.call(name, params);
       } catch (error) {
-        if (!this.isPassing(error)) throw error;
+        if (!this.isTransient(error)) throw error;
       }
-      await this.nextChance();
+      await this.untilRetry();
     }
   };
 
   readonly follow: Link['follow'] = (name, params, onEvent) =>
     resubscribe(
-      () => this.redial.connection?.subscribe(name, params(), onEvent) ?? { done: this.notConnected(), cancel() {} },
+      () =>
+        this.reconnector.connection?.subscribe(name, params(), onEvent) ?? { done: this.notConnected(), cancel() {} },
       async (error) => {
-        if (!this.isPassing(error)) throw error;
-        await this.nextChance();
-        return !this.redial.ended;
+        if (!this.isTransient(error)) throw error;
+        await this.untilRetry();
+        return !this.reconnector.ended;
       },
     );
 
   private notConnected(): Promise<never> {
-    return Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.redial.trouble}`));
+    return Promise.reject(new CockpitError(DISCONNECTED, `not connected: ${this.reconnector.error}`));
   }
 
-  private isPassing(error: unknown): boolean {
+  private isTransient(error: unknown): boolean {
     if (hasCode(error, HOST_AWAY)) return this.waitsForHosts;
     if (!hasCode(error, DISCONNECTED)) return false;
     this.waitsForHosts = true;
@@ -131,18 +133,18 @@ class ReconnectingLink implements OwnedLink {
   }
 
   /** Resolves at the next reconnection; or, if the fault lies beyond a server that stays up, after a pause. */
-  private nextChance(): Promise<void> {
-    this.chance ??= new Promise((resolve) => {
+  private untilRetry(): Promise<void> {
+    this.nextRetry ??= new Promise((resolve) => {
       const check = (): void => {
-        if (!this.redial.connection && !this.redial.ended) return;
+        if (!this.reconnector.connection && !this.reconnector.ended) return;
         clearTimeout(timer);
         stopListening();
-        this.chance = null;
+        this.nextRetry = null;
         resolve();
       };
-      const timer = setTimeout(check, this.redial.ended ? 0 : AWAY_RETRY_MS);
-      const stopListening = this.redial.onChange(check);
+      const timer = setTimeout(check, this.reconnector.ended ? 0 : AWAY_RETRY_MS);
+      const stopListening = this.reconnector.onChange(check);
     });
-    return this.chance;
+    return this.nextRetry;
   }
 }

@@ -42,7 +42,7 @@ type Reply<R> = [R] extends [null] ? null | void : R;
 /** A stream lasts until its handler's promise settles. */
 export type Handlers<A, Context = undefined> = {
   readonly [N in keyof A]: A[N] extends StreamMethod
-    ? (params: Params<A[N]>, context: Context, outlet: StreamWriter<Event<A[N]>>) => Promise<void>
+    ? (params: Params<A[N]>, context: Context, writer: StreamWriter<Event<A[N]>>) => Promise<void>
     : (params: Params<A[N]>, context: Context) => Reply<Result<A[N]>> | Promise<Reply<Result<A[N]>>>;
 };
 

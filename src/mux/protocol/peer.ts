@@ -4,13 +4,22 @@ import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './fr
 import type { CallName, Event, Params, Remote, Result, StreamName, StreamWriter, Subscription } from './method.ts';
 
 /** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for hanging up. */
-export const Kind = { call: 0, notify: 1, subscribe: 2, result: 3, failure: 4, event: 5, cancel: 6, acknowledge: 7 };
+export const MessageKind = {
+  call: 0,
+  notify: 1,
+  subscribe: 2,
+  result: 3,
+  failure: 4,
+  event: 5,
+  cancel: 6,
+  acknowledge: 7,
+};
 
 /** The other side has stopped reading if this much waits for it, and is dropped. */
 const MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES;
 
-/** Answers the other side's requests. `outlet` is given for a stream. */
-export type Dispatch = (method: string, params: unknown, outlet: StreamWriter<unknown> | undefined) => unknown;
+/** Answers the other side's requests. `writer` is given for a stream. */
+export type Dispatch = (method: string, params: unknown, writer: StreamWriter<unknown> | undefined) => unknown;
 
 export interface PeerOptions {
   readonly dispatch?: Dispatch;
@@ -18,7 +27,7 @@ export interface PeerOptions {
   readonly onFault?: (error: unknown) => void;
 }
 
-interface Pending {
+interface PendingRequest {
   resolve(value: never): void;
   reject(error: Error): void;
   onEvent?(event: never): void;
@@ -32,9 +41,9 @@ export class Peer<A> implements Remote<A> {
   readonly signal = this.controller.signal;
   readonly closed: Promise<void>;
   /** When anything last arrived, by `performance.now()`. */
-  lastHeard = performance.now();
-  private readonly pending = new Map<number, Pending>();
-  private readonly outlets = new Map<number, StreamOutlet>();
+  lastReceivedAt = performance.now();
+  private readonly pending = new Map<number, PendingRequest>();
+  private readonly writers = new Map<number, WindowedWriter>();
   private readonly decoder = new FrameDecoder((message, bytes) => this.receive(message, bytes));
   private lastId = 0;
 
@@ -51,7 +60,7 @@ export class Peer<A> implements Remote<A> {
 
   /** Bytes from the other end, for an input that does not emit them itself. */
   take(chunk: Buffer): void {
-    this.lastHeard = performance.now();
+    this.lastReceivedAt = performance.now();
     try {
       if (!this.signal.aborted) this.decoder.push(chunk);
     } catch (error) {
@@ -61,11 +70,11 @@ export class Peer<A> implements Remote<A> {
   }
 
   call<N extends CallName<A>>(name: N, params: Params<A[N]>): Promise<Result<A[N]>> {
-    return this.request(Kind.call, ++this.lastId, name, params);
+    return this.request(MessageKind.call, ++this.lastId, name, params);
   }
 
   notify<N extends CallName<A>>(name: N, params: Params<A[N]>): void {
-    this.send([Kind.notify, 0, params, name]);
+    this.send([MessageKind.notify, 0, params, name]);
   }
 
   subscribe<N extends StreamName<A>>(
@@ -74,11 +83,11 @@ export class Peer<A> implements Remote<A> {
     onEvent: (event: Event<A[N]>) => void,
   ): Subscription {
     const id = ++this.lastId;
-    const done = this.request<undefined>(Kind.subscribe, id, name, params, onEvent);
+    const done = this.request<undefined>(MessageKind.subscribe, id, name, params, onEvent);
     done.catch(() => {});
     const cancel = (): void => {
       const pending = this.settle(id);
-      if (pending) this.send([Kind.cancel, id]);
+      if (pending) this.send([MessageKind.cancel, id]);
       pending?.resolve(undefined as never);
     };
     return { done, cancel };
@@ -98,7 +107,7 @@ export class Peer<A> implements Remote<A> {
     if (this.signal.aborted) return;
     this.controller.abort(reason);
     for (const id of this.pending.keys()) this.settle(id)?.reject(reason);
-    for (const outlet of this.outlets.values()) outlet.abort();
+    for (const writer of this.writers.values()) writer.abort();
     this.output.end();
     this.input.destroy();
   }
@@ -108,7 +117,7 @@ export class Peer<A> implements Remote<A> {
     id: number,
     name: string,
     params: unknown,
-    onEvent?: Pending['onEvent'],
+    onEvent?: PendingRequest['onEvent'],
   ): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       this.signal.throwIfAborted();
@@ -118,7 +127,7 @@ export class Peer<A> implements Remote<A> {
     });
   }
 
-  private settle(id: number): Pending | undefined {
+  private settle(id: number): PendingRequest | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
     return pending;
@@ -137,16 +146,16 @@ export class Peer<A> implements Remote<A> {
   private receive(message: unknown, bytes: number): void {
     if (!Array.isArray(message) || !Number.isInteger(message[1])) throw malformedFrame();
     const [kind, id, value, method] = message as [unknown, number, never, unknown];
-    if (kind === Kind.event) this.deliver(id, value, bytes);
-    else if (kind === Kind.result) this.settle(id)?.resolve(value);
-    else if (kind === Kind.failure && id === 0) this.close(errorFrom(value));
-    else if (kind === Kind.failure) this.settle(id)?.reject(errorFrom(value));
-    else if (kind === Kind.cancel) this.outlets.get(id)?.abort();
-    else if (kind === Kind.acknowledge) this.outlets.get(id)?.acknowledge(Number(value) || 0);
-    else if (typeof method !== 'string' || this.outlets.has(id)) throw malformedFrame();
-    else if (kind === Kind.notify) void this.serve(0, method, value, undefined);
-    else if (kind === Kind.call) void this.serve(id, method, value, undefined);
-    else if (kind === Kind.subscribe) void this.serve(id, method, value, this.openOutlet(id));
+    if (kind === MessageKind.event) this.deliver(id, value, bytes);
+    else if (kind === MessageKind.result) this.settle(id)?.resolve(value);
+    else if (kind === MessageKind.failure && id === 0) this.close(errorFrom(value));
+    else if (kind === MessageKind.failure) this.settle(id)?.reject(errorFrom(value));
+    else if (kind === MessageKind.cancel) this.writers.get(id)?.abort();
+    else if (kind === MessageKind.acknowledge) this.writers.get(id)?.acknowledge(Number(value) || 0);
+    else if (typeof method !== 'string' || this.writers.has(id)) throw malformedFrame();
+    else if (kind === MessageKind.notify) void this.serve(0, method, value, undefined);
+    else if (kind === MessageKind.call) void this.serve(id, method, value, undefined);
+    else if (kind === MessageKind.subscribe) void this.serve(id, method, value, this.openWriter(id));
     else throw malformedFrame();
   }
 
@@ -157,31 +166,31 @@ export class Peer<A> implements Remote<A> {
       pending.onEvent(event);
     } catch (error) {
       this.options.onFault?.(error);
-      this.send([Kind.cancel, id]);
+      this.send([MessageKind.cancel, id]);
       this.settle(id)?.reject(error as Error);
     }
     pending.unacknowledged += bytes;
     if (pending.unacknowledged < ACKNOWLEDGE_BYTES) return;
-    this.send([Kind.acknowledge, id, pending.unacknowledged]);
+    this.send([MessageKind.acknowledge, id, pending.unacknowledged]);
     pending.unacknowledged = 0;
   }
 
-  private openOutlet(id: number): StreamOutlet {
-    const outlet = new StreamOutlet((event) => this.send([Kind.event, id, event]));
-    this.outlets.set(id, outlet);
-    return outlet;
+  private openWriter(id: number): WindowedWriter {
+    const writer = new WindowedWriter((event) => this.send([MessageKind.event, id, event]));
+    this.writers.set(id, writer);
+    return writer;
   }
 
-  private async serve(id: number, method: string, params: unknown, outlet: StreamOutlet | undefined): Promise<void> {
+  private async serve(id: number, method: string, params: unknown, writer: WindowedWriter | undefined): Promise<void> {
     try {
       if (!this.options.dispatch) throw unknownMethod(method);
-      const result = await this.options.dispatch(method, params, outlet);
-      if (id !== 0) this.send([Kind.result, id, result ?? null]);
+      const result = await this.options.dispatch(method, params, writer);
+      if (id !== 0) this.send([MessageKind.result, id, result ?? null]);
     } catch (error) {
       if (id !== 0 || !asCockpitError(error)) this.fail(id || undefined, error);
     } finally {
-      outlet?.abort();
-      this.outlets.delete(id);
+      writer?.abort();
+      this.writers.delete(id);
     }
   }
 
@@ -189,7 +198,7 @@ export class Peer<A> implements Remote<A> {
     const known = asCockpitError(error);
     if (!known) this.options.onFault?.(error);
     const { code, exitCode } = known ?? { code: 'fault', exitCode: ExitCode.failed };
-    if (id !== undefined) this.send([Kind.failure, id, { code, exitCode, message: messageOf(error) }]);
+    if (id !== undefined) this.send([MessageKind.failure, id, { code, exitCode, message: messageOf(error) }]);
   }
 }
 
@@ -211,7 +220,7 @@ const WINDOW_BYTES = 8 * 1024;
 /** The reader reports this often, so that a key's echo seldom costs a second message. */
 const ACKNOWLEDGE_BYTES = WINDOW_BYTES / 2;
 
-export class StreamOutlet implements StreamWriter<unknown> {
+export class WindowedWriter implements StreamWriter<unknown> {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
   private inFlight = 0;

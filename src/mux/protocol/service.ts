@@ -3,6 +3,7 @@ import type { Paths } from '../base/paths.ts';
 import type { Config } from '../config/schema.ts';
 import type { Terminal } from '../screen/screen.ts';
 import type { Author } from './api/author.ts';
+import type { CockpitApi } from './api/index.ts';
 import type { PaneState, SpawnRequest } from './api/keeper.ts';
 import type { Hello } from './api/server.ts';
 import type { Handlers } from './method.ts';
@@ -44,6 +45,8 @@ export interface ServerContext {
   readonly config: () => Config;
   readonly panes: Panes;
 }
+
+export type ServerHandlers = Handlers<CockpitApi, Caller>;
 
 /** A part of the server, which serves a part of the API. */
 export interface Service<A> {

@@ -5,7 +5,7 @@ import { findDaemon } from '../base/daemon-process.ts';
 import { DAEMONS, type Daemon, dial, NOT_STARTED } from '../base/dial.ts';
 import { CockpitError, DISCONNECTED, hasCode, messageOf, UNRESPONSIVE } from '../base/errors.ts';
 import type { Paths } from '../base/paths.ts';
-import { endProcessTree, isRunning, markOf, type ProcessMark } from '../base/process-tree.ts';
+import { endProcessTree, isRunning, type ProcessIdentity, processIdentity } from '../base/process-tree.ts';
 import { signalProcess } from '../base/processes.ts';
 import type { CockpitApi } from './api/index.ts';
 import { dialServer, helloFrom, stoppedMarker } from './connect.ts';
@@ -88,9 +88,9 @@ class Stopper {
   async stopOneServer(how: { agents: boolean }): Promise<void> {
     const deadline = performance.now() + STOP_TIMEOUT_MS;
     const holder = findDaemon(this.paths, 'server');
-    const whileRunning = async (mark: ProcessMark | undefined): Promise<boolean> => {
+    const whileRunning = async (identity: ProcessIdentity | undefined): Promise<boolean> => {
       await sleep(POLL_MS);
-      return isRunning(mark) && performance.now() < deadline;
+      return isRunning(identity) && performance.now() < deadline;
     };
     // One that is starting or stopping does not listen.
     let socket = await dial(this.paths, 'server');
@@ -122,12 +122,16 @@ class Stopper {
   }
 
   /** Resolves to the process that is now stopping, or to why none is. */
-  private async askToStop(socket: Socket, how: { agents: boolean }, deadline: number): Promise<ProcessMark | Error> {
+  private async askToStop(
+    socket: Socket,
+    how: { agents: boolean },
+    deadline: number,
+  ): Promise<ProcessIdentity | Error> {
     const server = closeOnHang(new Peer<CockpitApi>(socket, socket), this.paths, 'server');
     const timer = setTimeout(() => server.close(), deadline - performance.now());
     try {
       await server.call('hello', helloFrom(this.env));
-      const stopping = markOf((await server.call('server.status', {})).pid);
+      const stopping = processIdentity((await server.call('server.status', {})).pid);
       await server.call('server.stop', how);
       return stopping;
     } catch (error) {
@@ -139,7 +143,7 @@ class Stopper {
     }
   }
 
-  private async end(daemon: Daemon, process: ProcessMark | undefined): Promise<void> {
+  private async end(daemon: Daemon, process: ProcessIdentity | undefined): Promise<void> {
     if (!isRunning(process)) return;
     await endProcessTree(process.pid);
     if (isRunning(process)) throw new CockpitError('not-stopped', `the ${daemon} (pid ${process.pid}) cannot be ended`);

@@ -7,7 +7,7 @@ import type { DaemonContext } from '../base/daemon.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Paths } from '../base/paths.ts';
-import { endProcessTree, markOf } from '../base/process-tree.ts';
+import { endProcessTree, processIdentity } from '../base/process-tree.ts';
 import { connectToServer } from '../protocol/connect.ts';
 import { serveApi } from '../protocol/dispatch.ts';
 import type { Handlers } from '../protocol/method.ts';
@@ -118,7 +118,7 @@ class Task {
     // On standard input a prompt is never a flag, has no limit of size, and is not shown by ps.
     this.child.stdin?.on('error', () => {}).end(prompt);
     try {
-      if (this.child.pid) this.spool.report({ claude: markOf(this.child.pid) });
+      if (this.child.pid) this.spool.report({ claude: processIdentity(this.child.pid) });
     } catch (error) {
       this.log(`cannot record the process of run ${job.id}`, error);
     }

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as Type from '@sinclair/typebox';
 import type { Paths } from '../base/paths.ts';
-import { markOf } from '../base/process-tree.ts';
+import { processIdentity } from '../base/process-tree.ts';
 import { VersionedFile } from '../base/versioned-file.ts';
 
 const FORMAT = 1;
@@ -22,7 +22,7 @@ export const Job = Type.Object({
 });
 export type Job = Readonly<Type.Static<typeof Job>>;
 
-const ProcessMark = Type.Object({ pid: Type.Number(), started: Type.String() });
+const ProcessIdentity = Type.Object({ pid: Type.Number(), started: Type.String() });
 const Exit = Type.Object({
   at: Type.Number(),
   code: Type.Optional(Type.Union([Type.Number(), Type.Null()])),
@@ -33,8 +33,8 @@ const Exit = Type.Object({
 });
 const Progress = Type.Object({
   /** Who will report the exit: the runner, or the command that is importing. */
-  owner: Type.Optional(ProcessMark),
-  claude: Type.Optional(ProcessMark),
+  owner: Type.Optional(ProcessIdentity),
+  claude: Type.Optional(ProcessIdentity),
   startedAt: Type.Optional(Type.Number()),
   /** Written after the last event. */
   exit: Type.Optional(Exit),
@@ -85,7 +85,7 @@ export class Spool {
   create(job: Job): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     for (const file of [this.events, this.errors]) writeFileSync(file, '', { mode: 0o600 });
-    this.report({ owner: markOf(process.pid) });
+    this.report({ owner: processIdentity(process.pid) });
     this.describe(job);
   }
 

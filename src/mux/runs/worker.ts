@@ -9,7 +9,7 @@ import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../base/errors.ts'
 import { isFolder } from '../base/file-system.ts';
 import { Listeners } from '../base/listeners.ts';
 import { makePrivateFolder, type Paths } from '../base/paths.ts';
-import { endProcessTree, isRunning, markOf } from '../base/process-tree.ts';
+import { endProcessTree, isRunning, processIdentity } from '../base/process-tree.ts';
 import { paneEnvironment } from '../claude/launch/environment.ts';
 import { locateClaude } from '../claude/launch/program.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
@@ -133,7 +133,7 @@ export class Worker {
     // Its runner has died, and left Claude Code running.
     const claude = delivery.spool.progress?.claude;
     if (isRunning(claude)) {
-      delivery.spool.report({ owner: markOf(process.pid) });
+      delivery.spool.report({ owner: processIdentity(process.pid) });
       await endProcessTree(claude.pid);
       delivery.spool.report({ exit: { at: Date.now(), stopped: 'cancelled' } });
     }

@@ -35,14 +35,14 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const keeper = new KeeperLink(paths, log);
   await keeper.join();
   const panes = new KeeperPanes(keeper, () => config, new SshAgentLinks(paths, log));
-  const services: ServerContext = { paths, log, config: () => config, panes };
+  const context: ServerContext = { paths, log, config: () => config, panes };
 
-  const sessions = await startSessions(services);
-  const tmux = await startTmux(services);
-  const consent = new Consent(services, sessions);
-  const agents = await startAgents(services, sessions, tmux, consent);
-  const runs = await startRuns(services, sessions);
-  const hosts = await startHosts(services, sessions, consent.authorOf);
+  const sessions = await startSessions(context);
+  const tmux = await startTmux(context);
+  const consent = new Consent(context, sessions);
+  const agents = await startAgents(context, sessions, tmux, consent);
+  const runs = await startRuns(context, sessions);
+  const hosts = await startHosts(context, sessions, consent.authorOf);
 
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {

@@ -10,18 +10,18 @@ import type { tmuxApi } from '../protocol/api/tmux.ts';
 import { aborted } from '../protocol/method.ts';
 import type { ServerContext, Service } from '../protocol/service.ts';
 import { factsOf } from '../sessions/agent-facts.ts';
-import { type Address, addressOf, idOf } from '../tmux/address.ts';
+import { type TmuxAddress, tmuxAddressOf, tmuxIdOf } from '../tmux/address.ts';
 import { claudeAt, type RunningClaude } from '../tmux/find-claude.ts';
 import { TmuxTerminal } from '../tmux/terminal.ts';
 import { Tmux } from '../tmux/tmux.ts';
 
-export interface TmuxArea extends Service<typeof tmuxApi> {
+export interface TmuxService extends Service<typeof tmuxApi> {
   /** Undefined if this is not the id of a Claude Code that tmux hosts. Throws if that one has ended. */
   observed(ref: string): Agent | undefined;
 }
 
-interface Held {
-  readonly observed: Observed;
+interface Observation {
+  readonly observed: ObservedClaude;
   /** Not aborted when the server stops, since the chat then waits for the next one. */
   readonly dropped: AbortController;
   watchers: number;
@@ -33,75 +33,75 @@ const CHECK_MS = 500;
 /** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
 const LINGER_MS = 3000;
 
-export async function startTmux({ log }: ServerContext): Promise<TmuxArea> {
-  const held = new Map<string, Held>();
+export async function startTmux({ log }: ServerContext): Promise<TmuxService> {
+  const observations = new Map<string, Observation>();
   let timer: NodeJS.Timeout | undefined;
 
-  function hold(id: string): Held {
-    const address = addressOf(id);
+  function observe(id: string): Observation {
+    const address = tmuxAddressOf(id);
     if (!address) throw usageError('unknown-session', `${id} is not a Claude Code in tmux`);
-    const entry = held.get(id) ?? {
-      observed: new Observed(address, log),
+    const entry = observations.get(id) ?? {
+      observed: new ObservedClaude(address, log),
       dropped: new AbortController(),
       watchers: 0,
       usedAt: 0,
     };
     entry.usedAt = performance.now();
-    held.set(id, entry);
+    observations.set(id, entry);
     timer ??= setInterval(sweep, CHECK_MS);
     return entry;
   }
 
   function sweep(): void {
-    for (const [id, entry] of held) {
+    for (const [id, entry] of observations) {
       if (entry.watchers > 0) entry.usedAt = performance.now();
       if (entry.observed.isRunning && performance.now() - entry.usedAt < LINGER_MS) continue;
-      held.delete(id);
+      observations.delete(id);
       entry.dropped.abort();
       entry.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
     }
-    if (held.size > 0) return;
+    if (observations.size > 0) return;
     clearInterval(timer);
     timer = undefined;
   }
 
   return {
-    observed: (ref) => addressOf(ref) && hold(ref).observed.agent,
+    observed: (ref) => tmuxAddressOf(ref) && observe(ref).observed.agent,
     handlers: {
-      async 'tmux.watch'({ session }, _caller, outlet) {
-        const entry = hold(session);
+      async 'tmux.watch'({ session }, _caller, writer) {
+        const entry = observe(session);
         const { observed } = entry;
-        let told: SessionInfo | undefined;
-        const tell = async (): Promise<void> => {
-          await outlet.ready();
+        let sent: SessionInfo | undefined;
+        const sendIfChanged = async (): Promise<void> => {
+          await writer.ready();
           const { info } = observed;
-          if (!isDeepStrictEqual(info, told)) outlet.emit([info]);
-          told = info;
+          if (!isDeepStrictEqual(info, sent)) writer.emit([info]);
+          sent = info;
         };
-        const stop = observed.agent.onChange(tell);
+        const stop = observed.agent.onChange(sendIfChanged);
         entry.watchers++;
-        await tell();
-        await Promise.race([aborted(outlet.signal), aborted(entry.dropped.signal)]);
+        await sendIfChanged();
+        await Promise.race([aborted(writer.signal), aborted(entry.dropped.signal)]);
         entry.watchers--;
         stop();
       },
     },
     async close() {
       clearInterval(timer);
-      await Promise.all([...held.values()].map(({ observed }) => observed.close()));
+      await Promise.all([...observations.values()].map(({ observed }) => observed.close()));
     },
   };
 }
 
 /** A Claude Code that tmux hosts. It has no hooks and no desired state, and is never started or ended from here. */
-class Observed {
+class ObservedClaude {
   readonly agent: Agent;
   private readonly process: ProcessEntry;
   private readonly claude: RunningClaude;
   private readonly terminal: TmuxTerminal;
 
   constructor(
-    private readonly address: Address,
+    private readonly address: TmuxAddress,
     log: Log,
   ) {
     const { socket, pane, pid } = address;
@@ -109,7 +109,7 @@ class Observed {
     if (!process || !claude) throw usageError('not-running', `the Claude Code in tmux pane ${pane} has ended`);
     this.process = process;
     this.claude = claude;
-    this.terminal = new TmuxTerminal(new Tmux(socket, environmentOf(pid)), pane, () => this.obstacle());
+    this.terminal = new TmuxTerminal(new Tmux(socket, environmentOf(pid)), pane, () => this.whyNoInput());
     this.agent = new Agent({ terminal: this.terminal, configDir: claude.configDir, folder: null, log });
     this.agent.setProcess({ pid });
   }
@@ -118,7 +118,7 @@ class Observed {
     return processEntry(this.process.pid)?.started === this.process.started;
   }
 
-  private obstacle(): string | null {
+  private whyNoInput(): string | null {
     if (!this.isRunning) return 'Claude Code has ended';
     return processEntry(this.process.pid)?.stopped ? 'Claude Code is suspended: run fg in its pane' : null;
   }
@@ -127,7 +127,7 @@ class Observed {
     const { activity } = this.agent;
     const { file, pid } = this.claude;
     return {
-      id: idOf(this.address),
+      id: tmuxIdOf(this.address),
       name: basename(file.cwd) || 'claude',
       host: hostname(),
       cwd: file.cwd,

@@ -4,7 +4,7 @@ import { EMPTY_SUMMARY, readSummary, type Summary } from '../claude/conversation
 import type { ConversationRef } from '../claude/files/transcripts.ts';
 import { SetupTracker } from '../claude/launch/setup.ts';
 import { readOutbox } from '../claude/send/outbox.ts';
-import type { Returned, SessionInfo } from '../protocol/api/sessions.ts';
+import type { ReturnedMessage, SessionInfo } from '../protocol/api/sessions.ts';
 
 /** The fields of a session's listing that come from its agent, and the folder that the agent last worked in. */
 export type AgentFacts = Summary &
@@ -51,6 +51,6 @@ function placeOf(conversation: ConversationRef | null): Pick<AgentFacts, 'transc
   return conversation ? { transcript: conversation.transcript, cwd: conversation.cwd } : { transcript: null };
 }
 
-function listed(returned: readonly Returned[]): Returned[] {
+function listed(returned: readonly ReturnedMessage[]): ReturnedMessage[] {
   return returned.map((each) => ({ ...each, text: each.text.slice(0, LISTED_LENGTH).toWellFormed() }));
 }

@@ -1,7 +1,7 @@
 import type { Draft, ProofKind } from '../../intent/entry.ts';
 import { closesOf, type SessionState, seenOf } from '../../intent/fold.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Action, Outcome } from '../protocol/api/intent.ts';
+import type { DecisionAction, DecisionOutcome } from '../protocol/api/intent.ts';
 import type { Caller } from '../protocol/service.ts';
 import { settleNames, stamp } from './creating.ts';
 import { recordRefusal } from './refusals.ts';
@@ -9,7 +9,7 @@ import type { Registry } from './registry.ts';
 
 /** A request that has passed the gate. */
 export interface Proven {
-  readonly action: Action;
+  readonly action: DecisionAction;
   readonly sessions: readonly string[];
   readonly proof: ProofKind;
   /** The decisions that the person was being shown. */
@@ -51,8 +51,12 @@ export async function record(registry: Registry, request: Proven): Promise<Verdi
 }
 
 /** Ends or starts the processes. The decisions stand whatever comes of it. */
-export function carryOut(registry: Registry, { action, caller }: Proven, verdicts: Verdict[]): Promise<Outcome[]> {
-  const outcomeOf = async ({ id, changed, problem }: Verdict): Promise<Outcome> => {
+export function carryOut(
+  registry: Registry,
+  { action, caller }: Proven,
+  verdicts: Verdict[],
+): Promise<DecisionOutcome[]> {
+  const outcomeOf = async ({ id, changed, problem }: Verdict): Promise<DecisionOutcome> => {
     try {
       await registry.sessionIfLocal(id)?.reconcile();
       if (action === 'reopen' && !problem && registry.isLocal(registry.stateOf(id))) {
@@ -74,7 +78,7 @@ function obstacle({ action, seen }: Proven, state: SessionState): string | null 
 }
 
 /** A reopen of a warm session is still written: it outranks a park that this host has not heard of. */
-function isMoot(action: Action, { desired }: SessionState): boolean {
+function isMoot(action: DecisionAction, { desired }: SessionState): boolean {
   return action !== 'reopen' && desired === (action === 'park' ? 'parked' : 'closed');
 }
 

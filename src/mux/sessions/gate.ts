@@ -2,7 +2,7 @@ import type { ProofKind } from '../../intent/entry.ts';
 import { type SessionState, seenOf } from '../../intent/fold.ts';
 import { Challenges, FREE_CLOSES, isBraked, withCloses } from '../../intent/proof.ts';
 import { CockpitError } from '../base/errors.ts';
-import type { Action, Challenge, IntentApi, Outcome } from '../protocol/api/intent.ts';
+import type { Challenge, DecisionAction, DecisionOutcome, IntentApi } from '../protocol/api/intent.ts';
 import { isClosing, isYes } from '../protocol/decisions.ts';
 import type { Params } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
@@ -43,7 +43,7 @@ export class Gate {
     });
   }
 
-  async decide(answered: Answered, caller: Caller): Promise<Outcome[]> {
+  async decide(answered: Answered, caller: Caller): Promise<DecisionOutcome[]> {
     const { registry } = this;
     const [request, verdicts] = await registry.writes(async () => {
       const states = await this.resolve(answered.sessions);
@@ -112,7 +112,7 @@ export class Gate {
     return { proof, seen: new Set(redeemed.detail) };
   }
 
-  private mustType(action: Action, states: SessionState[]): string | null {
+  private mustType(action: DecisionAction, states: SessionState[]): string | null {
     const count = states.filter((state) => !isDisposable(state)).length;
     return isClosing(action) && isBraked(this.closes, Date.now(), count) ? wordFor(states) : null;
   }
@@ -130,7 +130,7 @@ export class Gate {
   }
 
   private async refuse(
-    action: Action,
+    action: DecisionAction,
     states: SessionState[],
     caller: Caller,
     cause: string,
@@ -147,7 +147,7 @@ function isDisposable({ creation }: SessionState): boolean {
   return creation.disposable;
 }
 
-function subjectOf(action: Action, states: readonly SessionState[]): string {
+function subjectOf(action: DecisionAction, states: readonly SessionState[]): string {
   return [action, ...states.map(({ id }) => id).sort()].join(' ');
 }
 

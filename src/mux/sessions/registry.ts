@@ -4,7 +4,7 @@ import { closedAt, type SessionState } from '../../intent/fold.ts';
 import type { IntentLog } from '../../intent/log.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
-import type { Host } from '../base/this-host.ts';
+import type { HostIdentity } from '../base/this-host.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { Conversations } from './conversations.ts';
@@ -35,7 +35,7 @@ export class Registry {
   constructor(
     readonly services: ServerContext,
     readonly log: IntentLog,
-    readonly host: Host,
+    readonly host: HostIdentity,
   ) {
     this.records = new LocalTables(log.store);
     this.context = {

@@ -1,5 +1,5 @@
 import type { Replica } from '../../intent/exchange.ts';
-import type { Host } from '../base/this-host.ts';
+import type { HostIdentity } from '../base/this-host.ts';
 import type { Agent } from '../claude/agent.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
@@ -16,7 +16,7 @@ export interface Proof {
 /** What the rest of the server can ask of the sessions. */
 export interface Sessions extends Service<SessionsApi & IntentApi> {
   /** This host, as the log knows it. */
-  readonly host: Host;
+  readonly host: HostIdentity;
   /** By name, `HOST:NAME` or id. Throws `unknown-session` or `ambiguous-session` (exit 2). */
   resolve(ref: string): Promise<SessionInfo>;
   /** By id, among those in memory: every open session, and any closed one that has been asked for. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { IntentError } from '../../intent/errors.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
-import type { Host } from '../base/this-host.ts';
+import type { HostIdentity } from '../base/this-host.ts';
 import { Agent, agentFolder } from '../claude/agent.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
 import { intentApi } from '../protocol/api/intent.ts';
@@ -26,7 +26,7 @@ interface Found {
 }
 
 /** With a store that cannot be used, the panes that run can still be seen and typed into. All else names the fault. */
-export async function withoutStore(services: ServerContext, host: Host, fault: IntentError): Promise<Sessions> {
+export async function withoutStore(services: ServerContext, host: HostIdentity, fault: IntentError): Promise<Sessions> {
   const trouble = `${fault.message}; once that is mended, run "cockpit server restart"`;
   const fail = (): never => {
     throw new CockpitError(fault.code, trouble);
@@ -89,7 +89,7 @@ async function findInPanes({ panes, paths, log }: ServerContext): Promise<Map<st
   return found;
 }
 
-function describePane({ name, cwd, agent, pane }: Found, host: Host, note: string): SessionInfo {
+function describePane({ name, cwd, agent, pane }: Found, host: HostIdentity, note: string): SessionInfo {
   return {
     id: pane.pane,
     name,

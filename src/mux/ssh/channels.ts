@@ -3,18 +3,18 @@ import { VERSION } from '../base/version.ts';
 import { encodeFrame, FrameDecoder, malformedFrame, PROTOCOL } from '../protocol/frames.ts';
 
 /** Each end sends something at least this often. */
-const PULSE_MS = 1000;
+const HEARTBEAT_MS = 1000;
 /**
  * Pulses that may pass with nothing heard. They are counted rather than timed, so that a process which was suspended
  * reads what has arrived before it judges. The far end gives up first, so that keys which were stuck in a dead link
  * cannot arrive once the person has been told that it is down.
  */
-const MAX_QUIET_PULSES = { far: 5, near: 7 };
+const MAX_MISSED_HEARTBEATS = { far: 5, near: 7 };
 /** Keeps a piece of any inner frame far below the limit on a frame. */
 const PIECE_BYTES = 64 * 1024;
 
 /** What the near side says as it opens a channel. */
-export interface Opening {
+export interface ChannelOptions {
   /** A server that a person stopped is to stay stopped. */
   readonly reconnecting: boolean;
   /** The near side will come back if cut off, so the far side should not wait through a silence. */
@@ -23,32 +23,32 @@ export interface Opening {
 
 /**
  * Several connections over one SSH session, so that each client whose requests a server passes on is a caller of its
- * own. A frame is `[channel, bytes]`, `[channel, opening]`, `[channel, null]` to close one, or `[]` as a pulse.
+ * own. A frame is `[channel, bytes]`, `[channel, options]`, `[channel, null]` to close one, or `[]` as a pulse.
  */
 export class Channels {
   readonly closed: Promise<void>;
   /** Whether to close when the other end has gone silent. */
-  isWatchful = false;
+  closesOnSilence = false;
   /** It closed at bytes that were not a frame. */
   isGarbled = false;
   private readonly streams = new Map<number, Duplex>();
-  private readonly timer = setInterval(() => this.pulse(), PULSE_MS).unref();
+  private readonly timer = setInterval(() => this.heartbeat(), HEARTBEAT_MS).unref();
   private onClosed: (() => void) | null = null;
-  private quietPulses = 0;
+  private missedHeartbeats = 0;
   private lastChannel = 0;
 
   /** Only the far end accepts. */
   constructor(
     input: Readable,
     private readonly output: Writable,
-    private readonly accept?: (channel: Duplex, opening: Opening) => void,
+    private readonly accept?: (channel: Duplex, options: ChannelOptions) => void,
   ) {
     this.closed = new Promise((resolve) => {
       this.onClosed = resolve;
     });
     const decoder = new FrameDecoder((message) => this.receive(message));
     input.on('data', (chunk: Buffer) => {
-      this.quietPulses = 0;
+      this.missedHeartbeats = 0;
       try {
         if (this.onClosed) decoder.push(chunk);
       } catch {
@@ -61,11 +61,11 @@ export class Channels {
   }
 
   get isSilent(): boolean {
-    return this.quietPulses > MAX_QUIET_PULSES[this.accept ? 'far' : 'near'];
+    return this.missedHeartbeats > MAX_MISSED_HEARTBEATS[this.accept ? 'far' : 'near'];
   }
 
-  open(opening: Opening): Duplex {
-    this.send([++this.lastChannel, opening]);
+  open(options: ChannelOptions): Duplex {
+    this.send([++this.lastChannel, options]);
     const stream = this.add(this.lastChannel);
     return this.onClosed ? stream : stream.destroy();
   }
@@ -118,8 +118,8 @@ export class Channels {
     }
   }
 
-  private pulse(): void {
-    if (this.isWatchful) this.quietPulses++;
+  private heartbeat(): void {
+    if (this.closesOnSilence) this.missedHeartbeats++;
     if (this.isSilent) this.close();
     else this.send([]);
   }
@@ -133,14 +133,14 @@ export const GREETING = `${MARKER}${PROTOCOL} ${VERSION}\n`;
 export const MAX_NOISE_BYTES = 1024 * 1024;
 const MAX_GREETING_BYTES = 256;
 
-export type Greeted = { readonly protocol: number; readonly version: string } | 'ended' | 'too-noisy';
+export type GreetingOutcome = { readonly protocol: number; readonly version: string } | 'ended' | 'too-noisy';
 
 /** Skips whatever a login prints ahead of the greeting, and leaves `input` paused just after it. */
-export function readGreeting(input: Readable): Promise<Greeted> {
+export function readGreeting(input: Readable): Promise<GreetingOutcome> {
   return new Promise((resolve) => {
     let tail = Buffer.alloc(0);
     let skipped = 0;
-    const finish = (outcome: Greeted): void => {
+    const finish = (outcome: GreetingOutcome): void => {
       input.off('data', scan).pause();
       resolve(outcome);
     };

@@ -9,9 +9,9 @@ import type { ScreenDiff } from '../screen/diff.ts';
 import { type CellRun, DEFAULT_MODES, type Modes, type PaneHistory, type Row } from '../screen/screen.ts';
 
 /** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
-const CLEANERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
-  'panes.watch': harmlessDiff,
-  'panes.history': harmlessHistory,
+const SANITIZERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
+  'panes.watch': sanitizeDiff,
+  'panes.history': sanitizeHistory,
 };
 
 /** The same connection, which fails a call or a stream when what comes back is not what the API describes. */
@@ -21,7 +21,7 @@ export function checked(connection: Connection, host: string): Connection {
     const validate = validatorOf('event' in method ? method.event : method.result);
     // JSON Schema has no word for bytes.
     const isValid = name === 'runs.export' ? value instanceof Uint8Array : validate(value);
-    if (isValid) return (CLEANERS[name]?.(value as never) ?? value) as T;
+    if (isValid) return (SANITIZERS[name]?.(value as never) ?? value) as T;
     const problem = validate.errors?.[0];
     throw new CockpitError(
       SshFailure.badReply,
@@ -32,8 +32,8 @@ export function checked(connection: Connection, host: string): Connection {
   return {
     welcome: check('hello', connection.welcome),
     closed: connection.closed,
-    get lastHeard() {
-      return connection.lastHeard;
+    get lastReceivedAt() {
+      return connection.lastReceivedAt;
     },
     close: () => connection.close(),
     notify: (name, params) => connection.notify(name, params),
@@ -47,27 +47,27 @@ const CONTROL = /\p{Cc}/gu;
 const WORD = /^\w+$/;
 
 /** A diff from another host, with nothing left in it that a terminal would act on. */
-function harmlessDiff(diff: ScreenDiff): ScreenDiff {
+function sanitizeDiff(diff: ScreenDiff): ScreenDiff {
   return {
     ...diff,
-    rows: diff.rows.map(([y, row]) => [y, harmlessRow(row)]),
-    ...(diff.modes && { modes: harmlessModes(diff.modes) }),
+    rows: diff.rows.map(([y, row]) => [y, sanitizeRow(row)]),
+    ...(diff.modes && { modes: sanitizeModes(diff.modes) }),
     ...(diff.title && { title: printableLine(diff.title) }),
   };
 }
 
-function harmlessHistory(history: PaneHistory): PaneHistory {
-  return { ...history, rows: history.rows.map(harmlessRow) };
+function sanitizeHistory(history: PaneHistory): PaneHistory {
+  return { ...history, rows: history.rows.map(sanitizeRow) };
 }
 
-function harmlessRow(row: Row): Row {
+function sanitizeRow(row: Row): Row {
   // Replaced rather than removed, so that each run keeps its width.
   const clean = (field: CellRun[number]): CellRun[number] =>
     typeof field === 'string' ? field.replace(CONTROL, '?') : field;
   return row.map((run) => run.map(clean) as unknown as CellRun);
 }
 
-function harmlessModes(modes: Modes): Modes {
+function sanitizeModes(modes: Modes): Modes {
   const known = Object.entries(DEFAULT_MODES).map(([name, usual]) => {
     const given = modes[name as keyof Modes];
     return [name, typeof given === typeof usual && WORD.test(String(given)) ? given : usual];

@@ -2,7 +2,7 @@ import { printableLine } from '../../transcript/text/printable.ts';
 import { usageError } from '../base/errors.ts';
 
 /** An SSH destination, and where cockpit is on it. */
-export interface Destination {
+export interface SshDestination {
   readonly host: string;
   readonly path?: string | undefined;
 }
@@ -15,7 +15,7 @@ const HOST_NAME = /^[\p{L}\p{N}_.@:%+=/,[\]-]+$/u;
 /** A leading dash would be an option to ssh, in the user's place or the host's. */
 const OPTION_LIKE = /(^|@|\/\/)-/;
 
-export function checkDestination({ host, path }: Destination): void {
+export function checkDestination({ host, path }: SshDestination): void {
   const shown = printableLine(host).slice(0, MAX_HOST_LENGTH);
   if (OPTION_LIKE.test(host)) throw usageError('bad-host', `a host name cannot start with "-": ${shown}`);
   if (!HOST_NAME.test(host) || host.length > MAX_HOST_LENGTH) {
@@ -49,7 +49,7 @@ const OPTIONS = [
   '-oServerAliveInterval=10',
 ];
 
-export function sshArguments(destination: Destination, mayPrompt: boolean): string[] {
+export function sshArguments(destination: SshDestination, mayPrompt: boolean): string[] {
   checkDestination(destination);
   return [...OPTIONS, ...(mayPrompt ? [] : ['-oBatchMode=yes']), destination.host, remoteCommand(destination.path)];
 }

@@ -2,7 +2,7 @@ import { printableLine } from '../../transcript/text/printable.ts';
 import { CockpitError, hasCode } from '../base/errors.ts';
 import { SshFailure } from '../protocol/connection-errors.ts';
 import { MAX_NOISE_BYTES } from './channels.ts';
-import type { Destination } from './destination.ts';
+import type { SshDestination } from './destination.ts';
 
 /** ssh's own failures; any other code is the far command's. */
 const SSH_FAILED = 255;
@@ -14,10 +14,10 @@ const UNREACHABLE =
   /(Connection (?:refused|timed out|reset|closed)|Operation timed out|No route to host|Network is unreachable|Host is down|Could not resolve hostname)/i;
 
 /** Why ssh ended before cockpit spoke, and what to do about it. */
-export function explainExit({ host, path }: Destination, exitCode: number | null, stderr: string): CockpitError {
+export function explainExit({ host, path }: SshDestination, exitCode: number | null, stderr: string): CockpitError {
   const lines = stderr.split(/[\r\n]+/).map((line) => printableLine(line).trim());
   const lastLine = lines.findLast(Boolean)?.slice(0, MAX_QUOTED_LENGTH);
-  const said = lastLine ?? (exitCode === null ? 'it was killed' : `it exited with code ${exitCode}`);
+  const reason = lastLine ?? (exitCode === null ? 'it was killed' : `it exited with code ${exitCode}`);
   const givePath = `cockpit host add ${host} --path /path/to/cockpit`;
   const fail = (code: string, message: string): CockpitError => new CockpitError(code, message);
 
@@ -40,16 +40,16 @@ export function explainExit({ host, path }: Destination, exitCode: number | null
         `${host} refused your key; load it with "ssh-add", or install it with "ssh-copy-id ${host}"`,
       );
     }
-    return unreachable(host, UNREACHABLE.exec(lastLine ?? '')?.[1]?.toLowerCase() ?? said);
+    return unreachable(host, UNREACHABLE.exec(lastLine ?? '')?.[1]?.toLowerCase() ?? reason);
   }
-  if (exitCode === NOT_FOUND && /\bnode\b/.test(said) && /\benv\b/.test(said)) {
+  if (exitCode === NOT_FOUND && /\bnode\b/.test(reason) && /\benv\b/.test(reason)) {
     return fail(
       SshFailure.noCockpit,
       `node was not found on the PATH that ${host} gives SSH commands; add it there, or name a script that does: ${givePath}`,
     );
   }
   // csh reports a missing command with the code 1.
-  if (exitCode === NOT_FOUND || exitCode === NOT_EXECUTABLE || /command not found/i.test(said)) {
+  if (exitCode === NOT_FOUND || exitCode === NOT_EXECUTABLE || /command not found/i.test(reason)) {
     const cause = path
       ? `cockpit was not found, or cannot be run, at ${printableLine(path)} on ${host}`
       : `cockpit was not found on the PATH of ${host}`;
@@ -57,7 +57,7 @@ export function explainExit({ host, path }: Destination, exitCode: number | null
   }
   return fail(
     SshFailure.other,
-    `cockpit did not start on ${host} (${said}); run "ssh ${host} cockpit doctor" to see why`,
+    `cockpit did not start on ${host} (${reason}); run "ssh ${host} cockpit doctor" to see why`,
   );
 }
 

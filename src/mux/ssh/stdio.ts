@@ -7,32 +7,32 @@ import { dialServer, helloFrom } from '../protocol/connect.ts';
 import { SshFailure } from '../protocol/connection-errors.ts';
 import { encodeFrame } from '../protocol/frames.ts';
 import { startHeartbeat } from '../protocol/heartbeat.ts';
-import { Kind, Peer } from '../protocol/peer.ts';
-import { Channels, GREETING, type Opening } from './channels.ts';
+import { MessageKind, Peer } from '../protocol/peer.ts';
+import { type ChannelOptions, Channels, GREETING } from './channels.ts';
 
 /** The far end of SSH: joins each channel to this host's server, until the near side has gone. */
 export async function serveStdio(paths: Paths, input: Readable, output: Writable): Promise<void> {
   output.write(GREETING);
-  const channels: Channels = new Channels(input, output, (channel, opening) => {
-    channels.isWatchful ||= opening.resumable;
-    void join(channel, paths, opening);
+  const channels: Channels = new Channels(input, output, (channel, options) => {
+    channels.closesOnSilence ||= options.resumable;
+    void join(channel, paths, options);
   });
   await channels.closed;
   input.destroy();
   if (channels.isGarbled) throw usageError('malformed-frame', "the input is not in cockpit's protocol");
 }
 
-async function join(channel: Duplex, paths: Paths, { reconnecting }: Opening): Promise<void> {
+async function join(channel: Duplex, paths: Paths, { reconnecting }: ChannelOptions): Promise<void> {
   try {
     const socket = await dialServer(paths, { reconnecting });
     // Sessions get this login's environment. Whether a person is there is for the near side's own hello to say.
-    socket.write(encodeFrame([Kind.notify, 0, { ...helloFrom(process.env), interactive: true }, 'hello']));
+    socket.write(encodeFrame([MessageKind.notify, 0, { ...helloFrom(process.env), interactive: true }, 'hello']));
     socket.on('error', () => {}).on('close', () => channel.destroy());
     channel.pipe(socket).pipe(channel);
     await watchForHang(paths, socket);
   } catch (error) {
     const code = error instanceof CockpitError ? error.code : SshFailure.other;
-    channel.write(encodeFrame([Kind.failure, 0, { code, message: messageOf(error) }]));
+    channel.write(encodeFrame([MessageKind.failure, 0, { code, message: messageOf(error) }]));
     channel.destroy();
   }
 }

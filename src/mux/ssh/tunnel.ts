@@ -7,8 +7,8 @@ import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
 import { SshFailure } from '../protocol/connection-errors.ts';
 import { PROTOCOL } from '../protocol/frames.ts';
-import { Channels, type Opening, readGreeting } from './channels.ts';
-import { type Destination, sshArguments } from './destination.ts';
+import { type ChannelOptions, Channels, readGreeting } from './channels.ts';
+import { type SshDestination, sshArguments } from './destination.ts';
 import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './failures.ts';
 
 /** Time for a login through jump hosts on a bad link. */
@@ -35,7 +35,7 @@ export class Tunnel {
   ) {}
 
   /** Aborting `signal` gives up a login or a greeting that is under way. */
-  static async open(destination: Destination, options: TunnelOptions, signal?: AbortSignal): Promise<Tunnel> {
+  static async open(destination: SshDestination, options: TunnelOptions, signal?: AbortSignal): Promise<Tunnel> {
     const { host } = destination;
     const program = options.env.COCKPIT_SSH || 'ssh';
     // With no controlling terminal, not even a jump host's ssh can prompt or write on the person's screen.
@@ -61,7 +61,7 @@ export class Tunnel {
     }
 
     const channels = new Channels(ssh.stdout, ssh.stdin);
-    channels.isWatchful = true;
+    channels.closesOnSilence = true;
     signal?.addEventListener('abort', () => channels.close());
     void channels.closed.then(() => {
       if (channels.isSilent) return end();
@@ -73,8 +73,8 @@ export class Tunnel {
   }
 
   /** A connection of its own to the far server. All that comes back over it is checked. */
-  async connect({ pid: _pid, env: _env, ...hello }: Hello, opening: Opening): Promise<Connection> {
-    const channel = this.channels.open(opening);
+  async connect({ pid: _pid, env: _env, ...hello }: Hello, options: ChannelOptions): Promise<Connection> {
+    const channel = this.channels.open(options);
     try {
       const [connection, { checked }] = await Promise.all([greet(channel, channel, hello), import('./checked.ts')]);
       return checked(connection, this.host);
@@ -88,9 +88,9 @@ export class Tunnel {
   }
 
   /** A connection that the tunnel lasts exactly as long as. */
-  async connectMain(hello: Hello, opening: Opening): Promise<Connection> {
+  async connectMain(hello: Hello, options: ChannelOptions): Promise<Connection> {
     try {
-      const connection = await this.connect(hello, opening);
+      const connection = await this.connect(hello, options);
       void connection.closed.then(() => this.channels.close());
       return connection;
     } catch (error) {
@@ -101,7 +101,7 @@ export class Tunnel {
 }
 
 /** Resolves, once ssh has ended or failed to start, to what that would mean for a login. */
-function failureOf(ssh: ChildProcessWithoutNullStreams, program: string, to: Destination): Promise<CockpitError> {
+function failureOf(ssh: ChildProcessWithoutNullStreams, program: string, to: SshDestination): Promise<CockpitError> {
   let stderr = '';
   ssh.stdin.on('error', () => {});
   ssh.stderr.setEncoding('utf8').on('data', (text: string) => {

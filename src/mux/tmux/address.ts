@@ -1,15 +1,15 @@
 /** Where a Claude Code that tmux hosts is. Its id says all of this, so a new server can take over from the last. */
-export interface Address {
+export interface TmuxAddress {
   readonly socket: string;
   readonly pane: string;
   readonly pid: number;
 }
 
-export function idOf({ socket, pane, pid }: Address): string {
+export function tmuxIdOf({ socket, pane, pid }: TmuxAddress): string {
   return `tmux:${pane}:${pid}:${socket}`;
 }
 
-export function addressOf(id: string): Address | undefined {
+export function tmuxAddressOf(id: string): TmuxAddress | undefined {
   const [, pane, pid, socket] = /^tmux:(%\d+):(\d+):(\/[^\0]*)$/.exec(id) ?? [];
   return pane && socket ? { socket, pane, pid: Number(pid) } : undefined;
 }

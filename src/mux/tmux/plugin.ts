@@ -46,11 +46,11 @@ export async function loadPlugin(tmux: Tmux): Promise<void> {
 }
 
 /** With a client, a failure is shown in its status line, where a key binding's output would cover the pane. */
-export async function actFor(client: string | undefined, act: (tmux: Tmux) => Promise<void>): Promise<void> {
-  const tmux = Tmux.around(process.env);
+export async function withTmux(client: string | undefined, act: (tmux: Tmux) => Promise<void>): Promise<void> {
+  const tmux = Tmux.fromEnvironment(process.env);
   await act(tmux).catch((error) => {
     if (!client) throw error;
-    return tmux.say(`cockpit: ${messageOf(error)}`, client);
+    return tmux.displayMessage(`cockpit: ${messageOf(error)}`, client);
   });
 }
 
@@ -72,14 +72,14 @@ export async function claudeOfPane(tmux: Tmux, id: string): Promise<RunningClaud
 }
 
 /** The pane whose chat this one shows. A pane that is respawned with another command stops being a chat. */
-function subjectOf(pane: TmuxPane): string | undefined {
+function chatTargetOf(pane: TmuxPane): string | undefined {
   return /cockpit\.js["']? tmux view "?(%\d+)"?$/.exec(pane.startCommand)?.[1];
 }
 
 export async function toggleChat(tmux: Tmux, id: string | undefined, { side, width }: Config['chat']): Promise<void> {
   const panes = await listPanes(tmux);
   const pane = paneById(panes, id);
-  const chat = subjectOf(pane) ? pane : panes.find((each) => subjectOf(each) === id);
+  const chat = chatTargetOf(pane) ? pane : panes.find((each) => chatTargetOf(each) === id);
   if (chat) return void (await tmux.run(['kill-pane', '-t', chat.id]));
   requireClaude(pane);
   const flags = side === 'left' ? '-hb' : '-h';

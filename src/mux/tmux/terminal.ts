@@ -19,11 +19,11 @@ export class TmuxTerminal implements Terminal {
   private pasteFlags: string | undefined;
   readonly onRing = this.rings.add;
 
-  /** `obstacle` says why input would now reach some other program, such as the shell behind it, if it would. */
+  /** `whyNoInput` says why input would now reach some other program, such as the shell behind it, if it would. */
   constructor(
     private readonly tmux: Tmux,
     private readonly pane: string,
-    private readonly obstacle: () => string | null = () => null,
+    private readonly whyNoInput: () => string | null = () => null,
   ) {
     this.doorbell = new Doorbell(tmux, pane, () => this.rings.emit());
   }
@@ -57,14 +57,14 @@ export class TmuxTerminal implements Terminal {
   private async paste(input: string): Promise<void> {
     const { tmux, pane } = this;
     this.pasteFlags ??= rawPasteFlags(await tmux.run(['list-commands', 'paste-buffer']));
-    const obstacle = this.obstacle();
-    if (obstacle) throw new CockpitError('not-running', obstacle);
+    const whyNoInput = this.whyNoInput();
+    if (whyNoInput) throw new CockpitError('not-running', whyNoInput);
     if (input === '') return;
     const buffer = `cockpit-${randomUUID()}`;
     const paste = `paste-buffer ${this.pasteFlags} -b ${buffer} -t ${pane} ; display-message -p pasted`;
     let output = '';
     try {
-      output = await tmux.feed(
+      output = await tmux.runWithInput(
         input,
         ['load-buffer', '-b', buffer, '-'],
         ['if-shell', '-F', '-t', pane, TAKES_NO_INPUT, '', paste],

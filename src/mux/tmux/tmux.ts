@@ -23,22 +23,22 @@ export class Tmux {
   }
 
   /** The server that this process runs under. */
-  static around(env: NodeJS.ProcessEnv): Tmux {
+  static fromEnvironment(env: NodeJS.ProcessEnv): Tmux {
     if (!env.TMUX) throw usageError('outside-tmux', 'this command works only inside tmux');
     return new Tmux(resolve(env.TMUX.replace(/,\d+,-?\d+$/, '')), env);
   }
 
   /** Runs the commands in one go, and resolves to what they print. */
   run(...commands: TmuxCommand[]): Promise<string> {
-    return this.feed('', ...commands);
+    return this.runWithInput('', ...commands);
   }
 
-  async feed(input: string, ...commands: TmuxCommand[]): Promise<string> {
+  async runWithInput(input: string, ...commands: TmuxCommand[]): Promise<string> {
     const child = this.start([], commands);
     child.stdin.end(input);
     const exited = new Promise((settle, reject) => child.on('close', settle).on('error', reject));
-    const [output, complaint, code] = await Promise.all([text(child.stdout), text(child.stderr), exited]);
-    if (code !== 0) throw new CockpitError('tmux', `tmux: ${complaint.trim() || `exit code ${code}`}`);
+    const [output, stderr, code] = await Promise.all([text(child.stdout), text(child.stderr), exited]);
+    if (code !== 0) throw new CockpitError('tmux', `tmux: ${stderr.trim() || `exit code ${code}`}`);
     return output;
   }
 
@@ -52,7 +52,7 @@ export class Tmux {
   }
 
   /** Shows a message in a client's status line; by default, of the one last used. */
-  async say(message: string, client?: string): Promise<void> {
+  async displayMessage(message: string, client?: string): Promise<void> {
     await this.run(['display-message', ...(client ? ['-c', client] : []), '--', message.replace(/[#%]/g, '$&$&')]);
   }
 }
@@ -80,11 +80,11 @@ const FORMATS = [
 /** Every pane of the server once, even if its window is in several sessions. */
 export async function listPanes(tmux: Tmux): Promise<TmuxPane[]> {
   // No name can hold a separator that is made up afresh.
-  const mark = randomUUID();
-  const output = await tmux.run(['list-panes', '-a', '-F', `${FORMATS.join(mark)}${mark}${mark}.`]);
+  const separator = randomUUID();
+  const output = await tmux.run(['list-panes', '-a', '-F', `${FORMATS.join(separator)}${separator}${separator}.`]);
   const panes = new Map<string, TmuxPane>();
-  for (const record of output.split(`${mark}${mark}.\n`).slice(0, -1)) {
-    const [id = '', pid, place = '', windowName = '', title = '', startCommand = ''] = record.split(mark);
+  for (const record of output.split(`${separator}${separator}.\n`).slice(0, -1)) {
+    const [id = '', pid, place = '', windowName = '', title = '', startCommand = ''] = record.split(separator);
     if (!panes.has(id)) panes.set(id, { id, pid: Number(pid), place, windowName, title, startCommand });
   }
   return [...panes.values()];

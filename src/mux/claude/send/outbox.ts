@@ -3,7 +3,7 @@ import type { Receipt } from '../../../transcript/model/receipts.ts';
 import type { Log } from '../../base/log.ts';
 import type { VersionedFile } from '../../base/versioned-file.ts';
 import type { AgentState } from '../../protocol/api/agents.ts';
-import { Returned } from '../../protocol/api/sessions.ts';
+import { ReturnedMessage } from '../../protocol/api/sessions.ts';
 import type { AgentChat } from '../conversation/chat.ts';
 import { agentFile } from '../files/json.ts';
 import type { StatusFile } from '../files/status-files.ts';
@@ -24,7 +24,7 @@ const Entry = Type.Object({
 });
 type Entry = Static<typeof Entry>;
 
-const Stored = Type.Object({ queued: Type.Array(Entry), returned: Type.Array(Returned) });
+const Stored = Type.Object({ queued: Type.Array(Entry), returned: Type.Array(ReturnedMessage) });
 type Stored = Static<typeof Stored>;
 
 const FILE = 'outbox.json';
@@ -64,7 +64,7 @@ export class Outbox {
     return this.stored.queued.length === 0;
   }
 
-  get returned(): readonly Returned[] {
+  get returned(): readonly ReturnedMessage[] {
     return this.stored.returned;
   }
 
@@ -100,7 +100,7 @@ export class Outbox {
   }
 
   /** Gives the messages that were handed back to whoever asks first. */
-  takeReturned(): Returned[] {
+  takeReturned(): ReturnedMessage[] {
     const { returned } = this.stored;
     this.stored.returned = [];
     if (returned.length > 0) this.save();

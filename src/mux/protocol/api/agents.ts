@@ -1,10 +1,10 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { ChatChange } from '../../../transcript/items.ts';
 import { Nothing, Nullable } from './common.ts';
-import { Returned, SessionInfo, SessionRef, Status } from './sessions.ts';
+import { ReturnedMessage, SessionInfo, SessionRef, Status } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
 
-export type { Returned };
+export type { ReturnedMessage as Returned };
 
 export const Question = Type.Object({
   question: Type.String(),
@@ -143,7 +143,7 @@ export const agentsApi = {
     access: 'writes',
     route: 'session-host',
     params: Type.Object({ session }),
-    result: Type.Array(Returned),
+    result: Type.Array(ReturnedMessage),
   },
   /** Repeating the answer that won succeeds; any other fails. */
   'agent.answer': {

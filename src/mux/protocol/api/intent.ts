@@ -4,13 +4,13 @@ import { NoParams, Nullable } from './common.ts';
 import { SessionInfo, SessionRef } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
 
-export const Action = Type.Union([
+export const DecisionAction = Type.Union([
   Type.Literal('close'),
   Type.Literal('done'),
   Type.Literal('park'),
   Type.Literal('reopen'),
 ]);
-export type Action = Static<typeof Action>;
+export type DecisionAction = Static<typeof DecisionAction>;
 
 /** Far more than anyone selects at once. */
 const MAX_AT_ONCE = 1000;
@@ -25,14 +25,14 @@ export const Challenge = Type.Object({
 });
 export type Challenge = Static<typeof Challenge>;
 
-export const Outcome = Type.Object({
+export const DecisionOutcome = Type.Object({
   session: SessionInfo,
   /** False when it already was as asked. */
   changed: Type.Boolean(),
   /** The decision stands, but this kept the session from starting. */
   problem: Nullable(Type.String()),
 });
-export type Outcome = Static<typeof Outcome>;
+export type DecisionOutcome = Static<typeof DecisionOutcome>;
 
 export const HistoryEvent = Type.Object({
   at: Type.Number(),
@@ -67,7 +67,7 @@ export const intentApi = {
     access: 'writes',
     route: 'local-sessions',
     params: Type.Object({
-      action: Action,
+      action: DecisionAction,
       sessions: SessionRefs,
       /** Each `seen` of the sessions as the person is being shown them. By default, as the reply shows them. */
       seen: Type.Optional(Type.Array(Type.String())),
@@ -78,13 +78,13 @@ export const intentApi = {
     access: 'writes',
     route: 'local-sessions',
     params: Type.Object({
-      action: Action,
+      action: DecisionAction,
       sessions: SessionRefs,
       token: Nullable(Type.String()),
       /** What the person answered; null when the action's own key was the whole gesture. */
       answer: Nullable(Type.String({ maxLength: 1024 })),
     }),
-    result: Type.Array(Outcome),
+    result: Type.Array(DecisionOutcome),
   },
   'intent.closedWithin': {
     access: 'reads',

@@ -16,8 +16,8 @@ export const Status = Type.Union([
 export type Status = Static<typeof Status>;
 
 /** A message that Claude Code had queued and never took up. */
-export const Returned = Type.Object({ id: Type.String(), text: Type.String(), reason: Type.String() });
-export type Returned = Static<typeof Returned>;
+export const ReturnedMessage = Type.Object({ id: Type.String(), text: Type.String(), reason: Type.String() });
+export type ReturnedMessage = Static<typeof ReturnedMessage>;
 
 export const SessionInfo = Type.Object({
   id: Type.String(),
@@ -58,7 +58,7 @@ export const SessionInfo = Type.Object({
   /** Messages that wait for the agent to take them up. */
   queued: Type.Optional(Type.Integer()),
   /** The start of each message that could not be delivered. */
-  returned: Type.Optional(Type.Array(Returned)),
+  returned: Type.Optional(Type.Array(ReturnedMessage)),
   /** Its host cannot be reached, so this is what was last known. */
   away: Type.Optional(Type.Boolean()),
   /** A decision made here has not reached its host. */

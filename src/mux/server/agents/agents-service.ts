@@ -3,10 +3,10 @@ import type { AgentState, agentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
 import type { ServerContext, Service } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import { SignedChat } from '../consent/answers.ts';
+import { AnswerAnnotator } from '../consent/answers.ts';
 import type { Consent } from '../consent/consent.ts';
-import type { TmuxArea } from '../tmux-service.ts';
-import { fitted } from './batches.ts';
+import type { TmuxService } from '../tmux-service.ts';
+import { fitToFrame } from './batches.ts';
 import { Sender } from './sender.ts';
 import { streamChat, streamRaw, streamState } from './streams.ts';
 
@@ -16,18 +16,18 @@ function stateOf(agent: Agent | undefined, status: Status): AgentState {
   return {
     status,
     background: agent?.activity?.background ?? 0,
-    dialog: fitted(agent?.dialog ?? null),
+    dialog: fitToFrame(agent?.dialog ?? null),
     outbox: agent?.outbox ?? [],
   };
 }
 
 export async function startAgents(
-  services: ServerContext,
+  context: ServerContext,
   sessions: Sessions,
-  tmux: TmuxArea,
+  tmux: TmuxService,
   consent: Consent,
 ): Promise<Service<AgentsApi>> {
-  const sender = new Sender(services, sessions, tmux);
+  const sender = new Sender(context, sessions, tmux);
 
   async function agentOf(ref: string): Promise<Agent> {
     return tmux.observed(ref) ?? sessions.agentOf((await sessions.resolve(ref)).id);
@@ -35,16 +35,16 @@ export async function startAgents(
 
   return {
     handlers: {
-      async 'agent.chat'(params, _caller, outlet) {
+      async 'agent.chat'(params, _caller, writer) {
         const observed = tmux.observed(params.session);
-        if (observed) return streamChat(observed, params, outlet);
+        if (observed) return streamChat(observed, params, writer);
         const { id } = await sessions.resolve(params.session);
         const answers = consent.answersOf(id);
-        return streamChat(sessions.agentOf(id), params, outlet, answers && new SignedChat(answers));
+        return streamChat(sessions.agentOf(id), params, writer, answers && new AnswerAnnotator(answers));
       },
-      'agent.raw': async ({ session, follow }, _caller, outlet) => streamRaw(await agentOf(session), follow, outlet),
+      'agent.raw': async ({ session, follow }, _caller, writer) => streamRaw(await agentOf(session), follow, writer),
 
-      async 'agent.state'({ session }, _caller, outlet) {
+      async 'agent.state'({ session }, _caller, writer) {
         const observed = tmux.observed(session);
         const info = observed ? undefined : await sessions.resolve(session);
         const agent = info?.kind === 'claude' ? sessions.agentOf(info.id) : observed;
@@ -54,7 +54,7 @@ export async function startAgents(
           sessions.onChange(({ id }) => id === info?.id && listener());
         await agent?.refresh();
         const sources = agent ? [onSession, agent.onChange] : [onSession];
-        await streamState(() => stateOf(agent, status()), sources, outlet);
+        await streamState(() => stateOf(agent, status()), sources, writer);
       },
 
       async 'agent.send'(params, caller) {

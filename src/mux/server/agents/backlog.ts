@@ -1,6 +1,6 @@
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { isItem } from '../../../transcript/model/timeline.ts';
-import { fitted, sizeOf } from './batches.ts';
+import { fitToFrame, sizeOf } from './batches.ts';
 
 /** In characters. Several screens, which hold up a pane's screen for only a moment on a slow link. */
 const PAGE_SIZE = 32 * 1024;
@@ -18,7 +18,7 @@ export class Backlog {
 
   /** What takes a reader that has nothing to the end of the chat. */
   start(chat: readonly ChatItem[]): ChatItem[] {
-    this.owe(chat);
+    this.defer(chat);
     return this.nextPage();
   }
 
@@ -27,12 +27,12 @@ export class Backlog {
     const at = chat.findIndex(({ id }) => id === oldest);
     const hasMoved = missed.some((change) => change.kind === 'remove' && change.id === oldest);
     if (at < 0 || hasMoved) return [{ kind: 'reset', cursor: '' }, ...this.start(chat)];
-    this.owe(chat.slice(0, at));
-    return this.sift(missed);
+    this.defer(chat.slice(0, at));
+    return this.filter(missed);
   }
 
   /** Keeps the changes to its own items, and returns the rest. */
-  sift(changes: readonly ChatChange[]): ChatChange[] {
+  filter(changes: readonly ChatChange[]): ChatChange[] {
     if (changes[0]?.kind === 'reset') return [changes[0], ...this.start(changes.filter(isItem))];
     return changes.filter((change) => {
       if (change.kind === 'reset' || !this.items.has(change.id)) return true;
@@ -49,13 +49,13 @@ export class Backlog {
       const item = this.items.get(this.ids.pop() as string);
       if (!item) continue;
       this.items.delete(item.id);
-      page.push(fitted(item));
+      page.push(fitToFrame(item));
       size += sizeOf(item);
     }
     return page.reverse();
   }
 
-  private owe(items: readonly ChatItem[]): void {
+  private defer(items: readonly ChatItem[]): void {
     this.ids = items.map(({ id }) => id);
     this.items = new Map(items.map((item) => [item.id, item]));
   }

@@ -28,7 +28,7 @@ function cut(value: unknown, limit: number): unknown {
 /** Below this, cutting would reach ids and cursors. */
 const MIN_LIMIT = 200;
 
-export function fitted<T>(value: T): T {
+export function fitToFrame<T>(value: T): T {
   let fitting = value;
   for (
     let limit = MAX_ITEM_SIZE / 2;
@@ -52,7 +52,7 @@ export function* batchesOf<T extends ChatChange | string>(
       yield { batch, last: false };
       [batch, total] = [[], 0];
     }
-    batch.push(size > MAX_ITEM_SIZE ? fitted(value) : value);
+    batch.push(size > MAX_ITEM_SIZE ? fitToFrame(value) : value);
     total += size;
   }
   yield { batch, last: true };

@@ -13,30 +13,30 @@ import type { agentsApi } from '../../protocol/api/agents.ts';
 import type { Params } from '../../protocol/method.ts';
 import type { Caller, ServerContext } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import type { TmuxArea } from '../tmux-service.ts';
+import type { TmuxService } from '../tmux-service.ts';
 
-type Message = Params<(typeof agentsApi)['agent.send']>;
+type SendParams = Params<(typeof agentsApi)['agent.send']>;
 
 /** Delivers each message once, however often its id comes. */
 export class Sender {
-  private readonly ledger: Ledger;
+  private readonly sendLog: SendLog;
   private readonly underWay = new Map<string, Promise<boolean>>();
 
   constructor(
-    private readonly services: ServerContext,
+    private readonly context: ServerContext,
     private readonly sessions: Sessions,
-    private readonly tmux: TmuxArea,
+    private readonly tmux: TmuxService,
   ) {
-    this.ledger = new Ledger(services.paths);
+    this.sendLog = new SendLog(context.paths);
   }
 
   /** Resolves to whether the message opened a menu. */
-  async send(message: Message, caller: Caller): Promise<boolean> {
+  async send(message: SendParams, caller: Caller): Promise<boolean> {
     const observed = this.tmux.observed(message.session);
     const info = observed ? undefined : await this.sessions.resolve(message.session);
     const session = info?.id ?? message.session;
     const key = `${session}/${message.id}`;
-    const earlier = this.ledger.get(key);
+    const earlier = this.sendLog.get(key);
     if (earlier?.step === 'done') return earlier.menu;
     const begun = this.underWay.get(key);
     if (begun) return begun;
@@ -50,7 +50,7 @@ export class Sender {
             id: message.id,
             text,
             ...(message.images && { images: message.images }),
-            record: (progress) => this.ledger.set(key, progress),
+            record: (progress) => this.sendLog.set(key, progress),
           });
     this.underWay.set(key, sending);
     return sending.finally(() => this.underWay.delete(key));
@@ -67,7 +67,7 @@ export class Sender {
     const wasRunning = agent.activity !== null;
     const attempt = async (): Promise<boolean> => {
       await wake();
-      const earlier = this.ledger.get(key);
+      const earlier = this.sendLog.get(key);
       return agent.submit({ ...delivery, earlier: earlier?.step === 'done' ? undefined : earlier });
     };
     const menu = await attempt()
@@ -75,35 +75,35 @@ export class Sender {
       .catch((error) => (wasRunning && hasCode(error, ENDED) ? attempt() : Promise.reject(error)))
       .finally(stopWatching);
     try {
-      this.ledger.set(key, { step: 'done', menu });
+      this.sendLog.set(key, { step: 'done', menu });
     } catch (error) {
-      this.services.log('cannot record a message as sent', error);
+      this.context.log('cannot record a message as sent', error);
     }
     return menu;
   }
 
   /** Nothing shows whether a plain program took a line, so it counts as sent beforehand and never runs twice. */
   private async type(pane: string, key: string, text: string): Promise<boolean> {
-    const terminal = this.services.panes.terminal(pane);
+    const terminal = this.context.panes.terminal(pane);
     const { modes } = await terminal.read();
-    this.ledger.set(key, { step: 'done', menu: false });
+    this.sendLog.set(key, { step: 'done', menu: false });
     await terminal.send((modes.bracketedPaste ? bracketedPaste(text) : text) + Key.enter);
     return false;
   }
 }
 
-const Standing = Type.Union([DeliveryProgress, Type.Object({ step: Type.Literal('done'), menu: Type.Boolean() })]);
-type Standing = Static<typeof Standing>;
-const Line = Type.Intersect([Type.Object({ key: Type.String() }), Standing]);
+const SendState = Type.Union([DeliveryProgress, Type.Object({ step: Type.Literal('done'), menu: Type.Boolean() })]);
+type SendState = Static<typeof SendState>;
+const Line = Type.Intersect([Type.Object({ key: Type.String() }), SendState]);
 
 const FORMAT = 1;
 /** A client repeats a message only until it is answered, so the latest are enough. */
 const KEPT = 1000;
 
 /** How far each message got, by its id: never its text. The file outlasts a server that is killed. */
-class Ledger {
+class SendLog {
   private readonly path: string;
-  private readonly standings = new Map<string, Standing>();
+  private readonly states = new Map<string, SendState>();
   private lines = Infinity;
   /** A later cockpit's file is left as it is, and messages are then remembered only while this server runs. */
   private isReadOnly = false;
@@ -114,37 +114,37 @@ class Ledger {
       const loaded = parseVersioned(line, Line, FORMAT);
       this.isReadOnly ||= loaded.state === 'newer';
       if (loaded.state !== 'valid') continue;
-      const { key, ...standing } = loaded.value;
-      this.standings.set(key, standing);
+      const { key, ...state } = loaded.value;
+      this.states.set(key, state);
     }
   }
 
-  get(key: string): Standing | undefined {
-    return this.standings.get(key);
+  get(key: string): SendState | undefined {
+    return this.states.get(key);
   }
 
   /** If it throws, the message stands where it stood. */
-  set(key: string, standing: Standing): void {
-    if (this.isReadOnly) return void this.standings.set(key, standing);
+  set(key: string, state: SendState): void {
+    if (this.isReadOnly) return void this.states.set(key, state);
     try {
-      if (++this.lines < KEPT * 4) appendFileSync(this.path, lineOf(key, standing));
-      else this.rewrite(lineOf(key, standing));
+      if (++this.lines < KEPT * 4) appendFileSync(this.path, lineOf(key, state));
+      else this.rewrite(lineOf(key, state));
     } catch (error) {
       this.lines = Infinity;
       throw writeFailed(this.path, error);
     }
-    this.standings.set(key, standing);
+    this.states.set(key, state);
   }
 
   /** Also the first write of each server, and the first after a failure, so that none appends to a torn line. */
   private rewrite(lastLine: string): void {
-    for (const old of [...this.standings.keys()].slice(0, -KEPT)) this.standings.delete(old);
-    const kept = Array.from(this.standings, (entry) => lineOf(...entry));
+    for (const old of [...this.states.keys()].slice(0, -KEPT)) this.states.delete(old);
+    const kept = Array.from(this.states, (entry) => lineOf(...entry));
     replaceFile(this.path, kept.join('') + lastLine, { flush: false });
     this.lines = kept.length + 1;
   }
 }
 
-function lineOf(key: string, standing: Standing): string {
-  return `${JSON.stringify({ format: FORMAT, key, ...standing })}\n`;
+function lineOf(key: string, state: SendState): string {
+  return `${JSON.stringify({ format: FORMAT, key, ...state })}\n`;
 }

@@ -8,7 +8,7 @@ import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
-import type { SignedChat } from '../consent/answers.ts';
+import type { AnswerAnnotator } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
@@ -16,18 +16,18 @@ import { batchesOf } from './batches.ts';
 type Send = (again: () => void) => Promise<void> | void;
 
 /** Runs `send` now and after each change, but never while the reader is behind: it gets the latest, not a backlog. */
-async function keepSending<E>(outlet: StreamWriter<E>, sources: Subscribe[], send: Send): Promise<void> {
+async function keepSending<E>(writer: StreamWriter<E>, sources: Subscribe[], send: Send): Promise<void> {
   const repeats = new Listeners();
-  for await (const _ of changes([...sources, repeats.add], outlet.signal)) {
-    await outlet.ready();
-    if (!outlet.signal.aborted) await send(() => repeats.emit());
+  for await (const _ of changes([...sources, repeats.add], writer.signal)) {
+    await writer.ready();
+    if (!writer.signal.aborted) await send(() => repeats.emit());
   }
 }
 
 async function withChat<E>(
   agent: Agent,
   follow: boolean,
-  outlet: StreamWriter<E>,
+  writer: StreamWriter<E>,
   send: Send,
   alsoOn: Subscribe[] = [],
 ): Promise<void> {
@@ -35,7 +35,7 @@ async function withChat<E>(
   try {
     await agent.refresh();
     await agent.chat.catchUp();
-    await (follow ? keepSending(outlet, [agent.chat.onChange, ...alsoOn], send) : send(() => {}));
+    await (follow ? keepSending(writer, [agent.chat.onChange, ...alsoOn], send) : send(() => {}));
   } finally {
     for (const stop of stops) stop();
   }
@@ -49,8 +49,8 @@ function nameOf(follower: ChatFollower | undefined): string | undefined {
 export function streamChat(
   agent: Agent,
   { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
-  outlet: StreamWriter<ChatBatch>,
-  authors?: SignedChat,
+  writer: StreamWriter<ChatBatch>,
+  annotator?: AnswerAnnotator,
 ): Promise<void> {
   const backlog = follow && endFirst ? new Backlog() : undefined;
   let cursor = after;
@@ -59,23 +59,24 @@ export function streamChat(
 
   function changesIn(follower: ChatFollower | undefined): ChatChange[] {
     const items = (): ChatItem[] => follower?.items() ?? [];
-    const outdated = authors?.outdated(items) ?? [];
+    const outdated = annotator?.outdated(items) ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
     const moved = (current && nameOf(follower) !== nameOf(source)) || (!follower && Boolean(cursor));
     if (moved || cursor === undefined) {
       const opening = backlog ? backlog.start(items()) : items();
       return moved ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;
     }
-    const news = follower?.changesAfter(cursor) ?? [];
+    const latest = follower?.changesAfter(cursor) ?? [];
     // These take the reader's cursor neither back nor on.
-    const resent = outdated.filter(({ id }) => current && !news.some((change) => 'id' in change && change.id === id));
-    const unsent = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...news];
+    const resent = outdated.filter(({ id }) => current && !latest.some((change) => 'id' in change && change.id === id));
+    const unsent = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...latest];
     if (!backlog) return unsent;
     const oldest = current ? undefined : endFirst?.oldest;
-    return oldest === undefined ? backlog.sift(unsent) : backlog.resume(items(), oldest, unsent);
+    return oldest === undefined ? backlog.filter(unsent) : backlog.resume(items(), oldest, unsent);
   }
 
-  const signed = (list: ChatChange[]): ChatChange[] => (authors ? list.map((each) => authors.sign(each)) : list);
+  const annotated = (list: ChatChange[]): ChatChange[] =>
+    annotator ? list.map((each) => annotator.annotate(each)) : list;
 
   const send: Send = async (again) => {
     const { follower } = agent.chat;
@@ -84,33 +85,33 @@ export function streamChat(
     [source, cursor] = [follower, follower?.cursor];
     if (backlog?.isEmpty === false) again();
     if (current && unsent.length === 0) {
-      if (backlog?.isEmpty === false) outlet.emit({ changes: signed(backlog.nextPage()), current, earlier: true });
+      if (backlog?.isEmpty === false) writer.emit({ changes: annotated(backlog.nextPage()), current, earlier: true });
       return;
     }
-    for (const { batch, last } of batchesOf(signed(unsent))) {
-      await outlet.ready();
-      if (outlet.signal.aborted) return;
+    for (const { batch, last } of batchesOf(annotated(unsent))) {
+      await writer.ready();
+      if (writer.signal.aborted) return;
       current ||= last;
-      outlet.emit({ changes: batch, current });
+      writer.emit({ changes: batch, current });
     }
   };
-  return withChat(agent, follow, outlet, send, authors && [authors.onChange]);
+  return withChat(agent, follow, writer, send, annotator && [annotator.onChange]);
 }
 
-export function streamRaw(agent: Agent, follow: boolean, outlet: StreamWriter<RawBatch>): Promise<void> {
+export function streamRaw(agent: Agent, follow: boolean, writer: StreamWriter<RawBatch>): Promise<void> {
   let source: ChatFollower | undefined | null = null;
   let tail: RawTail | undefined;
-  return withChat(agent, follow, outlet, async () => {
+  return withChat(agent, follow, writer, async () => {
     if (agent.chat.follower !== source) {
       source = agent.chat.follower;
       tail = source?.raw();
-      outlet.emit({ reset: true, lines: [] });
+      writer.emit({ reset: true, lines: [] });
     }
-    for (let next = await tail?.next(); next && !outlet.signal.aborted; next = await tail?.next()) {
+    for (let next = await tail?.next(); next && !writer.signal.aborted; next = await tail?.next()) {
       let { reset } = next;
       for (const { batch } of batchesOf(next.lines)) {
-        await outlet.ready();
-        outlet.emit({ reset, lines: batch });
+        await writer.ready();
+        writer.emit({ reset, lines: batch });
         reset = false;
       }
     }
@@ -120,12 +121,12 @@ export function streamRaw(agent: Agent, follow: boolean, outlet: StreamWriter<Ra
 export function streamState(
   stateNow: () => AgentState,
   sources: Subscribe[],
-  outlet: StreamWriter<AgentState>,
+  writer: StreamWriter<AgentState>,
 ): Promise<void> {
-  let told: AgentState | undefined;
-  return keepSending(outlet, sources, () => {
+  let sent: AgentState | undefined;
+  return keepSending(writer, sources, () => {
     const state = stateNow();
-    if (!isDeepStrictEqual(state, told)) outlet.emit(state);
-    told = state;
+    if (!isDeepStrictEqual(state, sent)) writer.emit(state);
+    sent = state;
   });
 }

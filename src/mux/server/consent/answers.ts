@@ -9,7 +9,7 @@ import { withoutWhitespace } from '../../claude/screen/lines.ts';
 import type { Answer, Dialog } from '../../protocol/api/agents.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import { describeAuthor } from '../../protocol/author.ts';
-import type { AnswerRecord, AuditLog, Verdict } from './audit-log.ts';
+import type { AnswerRecord, AnswerVerdict, AuditLog } from './audit-log.ts';
 
 /** A client that types straight to the keeper tells the server only once in this time. */
 const TYPING_REPORT_MS = 1000;
@@ -113,7 +113,7 @@ export class AnswerTracker {
     this.add(request, this.recordOf(request, 'answered', typist.author, true));
   }
 
-  private recordOf(request: Request, verdict: Verdict, author: Author, inTerminal: boolean): AnswerRecord {
+  private recordOf(request: Request, verdict: AnswerVerdict, author: Author, inTerminal: boolean): AnswerRecord {
     const { dialog } = request;
     const call = this.findCall(request);
     return { at: Date.now(), request: dialog.id, call, verdict, subject: requestPhrase(dialog), author, inTerminal };
@@ -178,27 +178,27 @@ function isCallOf(dialog: Dialog, call: ToolCall): boolean {
 }
 
 /** Puts the author of each answer on its call, for one reader of a chat. The transcript does not have them. */
-export class SignedChat {
+export class AnswerAnnotator {
   readonly onChange: AnswerTracker['onChange'];
-  private told: ReadonlyMap<string, Answered>;
+  private answers: ReadonlyMap<string, Answered>;
 
   constructor(private readonly tracker: AnswerTracker) {
     this.onChange = tracker.onChange;
-    this.told = tracker.byCall;
+    this.answers = tracker.byCall;
   }
 
   /** The items whose answers have changed since the last call. */
   outdated(items: () => readonly ChatItem[]): ChatItem[] {
-    const [before, now] = [this.told, this.tracker.byCall];
-    this.told = now;
+    const [before, now] = [this.answers, this.tracker.byCall];
+    this.answers = now;
     const ids = [...before.keys(), ...now.keys()].filter((id) => !isDeepStrictEqual(before.get(id), now.get(id)));
     return ids.length === 0 ? [] : items().filter((item) => callsIn([item]).some(({ id }) => ids.includes(id)));
   }
 
-  sign<T extends ChatChange>(change: T): T {
-    if (change.kind !== 'tool' || this.told.size === 0) return change;
-    const answered = this.told.get(change.id);
-    const items = change.items?.map((item) => this.sign(item));
+  annotate<T extends ChatChange>(change: T): T {
+    if (change.kind !== 'tool' || this.answers.size === 0) return change;
+    const answered = this.answers.get(change.id);
+    const items = change.items?.map((item) => this.annotate(item));
     return { ...change, ...(answered && { answered }), ...(items && { items }) };
   }
 }

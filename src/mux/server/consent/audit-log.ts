@@ -35,7 +35,7 @@ const AnswerRecord = Type.Object({
   inTerminal: Type.Boolean(),
 });
 export type AnswerRecord = Static<typeof AnswerRecord>;
-export type Verdict = AnswerRecord['verdict'];
+export type AnswerVerdict = AnswerRecord['verdict'];
 
 const AuditEvent = Type.Object({
   at: Type.Number(),
@@ -108,8 +108,8 @@ export class AuditLog {
 const ACTIONS = { allowed: 'allow', denied: 'deny', answered: 'answer' } as const;
 
 /** Adds who started a session, who answered for it, and who stopped its server. */
-export function withAudit(story: SessionHistory, { startedBy, answers, events }: Audit): SessionHistory {
-  const logged = story.events.map((event) =>
+export function withAudit(history: SessionHistory, { startedBy, answers, events }: Audit): SessionHistory {
+  const logged = history.events.map((event) =>
     event.action === 'create' && startedBy
       ? { ...event, author: startedBy, detail: `${event.detail}, started by ${describeAuthor(startedBy)}` }
       : event,
@@ -121,7 +121,7 @@ export function withAudit(story: SessionHistory, { startedBy, answers, events }:
     ),
   );
   const added = [...answered, ...events.map((event) => eventOf(event))].sort((a, b) => a.at - b.at);
-  return { ...story, events: interleaved(logged, added) };
+  return { ...history, events: interleaved(logged, added) };
 }
 
 function eventOf({ at, action, author, refused }: AuditEvent, what = ''): HistoryEvent {

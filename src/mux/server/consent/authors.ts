@@ -16,14 +16,14 @@ import type { AuditLog } from './audit-log.ts';
 export const RUN_PREFIX = 'run-';
 
 /** A session, shell or run, and the processes by which it is known. */
-interface Place extends AgentRef {
+interface ProcessOwner extends AgentRef {
   readonly isAgent: boolean;
   readonly pids: readonly (number | undefined)[];
   readonly conversation?: string | undefined;
 }
 
 interface Origin {
-  readonly place: Place | undefined;
+  readonly owner: ProcessOwner | undefined;
   /** A Claude Code that the caller runs under, and that need not be a session's own. */
   readonly claude: AgentRef | undefined;
 }
@@ -51,7 +51,7 @@ export class Authors {
   private readonly origins = new WeakMap<Hello, Origin>();
 
   constructor(
-    private readonly services: ServerContext,
+    private readonly context: ServerContext,
     private readonly sessions: Sessions,
     private readonly audit: AuditLog,
   ) {}
@@ -59,60 +59,67 @@ export class Authors {
   of({ hello }: Caller): Author {
     const origin = this.origins.get(hello) ?? this.originOf(hello);
     this.origins.set(hello, origin);
-    const { place, claude } = origin;
-    const own = place && (place.isAgent || claude) ? [{ id: place.id, name: place.name }] : [];
-    const outside = claude && !place?.isAgent ? [claude] : [];
-    const told = hello.author;
-    const agents = distinct([...(told?.agents ?? []), ...own, ...outside, ...(place ? this.behind(place.id) : [])]);
-    const pane = place && own.length === 0 ? place.name : null;
-    const isPerson = hello.interactive && hello.automatedBy === null && (!place || isShell(place.id));
-    const kind = agents.length > 0 ? 'agent' : (told?.kind ?? (isPerson ? 'person' : 'script'));
-    return { kind, device: hello.device, agents, pane: told ? told.pane : pane };
+    const { owner, claude } = origin;
+    const own = owner && (owner.isAgent || claude) ? [{ id: owner.id, name: owner.name }] : [];
+    const outside = claude && !owner?.isAgent ? [claude] : [];
+    const forwarded = hello.author;
+    const agents = distinct([
+      ...(forwarded?.agents ?? []),
+      ...own,
+      ...outside,
+      ...(owner ? this.agentsBehind(owner.id) : []),
+    ]);
+    const pane = owner && own.length === 0 ? owner.name : null;
+    const isPerson = hello.interactive && hello.automatedBy === null && (!owner || isShell(owner.id));
+    const kind = agents.length > 0 ? 'agent' : (forwarded?.kind ?? (isPerson ? 'person' : 'script'));
+    return { kind, device: hello.device, agents, pane: forwarded ? forwarded.pane : pane };
   }
 
   /** The agents that started a session, shell or run, or have typed into it. */
-  private behind(id: string): AgentRef[] {
+  private agentsBehind(id: string): AgentRef[] {
     const { startedBy, typedBy } = this.audit.of(id);
-    const typists = typedBy && typedBy.pid === this.services.panes.states.get(id)?.pid ? typedBy.agents : [];
+    const typists = typedBy && typedBy.pid === this.context.panes.states.get(id)?.pid ? typedBy.agents : [];
     return [...(startedBy?.agents ?? []), ...typists];
   }
 
   /** Ancestry comes first: a program can clear its environment, and a background job inherits another session's. */
   private originOf(hello: Hello): Origin {
-    const places = this.places();
-    const placeOf = (pid: number): Place | undefined => places.find(({ pids }) => pids.includes(pid));
-    const { line, isUnderDaemon } = lineOf(hello.pid);
-    const nearest = line.findIndex(({ pid }) => placeOf(pid));
-    const below = nearest < 0 ? line : line.slice(0, nearest + 1);
+    const processOwners = this.processOwners();
+    const ownerOf = (pid: number): ProcessOwner | undefined => processOwners.find(({ pids }) => pids.includes(pid));
+    const { ancestors, isUnderDaemon } = ancestorsOf(hello.pid);
+    const nearest = ancestors.findIndex(({ pid }) => ownerOf(pid));
+    const below = nearest < 0 ? ancestors : ancestors.slice(0, nearest + 1);
     const claude = claudeAmong(below, hello);
-    const byAncestry = line.map(({ pid }) => placeOf(pid)).find(Boolean);
-    if (byAncestry) return { place: byAncestry, claude };
+    const byAncestry = ancestors.map(({ pid }) => ownerOf(pid)).find(Boolean);
+    if (byAncestry) return { owner: byAncestry, claude };
 
     // An orphan keeps its terminal session, and it or a process above it may have kept the variables.
-    const environments = [hello.env ?? {}, ...line.slice(1).map(({ pid }) => environmentOf(pid))];
+    const environments = [hello.env ?? {}, ...ancestors.slice(1).map(({ pid }) => environmentOf(pid))];
     const byConversation = environments.map(({ CLAUDE_PID, CLAUDE_CODE_SESSION_ID: id }) => {
-      return places.find(({ conversation }) => id && conversation === id) ?? placeOf(Number(CLAUDE_PID));
+      return processOwners.find(({ conversation }) => id && conversation === id) ?? ownerOf(Number(CLAUDE_PID));
     });
     // Another host has said who its caller is, and knows better than the variable.
     const panes =
       isUnderDaemon || hello.author ? [] : [hello.insidePane, ...environments.map((env) => env[PANE_VARIABLE])];
-    const byVariable = panes.map((id) => (id ? (places.find((each) => each.id === id) ?? this.known(id)) : undefined));
-    const place = [...byConversation, ...line.map(({ leader }) => placeOf(leader)), ...byVariable].find(Boolean);
-    return { place, claude };
+    const byVariable = panes.map((id) =>
+      id ? (processOwners.find((each) => each.id === id) ?? this.known(id)) : undefined,
+    );
+    const owner = [...byConversation, ...ancestors.map(({ leader }) => ownerOf(leader)), ...byVariable].find(Boolean);
+    return { owner: owner, claude };
   }
 
-  private places(): Place[] {
-    const { panes, paths } = this.services;
-    const inPanes = [...panes.states.values()].map(({ pane: id, pid, exit }): Place => {
-      const place = this.known(id) ?? { id, name: 'a shell', isAgent: false };
+  private processOwners(): ProcessOwner[] {
+    const { panes, paths } = this.context;
+    const inPanes = [...panes.states.values()].map(({ pane: id, pid, exit }): ProcessOwner => {
+      const owner = this.known(id) ?? { id, name: 'a shell', isAgent: false };
       const binding = hostedAgent(this.sessions, id)?.binding;
       return {
-        ...place,
+        ...owner,
         pids: [exit ? undefined : pid, binding?.holder?.pid],
         conversation: binding?.conversation?.id,
       };
     });
-    const runs = Spool.all(paths).flatMap(({ name, progress }): Place[] =>
+    const runs = Spool.all(paths).flatMap(({ name, progress }): ProcessOwner[] =>
       progress?.claude && !progress.exit
         ? [{ id: RUN_PREFIX + name, name: `of run ${name}`, isAgent: true, pids: [progress.claude.pid] }]
         : [],
@@ -120,26 +127,29 @@ export class Authors {
     return [...inPanes, ...runs];
   }
 
-  private known(id: string): Place | undefined {
+  private known(id: string): ProcessOwner | undefined {
     const session = this.sessions.get(id);
     return session && { id, name: session.name, isAgent: session.kind === 'claude', pids: [] };
   }
 }
 
 /** A process and its ancestors, up to a daemon: that serves everyone, whoever happened to start it. */
-function lineOf(pid: number | undefined): { line: ProcessEntry[]; isUnderDaemon: boolean } {
-  const line: ProcessEntry[] = [];
+function ancestorsOf(pid: number | undefined): { ancestors: ProcessEntry[]; isUnderDaemon: boolean } {
+  const ancestors: ProcessEntry[] = [];
   for (let entry = pid === undefined ? undefined : processEntry(pid); entry; entry = processEntry(entry.parent)) {
-    if (isDaemon(entry)) return { line, isUnderDaemon: true };
-    if (line.some((seen) => seen.pid === entry.pid)) break;
-    line.push(entry);
+    if (isDaemon(entry)) return { ancestors, isUnderDaemon: true };
+    if (ancestors.some((seen) => seen.pid === entry.pid)) break;
+    ancestors.push(entry);
   }
-  return { line, isUnderDaemon: false };
+  return { ancestors, isUnderDaemon: false };
 }
 
-function claudeAmong(line: readonly ProcessEntry[], { env = {}, automatedBy, author }: Hello): AgentRef | undefined {
+function claudeAmong(
+  ancestors: readonly ProcessEntry[],
+  { env = {}, automatedBy, author }: Hello,
+): AgentRef | undefined {
   const configDirs = [env, process.env].map((each) => configDirOf(each, '/'));
-  const found = line.find(({ pid }) =>
+  const found = ancestors.find(({ pid }) =>
     configDirs.some((configDir) => {
       const file = readStatusFile(configDir, pid);
       return file !== null && isLive(file);

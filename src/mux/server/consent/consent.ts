@@ -2,21 +2,17 @@ import { existsSync } from 'node:fs';
 import type { Agent } from '../../claude/agent.ts';
 import { cleanMessage } from '../../claude/send/message.ts';
 import type { Author } from '../../protocol/api/author.ts';
-import type { CockpitApi } from '../../protocol/api/index.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
-import type { Handlers } from '../../protocol/method.ts';
-import type { Caller, ServerContext } from '../../protocol/service.ts';
+import type { Caller, ServerContext, ServerHandlers } from '../../protocol/service.ts';
 import { isShell } from '../../protocol/shell-id.ts';
 import { Spool } from '../../runs/spool.ts';
 import { refusal } from '../../sessions/person.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import { addressOf } from '../../tmux/address.ts';
+import { tmuxAddressOf } from '../../tmux/address.ts';
 import { AnswerTracker } from './answers.ts';
 import { AuditLog, withAudit } from './audit-log.ts';
 import { Authors, distinct, hostedAgent, outsideAgent, RUN_PREFIX } from './authors.ts';
-import { isCommand, type Target, whyNotAnswer, whyNotCommand, whyNotStop } from './rules.ts';
-
-type Served = Handlers<CockpitApi, Caller>;
+import { type ConsentTarget, isGuardedCommand, whyNotAnswer, whyNotCommand, whyNotStop } from './rules.ts';
 
 const REMEDY = 'a person can do it while attached, or in a terminal outside cockpit';
 
@@ -31,12 +27,12 @@ export class Consent {
   private readonly refusedKeys = new WeakMap<Caller, Set<string>>();
 
   constructor(
-    private readonly services: ServerContext,
+    private readonly context: ServerContext,
     private readonly sessions: Sessions,
   ) {
-    const { paths, panes, log } = services;
+    const { paths, panes, log } = context;
     this.audit = new AuditLog(paths, log);
-    this.authors = new Authors(services, sessions, this.audit);
+    this.authors = new Authors(context, sessions, this.audit);
     this.audit.prune((id) =>
       id.startsWith(RUN_PREFIX)
         ? !existsSync(new Spool(paths, id.slice(RUN_PREFIX.length)).folder)
@@ -58,7 +54,7 @@ export class Consent {
   }
 
   /** This host's handlers, with those that start something or reach a terminal wrapped. */
-  guard(inner: Served): Served {
+  guard(inner: ServerHandlers): ServerHandlers {
     return {
       ...inner,
       'sessions.create': (params, caller) => this.start(caller, () => inner['sessions.create'](params, caller), idOf),
@@ -69,7 +65,7 @@ export class Consent {
 
       'agent.answer': async (params, caller) => {
         const [author, target] = await Promise.all([this.settledAuthor(caller), this.resolve(params.session)]);
-        const cause = whyNotAnswer(author, target, this.services.config().agents.answer);
+        const cause = whyNotAnswer(author, target, this.context.config().agents.answer);
         this.refuseIf(cause, author, target, 'answer');
         const give = async (): Promise<unknown> => inner['agent.answer'](params, caller);
         await (this.answersOf(target.id)?.answer(params.dialog, params.answer, author, give) ?? give());
@@ -78,7 +74,7 @@ export class Consent {
       'agent.send': async (params, caller) => {
         const target = await this.resolve(params.session);
         // A message never reaches an open dialog, so anyone may send one.
-        if (target.isClaude && !isCommand(cleanMessage(params.text))) return inner['agent.send'](params, caller);
+        if (target.isClaude && !isGuardedCommand(cleanMessage(params.text))) return inner['agent.send'](params, caller);
         const author = await this.settledAuthor(caller);
         this.refuseIf(whyNotCommand(author, target), author, target, 'send', 'send to');
         if (!target.isClaude && author.kind === 'agent') {
@@ -96,8 +92,8 @@ export class Consent {
         return inner['server.stop'](how, caller);
       },
       'intent.why': async (params, caller) => {
-        const story = await inner['intent.why'](params, caller);
-        return withAudit(story, this.audit.of(story.session.id));
+        const history = await inner['intent.why'](params, caller);
+        return withAudit(history, this.audit.of(history.session.id));
       },
     };
   }
@@ -117,14 +113,14 @@ export class Consent {
     return starting.finally(() => this.starting.delete(starting));
   }
 
-  private async resolve(ref: string): Promise<Target> {
-    const address = addressOf(ref);
+  private async resolve(ref: string): Promise<ConsentTarget> {
+    const address = tmuxAddressOf(ref);
     if (address) return { ...outsideAgent(address.pid), isClaude: true, startedBy: null };
     const session = await this.sessions.resolve(ref);
     return this.targetOf(session.id, session);
   }
 
-  private targetOf(id: string, session: SessionInfo | undefined): Target {
+  private targetOf(id: string, session: SessionInfo | undefined): ConsentTarget {
     const { startedBy } = this.audit.of(id);
     return { id, name: session?.name ?? 'a shell', isClaude: session?.kind === 'claude', startedBy };
   }
@@ -133,7 +129,7 @@ export class Consent {
     const author = this.authorOf(caller);
     if (author.agents.length > 0) {
       const target = this.targetOf(pane, this.sessions.get(pane));
-      const cause = whyNotAnswer(author, target, this.services.config().agents.answer);
+      const cause = whyNotAnswer(author, target, this.context.config().agents.answer);
       if (cause) {
         const refused = this.refusedKeys.get(caller) ?? new Set();
         if (!isPassive && !refused.has(pane)) {
@@ -148,7 +144,7 @@ export class Consent {
   }
 
   private noteTypist(pane: string, author: Author): void {
-    const pid = this.services.panes.states.get(pane)?.pid;
+    const pid = this.context.panes.states.get(pane)?.pid;
     const { typedBy } = this.audit.of(pane);
     const before = typedBy && typedBy.pid === pid ? typedBy.agents : [];
     const agents = distinct([...before, ...author.agents]);
@@ -156,7 +152,7 @@ export class Consent {
   }
 
   private checkStop(author: Author, endsAgents: boolean): void {
-    const panes = [...this.services.panes.states.values()].filter(({ exit }) => !exit);
+    const panes = [...this.context.panes.states.values()].filter(({ exit }) => !exit);
     const running = panes.flatMap(({ pane }) => this.sessions.get(pane) ?? []);
     const real = running.filter(({ disposable }) => !disposable).map(({ name }) => name);
     const refused = endsAgents ? whyNotStop(author, real) : null;
@@ -165,7 +161,7 @@ export class Consent {
     if (refused) throw refusal('stop the server', refused, 'a person can run it in a terminal outside cockpit');
   }
 
-  private refuseIf(cause: string | null, author: Author, target: Target, action: string, verb = action): void {
+  private refuseIf(cause: string | null, author: Author, target: ConsentTarget, action: string, verb = action): void {
     if (cause === null) return;
     if (this.sessions.get(target.id)) this.audit.addEvent(target.id, { action, author, refused: cause });
     throw refusal(`${verb} ${target.name}`, cause, REMEDY);

@@ -2,7 +2,7 @@
 import type { Config } from '../../config/schema.ts';
 import type { Author } from '../../protocol/api/author.ts';
 
-export interface Target {
+export interface ConsentTarget {
   /** As it would be listed among an author's agents. */
   readonly id: string;
   readonly name: string;
@@ -13,12 +13,16 @@ export interface Target {
 /** A shell command runs unasked, and a slash command can widen permissions. These two only shorten the context. */
 const COMMAND = /^\s*(!|\/(?!(compact|clear)(\s|$))[\w:-]+(\s|$))/;
 
-function actsFor({ agents }: Author, { id }: Target): boolean {
+function actsFor({ agents }: Author, { id }: ConsentTarget): boolean {
   return agents.some((agent) => agent.id === id);
 }
 
 /** Keys in a terminal can answer its dialog, so this holds for them too. */
-export function whyNotAnswer(author: Author, target: Target, allowed: Config['agents']['answer']): string | null {
+export function whyNotAnswer(
+  author: Author,
+  target: ConsentTarget,
+  allowed: Config['agents']['answer'],
+): string | null {
   const [agent] = author.agents;
   if (actsFor(author, target)) return 'an agent cannot answer for itself, directly or through what it started';
   if (!agent || !target.isClaude || allowed === 'any') return null;
@@ -27,12 +31,12 @@ export function whyNotAnswer(author: Author, target: Target, allowed: Config['ag
   return isItsOwn ? null : `agents.answer is "started", and ${agent.name} did not start it`;
 }
 
-export function isCommand(message: string): boolean {
+export function isGuardedCommand(message: string): boolean {
   return COMMAND.test(message);
 }
 
 /** For a command to Claude Code, or a line for a plain pane, which goes to whatever a Claude Code in it shows. */
-export function whyNotCommand(author: Author, target: Target): string | null {
+export function whyNotCommand(author: Author, target: ConsentTarget): string | null {
   if (!actsFor(author, target)) return null;
   return target.isClaude
     ? 'an agent cannot give itself a command, which would run unasked'

@@ -80,11 +80,11 @@ export class KeeperLink {
     return new Promise((resolve, reject) => {
       const onEvent = (event: KeeperEvent): void => {
         if (event.kind === 'panes') {
-          this.take(peer, event.keeperPid);
+          this.setPeer(peer, event.keeperPid);
           resolve(peer);
         }
         try {
-          this.hear(event);
+          this.handleEvent(event);
         } catch (error) {
           this.log('uncaught in a listener to the keeper', error);
         }
@@ -102,7 +102,7 @@ export class KeeperLink {
     this.alerts.emit(hang.message);
   }
 
-  private take(peer: KeeperPeer, pid: number): void {
+  private setPeer(peer: KeeperPeer, pid: number): void {
     const previous = this.peer;
     this.peer = peer;
     this.pid = pid;
@@ -118,7 +118,7 @@ export class KeeperLink {
     });
   }
 
-  private hear(event: KeeperEvent): void {
+  private handleEvent(event: KeeperEvent): void {
     if (event.kind === 'ring') this.rings.emit(event.pane);
     else if (event.kind === 'signal') this.signals.emit(event.pane, event.signal);
     else if (event.kind === 'state') this.setState(event.state.pane, event.state);

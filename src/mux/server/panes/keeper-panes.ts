@@ -7,12 +7,12 @@ import type { Palette, Terminal } from '../../screen/screen.ts';
 import { EMPTY_SCREEN } from '../../screen/screen.ts';
 import type { KeeperLink } from './keeper-link.ts';
 import { Mirrors } from './mirrors.ts';
-import { Sizes } from './sizes.ts';
+import { PaneSizes } from './sizes.ts';
 import type { SshAgentLinks } from './ssh-agent-links.ts';
 
 export class KeeperPanes implements Panes {
   readonly mirrors: Mirrors;
-  readonly sizes: Sizes;
+  readonly sizes: PaneSizes;
   readonly states: Panes['states'];
   readonly onChange: Panes['onChange'];
   readonly onAlert: Panes['onAlert'];
@@ -25,7 +25,7 @@ export class KeeperPanes implements Panes {
     readonly sshAgents: SshAgentLinks,
   ) {
     this.mirrors = new Mirrors(keeper);
-    this.sizes = new Sizes((pane, size) => keeper.peer?.notify('resize', { pane, size }));
+    this.sizes = new PaneSizes((pane, size) => keeper.peer?.notify('resize', { pane, size }));
     this.states = keeper.states;
     this.onChange = keeper.changes.add;
     this.onAlert = keeper.alerts.add;

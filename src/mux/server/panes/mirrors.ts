@@ -24,11 +24,11 @@ export class Mirrors {
     });
   }
 
-  async feed(pane: string, outlet: StreamWriter<ScreenDiff>): Promise<void> {
+  async feed(pane: string, writer: StreamWriter<ScreenDiff>): Promise<void> {
     const mirror = this.mirrors.get(pane) ?? this.open(pane);
     mirror.readers++;
     await mirror.filled;
-    await feedScreens({ screen: () => mirror.screen, onChange: mirror.changes.add }, outlet);
+    await feedScreens({ screen: () => mirror.screen, onChange: mirror.changes.add }, writer);
     if (--mirror.readers > 0) return;
     mirror.subscription?.cancel();
     this.mirrors.delete(pane);

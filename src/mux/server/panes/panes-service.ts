@@ -16,13 +16,13 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
   return {
     ...serveShells(panes, log),
     ...serveSwitches(panes),
-    'panes.watch': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => mirrors.feed(pane, outlet)),
-    'panes.show': ({ pane }, caller, outlet) => panes.whileShown(pane, caller, () => aborted(outlet.signal)),
-    async 'panes.signals'(_, { hello }, outlet) {
+    'panes.watch': ({ pane }, caller, writer) => panes.whileShown(pane, caller, () => mirrors.feed(pane, writer)),
+    'panes.show': ({ pane }, caller, writer) => panes.whileShown(pane, caller, () => aborted(writer.signal)),
+    async 'panes.signals'(_, { hello }, writer) {
       // Every client that attaches asks for these.
       panes.sshAgents.offer(hello, true);
-      const stop = keeper.signals.add((pane, signal) => outlet.isReady && outlet.emit({ pane, signal }));
-      await aborted(outlet.signal);
+      const stop = keeper.signals.add((pane, signal) => writer.isReady && writer.emit({ pane, signal }));
+      await aborted(writer.signal);
       stop();
     },
     'panes.history': async ({ pane }) => (await keeper.peer?.call('history', { pane })) ?? { rows: [], wrapped: [] },
@@ -76,10 +76,10 @@ function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
       await panes.remove(pane);
       return null;
     },
-    async 'shells.watch'(_, __, outlet) {
-      outlet.emit(running());
-      const stop = panes.onChange((pane) => isShell(pane) && outlet.emit(running()));
-      await aborted(outlet.signal);
+    async 'shells.watch'(_, __, writer) {
+      writer.emit(running());
+      const stop = panes.onChange((pane) => isShell(pane) && writer.emit(running()));
+      await aborted(writer.signal);
       stop();
     },
   };
@@ -90,7 +90,7 @@ type SwitchesApi = Pick<PanesApi, 'panes.focus' | 'panes.hasClient' | 'panes.swi
 interface Focus {
   readonly pane: string;
   readonly client: Caller;
-  readonly outlet: StreamWriter<SwitchRequest>;
+  readonly writer: StreamWriter<SwitchRequest>;
 }
 
 /** Lets a command in a pane move the client that it was typed through, as tmux's `switch-client` does. */
@@ -98,23 +98,23 @@ function serveSwitches(panes: KeeperPanes): Handlers<SwitchesApi, Caller> {
   const focuses = new Set<Focus>();
 
   /** A pane's variable also outlives it in what it started, such as a tmux server that is now attached elsewhere. */
-  function focusAround({ hello: { insidePane, pid } }: Caller): Focus | undefined {
+  function focusOf({ hello: { insidePane, pid } }: Caller): Focus | undefined {
     const own = [...focuses].filter(({ pane }) => pane === insidePane);
     if (own.length === 0 || pid === undefined || !ancestryOf(pid).includes(panes.keeperPid ?? -1)) return undefined;
     return own.find(({ pane, client }) => panes.sizes.ownerOf(pane) === client) ?? own.at(-1);
   }
 
   return {
-    async 'panes.focus'({ pane }, client, outlet) {
-      const focus = { pane, client, outlet };
+    async 'panes.focus'({ pane }, client, writer) {
+      const focus = { pane, client, writer };
       focuses.add(focus);
-      await aborted(outlet.signal);
+      await aborted(writer.signal);
       focuses.delete(focus);
     },
-    'panes.hasClient': (_params, caller) => focusAround(caller) !== undefined,
+    'panes.hasClient': (_params, caller) => focusOf(caller) !== undefined,
     'panes.switch'(request, caller) {
-      const focus = focusAround(caller);
-      focus?.outlet.emit(request);
+      const focus = focusOf(caller);
+      focus?.writer.emit(request);
       return focus !== undefined;
     },
   };

@@ -12,7 +12,7 @@ const PREFIX = 'ssh-';
 const HASH_LENGTH = 12;
 /** Logins that are remembered, for when the latest ends before an earlier one. */
 const REMEMBERED = 8;
-const MEND_MS = 5000;
+const REPAIR_MS = 5000;
 
 /**
  * A forwarded SSH agent dies with its login, and a running program's environment cannot be changed. So a pane gets a
@@ -28,7 +28,7 @@ export class SshAgentLinks {
     private readonly log: Log,
   ) {
     this.folder = paths.sockets;
-    setInterval(() => this.mend(), MEND_MS).unref();
+    setInterval(() => this.repair(), REPAIR_MS).unref();
   }
 
   /** The same environment, with the pane's link in place of the agent's socket. One that has no agent gets none. */
@@ -47,7 +47,7 @@ export class SshAgentLinks {
     if (socket === undefined || !existsSync(socket) || readOnly || insidePane !== null) return;
     this.sockets = [socket, ...this.sockets.filter((each) => each !== socket)].slice(0, REMEMBERED);
     if (attaches) for (const link of this.links()) this.point(link, socket);
-    else this.mend();
+    else this.repair();
   }
 
   forget(pane: string): void {
@@ -58,7 +58,7 @@ export class SshAgentLinks {
     return this.sockets.find((socket) => existsSync(socket));
   }
 
-  private mend(): void {
+  private repair(): void {
     const { live } = this;
     if (live) for (const link of this.links()) if (!existsSync(link)) this.point(link, live);
   }

@@ -1,11 +1,11 @@
 import { isLive } from '../../../../replay/runs/state.ts';
-import type { Action } from '../../../protocol/api/intent.ts';
+import type { DecisionAction } from '../../../protocol/api/intent.ts';
 import type { HelpSection } from '../../../ui/modals/help.ts';
 import type { Entry } from './entries.ts';
 import { hasChat } from './preview.ts';
 
 export type CommandName =
-  Action | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
+  DecisionAction | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
 
 export interface DashboardCommand {
   readonly name: CommandName;

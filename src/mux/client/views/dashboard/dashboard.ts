@@ -1,5 +1,5 @@
 import { messageOf } from '../../../base/errors.ts';
-import type { Action } from '../../../protocol/api/intent.ts';
+import type { DecisionAction } from '../../../protocol/api/intent.ts';
 import { isClosing } from '../../../protocol/decisions.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { type Hint, isClick } from '../../../ui/hints.ts';
@@ -178,7 +178,7 @@ class Dashboard extends Modal {
     back: () => this.view.close(),
   };
 
-  private decide(action: Action): void {
+  private decide(action: DecisionAction): void {
     const ids = this.listing.targets.map(({ id }) => id);
     this.deciding = isClosing(action);
     void decide(this.workspace, action, ids).then((isMade) => {

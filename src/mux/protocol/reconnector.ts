@@ -8,23 +8,23 @@ const GROWTH = 1.6;
 /** A link that has been down for long is still back within this of the network. */
 const MAX_DELAY_MS = 10_000;
 /** Hosts ban an address whose key is refused every few seconds. */
-const PATIENT_DELAY_MS = 120_000;
+const MAX_DELAY_AFTER_REFUSAL_MS = 120_000;
 /** A script that lists sessions in a loop must not dial in one. */
-const MIN_HURRIED_DELAY_MS = 3000;
+const MIN_EARLY_RETRY_MS = 3000;
 /** A connection that drops sooner than this keeps some of its back-off, so that a fault cannot spin. */
 const SHORT_LIFE_MS = 1000;
 const FAILURES_KEPT_AFTER_SHORT_LIFE = 4;
 
 export function retryDelay(failures: number, error: unknown): number {
   const delay = FIRST_DELAY_MS * GROWTH ** failures;
-  return needsPerson(error) ? Math.min(delay * 10, PATIENT_DELAY_MS) : Math.min(delay, MAX_DELAY_MS);
+  return needsPerson(error) ? Math.min(delay * 10, MAX_DELAY_AFTER_REFUSAL_MS) : Math.min(delay, MAX_DELAY_MS);
 }
 
 /** Keeps one connection up, with back-off. */
-export class Redial<C extends Connection = Connection> {
+export class Reconnector<C extends Connection = Connection> {
   connection: C | null = null;
   /** Null while connected; otherwise why not, for a person. */
-  trouble: string | null = 'no answer yet';
+  error: string | null = 'no answer yet';
   /** It has given up: it was closed, or a dial failed with one of `finalCodes`. */
   ended: Error | null = null;
   private readonly listeners = new Listeners();
@@ -46,14 +46,14 @@ export class Redial<C extends Connection = Connection> {
   }
 
   /** Cuts short a long wait for the next attempt, because someone is looking. */
-  hurry(): void {
-    if (this.timer && performance.now() - this.failedAt > MIN_HURRIED_DELAY_MS) void this.attempt();
+  retryNow(): void {
+    if (this.timer && performance.now() - this.failedAt > MIN_EARLY_RETRY_MS) void this.attempt();
   }
 
   /** Gives up a connection that is open but of no use. */
   drop(connection: C, error: unknown): void {
     if (connection !== this.connection || hasCode(error, DISCONNECTED)) return;
-    this.retry(messageOf(error), error);
+    this.retryLater(messageOf(error), error);
     connection.close();
   }
 
@@ -64,7 +64,7 @@ export class Redial<C extends Connection = Connection> {
     this.timer = undefined;
     this.dialling?.abort();
     this.connection?.close();
-    this.report(null, reason.message);
+    this.setState(null, reason.message);
   }
 
   private async attempt(): Promise<void> {
@@ -76,7 +76,7 @@ export class Redial<C extends Connection = Connection> {
       connection = await this.dial(this.dialling.signal);
     } catch (error) {
       if (this.finalCodes.some((code) => hasCode(error, code))) this.close(error as Error);
-      else this.retry(messageOf(error), error);
+      else this.retryLater(messageOf(error), error);
       return;
     } finally {
       this.dialling = undefined;
@@ -91,22 +91,22 @@ export class Redial<C extends Connection = Connection> {
       if (connection !== this.connection) return;
       const wasShort = performance.now() - since < SHORT_LIFE_MS;
       this.failures = wasShort ? Math.min(this.failures, FAILURES_KEPT_AFTER_SHORT_LIFE) : 0;
-      this.retry('connection lost');
+      this.retryLater('connection lost');
     });
-    this.report(connection, null);
+    this.setState(connection, null);
   }
 
-  private retry(trouble: string, error?: unknown): void {
+  private retryLater(message: string, error?: unknown): void {
     if (this.ended) return;
     this.failedAt = performance.now();
     this.timer = setTimeout(() => void this.attempt(), retryDelay(this.failures++, error));
-    this.report(null, trouble);
+    this.setState(null, message);
   }
 
-  private report(connection: C | null, trouble: string | null): void {
-    if (connection === this.connection && trouble === this.trouble) return;
+  private setState(connection: C | null, error: string | null): void {
+    if (connection === this.connection && error === this.error) return;
     this.connection = connection;
-    this.trouble = trouble;
+    this.error = error;
     this.listeners.emit();
   }
 }
