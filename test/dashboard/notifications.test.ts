@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { isNews } from '../../src/mux/client/notifications/news.ts';
-import { watchForNotifications } from '../../src/mux/client/notifications/notifications.ts';
+import { shouldNotify, watchForNotifications } from '../../src/mux/client/notifications.ts';
 import { until } from '../support/wait.ts';
 import { Stage, session } from './stage.ts';
 
@@ -21,7 +20,7 @@ function watching(t, names, settings = {}) {
 
 t.test('which changes are news', async (t) => {
   const news = (from, to, more = {}) =>
-    isNews(session('a', { status: from, statusSince: 1 }), session('a', { status: to, statusSince: 2, ...more }));
+    shouldNotify(session('a', { status: from, statusSince: 1 }), session('a', { status: to, statusSince: 2, ...more }));
   t.ok(news('working', 'waiting'));
   t.ok(news('starting', 'waiting'));
   t.ok(news('working', 'idle'));
@@ -33,7 +32,7 @@ t.test('which changes are news', async (t) => {
   t.notOk(news('idle', 'asleep'));
   t.notOk(news('working', 'exited', { desired: 'parked' }));
   t.notOk(news('working', 'waiting', { away: true }));
-  t.notOk(isNews(undefined, session('a', { status: 'waiting' })), 'what was so before attaching');
+  t.notOk(shouldNotify(undefined, session('a', { status: 'waiting' })), 'what was so before attaching');
 });
 
 t.test('it tells once, with the request even if that comes a moment later', async (t) => {

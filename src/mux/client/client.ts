@@ -19,7 +19,7 @@ import { OverlayStack } from './layout/overlay-stack.ts';
 import type { LayoutStore } from './layout/store.ts';
 import { type Content, holds, isOfSession } from './layout/tree.ts';
 import { focusOn, focusOnSession, reveal, type Windows } from './layout/windows.ts';
-import { type Notifications, watchForNotifications } from './notifications/notifications.ts';
+import { type Notifications, watchForNotifications } from './notifications.ts';
 import type { Shortcut } from './pane-access.ts';
 import { Renderer } from './renderer.ts';
 import type { Roster } from './roster.ts';

@@ -26,6 +26,6 @@ export function movementOf(event: InputEvent, page: number, options: { letters: 
   return steps[(options.letters && LETTERS[event.name]) || event.name] ?? null;
 }
 
-export function clamp(value: number, least: number, most: number): number {
-  return Math.max(least, Math.min(most, value));
+export function clamp(value: number, min: number, max: number): number {
+  return Math.max(min, Math.min(max, value));
 }

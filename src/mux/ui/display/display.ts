@@ -42,7 +42,7 @@ export class Display {
   /** The terminal has hung up, or a signal asks the client to end. */
   readonly exits = new Listeners<[exitCode: number]>();
   hasFocus = true;
-  /** Undefined until the terminal has said. */
+  /** Undefined until the terminal has reported its colours. */
   palette: Palette | undefined;
   private foreground: number | undefined;
   private readonly painter = new Painter(colorDepthOf(process.env));
@@ -52,7 +52,7 @@ export class Display {
   );
   private readonly utf8 = new StringDecoder();
   private readonly keys: ReadStream;
-  private giveBack: (() => void) | undefined;
+  private restore: (() => void) | undefined;
   private mouse: keyof typeof MOUSE = 'off';
   private title = '';
 
@@ -60,7 +60,7 @@ export class Display {
     requireTerminal();
     const onread = readingInto((bytes) => this.decoder.push(this.utf8.write(bytes)));
     this.keys = new ReadStream(0, { onread } as SocketConstructorOpts);
-    this.giveBack = takeTerminal(this.keys, (exitCode) => this.exits.emit(exitCode));
+    this.restore = takeTerminal(this.keys, (exitCode) => this.exits.emit(exitCode));
     this.keys.resume();
     process.stdout.on('resize', this.onResize);
     this.write(ASK_COLORS + ASK_IDENTITY);
@@ -81,7 +81,7 @@ export class Display {
   }
 
   write(sequence: string): void {
-    if (sequence && this.giveBack) process.stdout.write(sequence);
+    if (sequence && this.restore) process.stdout.write(sequence);
   }
 
   setMouse(mode: keyof typeof MOUSE): void {
@@ -99,8 +99,8 @@ export class Display {
   }
 
   close(): void {
-    this.giveBack?.();
-    this.giveBack = undefined;
+    this.restore?.();
+    this.restore = undefined;
     this.decoder.stop();
     process.stdout.off('resize', this.onResize);
     this.keys.pause().unref();

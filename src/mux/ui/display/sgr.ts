@@ -13,7 +13,7 @@ const CODES: readonly (readonly [attribute: number, code: number])[] = [
   [Attribute.strike, 9],
   [Attribute.overline, 53],
 ];
-const MAX_REMEMBERED_COLORS = 4096;
+const MAX_CACHED_COLORS = 4096;
 const reductions = new Map<string, number>();
 
 /** Colour is reduced only for a terminal that is known to need it: over SSH, few say what they can do. */
@@ -53,7 +53,7 @@ function colorCodes(color: number, base: 30 | 40 | 50, depth: ColorDepth): strin
 
 function reduce(rgb: number, depth: ColorDepth): number {
   const key = `${depth} ${rgb}`;
-  if (reductions.size > MAX_REMEMBERED_COLORS) reductions.clear();
+  if (reductions.size > MAX_CACHED_COLORS) reductions.clear();
   // The first 16 are the person's own theme, so they are avoided where there are others.
   const index = reductions.get(key) ?? (depth === 16 ? nearestColor(rgb, 0, 16) : nearestColor(rgb, 16, 256));
   reductions.set(key, index);

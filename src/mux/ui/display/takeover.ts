@@ -10,19 +10,19 @@ const LEAVE =
   '\x1b[0 q\x1b[?25h\x1b[?7h\x1b[23;0t\x1b[?1049l';
 
 /**
- * Waits for the end of its input, which without a line first means that the client was killed outright.
- * A shell may have set the terminal up for itself by then; only raw mode has `-isig`.
+ * A shell script that restores the terminal if this process is killed: its input then ends with no line sent.
+ * The person's shell may have reset the modes by then, so it does that only while `-isig` shows raw mode.
  */
 const GUARD = `trap '' INT QUIT TTOU; read -r _ && exit; printf %s "$1"
 case $(stty -a <&3) in *-isig*) stty sane <&3;; esac`;
 
-const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+const EXIT_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
 /**
- * Takes the terminal over. It is given back by the function that this returns, or however the process ends.
- * `onEnd` hears of a signal that asks the process to end, with the exit code for it.
+ * Takes the terminal over. It is restored by the function that this returns, or however the process ends.
+ * `onExit` is called for a signal that asks the process to end, with the exit code for it.
  */
-export function takeTerminal(keys: ReadStream, onEnd: (exitCode: number) => void): () => void {
+export function takeTerminal(keys: ReadStream, onExit: (exitCode: number) => void): () => void {
   const guard = spawn('/bin/sh', ['-c', GUARD, 'cockpit-guard', LEAVE], {
     stdio: ['pipe', 'inherit', 'ignore', 0],
     env: { PATH: '/usr/bin:/bin' },
@@ -33,10 +33,10 @@ export function takeTerminal(keys: ReadStream, onEnd: (exitCode: number) => void
   keys.on('error', onHangUp).on('end', onHangUp).setRawMode(true);
   process.stdout.write(ENTER);
 
-  const onSignal = (signal: keyof typeof ENDING_SIGNALS): void => onEnd(128 + ENDING_SIGNALS[signal]);
-  const giveBack = (): void => {
-    process.off('exit', giveBack).off('uncaughtExceptionMonitor', giveBack);
-    for (const signal in ENDING_SIGNALS) process.off(signal, onSignal);
+  const onSignal = (signal: keyof typeof EXIT_SIGNALS): void => onExit(128 + EXIT_SIGNALS[signal]);
+  const restore = (): void => {
+    process.off('exit', restore).off('uncaughtExceptionMonitor', restore);
+    for (const signal in EXIT_SIGNALS) process.off(signal, onSignal);
     if (guard.stdin?.writableEnded) return;
     guard.stdin?.end('\n');
     try {
@@ -46,7 +46,7 @@ export function takeTerminal(keys: ReadStream, onEnd: (exitCode: number) => void
       // The terminal itself has gone.
     }
   };
-  process.on('exit', giveBack).on('uncaughtExceptionMonitor', giveBack);
-  for (const signal in ENDING_SIGNALS) process.on(signal, onSignal);
-  return giveBack;
+  process.on('exit', restore).on('uncaughtExceptionMonitor', restore);
+  for (const signal in EXIT_SIGNALS) process.on(signal, onSignal);
+  return restore;
 }

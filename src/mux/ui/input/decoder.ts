@@ -10,7 +10,7 @@ import {
   splitKey,
 } from './keys.ts';
 
-/** What the terminal says of itself, and what could not be taken from it. */
+/** Input that is not the person's: what the terminal reports about itself, and a paste that was refused. */
 export type TerminalReport =
   | { readonly kind: 'focus'; readonly focused: boolean }
   | { readonly kind: 'foreground'; readonly rgb: number }
@@ -56,7 +56,7 @@ export class InputDecoder {
     this.timer = timer;
   }
 
-  /** Takes what is pending for what it is. */
+  /** Decodes what is pending, without waiting for more. */
   flush(): void {
     this.stop();
     this.decode(this.pending, true);
@@ -176,7 +176,7 @@ const BY_CODE = new Map([
   ['8', 'BSpace'],
   ...KEYPAD.map((key, index): [string, string] => [String(FIRST_KEYPAD_CODE + index), key]),
 ]);
-/** Super, Hyper and Meta, which a hosted program has no portable way to hear of. */
+/** Super, Hyper and Meta, which a hosted program has no portable way to receive. */
 const OTHER_MODIFIERS = 0b111000;
 const KEY_RELEASE = '3';
 

@@ -1,6 +1,6 @@
 import type { KeyEvent } from './events.ts';
 
-/** As in xterm's and kitty's sequences, less one. */
+/** The bits of the modifier parameter in xterm's and kitty's sequences, which send their sum plus one. */
 export const Modifier = { shift: 1, alt: 2, control: 4 } as const;
 export const ALL_MODIFIERS = 7;
 
@@ -70,7 +70,7 @@ const LAYOUTS = {
   korean: ' ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ   ',
 };
 
-const PLACES = new Map(
+const KEY_INDEXES = new Map(
   Object.values(LAYOUTS).flatMap((letters) =>
     [...letters].flatMap((letter, place): [string, number][] => (letter === ' ' ? [] : [[letter, place]])),
   ),
@@ -79,7 +79,7 @@ const PLACES = new Map(
 /** The character that a letter's key has on a US keyboard. Any other character stays as it is. */
 export function latinKeyOf(character: string): string {
   const lower = character.toLowerCase();
-  const place = PLACES.get(lower);
+  const place = KEY_INDEXES.get(lower);
   return place === undefined ? character : (lower === character ? US_KEYS : US_SHIFTED).charAt(place);
 }
 

@@ -17,6 +17,9 @@ import type { RowPosition } from './viewport.ts';
 
 /** A column at each side. The left one holds the mark of the selection. */
 const MARGINS = 2;
+const PROMPT = ' / ';
+/** The query keeps at least this many cells beside the hints. */
+const QUERY_ROOM = 12;
 
 /** An ellipsis shows only where the suffix covers text, not the padding of a coloured row. */
 function withSuffix(line: Line, suffix: Line, width: number): Line {
@@ -170,10 +173,6 @@ export class ItemList implements View {
     return button([span(' '), label, span(' ')], () => this.followEnd());
   }
 }
-
-const PROMPT = ' / ';
-/** The query keeps at least this many cells beside the hints. */
-const QUERY_ROOM = 12;
 
 function searchBar(controller: ListController, search: ListSearch, width: number, theme: Theme): Picture {
   const hint = (keys: string, meaning: string, key: string): Hint => [keys, meaning, () => controller.searchKey(key)];

@@ -5,14 +5,14 @@ import type { RowPosition, Viewport } from './viewport.ts';
 /** Rows that a key scrolls while the next part is off screen. */
 const SCROLL_STEP = 3;
 
-interface Selected {
+interface SelectedPart {
   readonly node: ListNode;
   readonly index: number;
 }
 
 /** What folding and copying act on. */
 export class ListSelection {
-  private selected: Selected | undefined;
+  private selected: SelectedPart | undefined;
 
   constructor(
     private readonly layouts: ItemLayouts,
@@ -69,7 +69,7 @@ export class ListSelection {
   }
 
   /** Unless the end is on screen, the last row lies under the button that leads there. */
-  private isVisible(target: Selected): boolean {
+  private isVisible(target: SelectedPart): boolean {
     const positions = this.viewport.visibleRows();
     return (this.viewport.isFollowing ? positions : positions.slice(0, -1)).some((position) =>
       this.contains(target, position),
@@ -77,7 +77,7 @@ export class ListSelection {
   }
 
   /** A block of a tall item that has already been scrolled past. */
-  private isScrolledPast(target: Selected, direction: Direction): boolean {
+  private isScrolledPast(target: SelectedPart, direction: Direction): boolean {
     const edge = this.viewport.visibleRows().at(direction === 'next' ? 0 : -1);
     const part = edge?.node === target.node ? this.partOf(target) : undefined;
     return (
@@ -85,17 +85,17 @@ export class ListSelection {
     );
   }
 
-  private contains(selected: Selected, { node, row }: RowPosition): boolean {
+  private contains(selected: SelectedPart, { node, row }: RowPosition): boolean {
     const part = node === selected.node ? this.partOf(selected) : undefined;
     return part !== undefined && row >= part.first && row <= part.last;
   }
 
-  private partOf({ node, index }: Selected): Selectable | undefined {
+  private partOf({ node, index }: SelectedPart): Selectable | undefined {
     const { parts } = this.layouts.of(node);
     return parts[index] ?? parts.at(-1);
   }
 
-  private neighbour({ node, index }: Selected, direction: Direction): Selected | undefined {
+  private neighbour({ node, index }: SelectedPart, direction: Direction): SelectedPart | undefined {
     const lastIndex = (of: ListNode): number => this.layouts.of(of).parts.length - 1;
     const own = Math.min(index, lastIndex(node)) + (direction === 'next' ? 1 : -1);
     if (own >= 0 && own <= lastIndex(node)) return { node, index: own };

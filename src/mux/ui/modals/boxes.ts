@@ -1,3 +1,5 @@
+// The only file that uses blessed. It lays out and frames boxes in memory; cockpit's own painter draws them.
+
 import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import { PassThrough, Writable } from 'node:stream';
@@ -5,6 +7,7 @@ import type Blessed from 'blessed';
 import type { Line, Style } from '../../../transcript/text/line.ts';
 import { lineWidth, truncateLine } from '../../../transcript/text/spans.ts';
 import type { Size } from '../../screen/screen.ts';
+import type { Rect } from '../display/painter.ts';
 import { isClick, pressAt } from '../hints.ts';
 import type { MouseEvent } from '../input/events.ts';
 import type { Picture } from '../view.ts';
@@ -37,17 +40,12 @@ interface Measured {
   readonly width: number;
 }
 
-interface Area extends Size {
-  readonly x: number;
-  readonly y: number;
-}
-
 /**
  * Blessed miscounts emoji, and drops dim, italic and true colour. So each line goes through it as a run of one private-use
  * character, as wide as the line truly is, and is put back in that run's place.
  */
-const FIRST_STAND_IN = 0xe000;
-const PIECES = /([\ue000-\uf8ff])\1*|[^\ue000-\uf8ff]+/g;
+const FIRST_PLACEHOLDER = 0xe000;
+const RUNS = /([\ue000-\uf8ff])\1*|[^\ue000-\uf8ff]+/g;
 const ROUNDED: Readonly<Record<string, string>> = { '┌': '╭', '┐': '╮', '└': '╰', '┘': '╯' };
 /** A title keeps this far from the corner of its box. */
 const TITLE_INSET = 2;
@@ -56,14 +54,14 @@ const TITLE_INSET = 2;
 export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): Composition {
   const screen = hiddenScreen(size);
   const texts: Measured[] = [];
-  const areas = new Map<Box, Area>();
+  const rects = new Map<Box, Rect>();
   const titles: { left: number; top: number; content: string }[] = [];
   let cursor: Picture['cursor'] = null;
 
-  function standIn(line: Line, room: number): string {
+  function placeholder(line: Line, room: number): string {
     const whole = measure(line);
     const text = whole.width > room ? measure(truncateLine(line, room)) : whole;
-    return String.fromCharCode(FIRST_STAND_IN + texts.push(text) - 1).repeat(text.width);
+    return String.fromCharCode(FIRST_PLACEHOLDER + texts.push(text) - 1).repeat(text.width);
   }
 
   for (const box of boxes) {
@@ -72,21 +70,21 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
     const element = screen.add({ ...box.place, align: box.align, padding, border: box.border ? 'line' : undefined });
     const [left, top, width] = [Number(element.aleft), Number(element.atop), Number(element.width)];
     const cols = width - 2 * (edge + margin);
-    const area = { x: left + edge + margin, y: top + edge, cols, rows: Number(element.height) - 2 * edge };
-    if (area.cols < 1 || area.rows < 1 || left < 0 || top < 0) {
+    const rect = { x: left + edge + margin, y: top + edge, cols, rows: Number(element.height) - 2 * edge };
+    if (rect.cols < 1 || rect.rows < 1 || left < 0 || top < 0) {
       element.hide();
       continue;
     }
-    areas.set(box, area);
-    const picture = box.draw?.({ cols, rows: area.rows }) ?? { lines: [] };
-    const visible = picture.lines.slice(0, area.rows);
-    element.content = visible.map((line) => standIn(line, cols)).join('\n');
-    if (picture.cursor) cursor = { ...picture.cursor, x: area.x + picture.cursor.x, y: area.y + picture.cursor.y };
+    rects.set(box, rect);
+    const picture = box.draw?.({ cols, rows: rect.rows }) ?? { lines: [] };
+    const visible = picture.lines.slice(0, rect.rows);
+    element.content = visible.map((line) => placeholder(line, cols)).join('\n');
+    if (picture.cursor) cursor = { ...picture.cursor, x: rect.x + picture.cursor.x, y: rect.y + picture.cursor.y };
 
     const room = width - 2 * TITLE_INSET;
-    const corner = box.corner ? standIn(spaced(box.corner), room) : '';
+    const corner = box.corner ? placeholder(spaced(box.corner), room) : '';
     const title = box.title
-      ? standIn(spaced(truncateLine(box.title, room - corner.length - 3)), room - corner.length)
+      ? placeholder(spaced(truncateLine(box.title, room - corner.length - 3)), room - corner.length)
       : '';
     titles.push({ left: left + TITLE_INSET, top, content: title });
     titles.push({ left: left + width - TITLE_INSET - corner.length, top, content: corner });
@@ -94,7 +92,7 @@ export function compose(size: Size, boxes: readonly Box[], borderStyle: Style): 
   for (const title of titles) if (title.content) screen.add({ ...title, width: title.content.length, height: 1 });
 
   const lines = screen.render().map((row) => restore(row, texts, borderStyle));
-  return { lines, cursor, mouse: (event) => route(event, lines, areas, size) };
+  return { lines, cursor, mouse: (event) => route(event, lines, rects, size) };
 }
 
 function measure(line: Line): Measured {
@@ -106,26 +104,26 @@ function spaced(line: Line): Line {
 }
 
 function restore(row: string, texts: readonly Measured[], borderStyle: Style): Line {
-  return (row.match(PIECES) ?? []).flatMap((piece): Line => {
-    const text = texts[piece.charCodeAt(0) - FIRST_STAND_IN];
-    if (!text) return [{ text: piece.replace(/[┌┐└┘]/g, (corner) => ROUNDED[corner] ?? corner), style: borderStyle }];
-    return text.width === piece.length ? text.line : [{ text: ' '.repeat(piece.length) }];
+  return (row.match(RUNS) ?? []).flatMap((run): Line => {
+    const text = texts[run.charCodeAt(0) - FIRST_PLACEHOLDER];
+    if (!text) return [{ text: run.replace(/[┌┐└┘]/g, (corner) => ROUNDED[corner] ?? corner), style: borderStyle }];
+    return text.width === run.length ? text.line : [{ text: ' '.repeat(run.length) }];
   });
 }
 
-function route(event: MouseEvent, lines: readonly Line[], areas: ReadonlyMap<Box, Area>, size: Size): boolean {
-  const holds = ({ x, y, cols, rows }: Area): boolean =>
+function route(event: MouseEvent, lines: readonly Line[], rects: ReadonlyMap<Box, Rect>, size: Size): boolean {
+  const contains = ({ x, y, cols, rows }: Rect): boolean =>
     event.x >= x && event.x < x + cols && event.y >= y && event.y < y + rows;
-  if (!holds({ x: 0, y: 0, ...size })) return false;
-  const [box, area] = [...areas].findLast(([, area]) => holds(area)) ?? [];
-  if (area && box?.mouse) box.mouse({ ...event, x: event.x - area.x, y: event.y - area.y });
+  if (!contains({ x: 0, y: 0, ...size })) return false;
+  const [box, rect] = [...rects].findLast(([, rect]) => contains(rect)) ?? [];
+  if (rect && box?.mouse) box.mouse({ ...event, x: event.x - rect.x, y: event.y - rect.y });
   else if (isClick(event)) pressAt(lines, event);
   return true;
 }
 
 type Cell = [attributes: number, character: string];
 
-/** A blessed screen that no terminal is behind. */
+/** A blessed screen with no terminal attached. */
 interface HiddenScreen {
   add(options: Blessed.Widgets.BoxOptions): Blessed.Widgets.BoxElement;
   /** Renders the boxes, and gives the characters of each row. */

@@ -29,7 +29,7 @@ class Confirm extends Modal {
   constructor(
     host: OverlayHost,
     private readonly view: ViewHandle,
-    private readonly asked: ConfirmOptions,
+    private readonly options: ConfirmOptions,
     private readonly resolve: (typed: string | null) => void,
   ) {
     super(host);
@@ -38,23 +38,23 @@ class Confirm extends Modal {
   sizeWithin(room: Size): Size {
     const cols = Math.min(room.cols, WIDTH);
     const width = cols - FRAME_COLS;
-    const rows = 2 + this.body(width).length + this.demand(width).length + this.answerRows;
+    const rows = 2 + this.body(width).length + this.instruction(width).length + this.answerRows;
     return { cols, rows: Math.min(room.rows, rows) };
   }
 
   /** The field, if there is one, a gap and the buttons. */
   private get answerRows(): number {
-    return this.asked.mustType ? 3 : 2;
+    return this.options.mustType ? 3 : 2;
   }
 
   private body(width: number): Line[] {
-    return this.asked.lines.flatMap((line) => wrapLine(plain(line), width));
+    return this.options.lines.flatMap((line) => wrapLine(plain(line), width));
   }
 
-  private demand(width: number): Line[] {
-    if (!this.asked.mustType) return [];
+  private instruction(width: number): Line[] {
+    if (!this.options.mustType) return [];
     const opening = this.mistyped ? plain('That is not it. Type ', this.theme.bad) : plain('Type ');
-    const sentence = [...opening, ...plain(this.asked.mustType, { bold: true }), ...plain(' to go on.')];
+    const sentence = [...opening, ...plain(this.options.mustType, { bold: true }), ...plain(' to go on.')];
     return [[], ...wrapLine(sentence, width)];
   }
 
@@ -65,13 +65,13 @@ class Confirm extends Modal {
       place: FILL,
       border: true,
       margin: 1,
-      title: plain(this.asked.title, { ...theme.warning, bold: true }),
+      title: plain(this.options.title, { ...theme.warning, bold: true }),
       draw: ({ cols, rows }) => {
-        const [body, demand] = [this.body(cols), this.demand(cols)];
-        const room = Math.max(0, rows - demand.length - this.answerRows);
+        const [body, instruction] = [this.body(cols), this.instruction(cols)];
+        const room = Math.max(0, rows - instruction.length - this.answerRows);
         const more = plain(`… and ${body.length - room + 1} more lines`, theme.muted);
         const shown = body.length > room ? [...body.slice(0, Math.max(0, room - 1)), more].slice(0, room) : body;
-        return { lines: [...shown, ...demand] };
+        return { lines: [...shown, ...instruction] };
       },
     };
     const buttons: Box = {
@@ -79,16 +79,16 @@ class Confirm extends Modal {
       align: 'right',
       draw: ({ cols }) => ({ lines: hintRows(this.buttons(), cols, theme) }),
     };
-    const entry: Box = {
+    const field: Box = {
       place: { ...row, bottom: 3 },
       draw: ({ cols }) => this.typed.drawAfter(plain('› ', theme.accent), cols),
     };
-    return this.asked.mustType ? [text, entry, buttons] : [text, buttons];
+    return this.options.mustType ? [text, field, buttons] : [text, buttons];
   }
 
   private buttons(): Hint[] {
     const cancel = (): void => this.cancel();
-    if (this.asked.mustType) {
+    if (this.options.mustType) {
       return [
         ['Enter', 'confirm', () => this.submit()],
         ['Esc', 'cancel', cancel],
@@ -100,9 +100,9 @@ class Confirm extends Modal {
     ];
   }
 
-  protected onKey(event: InputEvent): void {
+  protected onInput(event: InputEvent): void {
     if (event.type !== 'key') return;
-    if (this.asked.mustType) {
+    if (this.options.mustType) {
       if (event.name === 'Enter') this.submit();
       else this.typed.input(event);
     } else if (event.name === 'y' || event.name === 'Y') this.finish('y');
@@ -111,9 +111,9 @@ class Confirm extends Modal {
 
   private submit(): void {
     const typed = this.typed.text.trim();
-    this.mistyped = typed.normalize() !== this.asked.mustType?.normalize();
+    this.mistyped = typed.normalize() !== this.options.mustType?.normalize();
     this.typed.set('');
-    if (!this.mistyped) this.finish(this.asked.mustType ?? null);
+    if (!this.mistyped) this.finish(this.options.mustType ?? null);
   }
 
   protected cancel(): void {

@@ -58,7 +58,7 @@ function page(sections: readonly HelpSection[], width: number, theme: Theme): Li
 
 class Help extends Modal {
   private first = 0;
-  private shown = 1;
+  private height = 1;
 
   constructor(
     host: OverlayHost,
@@ -79,9 +79,9 @@ class Help extends Modal {
   protected boxes(size: Size): Box[] {
     const { theme } = this;
     const lines = page(this.sections, size.cols - FRAME_COLS, theme);
-    this.shown = Math.max(1, size.rows - 2);
-    this.first = clamp(this.first, 0, lines.length - this.shown);
-    const more = `${this.first > 0 ? '↑' : ''}${this.first + this.shown < lines.length ? '↓' : ''}`;
+    this.height = Math.max(1, size.rows - 2);
+    this.first = clamp(this.first, 0, lines.length - this.height);
+    const more = `${this.first > 0 ? '↑' : ''}${this.first + this.height < lines.length ? '↓' : ''}`;
     return [
       {
         place: FILL,
@@ -93,19 +93,19 @@ class Help extends Modal {
           ...button(plain('q close', theme.muted), () => this.cancel()),
         ],
         draw: () => ({ lines: lines.slice(this.first) }),
-        mouse: (event) => this.onKey(event),
+        mouse: (event) => this.onInput(event),
       },
     ];
   }
 
   private turnPage(count: number): void {
-    this.first = this.first + this.shown < count ? this.first + this.shown : 0;
+    this.first = this.first + this.height < count ? this.first + this.height : 0;
   }
 
-  protected onKey(event: InputEvent): void {
+  protected onInput(event: InputEvent): void {
     const name = event.type === 'key' ? event.name : '';
     if (['q', '?', 'Enter'].includes(name)) this.cancel();
-    else this.first += name === 'Space' ? this.shown : (movementOf(event, this.shown, { letters: true }) ?? 0);
+    else this.first += name === 'Space' ? this.height : (movementOf(event, this.height, { letters: true }) ?? 0);
     this.first = clamp(this.first, 0, Number.MAX_SAFE_INTEGER);
   }
 

@@ -30,8 +30,8 @@ export abstract class Modal implements Overlay {
   abstract dispose(): void;
   protected abstract boxes(size: Size, focused: boolean): Box[];
   protected abstract cancel(): void;
-  /** Keys and pastes. The mouse goes to the box under it. */
-  protected abstract onKey(event: InputEvent): void;
+  /** Gets keys and pastes. The mouse goes to the box under it, which may pass it on to here. */
+  protected abstract onInput(event: InputEvent): void;
 
   draw(size: Size, focused: boolean): Picture {
     this.drawn = compose(size, this.boxes(size, focused), this.theme.faint);
@@ -40,7 +40,7 @@ export abstract class Modal implements Overlay {
 
   input(event: InputEvent): void {
     if (isCancel(event)) this.cancel();
-    else if (event.type !== 'mouse') this.onKey(event);
+    else if (event.type !== 'mouse') this.onInput(event);
     else if (this.drawn?.mouse(event) === false && isClick(event)) this.cancel();
   }
 }

@@ -23,29 +23,30 @@ const MAX_SIZE: Size = { cols: 76, rows: 20 };
 const FRAME_ROWS = 4;
 
 /** Resolves to the chosen value, or to null. Typing narrows the list. */
-export function pick<T>(host: OverlayHost, title: string, choices: readonly PickerOption<T>[]): Promise<T | null> {
-  return new Promise((resolve) => host.openOverlay((handle) => new Picker(host, handle, { title, choices }, resolve)));
+export function pick<T>(host: OverlayHost, title: string, options: readonly PickerOption<T>[]): Promise<T | null> {
+  return new Promise((resolve) => host.openOverlay((handle) => new Picker(host, handle, title, options, resolve)));
 }
 
 class Picker<T> extends Modal {
   private readonly filter = new TextField({ singleLine: true });
   private matching: readonly PickerOption<T>[];
-  private chosen = 0;
+  private selected = 0;
   private first = 0;
   private page = 1;
 
   constructor(
     host: OverlayHost,
     private readonly view: ViewHandle,
-    private readonly asked: { title: string; choices: readonly PickerOption<T>[] },
+    private readonly title: string,
+    private readonly options: readonly PickerOption<T>[],
     private readonly resolve: (value: T | null) => void,
   ) {
     super(host);
-    this.matching = asked.choices;
+    this.matching = options;
   }
 
   sizeWithin(room: Size): Size {
-    const rows = Math.max(1, this.asked.choices.length) + FRAME_ROWS;
+    const rows = Math.max(1, this.options.length) + FRAME_ROWS;
     return { cols: Math.min(room.cols, MAX_SIZE.cols), rows: Math.min(room.rows, MAX_SIZE.rows, rows) };
   }
 
@@ -56,15 +57,15 @@ class Picker<T> extends Modal {
         place: { top: 0, left: 0, right: 0, height: 3 },
         border: true,
         margin: 1,
-        title: plain(this.asked.title, { bold: true }),
-        corner: plain(`${this.matching.length} of ${this.asked.choices.length}`, theme.muted),
+        title: plain(this.title, { bold: true }),
+        corner: plain(`${this.matching.length} of ${this.options.length}`, theme.muted),
         draw: ({ cols }) => this.filter.drawAfter(plain('› ', theme.accent), cols),
       },
       {
         place: { ...FILL, top: 2 },
         border: true,
         draw: (size) => this.list(size),
-        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.onKey(event)),
+        mouse: (event) => (isClick(event) ? this.choose(this.first + event.y) : this.onInput(event)),
       },
     ];
   }
@@ -73,7 +74,7 @@ class Picker<T> extends Modal {
     const { theme } = this;
     if (this.matching.length === 0) return { lines: [plain(' Nothing matches.', theme.muted)] };
     this.page = rows;
-    this.first = firstVisible(this.first, this.chosen, rows, this.matching.length);
+    this.first = firstVisible(this.first, this.selected, rows, this.matching.length);
     const shown = this.matching.slice(this.first, this.first + rows);
     const heads = shown.map(({ mark, label }) => [...(mark ? [...mark, { text: ' ' }] : []), ...plain(label)]);
     const headWidth = Math.min(Math.max(...heads.map(lineWidth)), Math.ceil(cols * 0.6));
@@ -82,28 +83,28 @@ class Picker<T> extends Modal {
       const row = detail
         ? [...padLine(truncateLine(head, headWidth), headWidth + 2), ...plain(detail, theme.muted)]
         : head;
-      return menuRow(row, cols, this.first + y === this.chosen, theme);
+      return menuRow(row, cols, this.first + y === this.selected, theme);
     });
     return { lines };
   }
 
-  protected onKey(event: InputEvent): void {
+  protected onInput(event: InputEvent): void {
     const movement = movementOf(event, this.page, { letters: false });
-    if (movement !== null) this.chosen = clamp(this.chosen + movement, 0, this.matching.length - 1);
-    else if (event.type === 'key' && event.name === 'Enter') this.choose(this.chosen);
+    if (movement !== null) this.selected = clamp(this.selected + movement, 0, this.matching.length - 1);
+    else if (event.type === 'key' && event.name === 'Enter') this.choose(this.selected);
     else if (this.filter.input(event)) {
       const matches = matcherFor(this.filter.text);
-      this.matching = this.asked.choices.filter(({ mark = [], label, detail = '' }) =>
+      this.matching = this.options.filter(({ mark = [], label, detail = '' }) =>
         matches([...mark.map((span) => span.text), label, detail].join(' ')),
       );
-      this.chosen = 0;
+      this.selected = 0;
     }
   }
 
   private choose(index: number): void {
-    const choice = this.matching[index];
-    if (!choice) return;
-    this.resolve(choice.value);
+    const option = this.matching[index];
+    if (!option) return;
+    this.resolve(option.value);
     this.view.close();
   }
 

@@ -8,33 +8,33 @@ export interface EditState {
 }
 
 /** Where a key would put the cursor. */
-export type Motion = (draft: EditState) => number;
+type Motion = (state: EditState) => number;
 
 /** No grapheme or word that a person steps over is longer. It keeps a step cheap in a very long text. */
-const REACH = 256;
+const MAX_STEP = 256;
 const WORD = String.raw`\p{L}\p{N}\p{M}_`;
 const WORD_AHEAD = new RegExp(`^[^${WORD}]*[${WORD}]*`, 'u');
 const WORD_BEHIND = new RegExp(`[${WORD}]*[^${WORD}]*$`, 'u');
 
 function ahead({ text, cursor }: EditState): string {
-  return text.slice(cursor, cursor + REACH);
+  return text.slice(cursor, cursor + MAX_STEP);
 }
 
 function behind({ text, cursor }: EditState): string {
-  return text.slice(Math.max(0, cursor - REACH), cursor);
+  return text.slice(Math.max(0, cursor - MAX_STEP), cursor);
 }
 
-/** A step that is cut short by the reach must not end inside a surrogate pair. */
-function whole(text: string, offset: number): number {
+/** A step that is cut short by MAX_STEP must not end inside a surrogate pair. */
+function onCodePoint(text: string, offset: number): number {
   return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset - 1 : offset;
 }
 
-function back(measure: (text: string) => string | undefined): Motion {
-  return (draft) => whole(draft.text, draft.cursor - (measure(behind(draft))?.length ?? 0));
+function backward(measure: (text: string) => string | undefined): Motion {
+  return (state) => onCodePoint(state.text, state.cursor - (measure(behind(state))?.length ?? 0));
 }
 
-function forth(measure: (text: string) => string | undefined): Motion {
-  return (draft) => whole(draft.text, draft.cursor + (measure(ahead(draft))?.length ?? 0));
+function forward(measure: (text: string) => string | undefined): Motion {
+  return (state) => onCodePoint(state.text, state.cursor + (measure(ahead(state))?.length ?? 0));
 }
 
 export const lineStart: Motion = ({ text, cursor }) => (cursor > 0 ? text.lastIndexOf('\n', cursor - 1) + 1 : 0);
@@ -42,11 +42,11 @@ const lineEnd: Motion = ({ text, cursor }) => {
   const end = text.indexOf('\n', cursor);
   return end < 0 ? text.length : end;
 };
-const left = back((text) => graphemesOf(text).at(-1));
-const right = forth((text) => graphemesOf(text)[0]);
-const wordLeft = back((text) => WORD_BEHIND.exec(text)?.[0]);
-const wordRight = forth((text) => WORD_AHEAD.exec(text)?.[0]);
-const spacedWordLeft = back((text) => /\S*\s*$/.exec(text)?.[0]);
+const left = backward((text) => graphemesOf(text).at(-1));
+const right = forward((text) => graphemesOf(text)[0]);
+const wordLeft = backward((text) => WORD_BEHIND.exec(text)?.[0]);
+const wordRight = forward((text) => WORD_AHEAD.exec(text)?.[0]);
+const spacedWordLeft = backward((text) => /\S*\s*$/.exec(text)?.[0]);
 
 export const MOVES = keyTable<Motion>([
   ['Left C-b', left],
@@ -69,8 +69,8 @@ export const KILLS = keyTable<Motion>([
   ['C-w', spacedWordLeft],
   ['M-BSpace C-BSpace', wordLeft],
   ['M-d C-Delete', wordRight],
-  ['C-u', (draft) => Math.min(lineStart(draft), left(draft))],
-  ['C-k', (draft) => Math.max(lineEnd(draft), right(draft))],
+  ['C-u', (state) => Math.min(lineStart(state), left(state))],
+  ['C-k', (state) => Math.max(lineEnd(state), right(state))],
 ]);
 
 /** Puts `inserted` in place of what lies between the cursor and `to`. */

@@ -1,19 +1,19 @@
 import { cellsOf, fit, measured } from '../../../transcript/text/cells.ts';
 import { type EditState, lineStart } from './editing.ts';
 
-/** A row as it shows, with the offset at which it starts. Its text has the length of what it stands for. */
+/** A displayed row, with its offset in the text. It has as many code units as the text that it shows. */
 export interface FieldRow {
   readonly start: number;
   readonly text: string;
 }
 
 /** Text this far to each side of the cursor is laid out: more than a field shows, and far less than a paste may be. */
-const REACH = 4096;
+const LAYOUT_WINDOW = 4096;
 
 function windowStart({ text, cursor }: EditState): number {
-  const rough = Math.max(0, (Math.floor(cursor / REACH) - 1) * REACH);
+  const rough = Math.max(0, (Math.floor(cursor / LAYOUT_WINDOW) - 1) * LAYOUT_WINDOW);
   const start = lineStart({ text, cursor: rough });
-  if (rough - start <= REACH) return start;
+  if (rough - start <= LAYOUT_WINDOW) return start;
   return (text.codePointAt(rough - 1) ?? 0) > 0xffff ? rough - 1 : rough;
 }
 
@@ -26,11 +26,11 @@ function firstRow(rest: string, width: number): string {
 }
 
 /** The rows around the cursor. The last cell of the width is kept for the cursor. */
-export function rowsAround(draft: EditState, width: number): FieldRow[] {
+export function rowsAround(state: EditState, width: number): FieldRow[] {
   const rows: FieldRow[] = [];
-  let start = windowStart(draft);
-  const shown = draft.text
-    .slice(start, draft.cursor + REACH)
+  let start = windowStart(state);
+  const shown = state.text
+    .slice(start, state.cursor + LAYOUT_WINDOW)
     .replaceAll('\t', '⇥')
     .toWellFormed();
   for (const line of shown.split('\n')) {
@@ -47,7 +47,7 @@ export function rowsAround(draft: EditState, width: number): FieldRow[] {
   return rows;
 }
 
-export function placeOf(rows: readonly FieldRow[], offset: number): { x: number; y: number } {
+export function positionOf(rows: readonly FieldRow[], offset: number): { x: number; y: number } {
   const y = rows.findLastIndex((row) => row.start <= offset);
   const row = rows[y];
   return row ? { x: cellsOf(row.text.slice(0, offset - row.start)), y } : { x: 0, y: 0 };

@@ -5,7 +5,7 @@ import type { Cursor } from '../../screen/screen.ts';
 import type { InputEvent } from '../input/events.ts';
 import type { Picture } from '../view.ts';
 import { DELETES, type EditState, KILLS, MOVES, spliced } from './editing.ts';
-import { offsetAt, placeOf, rowsAround } from './field-rows.ts';
+import { offsetAt, positionOf, rowsAround } from './field-rows.ts';
 
 const UNDO_STEPS = 50;
 const UNDO_KEYS = ['C-z', 'C-_', 'C-/'];
@@ -20,12 +20,12 @@ export interface FieldPicture {
 
 /** Text being edited, with the keys of a shell's command line. It only ever holds printable text. */
 export class TextField {
-  private draft: EditState = { text: '', cursor: 0 };
+  private state: EditState = { text: '', cursor: 0 };
   private readonly undo: EditState[] = [];
   private isInWord = false;
   private killed = '';
   private width = 80;
-  /** The offset of the first row in sight. */
+  /** The offset of the first row on screen. */
   private top = 0;
   /** Kept while the cursor goes up or down through shorter rows. */
   private column: number | undefined;
@@ -33,11 +33,11 @@ export class TextField {
   constructor(private readonly options: { singleLine?: boolean } = {}) {}
 
   get text(): string {
-    return this.draft.text;
+    return this.state.text;
   }
 
   get beforeCursor(): string {
-    return this.draft.text.slice(0, this.draft.cursor);
+    return this.state.text.slice(0, this.state.cursor);
   }
 
   /** Replaces all of it, with the cursor at the end. */
@@ -50,28 +50,28 @@ export class TextField {
     const clean = this.cleaned(text);
     // A word is undone as one.
     const isLetter = /^\S$/u.test(clean);
-    const next = spliced(this.draft, this.draft.cursor, clean);
-    if (isLetter && this.isInWord) this.draft = next;
+    const next = spliced(this.state, this.state.cursor, clean);
+    if (isLetter && this.isInWord) this.state = next;
     else this.change(next);
     this.isInWord = isLetter;
   }
 
-  /** Whether the event was one of editing. */
+  /** Whether the field took the event. */
   input(event: InputEvent): boolean {
     if (event.type === 'mouse') return false;
     const name = event.type === 'key' ? event.name : '';
-    const { draft } = this;
+    const { state } = this;
     const move = MOVES.get(name);
     const removal = DELETES.get(name) ?? KILLS.get(name);
-    if (move) this.moveTo(move(draft));
+    if (move) this.moveTo(move(state));
     else if (removal) {
-      const to = removal(draft);
-      if (to === draft.cursor) return true;
-      if (KILLS.has(name)) this.killed = draft.text.slice(Math.min(to, draft.cursor), Math.max(to, draft.cursor));
-      this.change(spliced(draft, to, ''));
+      const to = removal(state);
+      if (to === state.cursor) return true;
+      if (KILLS.has(name)) this.killed = state.text.slice(Math.min(to, state.cursor), Math.max(to, state.cursor));
+      this.change(spliced(state, to, ''));
     } else if (name === 'C-y') this.insert(this.killed);
     else if (UNDO_KEYS.includes(name)) {
-      this.draft = this.undo.pop() ?? draft;
+      this.state = this.undo.pop() ?? state;
       this.isInWord = false;
     } else if (event.type === 'paste' || typedCharacter(event)) this.insert(event.text);
     else return false;
@@ -80,8 +80,8 @@ export class TextField {
 
   /** Whether there was a row to move to. */
   moveRows(by: number): boolean {
-    const rows = rowsAround(this.draft, this.width);
-    const { x, y } = placeOf(rows, this.draft.cursor);
+    const rows = rowsAround(this.state, this.width);
+    const { x, y } = positionOf(rows, this.state.cursor);
     const column = this.column ?? x;
     const offset = offsetAt(rows, column, y + by);
     if (offset === undefined) return false;
@@ -92,23 +92,23 @@ export class TextField {
 
   /** Counted from the corner of what was last drawn. */
   click(x: number, y: number): void {
-    const rows = rowsAround(this.draft, this.width);
-    this.moveTo(offsetAt(rows, x, placeOf(rows, this.top).y + y) ?? this.draft.cursor);
+    const rows = rowsAround(this.state, this.width);
+    this.moveTo(offsetAt(rows, x, positionOf(rows, this.top).y + y) ?? this.state.cursor);
   }
 
-  /** As many rows as it needs, up to `most`, with the cursor among them. */
-  draw(width: number, most: number): FieldPicture {
+  /** As many rows as it needs, up to `maxRows`, with the cursor among them. */
+  draw(width: number, maxRows: number): FieldPicture {
     this.width = width;
-    const rows = rowsAround(this.draft, width);
-    const { x, y } = placeOf(rows, this.draft.cursor);
-    const wanted = Math.min(placeOf(rows, this.top).y, rows.length - most, y);
-    const first = Math.max(0, wanted, y - most + 1);
+    const rows = rowsAround(this.state, width);
+    const { x, y } = positionOf(rows, this.state.cursor);
+    const wanted = Math.min(positionOf(rows, this.top).y, rows.length - maxRows, y);
+    const first = Math.max(0, wanted, y - maxRows + 1);
     this.top = rows[first]?.start ?? 0;
     return {
-      lines: rows.slice(first, first + most).map(({ text }) => [{ text }]),
+      lines: rows.slice(first, first + maxRows).map(({ text }) => [{ text }]),
       cursor: { x, y: y - first, shape: 0 },
       above: this.top > 0,
-      below: first + most < rows.length,
+      below: first + maxRows < rows.length,
     };
   }
 
@@ -125,14 +125,14 @@ export class TextField {
   }
 
   private moveTo(cursor: number): void {
-    this.draft = { text: this.text, cursor };
+    this.state = { text: this.text, cursor };
     this.isInWord = false;
     this.column = undefined;
   }
 
   private change(next: EditState): void {
-    if (this.undo.push(this.draft) > UNDO_STEPS) this.undo.shift();
-    this.draft = next;
+    if (this.undo.push(this.state) > UNDO_STEPS) this.undo.shift();
+    this.state = next;
     this.moveTo(next.cursor);
   }
 }

@@ -1,25 +1,25 @@
 import { isLive } from '../../../../replay/runs/state.ts';
 import type { DecisionAction } from '../../../protocol/api/intent.ts';
 import type { HelpSection } from '../../../ui/modals/help.ts';
-import type { Entry } from './entries.ts';
 import { hasChat } from './preview.ts';
+import type { DashboardRow } from './rows.ts';
 
-export type CommandName =
+export type DashboardCommandName =
   DecisionAction | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
 
 export interface DashboardCommand {
-  readonly name: CommandName;
+  readonly name: DashboardCommandName;
   /** None needs Ctrl or Alt, which a phone may lack. */
   readonly key: string;
   readonly meaning: string;
   readonly writes?: boolean;
   /** Left out of the row of buttons, which a phone has little room for. */
   readonly minor?: boolean;
-  /** Without this, it needs no entry. */
-  readonly appliesTo?: (entry: Entry) => boolean;
+  /** Left out for a command that needs no selected row. */
+  readonly appliesTo?: (row: DashboardRow) => boolean;
 }
 
-const isOpen = ({ session }: Entry): boolean => session !== undefined && session.desired !== 'closed';
+const isOpen = ({ session }: DashboardRow): boolean => session !== undefined && session.desired !== 'closed';
 
 export const COMMANDS: readonly DashboardCommand[] = [
   { name: 'open', key: 'Enter', meaning: 'Go to the session, or open the run in a pane', appliesTo: () => true },
@@ -58,8 +58,8 @@ export const COMMANDS: readonly DashboardCommand[] = [
   { name: 'back', key: 'q', meaning: 'Leave the dashboard' },
 ];
 
-export function applies(command: DashboardCommand, entries: readonly Entry[]): boolean {
-  return !command.appliesTo || entries.some(command.appliesTo);
+export function applies(command: DashboardCommand, rows: readonly DashboardRow[]): boolean {
+  return !command.appliesTo || rows.some(command.appliesTo);
 }
 
 export const HELP: readonly HelpSection[] = [

@@ -12,25 +12,25 @@ import { movementOf } from '../../../ui/scrolling.ts';
 import { TextField } from '../../../ui/text-field/text-field.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import { decide } from '../../decisions.ts';
-import type { Notifications } from '../../notifications/notifications.ts';
+import type { Notifications } from '../../notifications.ts';
 import type { Workspace } from '../../workspace.ts';
-import { applies, COMMANDS, type CommandName, type DashboardCommand, HELP } from './commands.ts';
-import type { Entry } from './entries.ts';
-import { Feed } from './feed.ts';
+import { applies, COMMANDS, type DashboardCommand, type DashboardCommandName, HELP } from './commands.ts';
+import { DashboardData } from './data.ts';
 import { dashboardBoxes, isWide } from './layout.ts';
-import { ListView } from './list-view.ts';
-import { Listing } from './listing.ts';
 import { hasChat, Preview } from './preview.ts';
+import { RowList } from './row-list.ts';
+import { RowListView } from './row-list-view.ts';
+import type { DashboardRow } from './rows.ts';
 
 export function openDashboard(workspace: Workspace, notifications?: Notifications): void {
   workspace.openOverlay((handle) => new Dashboard(workspace, handle, notifications));
 }
 
 class Dashboard extends Modal {
-  private readonly listing: Listing;
-  private readonly list: ListView;
+  private readonly rowList: RowList;
+  private readonly listView: RowListView;
   private readonly preview: Preview;
-  private readonly feed: Feed;
+  private readonly data: DashboardData;
   private readonly filter = new TextField({ singleLine: true });
   private focus: 'list' | 'filter' | 'chat' = 'list';
   private wide = false;
@@ -45,12 +45,12 @@ class Dashboard extends Modal {
     private readonly notifications: Notifications | undefined,
   ) {
     super(workspace);
-    this.feed = new Feed(workspace, notifications, () => {
-      this.listing.refresh();
+    this.data = new DashboardData(workspace, notifications, () => {
+      this.rowList.refresh();
       view.redraw();
     });
-    this.listing = new Listing(this.feed);
-    this.list = new ListView(this.listing);
+    this.rowList = new RowList(this.data);
+    this.listView = new RowListView(this.rowList);
     this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() });
   }
 
@@ -63,32 +63,32 @@ class Dashboard extends Modal {
   }
 
   protected boxes(size: Size, focused: boolean): Box[] {
-    const { listing, preview, focus } = this;
+    const { rowList, preview, focus } = this;
     const { appearance } = this.workspace;
     this.wide = isWide(size);
     // A chat that is being typed in stays, even if its session leaves the list.
-    if (focus !== 'chat' || listing.chosen?.id === preview.entry?.id) {
-      preview.show(this.previewing ? listing.chosen : undefined);
+    if (focus !== 'chat' || rowList.selected?.id === preview.row?.id) {
+      preview.show(this.previewing ? rowList.selected : undefined);
     }
-    const scene = {
+    const parts = {
       appearance,
-      listing,
+      rowList,
       buttons: this.buttons(),
       filter: focus === 'filter' ? this.filter : null,
-      troubles: this.feed.troubles(),
+      warnings: this.data.warnings(),
       list: {
-        draw: (room: Size) => this.list.draw(room, appearance),
+        draw: (room: Size) => this.listView.draw(room, appearance),
         mouse: (event: MouseEvent) => this.onList(event),
       },
-      preview: preview.entry
+      preview: preview.row
         ? {
-            entry: preview.entry,
+            row: preview.row,
             draw: (room: Size) => preview.draw(room, focused && focus === 'chat'),
             mouse: (event: MouseEvent) => this.onPreview(event),
           }
         : null,
     };
-    return dashboardBoxes(scene, size);
+    return dashboardBoxes(parts, size);
   }
 
   private buttons(): Hint[] {
@@ -96,45 +96,44 @@ class Dashboard extends Modal {
     if (this.focus === 'chat') return [back('back to the list')];
     if (this.focus === 'filter') return [['Enter', 'keep', () => this.leaveFocus()], back('clear')];
     return COMMANDS.filter((command) => !command.minor && !(command.writes && this.workspace.readOnly))
-      .filter((command) => applies(command, this.subjectsOf(command)))
+      .filter((command) => applies(command, this.targetsOf(command)))
       .map((command) => [command.key, command.name, () => this.run(command)]);
   }
 
-  private subjectsOf({ name }: DashboardCommand): Entry[] {
-    const { chosen, targets } = this.listing;
-    return ['park', 'reopen', 'close', 'done'].includes(name) ? targets : chosen ? [chosen] : [];
+  private targetsOf({ name }: DashboardCommand): DashboardRow[] {
+    const { selected, targets } = this.rowList;
+    return ['park', 'reopen', 'close', 'done'].includes(name) ? targets : selected ? [selected] : [];
   }
 
-  protected onKey(event: InputEvent): void {
-    const { listing, focus } = this;
+  protected onInput(event: InputEvent): void {
+    const { rowList, focus } = this;
     const key = event.type === 'key' ? event.name : '';
-    const movement = movementOf(event, this.list.page, { letters: focus === 'list' });
+    const movement = movementOf(event, this.listView.page, { letters: focus === 'list' });
     if (focus === 'chat') this.preview.input(event);
-    else if (movement !== null) listing.choose(listing.index + movement);
+    else if (movement !== null) rowList.select(rowList.index + movement);
     else if (focus === 'filter' && key === 'Enter') this.leaveFocus();
     else if (focus === 'filter') {
       this.filter.input(event);
-      listing.filter = this.filter.text;
+      rowList.filter = this.filter.text;
     } else {
-      const command = COMMANDS.find((each) => each.key === key && applies(each, this.subjectsOf(each)));
+      const command = COMMANDS.find((each) => each.key === key && applies(each, this.targetsOf(each)));
       if (command) this.run(command);
     }
   }
 
   private onList(event: MouseEvent): void {
     if (isClick(event)) {
-      const id = this.list.idAt(event.y);
-      const again = this.focus !== 'chat' && id === this.listing.chosen?.id;
+      const id = this.listView.idAt(event.y);
+      const again = this.focus !== 'chat' && id === this.rowList.selected?.id;
       this.leaveFocus();
-      if (this.listing.chooseId(id) && again) this.commands.open();
-    } else if (this.focus !== 'chat') this.onKey(event);
+      if (this.rowList.selectId(id) && again) this.commands.open();
+    } else if (this.focus !== 'chat') this.onInput(event);
   }
 
   /** The first tap only gives the chat the focus, so that looking at a card cannot answer it. */
   private onPreview(event: MouseEvent): void {
-    const { entry } = this.preview;
-    if (this.focus === 'chat' || !entry || !hasChat(entry) || event.action.startsWith('wheel'))
-      this.preview.input(event);
+    const { row } = this.preview;
+    if (this.focus === 'chat' || !row || !hasChat(row) || event.action.startsWith('wheel')) this.preview.input(event);
     else if (isClick(event)) this.commands.answer();
   }
 
@@ -144,16 +143,16 @@ class Dashboard extends Modal {
     else this.commands[command.name]();
   }
 
-  private readonly commands: Readonly<Record<CommandName, () => void>> = {
+  private readonly commands: Readonly<Record<DashboardCommandName, () => void>> = {
     open: () => {
-      const { chosen } = this.listing;
+      const { selected } = this.rowList;
       this.view.close();
-      if (chosen?.run) this.workspace.showRun(chosen.id);
-      else if (chosen) this.workspace.showSession(chosen.id, chosen.shown === 'waiting' ? 'chat' : undefined);
+      if (selected?.run) this.workspace.showRun(selected.id);
+      else if (selected) this.workspace.showSession(selected.id, selected.status === 'waiting' ? 'chat' : undefined);
     },
     answer: () => {
       this.focus = 'chat';
-      this.preview.show(this.listing.chosen);
+      this.preview.show(this.rowList.selected);
       this.preview.load();
     },
     preview: () => {
@@ -161,42 +160,42 @@ class Dashboard extends Modal {
     },
     filter: () => {
       this.focus = 'filter';
-      this.filter.set(this.listing.filter);
+      this.filter.set(this.rowList.filter);
     },
-    next: () => void this.listing.chooseId(this.notifications?.nextNeedingPerson()),
+    next: () => void this.rowList.selectId(this.notifications?.nextNeedingPerson()),
     park: () => this.decide('park'),
     reopen: () => this.decide('reopen'),
     close: () => this.decide('close'),
     done: () => this.decide('done'),
     cancel: () => void this.cancelRun().catch((error) => this.workspace.flash(messageOf(error))),
     tag: () => {
-      this.listing.toggleTag();
-      this.listing.choose(this.listing.index + 1);
+      this.rowList.toggleTag();
+      this.rowList.select(this.rowList.index + 1);
     },
-    closed: () => this.listing.toggleClosed(),
+    closed: () => this.rowList.toggleClosed(),
     help: () => showHelp(this.workspace, HELP),
     back: () => this.view.close(),
   };
 
   private decide(action: DecisionAction): void {
-    const ids = this.listing.targets.map(({ id }) => id);
+    const ids = this.rowList.targets.map(({ id }) => id);
     this.deciding = isClosing(action);
-    void decide(this.workspace, action, ids).then((isMade) => {
+    void decide(this.workspace, action, ids).then((isDecided) => {
       this.deciding = false;
-      if (isMade) this.listing.clearTags();
+      if (isDecided) this.rowList.clearTags();
       this.view.redraw();
     });
   }
 
   private async cancelRun(): Promise<void> {
-    const { id, name, title } = this.listing.chosen as Entry;
+    const { id, name, title } = this.rowList.selected as DashboardRow;
     const agreed = await confirm(this.workspace, { title: `Cancel ${name}?`, lines: [title] });
     if (agreed) await this.workspace.link.call('runs.cancel', { run: id });
   }
 
   private leaveFocus(): void {
-    if (this.focus === 'chat' && this.preview.entry) this.notifications?.markSeen(this.preview.entry.id);
-    this.listing.refresh();
+    if (this.focus === 'chat' && this.preview.row) this.notifications?.markSeen(this.preview.row.id);
+    this.rowList.refresh();
     this.focus = 'list';
   }
 
@@ -204,14 +203,14 @@ class Dashboard extends Modal {
   protected cancel(): void {
     if (this.focus === 'chat') this.leaveFocus();
     else if (!this.wide && this.previewing) this.previewToggled = false;
-    else if (this.focus === 'filter' || this.listing.filter) {
-      this.listing.filter = '';
+    else if (this.focus === 'filter' || this.rowList.filter) {
+      this.rowList.filter = '';
       this.leaveFocus();
     } else this.view.close();
   }
 
   dispose(): void {
-    this.feed.dispose();
+    this.data.dispose();
     this.preview.dispose();
   }
 }

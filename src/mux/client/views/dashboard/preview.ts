@@ -1,25 +1,28 @@
 import { themeFor } from '../../../../transcript/render/theme.ts';
+import { span } from '../../../../transcript/text/spans.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
-import type { Size } from '../../../screen/screen.ts';
+import type { Link } from '../../../protocol/link.ts';
+import type { Subscription } from '../../../protocol/method.ts';
+import { applyDiff } from '../../../screen/diff.ts';
+import { EMPTY_SCREEN, type Size, screenText } from '../../../screen/screen.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
 import { unreachable } from '../../../ui/status.ts';
 import type { Picture, View, ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import { ChatView } from '../chat/chat-view.ts';
 import { RunView } from '../run/run-view.ts';
-import type { Entry } from './entries.ts';
-import { ScreenPreview } from './screen-preview.ts';
+import type { DashboardRow } from './rows.ts';
 
 /** Longer than a held key's repeat, so that running down the list loads no chat on the way. */
-const DWELL_MS = 120;
+const LOAD_DELAY_MS = 120;
 
-export function hasChat({ session }: Entry): boolean {
+export function hasChat({ session }: DashboardRow): boolean {
   return session?.kind === 'claude' && !session.away;
 }
 
-/** One entry's chat, timeline or screen. */
+/** One row's chat, timeline or screen. */
 export class Preview {
-  entry: Entry | undefined;
+  row: DashboardRow | undefined;
   private view: View | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -28,30 +31,30 @@ export class Preview {
     private readonly handle: ViewHandle,
   ) {}
 
-  show(entry: Entry | undefined): void {
-    const same = entry?.id === this.entry?.id && entry?.session?.away === this.entry?.session?.away;
-    this.entry = entry;
+  show(row: DashboardRow | undefined): void {
+    const same = row?.id === this.row?.id && row?.session?.away === this.row?.session?.away;
+    this.row = row;
     if (same) return;
     clearTimeout(this.timer);
     this.view?.dispose();
     this.view = undefined;
-    if (entry) this.timer = setTimeout(() => this.load(), DWELL_MS);
+    if (row) this.timer = setTimeout(() => this.load(), LOAD_DELAY_MS);
   }
 
-  /** Without waiting to see whether the choice stays. */
+  /** Without waiting to see whether the selection stays. */
   load(): void {
-    const { workspace, handle, entry } = this;
-    if (this.view || !entry || entry.session?.away) return;
-    if (entry.run) this.view = new RunView(workspace, handle, entry.id);
-    else if (hasChat(entry)) this.view = new ChatView(workspace, handle, entry.id);
-    else this.view = new ScreenPreview(workspace.link, handle, entry.id);
+    const { workspace, handle, row } = this;
+    if (this.view || !row || row.session?.away) return;
+    if (row.run) this.view = new RunView(workspace, handle, row.id);
+    else if (hasChat(row)) this.view = new ChatView(workspace, handle, row.id);
+    else this.view = new ScreenPreview(workspace.link, handle, row.id);
     handle.redraw();
   }
 
   draw(size: Size, focused: boolean): Picture {
     if (this.view) return this.view.draw(size, focused);
-    const { session } = this.entry ?? {};
-    const text = session?.away ? `${unreachable(session.host)}.\n\n${this.entry?.message}` : '';
+    const { session } = this.row ?? {};
+    const text = session?.away ? `${unreachable(session.host)}.\n\n${this.row?.message}` : '';
     return { lines: wrapText(text, size.cols, themeFor(this.workspace.appearance).muted) };
   }
 
@@ -61,5 +64,33 @@ export class Preview {
 
   dispose(): void {
     this.show(undefined);
+  }
+}
+
+/** The end of what a plain pane shows. It only watches, so the pane is neither woken nor resized. */
+class ScreenPreview implements View {
+  private screen = EMPTY_SCREEN;
+  private readonly subscription: Subscription;
+
+  constructor(link: Link, handle: ViewHandle, pane: string) {
+    const params = (): { pane: string } => {
+      this.screen = EMPTY_SCREEN;
+      return { pane };
+    };
+    this.subscription = link.follow('panes.watch', params, (diff) => {
+      this.screen = applyDiff(this.screen, diff);
+      handle.redraw();
+    });
+  }
+
+  draw({ rows }: Size): Picture {
+    const texts = screenText(this.screen).split('\n').slice(-rows);
+    return { lines: texts.map((text) => [span(text)]) };
+  }
+
+  input(): void {}
+
+  dispose(): void {
+    this.subscription.cancel();
   }
 }

@@ -1,77 +1,90 @@
-import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
-import type { Line } from '../../../../transcript/text/line.ts';
-import { lineWidth, padLine, spaces, span, spread, truncate, truncateLine } from '../../../../transcript/text/spans.ts';
-import { age, shortFolder, tokenCount } from '../../../ui/format.ts';
-import { type DisplayStatus, statusesByUrgency, statusMark } from '../../../ui/status.ts';
-import type { Entry } from './entries.ts';
+import { isLive } from '../../../../replay/runs/state.ts';
+import { counted, formatCost, gist } from '../../../../transcript/render/words.ts';
+import type { RunInfo } from '../../../protocol/api/runs.ts';
+import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import { fullName } from '../../../protocol/decisions.ts';
+import { type DisplayStatus, displayStatusOf, RUN_STATUSES, statusesByUrgency } from '../../../ui/status.ts';
+import { nameOfContent } from '../labels.ts';
 
-export interface RowOptions {
-  readonly width: number;
-  readonly appearance: Appearance;
-  readonly now: number;
-  /** Titles line up after names of this width. */
-  readonly nameWidth: number;
-  readonly tagged: boolean;
+/** A session or a headless run, as the dashboard lists it. */
+export interface DashboardRow {
+  readonly id: string;
+  readonly session?: SessionInfo;
+  readonly run?: RunInfo;
+  readonly name: string;
+  readonly status: DisplayStatus;
+  readonly statusText: string;
+  readonly since: number;
+  /** What must not be overlooked about it. */
+  readonly badges: readonly string[];
+  readonly title: string;
+  readonly folder: string;
+  readonly branch: string;
+  readonly tokens: number;
+  readonly message: string;
+  /** Lower comes first. */
+  readonly rank: number;
 }
 
-/** From this width, an entry's message and its folder share a row. */
-const ROOMY = 84;
-/** From this width, there is room to line the titles up. */
-const ALIGNED = 60;
-const INDENT = 2;
+/** Runs that have ended come after every session that is not closed. */
+const ORDER = [...statusesByUrgency().filter((status) => status !== 'closed'), 'ended run', 'closed'];
 
-export function rowsPerEntry(width: number): number {
-  return width >= ROOMY ? 2 : 3;
-}
+/** Headings, bold and code, whose signs are only noise in a one-line summary. */
+const MARKDOWN_SIGNS = /^#+ |\*\*|`/gm;
 
-/** Folder, branch and tokens, in at most this width. */
-function whereabouts({ folder, branch, tokens }: Entry, width: number, appearance: Appearance): Line {
-  const theme = themeFor(appearance);
-  const dot = span(' · ', theme.faint);
-  const rest = [
-    ...(branch ? [dot, span(truncate(branch, Math.floor(width / 3)), theme.keyword)] : []),
-    ...(tokens > 0 ? [dot, span(`${tokenCount(tokens)} tokens`, theme.muted)] : []),
+export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow {
+  const status = displayStatusOf(session, unseen);
+  const badges = [
+    session.disposable && 'disposable',
+    session.undelivered && 'not delivered',
+    Boolean(session.returned?.length) && 'message returned',
+    session.away && status !== 'away' && 'away',
+    session.background > 0 && `${session.background} in background`,
   ];
-  return folder ? [span(shortFolder(folder, width - lineWidth(rest)), theme.muted), ...rest] : rest.slice(1);
+  const failure = status === 'failed' && session.status !== 'exited' ? session.lastTurn?.error : null;
+  const known = status === 'away' ? `Last known: ${session.status}. ` : '';
+  return {
+    id: session.id,
+    session,
+    name: fullName(session),
+    status,
+    statusText: status === 'failed' && session.status === 'exited' ? `exited (${session.exitCode})` : status,
+    since: session.statusSince,
+    badges: badges.filter((badge) => typeof badge === 'string'),
+    title: session.title ?? '',
+    folder: session.cwd,
+    branch: session.branch ?? '',
+    tokens: session.tokens,
+    message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
+    rank: ORDER.indexOf(status),
+  };
 }
 
-export function entryRows(entry: Entry, { width, appearance, now, nameWidth, tagged }: RowOptions): Line[] {
-  const theme = themeFor(appearance);
-  const { glyph, style } = statusMark(entry.shown, theme);
-  const inner = width - INDENT;
-  const roomy = rowsPerEntry(width) === 2;
-  const status = [span(` ${entry.status}`, style), span(age(now - entry.since).padStart(4), theme.muted)];
-  const tags = entry.tags.flatMap((tag) => [span(`[${tag}]`, theme.warning), spaces(1)]);
-  const name = truncateLine(
-    [span(entry.name, entry.shown === 'closed' ? theme.muted : { ...BOLD, inverse: tagged })],
-    Math.floor(inner / 2),
-  );
-  const head = padLine(name, Math.max(lineWidth(name), width >= ALIGNED ? nameWidth : 0) + 2);
-  // Tags must be read whole, so where they do not fit beside the name they go ahead of the message.
-  const tagsFit = lineWidth([...head, ...tags, ...status]) <= inner + 1;
-  const first = spread([...head, ...(tagsFit ? tags : []), span(entry.title)], status, inner);
-  const message = [
-    ...(tagsFit ? [] : tags),
-    span(
-      entry.message,
-      ['waiting', 'failed', 'out of step'].includes(entry.shown) ? { ...style, bold: false } : theme.muted,
-    ),
-  ];
-  const others = roomy
-    ? [spread(message, [spaces(2), ...whereabouts(entry, Math.floor(inner / 2), appearance)], inner)]
-    : [whereabouts(entry, inner, appearance), truncateLine(message, inner)];
-  const mark = tagged ? span('* ', { ...theme.accent, ...BOLD }) : spaces(INDENT);
-  return [[span(`${glyph} `, style), ...first], ...others.map((line, y) => [y === 0 ? mark : spaces(INDENT), ...line])];
+export function runRow(run: RunInfo): DashboardRow {
+  const status = RUN_STATUSES[run.state];
+  const cost = run.costUsd === null ? '' : `, ${formatCost(run.costUsd)}`;
+  return {
+    id: run.id,
+    run,
+    name: nameOfContent({ kind: 'run', id: run.id }),
+    status,
+    statusText: run.state,
+    since: (run.startedAt ?? run.createdAt) + (run.durationMs ?? 0),
+    badges: [],
+    title: run.title,
+    folder: run.cwd ?? '',
+    branch: '',
+    tokens: run.tokens,
+    message: `Headless on ${run.host}: ${counted(run.turns, 'turn')}${cost}`,
+    rank: ORDER.indexOf(isLive(run) ? status : 'ended run'),
+  };
 }
 
-const COUNTED = statusesByUrgency().filter((status) => !['starting', 'exited', 'closed'].includes(status));
+/** Whoever has waited longest comes first. Among the rest, the latest to change does. */
+export function compareRows(a: DashboardRow, b: DashboardRow): number {
+  return a.rank - b.rank || (a.status === 'waiting' ? a.since - b.since : b.since - a.since) || (a.id < b.id ? -1 : 1);
+}
 
-/** How many sessions are in each state, with words if there is room for them. */
-export function tally(counts: ReadonlyMap<DisplayStatus, number>, width: number, appearance: Appearance): Line {
-  const parts = (withWords: boolean): Line =>
-    COUNTED.filter((shown) => counts.has(shown)).flatMap((shown, index) => {
-      const { glyph, style } = statusMark(shown, themeFor(appearance));
-      return [spaces(index > 0 ? 2 : 0), span(`${glyph} ${counts.get(shown)}${withWords ? ` ${shown}` : ''}`, style)];
-    });
-  return truncateLine(parts(lineWidth(parts(true)) <= width), width);
+export function searchText({ name, statusText, badges, title, folder, branch, message }: DashboardRow): string {
+  return [name, statusText, ...badges, title, folder, branch, message].join(' ');
 }

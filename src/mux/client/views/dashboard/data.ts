@@ -7,9 +7,8 @@ import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Event } from '../../../protocol/method.ts';
 import { resubscribe } from '../../../protocol/resubscribe.ts';
 import { age } from '../../../ui/format.ts';
-import type { Notifications } from '../../notifications/notifications.ts';
+import type { Notifications } from '../../notifications.ts';
 import type { Workspace } from '../../workspace.ts';
-import type { Sources } from './listing.ts';
 
 /** The smallest unit in which an age is shown. */
 const TICK_MS = 1000;
@@ -18,7 +17,7 @@ const RETRY_MS = 2000;
 type Stream = 'runs.watch' | 'hosts.watch';
 
 /** All that the dashboard shows, kept up to date. Runs or hosts that cannot be read are named, and asked for again. */
-export class Feed implements Sources {
+export class DashboardData {
   runs: readonly RunInfo[] = [];
   private hosts: readonly HostInfo[] = [];
   private readonly failures = new Map<Stream, string>();
@@ -53,7 +52,7 @@ export class Feed implements Sources {
     return this.notifications?.unseen ?? new Set();
   }
 
-  troubles(): string[] {
+  warnings(): string[] {
     const away = this.hosts
       .filter(({ connected }) => !connected)
       .map(({ host, lastSeen, trouble }) => {

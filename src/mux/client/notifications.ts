@@ -1,0 +1,156 @@
+import { spawn } from 'node:child_process';
+import { truncate } from '../../transcript/text/spans.ts';
+import { Listeners } from '../base/listeners.ts';
+import type { Config } from '../config/schema.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { noticeOf, type StatusNotice } from '../ui/status.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Notifications {
+  /** The sessions that started waiting or finished while off screen, and have not been on screen since. */
+  readonly unseen: ReadonlySet<string>;
+  /** Returns a function that stops listening. */
+  onChange(listener: () => void): () => void;
+  /** The id of a session to go to: those that wait, longest first, then the unseen. Repeating it goes round them. */
+  nextNeedingPerson(): string | undefined;
+  /** For a session that was read somewhere other than in a split. */
+  markSeen(sessionId: string): void;
+  dispose(): void;
+}
+
+/** The request and the last message reach the transcript up to 100 ms after the status changes. */
+const SETTLE_MS = 400;
+
+export function watchForNotifications(workspace: Workspace): Notifications {
+  const changed = new Listeners();
+  const marked = new Set<string>();
+  const pending = new Set<string>();
+  let timer: NodeJS.Timeout | undefined;
+  let visited: string | undefined;
+
+  function unseen(): ReadonlySet<string> {
+    for (const id of marked) if (workspace.isOnScreen(id)) marked.delete(id);
+    return marked;
+  }
+
+  function notify(): void {
+    const unseenNow = unseen();
+    const notices = noticesOf([...pending].flatMap((id) => (unseenNow.has(id) && workspace.sessions.get(id)) || []));
+    pending.clear();
+    timer = undefined;
+    if (notices.length === 0) return;
+    workspace.flash(notices.map(({ title, body }) => `${title}: ${body}`).join(' · '));
+    deliver(workspace, notices);
+  }
+
+  const stop = workspace.onSessionChange((session, before) => {
+    if (shouldNotify(before, session) && !workspace.isOnScreen(session.id)) {
+      marked.add(session.id);
+      pending.add(session.id);
+      timer ??= setTimeout(notify, SETTLE_MS);
+      changed.emit();
+    } else if ((!mayNeedPerson(session) || session.status !== before?.status) && marked.delete(session.id)) {
+      changed.emit();
+    }
+  });
+
+  function nextNeedingPerson(): string | undefined {
+    const unseenNow = unseen();
+    const waits = (session: SessionInfo): boolean => session.status === 'waiting';
+    const needing = [...workspace.sessions.values()]
+      .filter((session) => mayNeedPerson(session) && (waits(session) || unseenNow.has(session.id)))
+      .sort((a, b) => Number(waits(b)) - Number(waits(a)) || a.statusSince - b.statusSince)
+      .map(({ id }) => id);
+    const after = needing.indexOf(visited ?? '') + 1;
+    const round = [...needing.slice(after), ...needing.slice(0, after)];
+    visited = round.find((id) => !workspace.isOnScreen(id)) ?? round[0];
+    return visited;
+  }
+
+  return {
+    get unseen() {
+      return unseen();
+    },
+    onChange: changed.add,
+    nextNeedingPerson,
+    markSeen(sessionId) {
+      if (marked.delete(sessionId)) changed.emit();
+    },
+    dispose() {
+      stop();
+      clearTimeout(timer);
+    },
+  };
+}
+
+/** Whether the session has just started waiting, finished a turn or exited. */
+export function shouldNotify(before: SessionInfo | undefined, now: SessionInfo): boolean {
+  if (!before || !mayNeedPerson(now)) return false;
+  // A slow or broken link skips states. The time alone does not prove that one was skipped, since a server restart resets it.
+  const skippedState =
+    now.statusSince !== before.statusSince && (now.tokens !== before.tokens || now.lastMessage !== before.lastMessage);
+  switch (now.status) {
+    case 'waiting':
+      return before.status !== 'waiting' || skippedState;
+    case 'idle':
+      return before.status === 'working' || (skippedState && ['idle', 'waiting'].includes(before.status));
+    default:
+      return !['exited', 'asleep'].includes(before.status);
+  }
+}
+
+/** Whether it is in a state that a mark or a notice can be about. */
+function mayNeedPerson(session: SessionInfo): boolean {
+  return session.desired === 'warm' && !session.away && ['waiting', 'idle', 'exited'].includes(session.status);
+}
+
+/** More than this at once would bury a desktop, so they become one. */
+const MAX_NOTICES = 5;
+
+function noticesOf(sessions: readonly SessionInfo[]): StatusNotice[] {
+  const notices = sessions.flatMap((session) => noticeOf(session) ?? []);
+  if (notices.length <= MAX_NOTICES) return notices;
+  return [{ title: `${notices.length} sessions`, body: notices.map(({ title }) => title).join(', ') }];
+}
+
+type Channel = Config['notifications']['via'][number];
+
+/** Terminals cut or drop longer ones. */
+const MAX_TITLE = 80;
+const MAX_BODY = 200;
+/** A command that hangs is ended, so that they do not pile up. */
+const COMMAND_TIMEOUT_MS = 30_000;
+
+/** Neither part can be taken for an option of the command, or for one of OSC 9's numbered requests. */
+function sanitised({ title, body }: StatusNotice): StatusNotice {
+  return { title: truncate(`cockpit: ${title}`, MAX_TITLE), body: truncate(body, MAX_BODY).replace(/^-/, '–') };
+}
+
+function sequenceFor(channel: Exclude<Channel, 'bell'>, { title, body }: StatusNotice): string {
+  if (channel === 'osc9') return `\x1b]9;${title}: ${body}\x07`;
+  return `\x1b]777;notify;${title.replaceAll(';', ',')};${body.replaceAll(';', ',')}\x07`;
+}
+
+/** tmux swallows these sequences unless they are marked for the terminal outside it. */
+function throughTmux(sequence: string): string {
+  return process.env.TMUX ? `\x1bPtmux;\x1b${sequence}\x1b\\` : sequence;
+}
+
+function deliver(workspace: Workspace, notices: readonly StatusNotice[]): void {
+  const { via, command } = workspace.config.notifications;
+  const [program, ...args] = command;
+  if (via.includes('bell')) workspace.signalTerminal('\x07');
+  for (const notice of notices.map(sanitised)) {
+    for (const channel of new Set(via))
+      if (channel !== 'bell') workspace.signalTerminal(throughTmux(sequenceFor(channel, notice)));
+    if (!program) continue;
+    const failed = (cause: string): void => workspace.flash(`The notification command failed: ${cause}`);
+    spawn(program, [...args, notice.title, notice.body], {
+      stdio: 'ignore',
+      signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS),
+    })
+      .on('error', (error) => failed(error.message))
+      .on('exit', (code) => code && failed(`${program} exited with ${code}`))
+      .unref();
+  }
+}
