@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Daemon } from './dial.ts';
 import type { Paths } from './paths.ts';
-import { type ProcessEntry, processTable } from './process-table.ts';
+import { type ProcessEntry, processTable, unlessGone } from './process-table.ts';
 import { DAEMON_TITLE } from './processes.ts';
 
 /** Starting a program or taking a connection needs a few files at once. */
@@ -27,35 +27,27 @@ function hasOpen(pid: number, file: string): boolean {
       spawnSync('/usr/sbin/lsof', ['-t', '-a', '-p', String(pid), file], { timeout: LSOF_TIMEOUT_MS }).status === 0
     );
   }
-  const wanted = unlessUnreadable(() => statSync(file));
+  const wanted = unlessGone(() => statSync(file));
   return openFiles(pid).some((link) => {
-    const found = unlessUnreadable(() => (readlinkSync(link).endsWith('/LOCK') ? statSync(link) : undefined));
+    const found = unlessGone(() => (readlinkSync(link).endsWith('/LOCK') ? statSync(link) : undefined));
     return found !== undefined && found.ino === wanted?.ino && found.dev === wanted.dev;
   });
 }
 
 /** The limit of open files of a process that has all but reached it. Only Linux tells. */
 export function reachedFileLimit(pid: number): number | undefined {
-  const limits = unlessUnreadable(() => readFileSync(`/proc/${pid}/limits`, 'utf8'));
+  const limits = unlessGone(() => readFileSync(`/proc/${pid}/limits`, 'utf8'));
   const limit = Number(/^Max open files +(\d+)/m.exec(limits ?? '')?.[1]);
   return openFiles(pid).length + SPARE_FILES > limit ? limit : undefined;
 }
 
 /** The program of a process, if that file has since been deleted. Only Linux tells. */
 export function removedProgram(pid: number): string | undefined {
-  const path = /^(.*) \(deleted\)$/s.exec(unlessUnreadable(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')?.[1];
+  const path = /^(.*) \(deleted\)$/s.exec(unlessGone(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')?.[1];
   // One that was upgraded in place can still be started.
-  return path && !unlessUnreadable(() => statSync(path)) ? path : undefined;
+  return path && !unlessGone(() => statSync(path)) ? path : undefined;
 }
 
 function openFiles(pid: number): string[] {
-  return unlessUnreadable(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
-}
-
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return unlessGone(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
 }

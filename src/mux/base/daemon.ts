@@ -27,7 +27,7 @@ const RELISTEN_RETRY_MS = 5000;
 const MAX_QUICK_CRASHES = 3;
 const QUICK_CRASH_SECONDS = 60;
 
-export interface DaemonOptions {
+interface DaemonOptions {
   /** For a daemon that holds nothing which a successor would lack. The others log an uncaught exception and go on. */
   readonly restartsOnFault?: boolean;
 }
@@ -42,7 +42,7 @@ export async function runDaemon(
   const paths = pathsFor();
   const log = openLog(paths, daemon);
   const listener = new SocketListener(paths, daemon, log);
-  // Only whoever starts it reads this, and only until it listens.
+  // Its starter reads stderr only until the daemon listens, and then closes the pipe.
   process.stderr.on('error', () => {});
   process.on('SIGHUP', () => {});
   process.on('uncaughtException', (error) => {
@@ -74,7 +74,7 @@ function giveUp(cause: string): never {
   process.exit(1);
 }
 
-/** Agents may be waiting on it with no client attached to start one. Its argument counts the crashes before it. */
+/** Agents may need the daemon while no client is attached to restart it. Its argument counts the crashes so far. */
 function startSuccessor(daemon: Daemon, log: Log): void {
   const crashes = 1 + (process.uptime() < QUICK_CRASH_SECONDS ? Number(process.argv[2] ?? 0) : 0);
   if (crashes > MAX_QUICK_CRASHES) log('it keeps crashing, so the next command will start it again');

@@ -31,7 +31,7 @@ export function dial(paths: Paths, daemon: Daemon, onread?: OnReadOpts): Promise
   });
 }
 
-/** Connects to a daemon, starting it first if need be. Of several that start at once, all but one step down. */
+/** Connects to a daemon, starting it first if need be. Of several that start at once, all but one exit. */
 export async function dialOrStart(
   paths: Paths,
   daemon: Daemon,
@@ -65,7 +65,7 @@ export async function dialOrStart(
 /** Starts the line on which a daemon tells its starter why it is giving up. Its log may be on a disk that is full. */
 export const FAILURE_PREFIX = 'cockpit: ';
 
-/** Resolves once a daemon's process has ended: to the cause, or to null if it only stepped down or was killed. */
+/** Resolves once a daemon's process has ended: to the cause, or to null if it only lost the race to start or was killed. */
 async function failureOf(child: ChildProcess): Promise<string | null> {
   const stderr = child.stderr ? text(child.stderr).catch(() => '') : '';
   const error = await new Promise((resolve) => child.on('error', resolve).on('exit', () => resolve(null)));
@@ -73,7 +73,7 @@ async function failureOf(child: ChildProcess): Promise<string | null> {
   const { exitCode, signalCode } = child;
   if (exitCode === 0 || signalCode === 'SIGKILL' || signalCode === 'SIGTERM') return null;
 
-  // Without last words, it is Node's own report of a crash.
+  // Without a line of the daemon's own, it is Node's own report of a crash.
   const line = new RegExp(`^(?:${FAILURE_PREFIX}|\\w*Error\\b.*?: |FATAL ERROR: )(.+)`, 'm').exec(await stderr)?.[1];
   const ending = signalCode ? `it was ended by ${signalCode}` : `it exited with code ${exitCode}`;
   return withRemedy(line ?? (await stderr).trim().split('\n')[0] ?? '') || ending;

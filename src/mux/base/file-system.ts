@@ -22,15 +22,15 @@ export function writeFailed(file: string, error: unknown): CockpitError {
 
 const POLL_MS = 250;
 
-/** Hints that a folder may have changed; where the system has no watch to give, at intervals. Returns what stops it. */
-export function watchFolder(folder: string, hint: () => void): () => void {
+/** Calls `onChange` when a folder may have changed, by polling if it cannot be watched. Returns what stops it. */
+export function watchFolder(folder: string, onChange: () => void): () => void {
   let watcher: FSWatcher | undefined;
   let timer: NodeJS.Timeout | undefined;
   const poll = (): void => {
-    timer ??= setInterval(hint, POLL_MS);
+    timer ??= setInterval(onChange, POLL_MS);
   };
   try {
-    watcher = watch(folder, hint).on('error', poll);
+    watcher = watch(folder, onChange).on('error', poll);
   } catch {
     poll();
   }

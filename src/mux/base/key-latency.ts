@@ -17,8 +17,8 @@ export function readingInto(take: (bytes: Buffer) => void): OnReadOpts {
 }
 
 /**
- * By default V8 would interpret code that runs once for each key. Only its quick compiler is hurried: hurrying the
- * optimising one saves 0.2 ms a key, and stalls half of the first fifty keys for several milliseconds.
+ * By default V8 would interpret code that runs once for each key. Only the baseline compiler is made eager: an eager
+ * optimiser saves 0.2 ms a key, and stalls half of the first fifty keys for several milliseconds.
  */
 export function compileEagerly(): void {
   setFlagsFromString('--always-sparkplug');

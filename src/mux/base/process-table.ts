@@ -74,8 +74,8 @@ const run: RunProgram = (program, args, env) =>
 
 const system = process.platform === 'darwin' ? macOS(run) : linux;
 
-/** A process can end, or be another user's, at any moment of being looked at. */
-function unlessGone<T>(read: () => T): T | undefined {
+/** Undefined if `read` throws: a process can end at any moment, or be another user's. */
+export function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {

@@ -7,7 +7,7 @@ const GRACE_MS = 3000;
 const POLL_MS = 15;
 const CLAUDE_DAEMON = /^(?:(?! -).)*claude\S* daemon run\b/;
 
-/** Names one process for good, whoever gets its number later. */
+/** Tells a process from a later one that reuses its pid. */
 export interface ProcessIdentity {
   readonly pid: number;
   readonly started: string;
@@ -37,11 +37,11 @@ export function isDaemon({ name, pid, leader }: ProcessEntry): boolean {
 
 /** A process's id, then its parent's, and so on up. */
 export function ancestryOf(pid: number): number[] {
-  const line: number[] = [];
-  for (let entry = processEntry(pid); entry && !line.includes(entry.pid); entry = processEntry(entry.parent)) {
-    line.push(entry.pid);
+  const pids: number[] = [];
+  for (let entry = processEntry(pid); entry && !pids.includes(entry.pid); entry = processEntry(entry.parent)) {
+    pids.push(entry.pid);
   }
-  return line;
+  return pids;
 }
 
 /**

@@ -5,9 +5,9 @@ import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Log } from '../base/log.ts';
 import { makePrivateFolder, type Paths } from '../base/paths.ts';
-import type { AgentState, Answer, Dialog, Returned } from '../protocol/api/agents.ts';
-import type { Terminal } from '../screen/screen.ts';
-import { EMPTY_SCREEN } from '../screen/screen.ts';
+import type { AgentState, Answer, Dialog } from '../protocol/api/agents.ts';
+import type { ReturnedMessage } from '../protocol/api/sessions.ts';
+import { EMPTY_SCREEN, type Terminal } from '../screen/screen.ts';
 import { Binder, type Binding, type KnownConversation } from './conversation/binding.ts';
 import { AgentChat } from './conversation/chat.ts';
 import type { Summary } from './conversation/summary.ts';
@@ -132,12 +132,12 @@ export class Agent {
     return this.around.outbox.shown;
   }
 
-  get returned(): readonly Returned[] {
+  get returned(): readonly ReturnedMessage[] {
     return this.around.outbox.returned;
   }
 
   /** Gives the messages that could not be delivered to whoever asks first. */
-  takeReturned(): Returned[] {
+  takeReturned(): ReturnedMessage[] {
     const returned = this.around.outbox.takeReturned();
     this.tell();
     return returned;

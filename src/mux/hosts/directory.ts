@@ -11,15 +11,15 @@ import { type KnownHost, readHostList, writeHostList } from '../ssh/host-list.ts
 import { HostLink, type LinkOwner, type SignalEvent, SshEnvironment } from './host-link.ts';
 import { PresenceCache, withPresence } from './presence.ts';
 
-/** Each is a standing ssh process. */
+/** Each keeps an ssh process running. */
 const MAX_ADDED_HOSTS = 100;
 
 /** The other hosts that this one knows of, and its links to those that were added. */
 export class HostDirectory {
   readonly notices = new Notices();
-  /** A host came or went, or changed its name or trouble. */
+  /** A host came or went, or its name or error changed. */
   readonly hostChanges = new Listeners();
-  /** Sessions of which their host has said something new. */
+  /** The ids of other hosts' sessions whose presence has changed. */
   readonly sessionChanges = new Listeners<[ids: string[]]>();
   readonly signals = new Listeners<[SignalEvent]>();
   private known: readonly KnownHost[] = [];
@@ -86,6 +86,7 @@ export class HostDirectory {
     });
   }
 
+  /** Records which host a destination led to in a sync. */
   recordSync({ host, path }: SshDestination, id: string): void {
     checkDestination({ host, path });
     this.change(host, (before) => ({
@@ -96,7 +97,7 @@ export class HostDirectory {
     }));
   }
 
-  /** Someone is looking, so hosts that are away are tried now, with that person's ssh agent. */
+  /** A person wants other hosts' sessions, so those that are away are dialled now, with that person's ssh agent. */
   retryNow({ env }: Hello): void {
     if (this.links.size === 0) return;
     this.sshEnvironment.noteAgent(env ?? {});
@@ -126,6 +127,7 @@ export class HostDirectory {
     return names.length === 0 || names.some(({ standing }) => standing !== 'removed');
   }
 
+  /** A session as clients are shown it: another host's gets that host's name and its last known presence. */
   readonly view = (session: SessionInfo): SessionInfo => {
     const { local, hostId = '', id } = session;
     if (local) return session;
@@ -144,31 +146,32 @@ export class HostDirectory {
     return hostId ? this.known.filter(({ id }) => id === hostId) : [];
   }
 
-  private describe({ destination: { host, path }, isUp, error: trouble }: HostLink): HostInfo {
+  private describe({ destination: { host, path }, isUp, error }: HostLink): HostInfo {
     const lastSeen = isUp ? null : (this.presence.seenAt(this.idOf(host) ?? '') ?? null);
-    return { host, path: path ?? null, connected: isUp, trouble, lastSeen };
+    return { host, path: path ?? null, connected: isUp, trouble: error, lastSeen };
   }
 
   /** The file is written first, so that what is acknowledged is on disk. */
-  private change(host: string, edit: (before: KnownHost | undefined) => KnownHost, dialAfresh = false): void {
+  private change(host: string, edit: (before: KnownHost | undefined) => KnownHost, reconnect = false): void {
     const known = readHostList(this.context.paths);
     const index = known.findIndex((other) => other.host === host);
     known[index < 0 ? known.length : index] = edit(known[index]);
     writeHostList(this.context.paths, known);
-    this.adopt(known, dialAfresh ? host : undefined);
+    this.adopt(known, reconnect ? host : undefined);
   }
 
-  private adopt(known: readonly KnownHost[], asked?: string): void {
+  /** Opens and closes links to match the list. `justAdded` is dialled afresh if it is down. */
+  private adopt(known: readonly KnownHost[], justAdded?: string): void {
     this.known = known;
     const added = new Map(known.filter(({ standing }) => standing === 'added').map((one) => [one.host, one]));
     for (const [host, link] of this.links) {
       const wanted = added.get(host);
-      if (wanted && wanted.path === link.destination.path && (host !== asked || link.isUp)) continue;
+      if (wanted && wanted.path === link.destination.path && (host !== justAdded || link.isUp)) continue;
       link.close();
       this.links.delete(host);
     }
     for (const { host, path } of added.values()) {
-      if (!this.links.has(host)) this.links.set(host, new HostLink({ host, path }, this.owner, host === asked));
+      if (!this.links.has(host)) this.links.set(host, new HostLink({ host, path }, this.owner, host === justAdded));
     }
     this.hostChanges.emit();
   }
@@ -186,7 +189,7 @@ export class HostDirectory {
     this.hostChanges.emit();
   }
 
-  /** It is kept under the host that said it, so no host can speak for another's sessions. */
+  /** It is kept under the host that sent it, so that no host can report on another's sessions. */
   private onPresence({ hostId = '' }: HostLink, changed: Presence[], isWhole: boolean): void {
     this.presence.update(hostId, changed, isWhole);
     this.sessionChanges.emit(changed.map(({ id }) => id));
@@ -196,7 +199,7 @@ export class HostDirectory {
 /** More than a status line could show in turn; `why` keeps them all. */
 const MAX_WAITING_NOTICES = 20;
 
-/** Sentences for the person, which wait if no client is attached. */
+/** Messages for the status line, which wait if no client is attached. */
 class Notices {
   private readonly listeners = new Listeners<[string]>();
   private waiting: string[] = [];

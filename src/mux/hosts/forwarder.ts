@@ -13,7 +13,7 @@ import { whyNoPerson } from '../sessions/person.ts';
 import type { HostDirectory } from './directory.ts';
 import type { HostLink } from './host-link.ts';
 
-export interface ForwardedRequest {
+interface ForwardedRequest {
   readonly name: keyof CockpitApi;
   readonly params: Record<string, unknown>;
   readonly caller: Caller;
@@ -23,15 +23,13 @@ export interface ForwardedRequest {
 
 /** Passes a request on to the host of the session that it is about. */
 export class Forwarder {
-  private readonly proxies: Proxies;
+  private readonly proxies = new WeakMap<Caller, Map<HostLink, CallerProxy>>();
 
   constructor(
     private readonly hosts: HostDirectory,
-    panes: Panes,
-    authorOf: AuthorOf,
-  ) {
-    this.proxies = new Proxies(panes, authorOf);
-  }
+    private readonly panes: Panes,
+    private readonly authorOf: AuthorOf,
+  ) {}
 
   /** It never waits for a host, so keys typed while one is away are dropped. */
   forPane(session: SessionInfo, request: ForwardedRequest): Promise<unknown> {
@@ -39,7 +37,7 @@ export class Forwarder {
   }
 
   forHost(link: HostLink, request: ForwardedRequest): Promise<unknown> {
-    const proxy = this.proxies.of(request.caller, link);
+    const proxy = this.proxyFor(request.caller, link);
     if (request.name === 'panes.fit') proxy.remember(request.params as FitParams);
     return proxy.use((connection) => forward(connection, request));
   }
@@ -51,14 +49,21 @@ export class Forwarder {
     // A reopen that was made here a moment ago must get there before the text that follows it.
     if (session.undelivered) await link.delivered();
     const params = { ...request.params, session: session.id };
-    return this.proxies.of(request.caller, link).use((connection) => forward(connection, { ...request, params }));
+    return this.proxyFor(request.caller, link).use((connection) => forward(connection, { ...request, params }));
   }
 
-  /** The history as the session's own host tells it, if that host is there. */
+  /** A session's history from its own host, if that host is up. */
   async remoteHistory(session: SessionInfo, caller: Caller): Promise<SessionHistory | undefined> {
     if (session.local || !this.hosts.linkTo(session.hostId)?.isUp) return undefined;
     const asking = this.forSession(session, { name: 'intent.why', params: {}, caller }) as Promise<SessionHistory>;
     return asking.catch(() => undefined);
+  }
+
+  private proxyFor(caller: Caller, link: HostLink): CallerProxy {
+    const byLink = this.proxies.get(caller) ?? new Map<HostLink, CallerProxy>();
+    const proxy = byLink.get(link) ?? new CallerProxy(link, caller, this.panes, this.authorOf);
+    this.proxies.set(caller, byLink.set(link, proxy));
+    return proxy;
   }
 
   private linkOf(session: SessionInfo): HostLink {
@@ -100,7 +105,7 @@ type FitParams = Params<CockpitApi['panes.fit']>;
  */
 class CallerProxy {
   private connection: Promise<Connection> | null = null;
-  /** A client does not see this connection drop, so it would not say these again. */
+  /** Sent again after a reconnection, which the client does not see. */
   private readonly fits = new Map<string, FitParams>();
 
   constructor(
@@ -109,14 +114,19 @@ class CallerProxy {
     private readonly panes: Panes,
     private readonly authorOf: AuthorOf,
   ) {
-    void aborted(caller.signal).then(() => this.connection?.then((connection) => connection.close(), ignore));
+    void aborted(caller.signal).then(() =>
+      this.connection?.then(
+        (connection) => connection.close(),
+        () => {},
+      ),
+    );
   }
 
   remember(fit: FitParams): void {
     this.fits.set(fit.pane, fit);
   }
 
-  /** Uses run in the order in which they were asked for, so keys stay in order. */
+  /** Requests go out in the order in which they came, so keys stay in order. */
   async use<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
     this.connection ??= this.connect();
     try {
@@ -141,23 +151,5 @@ class CallerProxy {
       return connection.closed.then(forget);
     }, forget);
     return connecting;
-  }
-}
-
-function ignore(): void {}
-
-class Proxies {
-  private readonly byCaller = new WeakMap<Caller, Map<HostLink, CallerProxy>>();
-
-  constructor(
-    private readonly panes: Panes,
-    private readonly authorOf: AuthorOf,
-  ) {}
-
-  of(caller: Caller, link: HostLink): CallerProxy {
-    const proxies = this.byCaller.get(caller) ?? new Map<HostLink, CallerProxy>();
-    const proxy = proxies.get(link) ?? new CallerProxy(link, caller, this.panes, this.authorOf);
-    this.byCaller.set(caller, proxies.set(link, proxy));
-    return proxy;
   }
 }

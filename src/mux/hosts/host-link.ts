@@ -35,11 +35,11 @@ export interface LinkOwner {
 
 type TunnelledConnection = Connection & { readonly tunnel: Tunnel; readonly hostId: string };
 
-/** This server's standing connection to an added host. While it is up, the two logs are kept equal. */
+/** This server's lasting connection to an added host. While it is up, the two logs are kept equal. */
 export class HostLink {
-  /** Resolves once it has synced or failed, or has taken long. */
+  /** Resolves once the first connection has synced, failed or timed out. */
   readonly ready: Promise<void>;
-  /** Who last answered. */
+  /** The id of the host that last answered at this destination. */
   hostId: string | undefined;
   /** Connected, and its sessions are known. */
   isUp = false;
@@ -70,7 +70,7 @@ export class HostLink {
     return this.reconnector.error ?? this.syncError;
   }
 
-  /** Resolves once a sync that is under way has ended, or has taken long. */
+  /** Resolves once a sync that is under way has ended or timed out. */
   async delivered(): Promise<void> {
     if (this.syncing) await Promise.race([this.syncing, sleep(DELIVERY_MS, undefined, { ref: false })]);
   }

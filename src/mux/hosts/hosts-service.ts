@@ -12,11 +12,12 @@ import { Forwarder } from './forwarder.ts';
 import { presenceOf } from './presence.ts';
 import { route } from './router.ts';
 
-export interface HostsService extends Service<HostsApi & RemoteApi> {
+interface HostsService extends Service<HostsApi & RemoteApi> {
   /** The handlers to serve: these, with other hosts' sessions merged into lists and requests for them passed on. */
   route(local: ServerHandlers): ServerHandlers;
 }
 
+/** Serves the list of hosts, and starts sessions and shells on them. */
 export async function startHosts(
   context: ServerContext,
   sessions: Sessions,
@@ -28,14 +29,8 @@ export async function startHosts(
     handlers: {
       ...serveRemote(hosts, sessions, forwarder),
       'hosts.add': (destination, { hello }) => hosts.add(destination, hello),
-      'hosts.remove'({ host }) {
-        hosts.remove(host);
-        return null;
-      },
-      'hosts.met'({ id, ...destination }) {
-        hosts.recordSync(destination, id);
-        return null;
-      },
+      'hosts.remove': ({ host }) => hosts.remove(host),
+      'hosts.met': ({ id, ...destination }) => hosts.recordSync(destination, id),
       'hosts.list'(_params, { hello }) {
         hosts.reload();
         hosts.retryNow(hello);

@@ -5,7 +5,7 @@ import type { ServerHandlers } from '../protocol/service.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
 
-/** The handlers whose replies show sessions, with other hosts' sessions as their hosts last told of them. */
+/** The handlers whose replies show sessions, with other hosts' sessions as their hosts last reported them. */
 export function mergedHandlers(
   local: ServerHandlers,
   hosts: HostDirectory,

@@ -8,7 +8,7 @@ import { Presence } from '../protocol/api/hosts.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 
 const FORMAT = 1;
-/** A busy session changes many times a second, and this is only a memory of it. */
+/** A busy session changes many times a second, and this is only a cache. */
 const SAVE_DELAY_MS = 5000;
 
 interface CachedHost {
@@ -19,7 +19,7 @@ interface CachedHost {
 /** For each host: its id, when it was last seen, and its sessions. */
 const Stored = Type.Object({ hosts: Type.Array(Type.Tuple([Type.String(), Type.Number(), Type.Array(Presence)])) });
 
-/** What each host last said of its sessions, kept for when it is away. Losing it loses no decision. */
+/** What each host last reported of its sessions, kept for when it is away. It holds no decision, so it may be lost. */
 export class PresenceCache {
   private readonly file: VersionedFile<typeof Stored>;
   private readonly hosts = new Map<string, CachedHost>();
@@ -86,7 +86,7 @@ interface HostView {
   readonly presence: Presence | undefined;
 }
 
-/** Another host's session: what is wanted of it comes from this side's log, and what it is doing from its host. */
+/** Another host's session: its desired state comes from this side's log, and what it is doing from its host. */
 export function withPresence(logged: SessionInfo, { host, isUp, presence }: HostView): SessionInfo {
   const note = logged.note ?? presence?.note ?? null;
   return { ...logged, ...(presence && presenceOf(presence)), note, host, away: !isUp };

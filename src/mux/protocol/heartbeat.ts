@@ -23,12 +23,12 @@ export function startHeartbeat<A>(
   onBeat: (hang: CockpitError | null) => void,
 ): void {
   const created = peer.lastReceivedAt;
-  let [heard, quiet, unanswered] = [created, 0, 0];
+  let [receivedAt, quiet, unanswered] = [created, 0, 0];
   let hang: CockpitError | null = null;
   const timer = setInterval(() => {
-    if (peer.lastReceivedAt !== heard) [heard, quiet, unanswered, hang] = [peer.lastReceivedAt, 0, 0, null];
+    if (peer.lastReceivedAt !== receivedAt) [receivedAt, quiet, unanswered, hang] = [peer.lastReceivedAt, 0, 0, null];
     else if (unanswered > 0) hang ??= hangOf(paths, daemon, ++unanswered);
-    else if (++quiet >= IDLE_BEATS || peer.isCalling || heard === created) {
+    else if (++quiet >= IDLE_BEATS || peer.isCalling || receivedAt === created) {
       unanswered = 1;
       ping(peer).catch(() => {});
     }

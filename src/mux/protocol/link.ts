@@ -29,7 +29,7 @@ export interface Link extends Pick<Remote<CockpitApi>, 'call' | 'notify'> {
   ): Subscription;
 }
 
-/** A link as its opener holds it. */
+/** A link, for the code that opened it and must close it. */
 export interface OwnedLink extends Link {
   /** Resolves, with the reason, once it will not come back: it was closed, or a person stopped the server. */
   readonly ended: Promise<Error>;
@@ -40,17 +40,17 @@ export interface OwnedLink extends Link {
 const AWAY_RETRY_MS = 500;
 
 /** To be passed on to `connectToServer` or `connectOverSsh`. */
-export interface ConnectAttempt {
+interface ConnectAttempt {
   readonly reconnecting: boolean;
   readonly resumable: true;
   /** Aborted if the link is closed meanwhile. */
   readonly signal?: AbortSignal;
 }
 
-export interface LinkOptions {
+interface LinkOptions {
   /** Off for a command, which should say at once that a session's host is away, unless it had already reached it. */
   readonly waitsForHosts?: boolean;
-  /** Off for a command, which should fail if its server hangs or cannot start: no person may be there to mend that. */
+  /** Off for a command, which should fail if its server hangs or cannot start: no person may be there to fix that. */
   readonly waitsForServer?: boolean;
 }
 

@@ -3,7 +3,7 @@ import { asCockpitError, CockpitError, DISCONNECTED, ExitCode, messageOf } from 
 import { encodeFrame, FrameDecoder, MAX_FRAME_BYTES, malformedFrame } from './frames.ts';
 import type { CallName, Event, Params, Remote, Result, StreamName, StreamWriter, Subscription } from './method.ts';
 
-/** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for hanging up. */
+/** Every message is `[kind, id, value, method?]`. A failure with the id 0 is the reason for closing the connection. */
 export const MessageKind = {
   call: 0,
   notify: 1,
@@ -21,9 +21,9 @@ const MAX_UNSENT_BYTES = 2 * MAX_FRAME_BYTES;
 /** Answers the other side's requests. `writer` is given for a stream. */
 export type Dispatch = (method: string, params: unknown, writer: StreamWriter<unknown> | undefined) => unknown;
 
-export interface PeerOptions {
+interface PeerOptions {
   readonly dispatch?: Dispatch;
-  /** Hears of a failure that is a fault in cockpit rather than in the request. */
+  /** Called with a failure that is a bug in cockpit rather than a bad request. */
   readonly onFault?: (error: unknown) => void;
 }
 
@@ -220,6 +220,7 @@ const WINDOW_BYTES = 8 * 1024;
 /** The reader reports this often, so that a key's echo seldom costs a second message. */
 const ACKNOWLEDGE_BYTES = WINDOW_BYTES / 2;
 
+/** A stream's writer, which is ready while less than a window of its bytes is unacknowledged. */
 export class WindowedWriter implements StreamWriter<unknown> {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;

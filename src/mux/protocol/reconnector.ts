@@ -45,7 +45,7 @@ export class Reconnector<C extends Connection = Connection> {
     else void this.attempt();
   }
 
-  /** Cuts short a long wait for the next attempt, because someone is looking. */
+  /** Cuts short a long wait for the next attempt, because a person is waiting. */
   retryNow(): void {
     if (this.timer && performance.now() - this.failedAt > MIN_EARLY_RETRY_MS) void this.attempt();
   }

@@ -3,7 +3,7 @@ import { diffScreens, type ScreenDiff, wholeScreen } from '../screen/diff.ts';
 import type { Screen } from '../screen/screen.ts';
 import { aborted, type StreamWriter } from './method.ts';
 
-export interface ScreenSource {
+interface ScreenSource {
   screen(): Screen;
   onChange(listener: () => void): () => void;
   /** Called when a screen could not be sent. The reader keeps the one that it has until the next change. */

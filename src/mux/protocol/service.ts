@@ -30,9 +30,9 @@ export interface Panes {
   /** Ends the whole process tree, gently first. The pane keeps its last screen and its environment. */
   end(pane: string): Promise<void>;
   remove(pane: string): Promise<void>;
-  /** It stays good across restarts of the pane. */
+  /** It stays valid across restarts of the pane. */
   terminal(pane: string): Terminal;
-  /** Hears why, again and again for as long as the keeper hangs. */
+  /** Called every second, with the cause, for as long as the keeper hangs. */
   onAlert(listener: (message: string) => void): () => void;
   /** Whether any client has it on screen. */
   isWatched(pane: string): boolean;

@@ -18,11 +18,11 @@ const STOP_TIMEOUT_MS = 30_000;
 /** A server that was restarting, or that hung, leaves the agents to the next one. */
 const STOP_ATTEMPTS = 3;
 
-export interface StopOptions {
+interface StopOptions {
   /** Whether the keeper and the runner stop too, and with them every pane and run. */
   readonly agents: boolean;
   readonly env?: NodeJS.ProcessEnv;
-  /** Hears of each thing that had to be done by force. */
+  /** Called with each thing that had to be done by force. */
   readonly report?: (message: string) => void;
 }
 
@@ -103,7 +103,7 @@ class Stopper {
     this.report(`the server (pid ${holder.pid}) did not stop when asked, and has been ended`);
   }
 
-  /** Its panes have stood still for as long, but ending them cannot be undone, so it gets a second chance. */
+  /** Ending the keeper ends its panes, which cannot be undone, so it is probed twice. */
   async endHungKeeper(): Promise<void> {
     const keeper = findDaemon(this.paths, 'keeper');
     if (!keeper || !(await probe(this.paths, 'keeper'))) return;

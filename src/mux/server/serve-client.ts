@@ -37,7 +37,7 @@ function checkParams(name: string, schema: TSchema, params: unknown): void {
   throw usageError('bad-request', problems.join(', '));
 }
 
-/** Over SSH the far end says hello first and the client second. Either can restrict the connection; neither can free it. */
+/** Over SSH the far end says hello first and the client second. Either can restrict the connection; neither can lift a restriction. */
 function tighten(first: Hello, later: Hello): Hello {
   return {
     ...later,

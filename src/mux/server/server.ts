@@ -24,7 +24,7 @@ import { startTmux } from './tmux-service.ts';
 /** A server that no longer listens still holds the lock, so one step that hangs would keep every other from starting. */
 const STOP_TIMEOUT_MS = 45_000;
 
-/** Puts the server's areas together, and returns what takes a client's connection. */
+/** Puts the server's services together, and returns what takes a client's connection. */
 export async function startServer({ paths, log, stopListening }: DaemonContext): Promise<(socket: Socket) => void> {
   // It lost a race to start, and got the lock only because the winner has since been stopped.
   if (existsSync(stoppedMarker(paths))) process.exit(0);
@@ -53,7 +53,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
-      ...[hosts, runs, agents, tmux, sessions].map((area) => () => area.close(how)),
+      ...[hosts, runs, agents, tmux, sessions].map((service) => () => service.close(how)),
       async () => how.agents && (await keeper.stop()),
     ];
     for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
@@ -76,11 +76,9 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     async 'server.stop'(how) {
       stopping ??= stop(how);
       await stopping;
-      return null;
     },
     async 'server.reload'() {
       config = await loadConfig(paths.configFile);
-      return null;
     },
   };
   const local = consent.guard({

@@ -28,11 +28,12 @@ interface Observation {
   usedAt: number;
 }
 
-/** Nothing tells a process of the end of another that is not its child, so it has to look. */
+/** A process gets no signal when one that is not its child ends, so it has to poll. */
 const CHECK_MS = 500;
 /** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
 const LINGER_MS = 3000;
 
+/** Observes each Claude Code in tmux that a client asks about, for as long as one does. */
 export async function startTmux({ log }: ServerContext): Promise<TmuxService> {
   const observations = new Map<string, Observation>();
   let timer: NodeJS.Timeout | undefined;
@@ -40,25 +41,25 @@ export async function startTmux({ log }: ServerContext): Promise<TmuxService> {
   function observe(id: string): Observation {
     const address = tmuxAddressOf(id);
     if (!address) throw usageError('unknown-session', `${id} is not a Claude Code in tmux`);
-    const entry = observations.get(id) ?? {
+    const observation = observations.get(id) ?? {
       observed: new ObservedClaude(address, log),
       dropped: new AbortController(),
       watchers: 0,
       usedAt: 0,
     };
-    entry.usedAt = performance.now();
-    observations.set(id, entry);
+    observation.usedAt = performance.now();
+    observations.set(id, observation);
     timer ??= setInterval(sweep, CHECK_MS);
-    return entry;
+    return observation;
   }
 
   function sweep(): void {
-    for (const [id, entry] of observations) {
-      if (entry.watchers > 0) entry.usedAt = performance.now();
-      if (entry.observed.isRunning && performance.now() - entry.usedAt < LINGER_MS) continue;
+    for (const [id, observation] of observations) {
+      if (observation.watchers > 0) observation.usedAt = performance.now();
+      if (observation.observed.isRunning && performance.now() - observation.usedAt < LINGER_MS) continue;
       observations.delete(id);
-      entry.dropped.abort();
-      entry.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
+      observation.dropped.abort();
+      observation.observed.close().catch((error) => log('cannot let go of a tmux pane', error));
     }
     if (observations.size > 0) return;
     clearInterval(timer);
@@ -69,8 +70,8 @@ export async function startTmux({ log }: ServerContext): Promise<TmuxService> {
     observed: (ref) => tmuxAddressOf(ref) && observe(ref).observed.agent,
     handlers: {
       async 'tmux.watch'({ session }, _caller, writer) {
-        const entry = observe(session);
-        const { observed } = entry;
+        const observation = observe(session);
+        const { observed } = observation;
         let sent: SessionInfo | undefined;
         const sendIfChanged = async (): Promise<void> => {
           await writer.ready();
@@ -79,10 +80,10 @@ export async function startTmux({ log }: ServerContext): Promise<TmuxService> {
           sent = info;
         };
         const stop = observed.agent.onChange(sendIfChanged);
-        entry.watchers++;
+        observation.watchers++;
         await sendIfChanged();
-        await Promise.race([aborted(writer.signal), aborted(entry.dropped.signal)]);
-        entry.watchers--;
+        await Promise.race([aborted(writer.signal), aborted(observation.dropped.signal)]);
+        observation.watchers--;
         stop();
       },
     },

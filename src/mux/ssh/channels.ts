@@ -5,8 +5,8 @@ import { encodeFrame, FrameDecoder, malformedFrame, PROTOCOL } from '../protocol
 /** Each end sends something at least this often. */
 const HEARTBEAT_MS = 1000;
 /**
- * Pulses that may pass with nothing heard. They are counted rather than timed, so that a process which was suspended
- * reads what has arrived before it judges. The far end gives up first, so that keys which were stuck in a dead link
+ * Heartbeats that may pass with nothing received. They are counted rather than timed, so that a process which was
+ * suspended first reads what has arrived. The far end gives up first, so that keys which were stuck in a dead link
  * cannot arrive once the person has been told that it is down.
  */
 const MAX_MISSED_HEARTBEATS = { far: 5, near: 7 };
@@ -23,7 +23,7 @@ export interface ChannelOptions {
 
 /**
  * Several connections over one SSH session, so that each client whose requests a server passes on is a caller of its
- * own. A frame is `[channel, bytes]`, `[channel, options]`, `[channel, null]` to close one, or `[]` as a pulse.
+ * own. A frame is `[channel, bytes]`, `[channel, options]`, `[channel, null]` to close one, or `[]` as a heartbeat.
  */
 export class Channels {
   readonly closed: Promise<void>;
@@ -133,7 +133,7 @@ export const GREETING = `${MARKER}${PROTOCOL} ${VERSION}\n`;
 export const MAX_NOISE_BYTES = 1024 * 1024;
 const MAX_GREETING_BYTES = 256;
 
-export type GreetingOutcome = { readonly protocol: number; readonly version: string } | 'ended' | 'too-noisy';
+type GreetingOutcome = { readonly protocol: number; readonly version: string } | 'ended' | 'too-noisy';
 
 /** Skips whatever a login prints ahead of the greeting, and leaves `input` paused just after it. */
 export function readGreeting(input: Readable): Promise<GreetingOutcome> {

@@ -8,7 +8,7 @@ import { SshFailure } from '../protocol/connection-errors.ts';
 import type { ScreenDiff } from '../screen/diff.ts';
 import { type CellRun, DEFAULT_MODES, type Modes, type PaneHistory, type Row } from '../screen/screen.ts';
 
-/** Screens are painted cell by cell with no further look at their text, so theirs is made safe here. */
+/** The painter trusts the text in a screen's cells, so another host's is sanitized here. */
 const SANITIZERS: Partial<Record<keyof CockpitApi, (value: never) => unknown>> = {
   'panes.watch': sanitizeDiff,
   'panes.history': sanitizeHistory,
@@ -19,7 +19,7 @@ export function checked(connection: Connection, host: string): Connection {
   function check<T>(name: keyof CockpitApi, value: T): T {
     const method: CallMethod | StreamMethod = cockpitApi[name];
     const validate = validatorOf('event' in method ? method.event : method.result);
-    // JSON Schema has no word for bytes.
+    // JSON Schema has no type for bytes.
     const isValid = name === 'runs.export' ? value instanceof Uint8Array : validate(value);
     if (isValid) return (SANITIZERS[name]?.(value as never) ?? value) as T;
     const problem = validate.errors?.[0];

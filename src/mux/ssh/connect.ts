@@ -6,7 +6,7 @@ import { checkDestination } from './destination.ts';
 import { readHostList } from './host-list.ts';
 import { Tunnel } from './tunnel.ts';
 
-export interface SshOptions extends ConnectOptions {
+interface SshOptions extends ConnectOptions {
   /** Where cockpit is on the host. By default, what `host add` was told, or else on its PATH. */
   readonly path?: string | undefined;
   /** This side's folders, which hold the list of hosts. */

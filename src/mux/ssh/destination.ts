@@ -10,7 +10,7 @@ export interface SshDestination {
 const MAX_HOST_LENGTH = 255;
 /** As in Linux's PATH_MAX. */
 const MAX_PATH_LENGTH = 4096;
-/** An alias, `user@host`, an address or an ssh:// URL. A ProxyCommand hands the name to a shell, so no more. */
+/** An alias, `user@host`, an address or an ssh:// URL. A ProxyCommand passes it to a shell, so nothing else is allowed. */
 const HOST_NAME = /^[\p{L}\p{N}_.@:%+=/,[\]-]+$/u;
 /** A leading dash would be an option to ssh, in the user's place or the host's. */
 const OPTION_LIKE = /(^|@|\/\/)-/;
@@ -31,7 +31,7 @@ export function checkDestination({ host, path }: SshDestination): void {
   }
 }
 
-/** All that the far shell is ever given. */
+/** The only command that the remote shell is given. */
 export function remoteCommand(path = 'cockpit'): string {
   const [, home = '', rest = ''] = /^(~\/)?(.*)$/su.exec(path) ?? [];
   return `${home}${/^[\w./-]*$/.test(rest) ? rest : `'${rest}'`} stdio`;

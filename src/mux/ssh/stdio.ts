@@ -49,6 +49,6 @@ async function watchForHang(paths: Paths, socket: Socket): Promise<void> {
   });
   if (!hang) return;
   socket.destroy();
-  // Later on, the cause could land in the middle of a frame; the near side hears it when it connects again.
+  // Once bytes have passed, the error could land inside a frame. The near side then gets it when it reconnects.
   if (socket.bytesRead === 0) throw hang;
 }

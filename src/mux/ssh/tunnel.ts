@@ -20,7 +20,7 @@ const GRACE_MS = 1000;
 /** The cause of a failure is at the end of what ssh says. */
 const KEPT_STDERR_LENGTH = 8192;
 
-export interface TunnelOptions {
+interface TunnelOptions {
   /** ssh's own environment. None of it is sent. */
   readonly env: NodeJS.ProcessEnv;
   /** Whether ssh may ask for a password or about a host key, on this process's terminal. */

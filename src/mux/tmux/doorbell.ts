@@ -10,7 +10,7 @@ const RETRY_MS = 500;
 const MOVES = /^%(layout-change|(unlinked-)?window-close|session-changed) /;
 
 /**
- * Hears a pane's output through a client in control mode, which leaves `pipe-pane` to the user. The client has no size, and
+ * Notices a pane's output through a client in control mode, which leaves `pipe-pane` to the user. The client has no size, and
  * attaches by the session's id, since attaching by the pane's would select that pane.
  */
 export class Doorbell {

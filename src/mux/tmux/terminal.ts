@@ -8,7 +8,7 @@ import { Doorbell } from './doorbell.ts';
 import type { Tmux } from './tmux.ts';
 
 const STATE = '#{pane_width} #{pane_height} #{cursor_flag} #{cursor_x} #{cursor_y} #{alternate_on} #{pane_title}';
-/** Pasting into a dead pane brings down tmux 3.3, and a pane whose input is off drops it without a word. */
+/** Pasting into a dead pane brings down tmux 3.3, and a pane whose input is off drops it silently. */
 const TAKES_NO_INPUT = '#{||:#{pane_dead},#{pane_input_off}}';
 
 /** A tmux pane, which it never resizes or selects. */

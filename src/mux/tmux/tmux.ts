@@ -6,7 +6,7 @@ import { CockpitError, usageError } from '../base/errors.ts';
 import { findProgram } from '../base/processes.ts';
 
 /** A command and its arguments, which no shell and no parser of tmux's ever reads. */
-export type TmuxCommand = readonly string[];
+type TmuxCommand = readonly string[];
 
 /** One tmux server, reached through its own client program. */
 export class Tmux {

@@ -4,8 +4,6 @@ import { Nothing, Nullable } from './common.ts';
 import { ReturnedMessage, SessionInfo, SessionRef, Status } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
 
-export type { ReturnedMessage as Returned };
-
 export const Question = Type.Object({
   question: Type.String(),
   header: Type.String(),
@@ -14,7 +12,7 @@ export const Question = Type.Object({
 });
 export type Question = Static<typeof Question>;
 
-/** Where the terminal's own dialog stands. */
+/** The state of a question dialog as the terminal shows it now. */
 export const LiveTab = Type.Object({
   /** A question's index, or their number for the review. */
   tab: Type.Integer(),
@@ -75,7 +73,7 @@ export const Answer = Type.Union([
 ]);
 export type Answer = Static<typeof Answer>;
 
-/** What is true of an agent now, as against what its transcript records. */
+/** An agent's live state, which its transcript does not record. */
 export const AgentState = Type.Object({
   status: Status,
   background: Type.Integer(),
@@ -94,7 +92,7 @@ export const ChatBatch = Type.Object({
 });
 export type ChatBatch = Static<typeof ChatBatch>;
 
-/** Records as they stand in the file. `reset` drops those before. */
+/** Transcript records, unparsed. With `reset`, the reader drops those that it has. */
 export const RawBatch = Type.Object({ reset: Type.Boolean(), lines: Type.Array(Type.String()) });
 export type RawBatch = Static<typeof RawBatch>;
 
@@ -138,7 +136,7 @@ export const agentsApi = {
     }),
     result: Type.Object({ menu: Type.Boolean(), hasReturned: Type.Optional(Type.Literal(true)) }),
   },
-  /** Hands over the whole of the messages that could not be delivered, once. */
+  /** Returns the full text of the messages that could not be delivered, and forgets them. */
   'agent.takeReturned': {
     access: 'writes',
     route: 'session-host',
@@ -161,3 +159,4 @@ export const agentsApi = {
   },
   'agent.interrupt': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
 } as const satisfies RoutedApi;
+export type AgentsApi = typeof agentsApi;

@@ -1,6 +1,7 @@
 import { type TNull, type TSchema, type TUnion, Type } from '@sinclair/typebox';
 import { MAX_SIDE } from '../../screen/screen.ts';
 
+/** The result of a method that returns nothing. */
 export const Nothing = Type.Null();
 export const NoParams = Type.Object({});
 export const Environment = Type.Record(Type.String(), Type.String());

@@ -58,7 +58,7 @@ export const hostsApi = {
   'hosts.list': { access: 'reads', route: 'local', params: NoParams, result: Type.Array(HostInfo) },
   /** Each event lists the added hosts. */
   'hosts.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(HostInfo) },
-  /** What a background sync has to tell the person. One that nobody was there to hear waits for the next reader. */
+  /** Messages from background syncs, for the status line. While there is no reader they wait for the next. */
   'hosts.notices': { access: 'reads', route: 'local', params: NoParams, event: Type.String() },
   /** This host's own sessions: first every open one, then those that changed. */
   'hosts.presence': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(Presence) },

@@ -29,7 +29,7 @@ export const DecisionOutcome = Type.Object({
   session: SessionInfo,
   /** False when it already was as asked. */
   changed: Type.Boolean(),
-  /** The decision stands, but this kept the session from starting. */
+  /** The decision was recorded, but this kept the session from starting. */
   problem: Nullable(Type.String()),
 });
 export type DecisionOutcome = Static<typeof DecisionOutcome>;

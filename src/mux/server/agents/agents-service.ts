@@ -1,5 +1,5 @@
 import type { Agent } from '../../claude/agent.ts';
-import type { AgentState, agentsApi } from '../../protocol/api/agents.ts';
+import type { AgentState, AgentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
 import type { ServerContext, Service } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
@@ -10,8 +10,6 @@ import { fitToFrame } from './batches.ts';
 import { Sender } from './sender.ts';
 import { streamChat, streamRaw, streamState } from './streams.ts';
 
-type AgentsApi = typeof agentsApi;
-
 function stateOf(agent: Agent | undefined, status: Status): AgentState {
   return {
     status,
@@ -21,6 +19,7 @@ function stateOf(agent: Agent | undefined, status: Status): AgentState {
   };
 }
 
+/** Serves the chat, state and controls of each Claude Code, whether the keeper or tmux hosts it. */
 export async function startAgents(
   context: ServerContext,
   sessions: Sessions,
@@ -65,15 +64,12 @@ export async function startAgents(
       'agent.takeReturned': async ({ session }) => (await agentOf(session)).takeReturned(),
       async 'agent.answer'({ session, dialog, answer }) {
         await (await agentOf(session)).answer(dialog, answer);
-        return null;
       },
       async 'agent.explore'({ session, dialog }) {
         await (await agentOf(session)).explore(dialog);
-        return null;
       },
       async 'agent.interrupt'({ session }) {
         await (await agentOf(session)).interrupt();
-        return null;
       },
     },
     async close() {},

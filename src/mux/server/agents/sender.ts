@@ -9,18 +9,18 @@ import type { Agent } from '../../claude/agent.ts';
 import { type Delivery, DeliveryProgress } from '../../claude/send/deliver.ts';
 import { bracketedPaste, cleanMessage } from '../../claude/send/message.ts';
 import { ENDED, Key } from '../../claude/terminal/driver.ts';
-import type { agentsApi } from '../../protocol/api/agents.ts';
+import type { AgentsApi } from '../../protocol/api/agents.ts';
 import type { Params } from '../../protocol/method.ts';
 import type { Caller, ServerContext } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { TmuxService } from '../tmux-service.ts';
 
-type SendParams = Params<(typeof agentsApi)['agent.send']>;
+type SendParams = Params<AgentsApi['agent.send']>;
 
 /** Delivers each message once, however often its id comes. */
 export class Sender {
   private readonly sendLog: SendLog;
-  private readonly underWay = new Map<string, Promise<boolean>>();
+  private readonly inFlight = new Map<string, Promise<boolean>>();
 
   constructor(
     private readonly context: ServerContext,
@@ -38,8 +38,8 @@ export class Sender {
     const key = `${session}/${message.id}`;
     const earlier = this.sendLog.get(key);
     if (earlier?.step === 'done') return earlier.menu;
-    const begun = this.underWay.get(key);
-    if (begun) return begun;
+    const pending = this.inFlight.get(key);
+    if (pending) return pending;
 
     const text = cleanMessage(message.text);
     const wake = async (): Promise<void> => info && this.sessions.wakeForText(session, caller, message.seen);
@@ -52,8 +52,8 @@ export class Sender {
             ...(message.images && { images: message.images }),
             record: (progress) => this.sendLog.set(key, progress),
           });
-    this.underWay.set(key, sending);
-    return sending.finally(() => this.underWay.delete(key));
+    this.inFlight.set(key, sending);
+    return sending.finally(() => this.inFlight.delete(key));
   }
 
   private async submit(
@@ -123,7 +123,7 @@ class SendLog {
     return this.states.get(key);
   }
 
-  /** If it throws, the message stands where it stood. */
+  /** If it throws, the message keeps its earlier state. */
   set(key: string, state: SendState): void {
     if (this.isReadOnly) return void this.states.set(key, state);
     try {

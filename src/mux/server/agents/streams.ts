@@ -6,7 +6,7 @@ import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
-import type { AgentState, agentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
+import type { AgentState, AgentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
 import type { AnswerAnnotator } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
@@ -48,7 +48,7 @@ function nameOf(follower: ChatFollower | undefined): string | undefined {
 
 export function streamChat(
   agent: Agent,
-  { after, follow, endFirst }: Params<(typeof agentsApi)['agent.chat']>,
+  { after, follow, endFirst }: Params<AgentsApi['agent.chat']>,
   writer: StreamWriter<ChatBatch>,
   annotator?: AnswerAnnotator,
 ): Promise<void> {

@@ -32,8 +32,8 @@ export class AnswerTracker {
   private open: Request | undefined;
   /** Answered, and with no result in the chat yet. */
   private readonly unsettled = new Set<Request>();
-  /** Being given. The chat shows them already, since a call's result may come before an answer is confirmed. */
-  private readonly underWay = new Set<AnswerRecord>();
+  /** Answers still being delivered. The chat shows them already, since a call's result may come before an answer is confirmed. */
+  private readonly inFlight = new Set<AnswerRecord>();
   private typist: { readonly author: Author; readonly at: number } | undefined;
 
   constructor(
@@ -48,7 +48,7 @@ export class AnswerTracker {
 
   /** By the id of a chat item. */
   get byCall(): Map<string, Answered> {
-    const records = [...[...this.underWay].reverse(), ...this.records];
+    const records = [...[...this.inFlight].reverse(), ...this.records];
     return new Map(
       records.flatMap(({ call, verdict, author }) =>
         call === null ? [] : [[call, { verdict, kind: author.kind, by: describeAuthor(author) }] as const],
@@ -66,14 +66,14 @@ export class AnswerTracker {
     const request = this.open;
     if (request?.dialog.id !== id) return void (await give());
     const record = this.recordOf(request, VERDICTS[answer.kind], author, false);
-    this.underWay.add(record);
+    this.inFlight.add(record);
     this.listeners.emit();
     try {
       await give();
       // Repeating the answer that won succeeds too.
       if (!this.recordFor(request)) this.add(request, record);
     } finally {
-      this.underWay.delete(record);
+      this.inFlight.delete(record);
       this.listeners.emit();
     }
   }
@@ -108,8 +108,9 @@ export class AnswerTracker {
 
   private noteIfTyped(request: Request): void {
     const { typist } = this;
-    const isCockpits = this.recordFor(request) ?? [...this.underWay].some((each) => each.request === request.dialog.id);
-    if (isCockpits || !typist || typist.at < request.openedAt - TYPING_REPORT_MS) return;
+    const isThroughCockpit =
+      this.recordFor(request) ?? [...this.inFlight].some((each) => each.request === request.dialog.id);
+    if (isThroughCockpit || !typist || typist.at < request.openedAt - TYPING_REPORT_MS) return;
     this.add(request, this.recordOf(request, 'answered', typist.author, true));
   }
 

@@ -43,7 +43,7 @@ const AuditEvent = Type.Object({
   author: StoredAuthor,
   refused: Nullable(Type.String()),
 });
-export type AuditEvent = Static<typeof AuditEvent>;
+type AuditEvent = Static<typeof AuditEvent>;
 
 const Audit = Type.Object({
   startedBy: Nullable(StoredAuthor),
@@ -52,7 +52,7 @@ const Audit = Type.Object({
   answers: Type.Array(AnswerRecord),
   events: Type.Array(AuditEvent),
 });
-export type Audit = Static<typeof Audit>;
+type Audit = Static<typeof Audit>;
 
 const EMPTY: Audit = { startedBy: null, typedBy: null, answers: [], events: [] };
 

@@ -21,7 +21,7 @@ export class Consent {
   private readonly audit: AuditLog;
   private readonly authors: Authors;
   private readonly trackers = new WeakMap<Agent, AnswerTracker>();
-  /** What has just been started can call before its starter is on record. */
+  /** Starts in progress. A new process can make a request before the audit log says who started it. */
   private readonly starting = new Set<Promise<unknown>>();
   /** Keys come one at a time, and one refusal for each connection and pane says enough. */
   private readonly refusedKeys = new WeakMap<Caller, Set<string>>();
@@ -41,7 +41,7 @@ export class Consent {
     sessions.onChange(({ id, local, status }) => local && status === 'waiting' && this.answersOf(id));
   }
 
-  /** Call it while the caller is connected. */
+  /** The caller must still be connected, since its process is looked up. */
   readonly authorOf = (caller: Caller): Author => this.authors.of(caller);
 
   /** Undefined unless it is a Claude Code session of this host. */
@@ -69,7 +69,6 @@ export class Consent {
         this.refuseIf(cause, author, target, 'answer');
         const give = async (): Promise<unknown> => inner['agent.answer'](params, caller);
         await (this.answersOf(target.id)?.answer(params.dialog, params.answer, author, give) ?? give());
-        return null;
       },
       'agent.send': async (params, caller) => {
         const target = await this.resolve(params.session);
@@ -98,6 +97,7 @@ export class Consent {
     };
   }
 
+  /** As `authorOf`, after any start in progress that could be the caller's own has been recorded. */
   async settledAuthor(caller: Caller): Promise<Author> {
     if (this.authorOf(caller).pane !== null) await Promise.allSettled(this.starting);
     return this.authorOf(caller);

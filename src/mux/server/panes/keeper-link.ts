@@ -10,19 +10,19 @@ import { outOfFiles, startHeartbeat } from '../../protocol/heartbeat.ts';
 import { Peer } from '../../protocol/peer.ts';
 import type { TerminalSignal } from '../../screen/screen.ts';
 
-export type KeeperPeer = Peer<KeeperApi>;
+type KeeperPeer = Peer<KeeperApi>;
 
 /** The keeper allocates little that lives long, and a small young generation keeps its resting size down. */
 const KEEPER_NODE_OPTIONS = ['--max-semi-space-size=4'];
 
-/** The server's connection to the keeper, and what it has heard of the panes. */
+/** The server's connection to the keeper, and the states of its panes. */
 export class KeeperLink {
   readonly states = new Map<string, PaneState>();
   readonly changes = new Listeners<[pane: string, state: PaneState | undefined]>();
   readonly rings = new Listeners<[pane: string]>();
   readonly signals = new Listeners<[pane: string, signal: TerminalSignal]>();
   readonly connections = new Listeners<[KeeperPeer]>();
-  /** Says why, every second for as long as the keeper hangs. */
+  /** Emits the cause every second for as long as the keeper hangs. */
   readonly alerts = new Listeners<[message: string]>();
   /** Null unless the keeper hangs. */
   hang: CockpitError | null = null;

@@ -10,6 +10,7 @@ import { Mirrors } from './mirrors.ts';
 import { PaneSizes } from './sizes.ts';
 import type { SshAgentLinks } from './ssh-agent-links.ts';
 
+/** `Panes` on top of the keeper, with what the server adds: sizes, screen copies and SSH agent links. */
 export class KeeperPanes implements Panes {
   readonly mirrors: Mirrors;
   readonly sizes: PaneSizes;
@@ -70,7 +71,7 @@ export class KeeperPanes implements Panes {
       },
       send: async (input) => {
         if (!this.keeper.peer) throw new CockpitError('not-running', 'the program in the pane has ended');
-        // It would be typed whenever the keeper came back, long after the sender had heard that it failed.
+        // It would be typed whenever the keeper came back, long after the sender had been told that it failed.
         if (this.keeper.hang) throw this.keeper.hang;
         await this.keeper.peer.call('write', { pane, input });
       },

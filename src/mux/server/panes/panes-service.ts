@@ -11,6 +11,7 @@ import { screenText } from '../../screen/screen.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import type { KeeperPanes } from './keeper-panes.ts';
 
+/** Serves screens, keys and sizes of the keeper's panes, and the shells in splits. */
 export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Handlers<PanesApi, Caller> {
   const { keeper, mirrors, sizes } = panes;
   return {
@@ -21,9 +22,9 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
     async 'panes.signals'(_, { hello }, writer) {
       // Every client that attaches asks for these.
       panes.sshAgents.offer(hello, true);
-      const stop = keeper.signals.add((pane, signal) => writer.isReady && writer.emit({ pane, signal }));
-      await aborted(writer.signal);
-      stop();
+      await aborted(writer.signal).then(
+        keeper.signals.add((pane, signal) => writer.isReady && writer.emit({ pane, signal })),
+      );
     },
     'panes.history': async ({ pane }) => (await keeper.peer?.call('history', { pane })) ?? { rows: [], wrapped: [] },
     async 'panes.capture'({ session }) {
@@ -33,16 +34,9 @@ export function servePanes(panes: KeeperPanes, sessions: Sessions, log: Log): Ha
     'panes.input'({ pane, input, passive }, caller) {
       if (!passive) sizes.typedIn(caller, pane);
       if (input) keeper.peer?.notify('write', { pane, input });
-      return null;
     },
-    'panes.fit'({ pane, size, claim }, caller) {
-      sizes.offer(caller, pane, { size, claim });
-      return null;
-    },
-    'panes.palette'(palette) {
-      panes.setPalette(palette);
-      return null;
-    },
+    'panes.fit': ({ pane, size, claim }, caller) => sizes.offer(caller, pane, { size, claim }),
+    'panes.palette': (palette) => panes.setPalette(palette),
   };
 }
 
@@ -74,13 +68,10 @@ function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
     async 'shells.close'({ pane }) {
       if (!isShell(pane)) throw usageError('not-a-shell', 'only a person can close a session');
       await panes.remove(pane);
-      return null;
     },
     async 'shells.watch'(_, __, writer) {
       writer.emit(running());
-      const stop = panes.onChange((pane) => isShell(pane) && writer.emit(running()));
-      await aborted(writer.signal);
-      stop();
+      await aborted(writer.signal).then(panes.onChange((pane) => isShell(pane) && writer.emit(running())));
     },
   };
 }
@@ -97,7 +88,7 @@ interface Focus {
 function serveSwitches(panes: KeeperPanes): Handlers<SwitchesApi, Caller> {
   const focuses = new Set<Focus>();
 
-  /** A pane's variable also outlives it in what it started, such as a tmux server that is now attached elsewhere. */
+  /** Ancestry is checked too, since COCKPIT_PANE lives on in programs that left the pane, such as a tmux server. */
   function focusOf({ hello: { insidePane, pid } }: Caller): Focus | undefined {
     const own = [...focuses].filter(({ pane }) => pane === insidePane);
     if (own.length === 0 || pid === undefined || !ancestryOf(pid).includes(panes.keeperPid ?? -1)) return undefined;
