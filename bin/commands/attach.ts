@@ -13,7 +13,7 @@ import { requireTerminal } from '../../src/mux/ui/display/display.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { connect, type Destination, withServer } from '../io/connect.ts';
 import { print } from '../io/output.ts';
-import { bind, usageFault } from '../parser/quick-parse.ts';
+import { bind, commandUsageError } from '../parser/quick-parse.ts';
 import type { attachSpec } from '../specs/core.ts';
 import type { Args } from '../specs/spec.ts';
 import { commands } from './index.ts';
@@ -39,9 +39,9 @@ export async function attach(options: AttachOptions): Promise<void> {
   const link = await openLink((attempt) => connect({ host, env, paths, readOnly, ...attempt }));
   try {
     const folder = cwd ?? (host === undefined ? process.cwd() : '~');
-    const parting = await runClient(link, { ...options, host, paths, readOnly, folder, commandLine });
-    if (typeof parting === 'number') process.exitCode = parting;
-    else if (!options.observed) print(`[${printableLine(parting)}]`);
+    const exitReason = await runClient(link, { ...options, host, paths, readOnly, folder, commandLine });
+    if (typeof exitReason === 'number') process.exitCode = exitReason;
+    else if (!options.observed) print(`[${printableLine(exitReason)}]`);
   } finally {
     link.close();
   }
@@ -88,7 +88,7 @@ const commandLine: CommandLine = {
     try {
       return bind(command, words).args;
     } catch (error) {
-      throw usageFault(command, error);
+      throw commandUsageError(command, error);
     }
   },
 };

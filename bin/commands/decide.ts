@@ -4,12 +4,14 @@ import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { questionFor, reportOf } from '../../src/mux/protocol/decisions.ts';
 import { situationOf } from '../../src/mux/ui/status.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { ask, isYes, tell } from '../io/ask.ts';
+import { ask, isYes, showToPerson } from '../io/ask.ts';
 import { withServer } from '../io/connect.ts';
 import { print, warn } from '../io/output.ts';
-import type { Run } from '../specs/spec.ts';
+import type { CommandHandler } from '../specs/spec.ts';
 
-export function commandFor(action: DecisionAction): { run: Run<{ names: string[]; host: string | undefined }> } {
+export function commandFor(action: DecisionAction): {
+  run: CommandHandler<{ names: string[]; host: string | undefined }>;
+} {
   return { run: ({ names, host }) => withServer({ host }, (server) => decide(server, action, names)) };
 }
 
@@ -27,7 +29,7 @@ export async function decide(server: Connection, action: DecisionAction, refs: s
 }
 
 async function confirm(action: DecisionAction, { sessions, mustType }: Challenge): Promise<string> {
-  for (const session of sessions) tell(`${printableLine(situationOf(session))}\n`);
+  for (const session of sessions) showToPerson(`${printableLine(situationOf(session))}\n`);
   const demand = mustType === null ? '[y/N]' : `That is many closes in one minute, so type ${mustType} to go on:`;
   const answer = await ask(`${questionFor(action, sessions)} ${demand}`);
   // A "y" against the brake goes to the server all the same, which refuses it and keeps the record.

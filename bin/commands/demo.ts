@@ -3,7 +3,7 @@ import { usageError } from '../../src/mux/base/errors.ts';
 import { pathsFor } from '../../src/mux/base/paths.ts';
 import { ownClaude } from '../../src/mux/claude/launch/program.ts';
 import { SUGGESTION, startDemo } from '../../src/mux/demo/demo.ts';
-import { ask, isYes, tell } from '../io/ask.ts';
+import { ask, isYes, showToPerson } from '../io/ask.ts';
 import { withServer } from '../io/connect.ts';
 import { print } from '../io/output.ts';
 import { attach } from './attach.ts';
@@ -25,7 +25,9 @@ export async function wantsDemo(): Promise<boolean> {
   if (!process.stdin.isTTY) {
     throw usageError('no-terminal', 'there is no claude on PATH; on a terminal, "npm start -- demo" needs no account');
   }
-  tell('There is no claude of your own on PATH. The demo runs the real one on a scripted API, with no account.\n');
+  showToPerson(
+    'There is no claude of your own on PATH. The demo runs the real one on a scripted API, with no account.\n',
+  );
   const answer = await ask('Run the demo? "n" starts the pinned Claude Code, which asks you to log in. [Y/n]');
   return answer.trim() === '' || isYes(answer);
 }

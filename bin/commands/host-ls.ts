@@ -1,7 +1,7 @@
 import type { HostInfo } from '../../src/mux/protocol/api/hosts.ts';
 import { formatDuration } from '../../src/transcript/render/words.ts';
 import { withServer } from '../io/connect.ts';
-import { print, printJson, table } from '../io/output.ts';
+import { print, printJson, printTable } from '../io/output.ts';
 import type { hostListSpec } from '../specs/hosts.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -10,7 +10,7 @@ export async function run({ json }: Args<typeof hostListSpec>): Promise<void> {
   if (json) return printJson(hosts);
   if (hosts.length === 0) return print('No hosts. Add one with "cockpit host add HOST".');
   const rows = hosts.map((host) => [host.host, stateOf(host), host.path ?? 'cockpit', host.trouble ?? '']);
-  await table([['HOST', 'STATE', 'PATH', 'NOTE'], ...rows]);
+  await printTable([['HOST', 'STATE', 'PATH', 'NOTE'], ...rows]);
 }
 
 function stateOf({ connected, lastSeen }: HostInfo): string {

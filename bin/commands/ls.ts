@@ -6,20 +6,23 @@ import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { listedStatus } from '../../src/mux/ui/status.ts';
 import { withServer } from '../io/connect.ts';
-import { print, printJson, table, warn } from '../io/output.ts';
+import { print, printJson, printTable, warn } from '../io/output.ts';
 import type { lsSpec } from '../specs/sessions.ts';
 import type { Args } from '../specs/spec.ts';
 
 export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
-  const [sessions, trouble, warning] = await withServer({ host, readOnly: true }, (server) =>
+  const [sessions, storeError, warning] = await withServer({ host, readOnly: true }, (server) =>
     Promise.all([list(server, all, json), server.call('intent.trouble', {}), server.welcome.warning]),
   );
   if (json) printJson(sessions);
   else if (sessions.length > 0) {
-    await table([['NAME', 'DESIRED', 'STATUS', 'ID', 'FOLDER', ''], ...sessions.map((each) => row(each, trouble))]);
-  } else if (trouble === null) print('No sessions. "cockpit new" starts one.');
+    await printTable([
+      ['NAME', 'DESIRED', 'STATUS', 'ID', 'FOLDER', ''],
+      ...sessions.map((each) => row(each, storeError)),
+    ]);
+  } else if (storeError === null) print('No sessions. "cockpit new" starts one.');
   if (warning) warn(warning);
-  if (trouble !== null) throw new CockpitError('no-store', trouble);
+  if (storeError !== null) throw new CockpitError('no-store', storeError);
 }
 
 async function list(server: Connection, all: boolean, withRequests: boolean): Promise<ListedSession[]> {
@@ -34,14 +37,14 @@ async function list(server: Connection, all: boolean, withRequests: boolean): Pr
   );
 }
 
-function row(session: SessionInfo, trouble: string | null): string[] {
+function row(session: SessionInfo, storeError: string | null): string[] {
   const remarks = [
     session.disposable && 'disposable',
     session.undelivered && 'not yet delivered',
     session.exitCode && `exit code ${session.exitCode}`,
     session.queued && session.pid === null && `${session.queued} queued for its next start`,
     ...(session.returned ?? []).map(({ text, reason }) => `not delivered: "${text}" (${reason})`),
-    trouble === null && remarkOf(session),
+    storeError === null && remarkOf(session),
   ];
   return [
     fullName(session),

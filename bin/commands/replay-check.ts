@@ -1,5 +1,5 @@
 import { ExitCode } from '../../src/mux/base/errors.ts';
-import { checkPaths, type Progress } from '../../src/replay/check/check-paths.ts';
+import { type CheckProgress, checkPaths } from '../../src/replay/check/check-paths.ts';
 import { github, junit, pretty, tap } from '../../src/replay/check/report-formats.ts';
 import type { LogError } from '../../src/replay/log-error.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
@@ -25,10 +25,10 @@ export async function run({ path, strict, format = 'pretty' }: Args<typeof check
   return process.exitCode;
 }
 
-function progressLine(): { show(progress: Progress): void; erase(): void } {
+function progressLine(): { show(progress: CheckProgress): void; erase(): void } {
   let shownAt = performance.now();
   return {
-    show({ path, bytes, totalBytes }: Progress): void {
+    show({ path, bytes, totalBytes }: CheckProgress): void {
       if (performance.now() - shownAt < PROGRESS_MS) return;
       shownAt = performance.now();
       const share = bytes <= totalBytes ? ` (${Math.floor((100 * bytes) / totalBytes)}%)` : '';

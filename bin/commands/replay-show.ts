@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
-import { DAMAGE_MESSAGES, nameOf } from '../../src/replay/log-error.ts';
+import { DAMAGE_MESSAGES, sourceName } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { rawLines } from '../../src/replay/show/raw.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
@@ -35,11 +35,11 @@ async function compare(args: ShowArgs, golden: string): Promise<void> {
   let output = '';
   for await (const lines of outputOf(args, false)) for (const line of lines) output += `${line}\n`;
   if (args.update) return writeGolden(golden, output);
-  const difference = await differenceFrom(golden, output, nameOf(args.file));
+  const difference = await differenceFrom(golden, output, sourceName(args.file));
   if (difference.length === 0) return;
   const failure = new CockpitError(
     'differs',
-    `${nameOf(args.file)} differs from ${golden}; --update accepts the change`,
+    `${sourceName(args.file)} differs from ${golden}; --update accepts the change`,
   );
   // Set first, so that it holds when the reader of the difference leaves early.
   process.exitCode = failure.exitCode;
@@ -53,14 +53,14 @@ async function* outputOf(
 ): AsyncGenerator<Iterable<string>> {
   if (raw) return yield* rawLines(file);
   const { items, summary, damage } = await readChat(file);
-  for (const { code, line } of damage) warn(`${nameOf(file)}:${line}: ${DAMAGE_MESSAGES[code]}`);
-  if (items.length === 0 && onTerminal) warn(`${nameOf(file)} holds no conversation; --raw shows its records`);
+  for (const { code, line } of damage) warn(`${sourceName(file)}:${line}: ${DAMAGE_MESSAGES[code]}`);
+  if (items.length === 0 && onTerminal) warn(`${sourceName(file)} holds no conversation; --raw shows its records`);
   if (json) yield items.map((item) => escapeControls(JSON.stringify(item)));
   else if (markdown) {
     const { renderMarkdown } = await import('../../src/replay/show/markdown.ts');
     yield renderMarkdown(items, { expand }).split('\n').slice(0, -1);
   } else {
-    const { textLines } = await import('../../src/replay/show/text.ts');
+    const { chatLines: textLines } = await import('../../src/replay/show/text.ts');
     const columns = (onTerminal && process.stdout.columns) || undefined;
     yield textLines(items, { width: width ?? columns, color: onTerminal && useColor(), expand, cwd: summary.cwd });
   }

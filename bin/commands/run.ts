@@ -30,7 +30,7 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
     if (!detach) onFirstSignal(() => link.callUntilAnswered('runs.cancel', { run: id }).catch(() => {}));
     print(id);
     if (detach) return ExitCode.ok;
-    const ended = await printTimeline(link, { run: id, follow: true, patient: true, json, onState });
+    const ended = await printTimeline(link, { run: id, follow: true, waitsForStore: true, json, onState });
     return ended?.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
   });
 }

@@ -3,7 +3,7 @@ import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import { isLive } from '../../src/replay/runs/state.ts';
 import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
 import { withServer } from '../io/connect.ts';
-import { localTime, print, printJson, table } from '../io/output.ts';
+import { localTime, print, printJson, printTable } from '../io/output.ts';
 import type { listSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -19,7 +19,7 @@ export async function run({ json, limit, host }: Args<typeof listSpec>): Promise
   const hasManyHosts = runs.some((each) => each.host !== runs[0]?.host);
   const headings = ['RUN', 'STATE', 'STARTED', 'DURATION', 'TURNS', 'TOKENS', 'COST', 'HOST', 'PROMPT'];
   const rows = [headings, ...runs.map(rowOf)];
-  await table(hasManyHosts ? rows : rows.map((row) => row.toSpliced(headings.indexOf('HOST'), 1)));
+  await printTable(hasManyHosts ? rows : rows.map((row) => row.toSpliced(headings.indexOf('HOST'), 1)));
 }
 
 function rowOf(run: RunInfo): string[] {

@@ -1,6 +1,6 @@
 import type { RunInfo } from '../../src/mux/protocol/api/runs.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
-import { type Following, followTimeline } from '../../src/mux/runs/timeline-client.ts';
+import { followTimeline, type TimelineOptions } from '../../src/mux/runs/timeline-client.ts';
 import type { ChatChange } from '../../src/transcript/items.ts';
 import { withLink } from '../io/link.ts';
 import { printJson, warn } from '../io/output.ts';
@@ -11,14 +11,17 @@ export async function run({ run, after, follow, json, host }: Args<typeof timeli
   await withLink({ host }, (link) => printTimeline(link, { run, after, follow, json }));
 }
 
-interface Printing extends Omit<Following, 'onBatch' | 'onTrouble'> {
+interface PrintOptions extends Omit<TimelineOptions, 'onBatch' | 'onOutage'> {
   readonly json: boolean;
   /** Hears the run's state at each change, and null when the store goes away. */
   readonly onState?: (state: RunInfo['state'] | null) => void;
 }
 
 /** Resolves to the run as it stood at the last line printed. */
-export async function printTimeline(link: Link, { json, onState, ...wanted }: Printing): Promise<RunInfo | undefined> {
+export async function printTimeline(
+  link: Link,
+  { json, onState, ...wanted }: PrintOptions,
+): Promise<RunInfo | undefined> {
   const printer = json ? undefined : new (await import('../io/item-printer.ts')).ItemPrinter();
   let latest: RunInfo | undefined;
   try {
@@ -31,7 +34,7 @@ export async function printTimeline(link: Link, { json, onState, ...wanted }: Pr
         printer.cwd = run.cwd ?? undefined;
         printer.apply(changes, new Set(open));
       },
-      onTrouble(cause) {
+      onOutage(cause) {
         onState?.(null);
         printer?.eraseDraft();
         warn(`${cause}; waiting for it to come back`);

@@ -3,7 +3,7 @@ import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
 import { withLink } from '../io/link.ts';
 import { print, printJson } from '../io/output.ts';
-import { listed } from '../io/requests.ts';
+import { listedSession } from '../io/requests.ts';
 import type { waitSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -47,7 +47,7 @@ export async function run({ name, host, timeout, background, json, for: given }:
       link.follow('agent.state', () => ({ session: name }), onState).done.catch(reject);
     });
     hasReached = true;
-    if (json) printJson(listed(await link.callUntilAnswered('sessions.get', { session: name }), reached));
+    if (json) printJson(listedSession(await link.callUntilAnswered('sessions.get', { session: name }), reached));
     else if (wanted.length > 1) print(reached.status);
   });
 }

@@ -2,7 +2,7 @@ import type { HistoryEvent } from '../../src/mux/protocol/api/intent.ts';
 import { fullName } from '../../src/mux/protocol/decisions.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../io/connect.ts';
-import { localTime, print, printJson, table } from '../io/output.ts';
+import { localTime, print, printJson, printTable } from '../io/output.ts';
 import type { whySpec } from '../specs/sessions.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -19,16 +19,16 @@ const PROOFS = new Map([
 ]);
 
 export async function run({ name, json, host }: Args<typeof whySpec>): Promise<void> {
-  const story = await withServer({ host, readOnly: true }, (server) => server.call('intent.why', { session: name }));
-  if (json) return printJson(story);
-  const { session, events, now } = story;
+  const history = await withServer({ host, readOnly: true }, (server) => server.call('intent.why', { session: name }));
+  if (json) return printJson(history);
+  const { session, events, now } = history;
   const mark = session.disposable ? ', disposable' : '';
   print(`${printableLine(`${fullName(session)} (${session.id}${mark}) in ${session.cwd}`)}\n`);
-  await table(events.map((event) => [localTime(event.at), event.action, `from ${event.device}`, account(event)]));
+  await printTable(events.map((event) => [localTime(event.at), event.action, `from ${event.device}`, describe(event)]));
   print(`\n${printableLine(now)}`);
 }
 
-function account({ actor, proof, refused, detail }: HistoryEvent): string {
+function describe({ actor, proof, refused, detail }: HistoryEvent): string {
   if (refused !== null) return `refused: ${refused}${detail ? ` (${detail})` : ''}`;
   const parts = [actor && `by ${ACTORS.get(actor) ?? actor}`, proof && `proof: ${PROOFS.get(proof) ?? proof}`, detail];
   return parts.filter(Boolean).join('; ');

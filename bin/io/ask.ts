@@ -5,7 +5,7 @@ export { isYes } from '../../src/mux/protocol/decisions.ts';
 
 /** The line that the person types in answer; empty if they end the input instead. */
 export async function ask(question: string): Promise<string> {
-  tell(`${printableLine(question).trimEnd()} `);
+  showToPerson(`${printableLine(question).trimEnd()} `);
   // The terminal's own line editing is enough, and leaves no mode to restore after Ctrl-C.
   const lines = createInterface({ input: process.stdin, terminal: false });
   const { value = '' } = await lines[Symbol.asyncIterator]().next();
@@ -14,6 +14,6 @@ export async function ask(question: string): Promise<string> {
 }
 
 /** To the person, wherever the output has been sent. The text must be printable already. */
-export function tell(text: string): void {
+export function showToPerson(text: string): void {
   (process.stderr.isTTY ? process.stderr : process.stdout).write(text);
 }

@@ -40,7 +40,7 @@ export function useColor(): boolean {
 }
 
 /** Prints aligned columns. Cells may hold anything. */
-export async function table(rows: readonly (readonly string[])[]): Promise<void> {
+export async function printTable(rows: readonly (readonly string[])[]): Promise<void> {
   const cells = rows.map((row) => row.map(printableLine));
   // The width model takes longer to load than a listing takes, so plain text goes without it.
   const plain = cells.every((row) => /^[ -~]*$/.test(row.join('')));

@@ -7,7 +7,7 @@ import type { Connection } from '../../src/mux/protocol/connect.ts';
 /** A host that has just gone silent holds a listing up for no longer. */
 const STATE_TIMEOUT_MS = 5000;
 
-export function listed(session: SessionInfo, { status, dialog }: AgentState): ListedSession {
+export function listedSession(session: SessionInfo, { status, dialog }: AgentState): ListedSession {
   return { ...session, status, request: dialog && requestOf(dialog) };
 }
 
@@ -21,5 +21,5 @@ export async function withRequest(server: Connection, session: SessionInfo): Pro
     subscription.done.catch(() => resolve(undefined));
     void sleep(STATE_TIMEOUT_MS, undefined, { ref: false }).then(resolve);
   });
-  return state ? listed(session, state) : { ...session, request: null };
+  return state ? listedSession(session, state) : { ...session, request: null };
 }

@@ -3,7 +3,7 @@ import { usageError } from '../../src/mux/base/errors.ts';
 import { VERSION } from '../../src/mux/base/version.ts';
 import { print } from '../io/output.ts';
 import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, type Invocation } from '../specs/spec.ts';
-import { bind, findCommand, usageFault } from './quick-parse.ts';
+import { bind, commandUsageError, findCommand } from './quick-parse.ts';
 
 const GROUPS: Readonly<Record<string, string>> = {
   replay: 'Check, print or play transcripts and logs',
@@ -33,7 +33,7 @@ export async function parse(commands: readonly Command[], words: readonly string
     // yargs would read a prompt or a name as a number, a flag or a dotted path, so it never binds the words.
     return bind(...found);
   } catch (error) {
-    throw usageFault(found[0], error);
+    throw commandUsageError(found[0], error);
   }
 }
 

@@ -48,7 +48,7 @@ export function bind(command: Command, words: readonly string[]): Invocation {
 }
 
 /** What `bind` threw, as one line for a person. */
-export function usageFault({ spec }: Command, error: unknown): Error {
+export function commandUsageError({ spec }: Command, error: unknown): Error {
   const [cause] = messageOf(error).split(/\.\s/);
   return usageError('usage', `${cause} (see cockpit ${spec.name} --help)`);
 }

@@ -42,14 +42,17 @@ export type Args<S extends CommandSpec> = (S extends { positionals: infer P } ? 
 
 /** Resolves to the exit code, or to nothing for success. A `CockpitError` becomes a line and its own exit code. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a command with no exit code of its own returns nothing
-export type Run<A> = (args: A) => Promise<number | void>;
+export type CommandHandler<A> = (args: A) => Promise<number | void>;
 
 export interface Command {
   readonly spec: CommandSpec;
-  readonly load: () => Promise<{ run: Run<never> }>;
+  readonly load: () => Promise<{ run: CommandHandler<never> }>;
 }
 
-export function command<S extends CommandSpec>(spec: S, load: () => Promise<{ run: Run<Args<S>> }>): Command {
+export function command<S extends CommandSpec>(
+  spec: S,
+  load: () => Promise<{ run: CommandHandler<Args<S>> }>,
+): Command {
   return { spec, load };
 }
 

@@ -69,7 +69,7 @@ export type Decision = Readonly<Static<typeof Decision>> & Sealed;
 export type Entry = Creation | Rename | Decision;
 
 type Unsealed<T> = T extends unknown ? Omit<T, 'format' | 'nonce'> : never;
-export type Draft = Unsealed<Static<typeof Creation> | Static<typeof Rename> | Static<typeof Decision>>;
+export type EntryDraft = Unsealed<Static<typeof Creation> | Static<typeof Rename> | Static<typeof Decision>>;
 
 const SCHEMAS = new Map<unknown, TObject>([
   ['create', Creation],
@@ -85,7 +85,7 @@ export function isDecision(entry: Entry): entry is Decision {
   return entry.kind !== 'create' && entry.kind !== 'rename';
 }
 
-export function seal(draft: Draft): Entry {
+export function seal(draft: EntryDraft): Entry {
   return readEntry(encode({ format: FORMAT, nonce: randomBytes(9).toString('base64'), ...draft }));
 }
 

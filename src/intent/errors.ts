@@ -11,7 +11,7 @@ export class IntentError extends Error {
 }
 
 /** Whether a failure says nothing against the store itself. */
-export function isPassingCause(cause: string): boolean {
+export function isTransientCause(cause: string): boolean {
   return /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i.test(
     cause,
   );

@@ -1,14 +1,14 @@
 import { type Entry, readBatch } from './entry.ts';
 import { type Branch, HEX_DIGITS } from './id-tree.ts';
 
-export interface Head {
+export interface ReplicaHead {
   readonly hostId: string;
   readonly digest: string;
 }
 
 /** One side of a sync. Nothing in it can remove or change an entry. */
 export interface Replica {
-  head(): Promise<Head>;
+  head(): Promise<ReplicaHead>;
   /** For each prefix of an id, its sixteen branches. */
   branches(prefixes: string[]): Promise<Branch[][]>;
   ids(prefixes: string[]): Promise<string[]>;
@@ -16,10 +16,10 @@ export interface Replica {
   /** Takes all of the entries or none. Tells of each decision that now stands outranked by a close. */
   merge(entries: Uint8Array[]): Promise<string[]>;
   /** Learns that another host holds exactly the entries with this digest. */
-  settle(other: Head): Promise<unknown>;
+  settle(other: ReplicaHead): Promise<unknown>;
 }
 
-export interface Exchanged {
+export interface ExchangeResult {
   /** The far side's. */
   readonly hostId: string;
   readonly sent: number;
@@ -42,7 +42,7 @@ const HELD_AT_ONCE = 32_768;
 const MAX_PASSES = 3;
 
 /** Gives each side the entries that it lacks. If it is cut short, run it again. */
-export async function exchange(near: Replica, far: Replica): Promise<Exchanged> {
+export async function exchange(near: Replica, far: Replica): Promise<ExchangeResult> {
   const overruled = new Set<string>();
   let sent = 0;
   let received = 0;
@@ -56,14 +56,14 @@ export async function exchange(near: Replica, far: Replica): Promise<Exchanged> 
     const [held, offered] = await Promise.all([idsUnder(near, prefixes), idsUnder(far, prefixes)]);
     const wanted = [...offered].filter((id) => !held.has(id));
     const lacking = [...held].filter((id) => !offered.has(id));
-    const taken = await carry(wanted, far, near);
+    const taken = await transfer(wanted, far, near);
     for (const sentence of taken.overruled) overruled.add(sentence);
     received += taken.count;
-    sent += (await carry(lacking, near, far)).count;
+    sent += (await transfer(lacking, near, far)).count;
   }
 }
 
-async function carry(ids: string[], from: Replica, to: Replica): Promise<{ count: number; overruled: string[] }> {
+async function transfer(ids: string[], from: Replica, to: Replica): Promise<{ count: number; overruled: string[] }> {
   const overruled: string[] = [];
   let count = 0;
   for (const part of batches(ids, HELD_AT_ONCE)) {

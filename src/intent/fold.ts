@@ -21,8 +21,8 @@ export function fold(entries: Iterable<Entry>): SessionState | undefined {
   const all = [...new Map(Array.from(entries, (entry) => [entry.id, entry])).values()];
   const creation = all.find((entry) => entry.kind === 'create');
   if (!creation) return undefined;
-  const decisions = standing(all.filter(isDecision).filter((decision) => isProven(decision, creation)));
-  const renames = standing(all.filter((entry) => entry.kind === 'rename'));
+  const decisions = current(all.filter(isDecision).filter((decision) => isProven(decision, creation)));
+  const renames = current(all.filter((entry) => entry.kind === 'rename'));
   const name = (renames.at(-1) ?? creation).name;
   return { id: creation.id, creation, name, desired: desiredBy(decisions), decisions, renames };
 }
@@ -38,8 +38,8 @@ export function isProven(decision: Decision, creation: Creation): boolean {
 }
 
 /** What a new entry names as seen. Past the limit, the next one names the rest. */
-export function seenOf(standing: readonly Entry[]): string[] {
-  return standing.slice(0, MAX_SEEN).map(({ id }) => id);
+export function seenOf(current: readonly Entry[]): string[] {
+  return current.slice(0, MAX_SEEN).map(({ id }) => id);
 }
 
 export function closesOf(state: SessionState): Decision[] {
@@ -52,7 +52,7 @@ export function closedAt(state: SessionState): number {
 }
 
 /** An entry gives way to any that has seen it, but a close only to a reopen that names that very close. */
-function standing<E extends Decision | Rename>(entries: E[]): E[] {
+function current<E extends Decision | Rename>(entries: E[]): E[] {
   const seen = new Set(entries.flatMap((entry) => entry.seen));
   const reopened = new Set(entries.flatMap((entry) => (entry.kind === 'reopen' ? entry.seen : [])));
   return entries

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
-import { type Draft, decode, type Entry, encode, isDecision, readBatch, readEntry, seal } from './entry.ts';
+import { decode, type Entry, type EntryDraft, encode, isDecision, readBatch, readEntry, seal } from './entry.ts';
 import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';
-import { type Change, NO_VALUE, Store } from './store.ts';
+import { IntentStore, NO_VALUE, type StoreChange } from './store.ts';
 
 /** `entry/SESSION/ID` is the log itself, and is never deleted from. */
 const ENTRY = 'entry/';
@@ -23,11 +23,11 @@ export class IntentLog {
   /** Called once entries are on disk, with the sessions that they concern. */
   onGrow: (changed: readonly SessionState[]) => void = () => undefined;
 
-  private constructor(readonly store: Store) {}
+  private constructor(readonly store: IntentStore) {}
 
   static async open(path: string): Promise<IntentLog> {
     let open: SessionState[] = [];
-    const store = await Store.open(path, async (copy) => {
+    const store = await IntentStore.open(path, async (copy) => {
       open = await copy.scan(OPEN, readState);
     });
     const log = new IntentLog(store);
@@ -70,7 +70,7 @@ export class IntentLog {
    * The one way to write an entry. It throws for any actor but the two `WRITERS`. What `alongside` returns is stored
    * in the same atomic write.
    */
-  append(drafts: readonly Draft[], alongside?: (entry: Entry) => Change[]): Promise<Entry[]> {
+  append(drafts: readonly EntryDraft[], alongside?: (entry: Entry) => StoreChange[]): Promise<Entry[]> {
     return this.queue(async () => {
       const entries = drafts.map(seal);
       const states = [...bySession(entries)].map(([session, added]) => {
@@ -129,7 +129,7 @@ export class IntentLog {
     return tree;
   }
 
-  private async commit(entries: Entry[], states: SessionState[], others: Change[]): Promise<void> {
+  private async commit(entries: Entry[], states: SessionState[], others: StoreChange[]): Promise<void> {
     await this.store.write([...entries.flatMap(entryChanges), ...states.flatMap(stateChanges), ...others]);
     for (const { id, session } of entries) this.tree?.add(id, session);
     for (const state of states) this.states.set(state.id, state);
@@ -155,13 +155,13 @@ function foldChecked(held: readonly Entry[], added: readonly Entry[]): SessionSt
   return state;
 }
 
-function entryChanges({ session, id, bytes, kind, at }: Entry): Change[] {
-  const entry: Change = [`${ENTRY}${session}/${id}`, bytes];
+function entryChanges({ session, id, bytes, kind, at }: Entry): StoreChange[] {
+  const entry: StoreChange = [`${ENTRY}${session}/${id}`, bytes];
   if (kind !== 'close') return [entry];
   return [entry, [`${CLOSE}${at.toFixed(0).padStart(TIME_DIGITS, '0')}/${session}`, NO_VALUE]];
 }
 
-function stateChanges(state: SessionState): Change[] {
+function stateChanges(state: SessionState): StoreChange[] {
   const [into, outOf] = state.desired === 'closed' ? [CLOSED, OPEN] : [OPEN, CLOSED];
   return [
     [into + state.id, encode(essentialEntries(state).map(({ bytes }) => bytes))],

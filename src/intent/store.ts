@@ -1,12 +1,12 @@
 import { crc32 } from 'node:zlib';
 import { Level } from 'level';
 import pLimit from 'p-limit';
-import { causeOf, IntentError, isPassingCause } from './errors.ts';
+import { causeOf, IntentError, isTransientCause } from './errors.ts';
 import { StoreFolder } from './store-folder.ts';
 import { damagedTable } from './table-check.ts';
 
 /** A null value deletes the key. */
-export type Change = readonly [key: string, value: Uint8Array | null];
+export type StoreChange = readonly [key: string, value: Uint8Array | null];
 /** Level's types leave out what a browser lacks. */
 type Database = Level<string, Uint8Array> & { getProperty(name: string): string };
 
@@ -19,10 +19,10 @@ const JOURNAL_BYTES = 512 * 1024;
 const CHECKED_AT_OPEN = 4000;
 
 /** LevelDB with every write synced, which refuses to open a store that has lost one. */
-export class Store {
+export class IntentStore {
   private readonly queue = pLimit(1);
   /** What takes back a write that failed, in case it reached the disk all the same. */
-  private undo: Change[] | undefined;
+  private undo: StoreChange[] | undefined;
 
   private constructor(
     private readonly folder: StoreFolder,
@@ -31,24 +31,24 @@ export class Store {
   ) {}
 
   /** `examine` reads from a copy first. If it throws, or the copy is unsound, the store itself is never opened. */
-  static async open(path: string, examine: (copy: Store) => Promise<unknown>): Promise<Store> {
+  static async open(path: string, examine: (copy: IntentStore) => Promise<unknown>): Promise<IntentStore> {
     const folder = new StoreFolder(path);
     try {
       folder.checkFormat();
       if (folder.isNew) await folder.create(createDatabase);
       else {
         await folder.withCopy(async (location) => {
-          const copy = await Store.at(folder, location);
+          const copy = await IntentStore.at(folder, location);
           await Promise.all([copy.check(), examine(copy)]).finally(() => copy.close());
         });
       }
-      return await Store.at(folder, folder.database);
+      return await IntentStore.at(folder, folder.database);
     } catch (error) {
-      throw explained(error, folder);
+      throw asIntentError(error, folder);
     }
   }
 
-  private static async at(folder: StoreFolder, location: string): Promise<Store> {
+  private static async at(folder: StoreFolder, location: string): Promise<IntentStore> {
     const db = database(location, false);
     await db.open();
     try {
@@ -61,7 +61,7 @@ export class Store {
         const remedy = `to go on without the rest, delete ${folder.countFile}`;
         throw folder.damaged(`it holds ${writes} of ${folder.acknowledged} acknowledged writes; ${remedy}`);
       }
-      return new Store(folder, db, writes);
+      return new IntentStore(folder, db, writes);
     } catch (error) {
       await db.close();
       throw error;
@@ -81,7 +81,7 @@ export class Store {
         if (this.db.status === 'closed' && this.undo) await this.db.open();
         return await task();
       } catch (error) {
-        throw explained(error, this.folder);
+        throw asIntentError(error, this.folder);
       }
     });
   }
@@ -114,9 +114,9 @@ export class Store {
   }
 
   /** All of the changes or none, and on disk before it resolves. */
-  write(changes: readonly Change[]): Promise<void> {
+  write(changes: readonly StoreChange[]): Promise<void> {
     return this.queue(async () => {
-      const batch: Change[] = [...changes, [WRITE + this.writes, null], [WRITE + (this.writes + 1), NO_VALUE]];
+      const batch: StoreChange[] = [...changes, [WRITE + this.writes, null], [WRITE + (this.writes + 1), NO_VALUE]];
       try {
         await this.recover();
         await this.commit(batch);
@@ -137,14 +137,14 @@ export class Store {
     });
   }
 
-  private commit(changes: readonly Change[]): Promise<void> {
+  private commit(changes: readonly StoreChange[]): Promise<void> {
     const operations = changes.map(([key, value]) =>
       value ? ({ type: 'put', key, value: withChecksum(key, value) } as const) : ({ type: 'del', key } as const),
     );
     return this.db.batch(operations, { sync: true });
   }
 
-  private async undoing(batch: readonly Change[]): Promise<Change[] | undefined> {
+  private async undoing(batch: readonly StoreChange[]): Promise<StoreChange[] | undefined> {
     if (this.db.status !== 'open') return undefined;
     const before = await this.db.getMany(batch.map(([key]) => key));
     return batch.map(([key], index) => [key, before[index] ? verified(key, before[index]) : null]);
@@ -175,10 +175,10 @@ function under(prefix: string): { gt: string; lt: string } {
   return { gt: prefix, lt: `${prefix}\uffff` };
 }
 
-function explained(error: unknown, folder: StoreFolder): IntentError {
+function asIntentError(error: unknown, folder: StoreFolder): IntentError {
   if (error instanceof IntentError && error.code.startsWith('store-')) return error;
   const cause = causeOf(error).replaceAll(`${folder.path}/scratch`, 'db');
-  if (!isPassingCause(cause)) return folder.damaged(cause);
+  if (!isTransientCause(cause)) return folder.damaged(cause);
   return new IntentError('store-unavailable', `cannot use the session store ${folder.path}: ${cause}`);
 }
 

@@ -10,7 +10,7 @@ export class LogError extends Error {
     /** The message without the path. */
     readonly reason: string,
   ) {
-    super(`${nameOf(path)}: ${reason}`);
+    super(`${sourceName(path)}: ${reason}`);
   }
 }
 
@@ -25,7 +25,7 @@ const REASONS: Readonly<Record<string, string>> = {
   EISDIR: 'it is a folder, where a file is needed',
 };
 
-export function nameOf(path: string): string {
+export function sourceName(path: string): string {
   return path === STDIN ? 'standard input' : path;
 }
 

@@ -1,20 +1,20 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Draft, type Entry, hashOf, seal } from '../../src/intent/entry.ts';
+import { type Entry, type EntryDraft, hashOf, seal } from '../../src/intent/entry.ts';
 import type { Replica } from '../../src/intent/exchange.ts';
 import { fold, type SessionState, seenOf } from '../../src/intent/fold.ts';
 import type { IntentLog } from '../../src/intent/log.ts';
 
 export type Kind = 'close' | 'park' | 'reopen';
 
-export function creation(name: string, more = {}): Draft {
+export function creation(name: string, more = {}): EntryDraft {
   const where = { device: 'desk', origin: hashOf('desk'), host: 'desk', cwd: '/home/dev/shop' };
   return { kind: 'create', at: Date.now(), ...where, name, program: 'claude', disposable: false, ...more };
 }
 
 /** A decision by someone who is looking at `state`. */
-export function decision(kind: Kind, state: SessionState | undefined, more = {}): Draft {
+export function decision(kind: Kind, state: SessionState | undefined, more = {}): EntryDraft {
   if (!state) throw new Error('there is no such session');
   const who = { device: 'desk', origin: hashOf('desk'), actor: 'pane-control', proof: 'confirmation' } as const;
   return { kind, at: Date.now(), ...who, session: state.id, seen: seenOf(state.decisions), ...more };

@@ -5,7 +5,7 @@ import { Level } from 'level';
 import t from 'tap';
 import { findProgram } from '../../src/mux/base/processes.ts';
 import { openCheckedLevelStore } from '../../src/mux/runs/checked-level-store.ts';
-import { Delivery } from '../../src/mux/runs/delivery.ts';
+import { SpoolDelivery } from '../../src/mux/runs/delivery.ts';
 import { newRun } from '../../src/mux/runs/outcome.ts';
 import { RunError } from '../../src/replay/runs/run-store.ts';
 import { contentsOf } from '../intent/support.ts';
@@ -111,7 +111,7 @@ t.test('a delivery waits for a store that is away, but gives up at a bug and kee
   spool.create({ ...JOB, id: 'a1' });
   const failures = [new RunError('run-store-unavailable', 'it is away'), new TypeError('a bug')];
   const logged = [];
-  const delivery = new Delivery(spool, spool.job, {
+  const delivery = new SpoolDelivery(spool, spool.job, {
     openStore: () => Promise.reject(failures.shift()),
     log: (message) => logged.push(message),
     signal: new AbortController().signal,

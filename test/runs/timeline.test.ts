@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
 import { encodeFrame } from '../../src/mux/protocol/frames.ts';
-import { Timeline } from '../../src/mux/runs/run-timeline.ts';
+import { RunTimeline } from '../../src/mux/runs/run-timeline.ts';
 import { followRun } from '../../src/mux/runs/watch.ts';
 import { openLevelStore } from '../../src/replay/runs/level-store.ts';
 import type { Run } from '../../src/replay/runs/run.ts';
@@ -34,13 +34,14 @@ async function stored(lines: string[]): Promise<Run> {
 /** The run as it stood after so many events. */
 const at = (run: Run, events: number): Run => (events >= run.events ? run : { ...run, events, state: 'running' });
 
-async function changes(timeline: Timeline, run: Run): Promise<ChatChange[]> {
+async function changes(timeline: RunTimeline, run: Run): Promise<ChatChange[]> {
   const all: ChatChange[] = [];
   for await (const batch of timeline.advance(run)) all.push(...batch);
   return all;
 }
 
-const after = (run: Run, cursor?: string, from: RunStore = store) => changes(new Timeline(from, run.id, cursor), run);
+const after = (run: Run, cursor?: string, from: RunStore = store) =>
+  changes(new RunTimeline(from, run.id, cursor), run);
 const bare = (change: ChatChange): string =>
   JSON.stringify(change, (key, value) => (key === 'cursor' ? undefined : value));
 
@@ -71,7 +72,7 @@ async function checkEveryCut(run: Run): Promise<void> {
   for (const [index, { cursor }] of whole.entries()) deepStrictEqual(await after(run, cursor), whole.slice(index + 1));
 
   const moments = Array.from({ length: run.events + 1 }, (_, events) => events);
-  const connected = new Timeline(store, run.id);
+  const connected = new RunTimeline(store, run.id);
   const neverCut: ChatChange[] = [];
   for (const events of moments) neverCut.push(...(await changes(connected, at(run, events))));
   deepStrictEqual(shown(neverCut), shown(whole));
@@ -200,7 +201,7 @@ t.test("a cursor that is not this run's is refused", async (t) => {
   const lines = [events().say('One'), events('more').say('Two')];
   const [one, other] = [await stored(lines), await stored(lines)];
   const [{ cursor }] = await after(one);
-  t.throws(() => new Timeline(store, other.id, cursor), {
+  t.throws(() => new RunTimeline(store, other.id, cursor), {
     message: `belongs to run ${one.id}, not to run ${other.id}`,
   });
   await t.rejects(after(at(one, 1), cursor), { message: /past the end/ });

@@ -33,7 +33,7 @@ t.test('the same bytes in any chunks give the same items', async (t) => {
       const model = new ChatModel();
       for (const size of [...sizes, bytes.length]) {
         model.write(bytes.subarray(0, size));
-        model.settle();
+        model.flush();
         bytes = bytes.subarray(size);
       }
       model.end();

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Level } from 'level';
-import { causeOf, isPassingCause } from '../../intent/errors.ts';
+import { causeOf, isTransientCause } from '../../intent/errors.ts';
 import { StoreFolder } from '../../intent/store-folder.ts';
 import { damagedTable } from '../../intent/table-check.ts';
 import { openLevelStore, readHeader } from '../../replay/runs/level-store.ts';
@@ -36,7 +36,7 @@ async function check(folder: StoreFolder, salvage: string): Promise<void> {
     if (error instanceof RunError) throw error;
     const cause = causeOf(error).replaceAll(`${folder.path}/scratch/`, '');
     const store = `the run store at ${folder.path}`;
-    if (isPassingCause(cause)) throw new RunError('run-store-unavailable', `cannot open ${store}: ${cause}`);
+    if (isTransientCause(cause)) throw new RunError('run-store-unavailable', `cannot open ${store}: ${cause}`);
     const remedy = `restore it, move it aside, or make the file ${salvage} to go on with what can be read`;
     throw new RunError('run-store-damaged', `${store} is damaged, and is left as it is: ${cause}; ${remedy}`);
   }

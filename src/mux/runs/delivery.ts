@@ -1,15 +1,15 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { causeOf, isPassingCause } from '../../intent/errors.ts';
+import { causeOf, isTransientCause } from '../../intent/errors.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { RunError, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
 import { endsInResult, StreamTally } from '../../transcript/model/stream-tally.ts';
 import { CockpitError, hasCode, messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import { identify } from './identify.ts';
-import { concluded, newRun, progressed } from './outcome.ts';
-import type { Job, Spool } from './spool.ts';
-import { readSpool, tailOf } from './spool-reader.ts';
+import { identifyRun } from './identify.ts';
+import { newRun, withExit, withProgress } from './outcome.ts';
+import type { Spool, SpoolJob } from './spool.ts';
+import { readLastLines, readSpool } from './spool-reader.ts';
 
 const RETRY_MS = 500;
 /** Enough of standard error for the cause of a failure, and little enough to show under a divider. */
@@ -25,28 +25,28 @@ export interface DeliveryContext {
 }
 
 /** Carries one spool to its store, however long the store is away, and then removes the spool. */
-export class Delivery {
+export class SpoolDelivery {
   /** Resolves to the run's id, as soon as that is known. */
   readonly identified: Promise<string>;
   readonly done: Promise<void>;
   /** Why it gave up, which leaves the spool on disk for a later attempt. */
   failure: unknown;
   /** Keeps one outage to one line of the log. */
-  private isTroubled = false;
-  private announce!: (id: string) => void;
+  private hasLoggedOutage = false;
+  private resolveId!: (id: string) => void;
 
   constructor(
     readonly spool: Spool,
-    public job: Job,
+    public job: SpoolJob,
     private readonly context: DeliveryContext,
   ) {
     this.identified = new Promise((resolve) => {
-      this.announce = resolve;
+      this.resolveId = resolve;
     });
-    this.done = this.persist();
+    this.done = this.retryUntilStored();
   }
 
-  private async persist(): Promise<void> {
+  private async retryUntilStored(): Promise<void> {
     const { log, openStore, signal } = this.context;
     while (!signal.aborted && this.spool.job) {
       try {
@@ -54,15 +54,15 @@ export class Delivery {
         return this.spool.remove();
       } catch (error) {
         if (signal.aborted) return;
-        if (!isPassing(error)) {
+        if (!isTransient(error)) {
           this.failure = error;
           return log(
             `${isBug(error) ? 'uncaught in storing' : 'cannot store'} the events of ${this.spool.name}`,
             error,
           );
         }
-        if (!this.isTroubled) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
-        this.isTroubled = true;
+        if (!this.hasLoggedOutage) log(`the events of ${this.spool.name} are waiting on disk`, messageOf(error));
+        this.hasLoggedOutage = true;
         await sleep(RETRY_MS);
       }
     }
@@ -71,13 +71,13 @@ export class Delivery {
   private async attempt(store: RunStore): Promise<void> {
     let { id } = this.job;
     if (id === null) {
-      const identity = await identify(store, () => this.lines(), this.runFor, this.context.signal);
+      const identity = await identifyRun(store, () => this.lines(), this.runFor, this.context.signal);
       id = identity.id;
-      if (identity.isStored) return this.announce(id);
+      if (identity.isStored) return this.resolveId(id);
       this.job = { ...this.job, id };
-      this.spool.describe(this.job);
+      this.spool.writeJob(this.job);
     }
-    this.announce(id);
+    this.resolveId(id);
     await store.create(this.runFor(id));
     await this.copy(store, await resolveRun(store, id));
   }
@@ -92,18 +92,18 @@ export class Delivery {
     for await (const { lines, startedAt, exit } of readSpool(this.spool, this.context.signal)) {
       if (!isWhole && this.spool.progress?.exit) {
         isWhole = true;
-        tally.expectsResult = endsInResult((await tailOf(this.spool.events, EVENT_TAIL_BYTES)).split('\n'));
+        tally.expectsResult = endsInResult((await readLastLines(this.spool.eventsPath, EVENT_TAIL_BYTES)).split('\n'));
       }
       for (const line of lines) tally.readLine(line.toString());
       const { totals } = tally;
-      run = progressed(run, run.events + lines.length, totals, startedAt);
-      if (exit) run = concluded(run, totals, exit, await tailOf(this.spool.errors, ERROR_TAIL_BYTES));
+      run = withProgress(run, run.events + lines.length, totals, startedAt);
+      if (exit) run = withExit(run, totals, exit, await readLastLines(this.spool.stderrPath, ERROR_TAIL_BYTES));
       // The last batch was written while this one was read.
       await writing;
       const hasStarted = written.state === 'queued' && run.state === 'running';
       if (run.events <= written.events && !hasStarted && !exit) continue;
       writing = store.write(run, lines).then(() => {
-        this.isTroubled = false;
+        this.hasLoggedOutage = false;
       });
       writing.catch(() => {});
       written = run;
@@ -119,9 +119,9 @@ export class Delivery {
 }
 
 /** Whether trying again may help: the store is away, a run was removed while being written, or the disk refused. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (error instanceof RunError) return error.code === 'run-store-unavailable' || error.code === 'unknown-run';
-  return error instanceof Error && (isPassingCause(causeOf(error)) || hasCode(error, 'LEVEL_IO_ERROR'));
+  return error instanceof Error && (isTransientCause(causeOf(error)) || hasCode(error, 'LEVEL_IO_ERROR'));
 }
 
 /** Whether it is a bug, rather than something that the store or the system said. */

@@ -21,7 +21,7 @@ type Difference = { readonly at: number; readonly line: Buffer | undefined };
  * Finds the run that a log is, and creates it if it is new. The id has to be known while the log is still being piped,
  * so it comes from the first line; a log that parts from the run with that id takes its next id from where it parts.
  */
-export async function identify(
+export async function identifyRun(
   store: RunStore,
   readLog: () => AsyncIterable<readonly Buffer[]>,
   runFor: (id: string) => Run,

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { LogError, nameOf } from '../../replay/log-error.ts';
+import { LogError, sourceName } from '../../replay/log-error.ts';
 import { addressOf, storeUrlIn } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
 import { chunksOf } from '../../replay/source.ts';
@@ -18,7 +18,7 @@ export const MAX_LINE_BYTES = 16 * 1024 * 1024;
 export async function importLog(link: Link, file: string, onId: (id: string) => void): Promise<Run | undefined> {
   // A store that cannot be reached now is an error; one that goes away later is waited for.
   await link.call('runs.list', { limit: 1 });
-  const name = nameOf(file);
+  const name = sourceName(file);
   const url = storeUrlIn(process.env);
   const spool = new Spool(pathsFor(), `import-${randomUUID()}`);
   let id: string | undefined;
@@ -38,13 +38,13 @@ export async function importLog(link: Link, file: string, onId: (id: string) => 
   try {
     for await (const chunk of logBytes(chunksOf(file))) {
       stored ??= begin();
-      appendFileSync(spool.events, chunk);
+      appendFileSync(spool.eventsPath, chunk);
     }
   } catch (error) {
     problem = `cannot import ${name}: ${error instanceof LogError ? error.reason : messageOf(error)}`;
   }
   if (!stored) throw usageError('unreadable', problem ?? `${name} is empty`);
-  spool.report({ exit: { at: Date.now(), problem } });
+  spool.updateProgress({ exit: { at: Date.now(), problem } });
   await stored;
   if (problem) throw usageError('unreadable', problem);
   return id === undefined ? undefined : link.call('runs.get', { run: id });

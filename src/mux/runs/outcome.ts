@@ -2,7 +2,7 @@ import type { Run, RunState } from '../../replay/runs/run.ts';
 import type { StreamTotals } from '../../transcript/model/stream-tally.ts';
 
 /** How whatever wrote a run's events came to an end. */
-export interface Exit {
+export interface RunExit {
   readonly at: number;
   readonly code?: number | null;
   readonly signal?: string | null;
@@ -37,7 +37,7 @@ export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | '
 }
 
 /** A run that is under way, after so many events. */
-export function progressed(run: Run, events: number, totals: StreamTotals, started: number | null): Run {
+export function withProgress(run: Run, events: number, totals: StreamTotals, started: number | null): Run {
   const { sessionId: conversation, tokens } = totals;
   const { turns, costUsd } = totals.outcome;
   const startedAt = started ?? run.startedAt;
@@ -46,9 +46,9 @@ export function progressed(run: Run, events: number, totals: StreamTotals, start
 }
 
 /** A run once it has ended. `errors` is the end of its standard error. */
-export function concluded(run: Run, { outcome, damagedLine }: StreamTotals, exit: Exit, errors: string): Run {
+export function withExit(run: Run, { outcome, damagedLine }: StreamTotals, exit: RunExit, errors: string): Run {
   const state = finalState(outcome.ok, exit);
-  const isToldByItsResult = state === (outcome.ok ? 'succeeded' : 'failed') && !exit.problem;
+  const isExplainedByResult = state === (outcome.ok ? 'succeeded' : 'failed') && !exit.problem;
   const damage = state === 'incomplete' && damagedLine !== null && `Line ${damagedLine} cannot be read as an event.`;
   const elapsed = run.startedAt === null || exit.unseen ? null : Math.max(0, exit.at - run.startedAt);
   return {
@@ -56,19 +56,19 @@ export function concluded(run: Run, { outcome, damagedLine }: StreamTotals, exit
     state,
     exitCode: exit.code ?? null,
     durationMs: (run.imported ? null : elapsed) ?? (outcome.durationMs || null),
-    ending: isToldByItsResult ? null : [causeOf(run, exit), damage, errors].filter(Boolean).join('\n'),
+    ending: isExplainedByResult ? null : [causeOf(run, exit), damage, errors].filter(Boolean).join('\n'),
   };
 }
 
 /** `ok` is that of the last result, or null if none closes the log. */
-function finalState(ok: boolean | null, exit: Exit): RunState {
+function finalState(ok: boolean | null, exit: RunExit): RunState {
   if (exit.stopped) return exit.stopped;
   if (exit.problem) return 'failed';
   if (ok === null) return exit.unseen ? 'lost' : 'incomplete';
   return ok && !exit.code && !exit.signal ? 'succeeded' : 'failed';
 }
 
-function causeOf(run: Run, exit: Exit): string {
+function causeOf(run: Run, exit: RunExit): string {
   if (exit.problem) return exit.problem;
   if (exit.signal) return `Claude Code was ended by ${exit.signal}.`;
   if (typeof exit.code === 'number') return `Claude Code ended with exit code ${exit.code}.`;

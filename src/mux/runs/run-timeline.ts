@@ -3,16 +3,16 @@ import { eventsOf, READ_BYTES, RunError, type RunStore } from '../../replay/runs
 import type { ChatChange, ChatItem } from '../../transcript/items.ts';
 import { ChatModel } from '../../transcript/model/chat-model.ts';
 import { withCursor } from '../../transcript/model/cursor.ts';
-import type { Touched } from '../../transcript/model/timeline.ts';
+import type { TouchedItem } from '../../transcript/model/timeline.ts';
 import {
-  type Cursor,
-  comparePlaces,
+  comparePositions,
   decodeCursor,
   encodeCursor,
-  type Place,
+  type ItemPosition,
   type ResumePoint,
+  ResumeTracker,
   START,
-  Strands,
+  type TimelineCursor,
 } from './timeline-cursor.ts';
 
 /** The id of the divider that cockpit adds to a run whose own events do not say how it ended. */
@@ -20,9 +20,9 @@ const ENDING = 'ending';
 /** An item is sent whole, and must fit in a frame. */
 const MAX_ITEM_BYTES = 24 * 1024 * 1024;
 
-interface Entry {
-  touched: Touched;
-  readonly place: Place;
+interface TrackedItem {
+  touched: TouchedItem;
+  readonly place: ItemPosition;
   readonly resume: ResumePoint;
   /** The event that last changed it. */
   changed: number;
@@ -34,12 +34,12 @@ interface Entry {
  * What one reader has yet to be given of a run. First come changes to items that it has, in the order that they
  * happened; then the items that it lacks, in their own order. So it can stop after any one, and go on from its cursor.
  */
-export class Timeline {
+export class RunTimeline {
   private readonly model = new ChatModel({ history: false });
-  private readonly strands: Strands;
+  private readonly resumeTracker: ResumeTracker;
   /** Those that are open or not yet given, in order of place. */
-  private readonly entries = new Map<string, Entry>();
-  private cursor: Cursor;
+  private readonly items = new Map<string, TrackedItem>();
+  private cursor: TimelineCursor;
   private carried: number[];
   private next: number;
 
@@ -49,14 +49,14 @@ export class Timeline {
     after?: string,
   ) {
     this.cursor = after === undefined ? START : decodeCursor(id, after);
-    this.strands = new Strands(this.cursor.resume, (item) => this.model.isOpen(item));
+    this.resumeTracker = new ResumeTracker(this.cursor.resume, (item) => this.model.isOpen(item));
     this.carried = [...this.cursor.resume.carried];
     this.next = this.cursor.resume.from;
   }
 
   /** The items that may yet change. */
   get open(): string[] {
-    return [...this.entries.keys()].filter((id) => this.model.isOpen(id));
+    return [...this.items.keys()].filter((id) => this.model.isOpen(id));
   }
 
   /** Brings the reader up to this state of the run, a batch at a time. Its closing divider waits for `isOver`. */
@@ -72,63 +72,63 @@ export class Timeline {
     }
     for await (const lines of eventsOf(this.store, this.id, this.next, run.events)) {
       for (const line of lines) this.read(this.next++, line);
-      yield* inBatches(this.due(run.events));
+      yield* inBatches(this.sendable(run.events));
     }
     if (isOver && ending !== 0 && this.cursor.ending === 0)
       yield [{ ...dividerOf(run), cursor: this.move({ ending }) }];
   }
 
   private read(event: number, line: Buffer): void {
-    const resume = this.strands.pointBefore(event);
+    const resume = this.resumeTracker.pointBefore(event);
     const all = this.model.readLine(line.toString(), event);
     all.forEach((touched, rank) => {
-      const entry = this.entries.get(touched.id) ?? { touched, place: [event, rank], resume, changed: event, bytes: 0 };
-      if (touched.changed) entry.changed = event;
-      entry.touched = touched;
-      entry.bytes += line.length;
-      this.entries.set(touched.id, entry);
+      const tracked = this.items.get(touched.id) ?? { touched, place: [event, rank], resume, changed: event, bytes: 0 };
+      if (touched.changed) tracked.changed = event;
+      tracked.touched = touched;
+      tracked.bytes += line.length;
+      this.items.set(touched.id, tracked);
     });
-    this.strands.add(
+    this.resumeTracker.add(
       event,
       all.map(({ id }) => id),
     );
   }
 
   /** Moves the cursor over each entry that can be given as it stands at event `last`, which may not be read yet. */
-  private *due(last: number): Generator<[change: ChatChange, bytes: number]> {
-    const isSettled = ({ touched }: Entry): boolean => this.next > last || !this.model.isOpen(touched.id);
-    const isKnown = ({ place }: Entry): boolean => comparePlaces(place, this.cursor.place) <= 0;
+  private *sendable(last: number): Generator<[change: ChatChange, bytes: number]> {
+    const isSettled = ({ touched }: TrackedItem): boolean => this.next > last || !this.model.isOpen(touched.id);
+    const isKnown = ({ place }: TrackedItem): boolean => comparePositions(place, this.cursor.place) <= 0;
     if (this.next <= this.cursor.place[0]) return;
 
     if (this.cursor.event < last || this.cursor.tie[0] !== 0) {
-      const known = [...takeWhile(this.entries.values(), isKnown)];
+      const known = [...takeWhile(this.items.values(), isKnown)];
       if (!known.every(isSettled)) return;
-      const missed = known.filter((entry) => isMissed(entry, this.cursor));
-      for (const entry of missed.sort((a, b) => a.changed - b.changed)) {
-        const { id, item } = entry.touched;
-        const cursor = this.move({ event: entry.changed, tie: entry.place });
-        yield [item ? outgoing(item, entry.bytes, cursor) : { kind: 'remove', id, cursor }, entry.bytes];
+      const missed = known.filter((tracked) => isMissed(tracked, this.cursor));
+      for (const tracked of missed.sort((a, b) => a.changed - b.changed)) {
+        const { id, item } = tracked.touched;
+        const cursor = this.move({ event: tracked.changed, tie: tracked.place });
+        yield [item ? outgoing(item, tracked.bytes, cursor) : { kind: 'remove', id, cursor }, tracked.bytes];
       }
     }
-    for (const entry of this.entries.values()) {
-      if (!isKnown(entry)) {
-        if (!isSettled(entry)) return;
-        const { place, resume, bytes } = entry;
-        const { item } = entry.touched;
+    for (const tracked of this.items.values()) {
+      if (!isKnown(tracked)) {
+        if (!isSettled(tracked)) return;
+        const { place, resume, bytes } = tracked;
+        const { item } = tracked.touched;
         if (item) yield [outgoing(item, bytes, this.move({ place, event: last, tie: START.tie, resume })), bytes];
       }
-      if (!this.model.isOpen(entry.touched.id)) this.entries.delete(entry.touched.id);
+      if (!this.model.isOpen(tracked.touched.id)) this.items.delete(tracked.touched.id);
     }
   }
 
-  private move(change: Partial<Cursor>): string {
+  private move(change: Partial<TimelineCursor>): string {
     this.cursor = { ...this.cursor, ...change };
     return encodeCursor(this.id, this.cursor);
   }
 }
 
-function isMissed({ changed, place }: Entry, { event, tie }: Cursor): boolean {
-  return changed === event ? tie[0] !== 0 && comparePlaces(place, tie) > 0 : changed > event;
+function isMissed({ changed, place }: TrackedItem, { event, tie }: TimelineCursor): boolean {
+  return changed === event ? tie[0] !== 0 && comparePositions(place, tie) > 0 : changed > event;
 }
 
 function* takeWhile<T>(values: Iterable<T>, isWanted: (value: T) => boolean): Generator<T> {

@@ -1,11 +1,11 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { Environment, Nothing, Nullable } from '../protocol/api/common.ts';
 import type { Api } from '../protocol/api/table.ts';
-import { Job } from './spool.ts';
+import { SpoolJob } from './spool.ts';
 
 /** Held in memory alone. */
 const Submission = Type.Object({
-  job: Type.Object({ ...Job.properties, id: Type.String(), cwd: Type.String() }),
+  job: Type.Object({ ...SpoolJob.properties, id: Type.String(), cwd: Type.String() }),
   command: Type.Unsafe<readonly string[]>(Type.Array(Type.String())),
   env: Environment,
   prompt: Type.String(),

@@ -21,7 +21,10 @@ export class RunnerClient {
   constructor(private readonly paths: Paths) {}
 
   /** Resolves to undefined if there is no runner, and rejects if it hangs. */
-  async ask<N extends Name>(name: N, params: Params<RunnerApi[N]>): Promise<Result<RunnerApi[N]> | undefined> {
+  async callIfRunning<N extends Name>(
+    name: N,
+    params: Params<RunnerApi[N]>,
+  ): Promise<Result<RunnerApi[N]> | undefined> {
     const socket = await dial(this.paths, 'runner');
     try {
       return socket ? await this.callOnce(socket, name, params) : undefined;

@@ -11,7 +11,7 @@ import { endProcessTree, processIdentity } from '../base/process-tree.ts';
 import { connectToServer } from '../protocol/connect.ts';
 import { serveApi } from '../protocol/dispatch.ts';
 import type { Handlers } from '../protocol/method.ts';
-import type { Exit } from './outcome.ts';
+import type { RunExit } from './outcome.ts';
 import type { RunnerApi, Submission } from './runner-api.ts';
 import { Spool } from './spool.ts';
 
@@ -32,7 +32,7 @@ export async function startRunner({ paths, log, stopListening }: DaemonContext):
   process.on('SIGTERM', stop);
 
   setInterval(() => {
-    queue.tidy();
+    queue.dropDelivered();
     if (!queue.isEmpty) busyAt = performance.now();
     else if (performance.now() - busyAt > LINGER_MS) void stop();
   }, TICK_MS);
@@ -61,7 +61,7 @@ export async function startRunner({ paths, log, stopListening }: DaemonContext):
   return (socket) => void serveApi<RunnerApi>(socket, handlers, log);
 }
 
-type StopReason = NonNullable<Exit['stopped']>;
+type StopReason = NonNullable<RunExit['stopped']>;
 
 /** One run, from its place in the queue until its exit is on disk. */
 class Task {
@@ -70,7 +70,7 @@ class Task {
   private stopped: StopReason | undefined;
   private treeEnded: Promise<void> | undefined;
   private finished: Promise<void> | undefined;
-  private unreported: Exit | undefined;
+  private unreported: RunExit | undefined;
 
   constructor(
     readonly submission: Submission,
@@ -96,18 +96,18 @@ class Task {
   /** A full disk can refuse the exit, so it is offered again until it is written. */
   reportExit(): void {
     try {
-      if (this.unreported) this.spool.report({ exit: this.unreported });
+      if (this.unreported) this.spool.updateProgress({ exit: this.unreported });
       this.unreported = undefined;
     } catch (error) {
       this.log(`cannot record the end of run ${this.spool.name}`, error);
     }
   }
 
-  private async execute(): Promise<Omit<Exit, 'at'>> {
+  private async execute(): Promise<Omit<RunExit, 'at'>> {
     const { command, env, job, prompt, timeoutMs } = this.submission;
     const [program = '', ...args] = command;
-    this.spool.report({ startedAt: Date.now() });
-    const files = [this.spool.events, this.spool.errors].map((file) => openSync(file, 'a'));
+    this.spool.updateProgress({ startedAt: Date.now() });
+    const files = [this.spool.eventsPath, this.spool.stderrPath].map((file) => openSync(file, 'a'));
     try {
       // In a session of its own, where what it leaves behind can still be found.
       this.child = spawn(program, args, { cwd: job.cwd, env, detached: true, stdio: ['pipe', ...files] });
@@ -118,7 +118,7 @@ class Task {
     // On standard input a prompt is never a flag, has no limit of size, and is not shown by ps.
     this.child.stdin?.on('error', () => {}).end(prompt);
     try {
-      if (this.child.pid) this.spool.report({ claude: processIdentity(this.child.pid) });
+      if (this.child.pid) this.spool.updateProgress({ claude: processIdentity(this.child.pid) });
     } catch (error) {
       this.log(`cannot record the process of run ${job.id}`, error);
     }
@@ -128,7 +128,7 @@ class Task {
     return { code, signal };
   }
 
-  private end(exit: Omit<Exit, 'at'>): void {
+  private end(exit: Omit<RunExit, 'at'>): void {
     this.state = 'ended';
     this.unreported = { ...exit, stopped: this.stopped, at: Date.now() };
     this.reportExit();
@@ -158,12 +158,12 @@ class RunQueue {
     if (spool.job) return;
     spool.create(submission.job);
     this.tasks.set(spool.name, new Task(submission, spool, this.log));
-    this.admit();
+    this.startQueued();
   }
 
   limit(concurrency: number): void {
     this.concurrency = concurrency;
-    this.admit();
+    this.startQueued();
   }
 
   async cancel(id: string): Promise<boolean> {
@@ -176,7 +176,7 @@ class RunQueue {
   }
 
   /** Lets go of each run whose spool has gone, which means that the store has all of it. */
-  tidy(): void {
+  dropDelivered(): void {
     for (const [id, task] of this.tasks) {
       if (task.state !== 'ended') continue;
       if (existsSync(task.spool.folder)) task.reportExit();
@@ -184,11 +184,11 @@ class RunQueue {
     }
   }
 
-  private admit(): void {
+  private startQueued(): void {
     const tasks = [...this.tasks.values()];
     const room = this.concurrency - tasks.filter(({ state }) => state === 'running').length;
     for (const task of tasks.filter(({ state }) => state === 'queued').slice(0, Math.max(0, room))) {
-      void task.start().then(() => this.admit());
+      void task.start().then(() => this.startQueued());
     }
   }
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { storeUrlIn } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
-import { eventsOf, PULSE_MS, READ_BYTES, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
+import { eventsOf, KEEP_ALIVE_MS, READ_BYTES, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
 import { isLive } from '../../replay/runs/state.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import type { ChatChange } from '../../transcript/items.ts';
@@ -12,10 +12,10 @@ import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext, Service } from '../protocol/service.ts';
 import type { Sessions } from '../sessions/sessions.ts';
-import { Timeline } from './run-timeline.ts';
+import { RunTimeline } from './run-timeline.ts';
 import { Spool } from './spool.ts';
 import { followRun, watchRun } from './watch.ts';
-import { Worker } from './worker.ts';
+import { RunWorker } from './worker.ts';
 
 /** More than a dashboard shows. */
 const WATCHED_RUNS = 200;
@@ -28,7 +28,7 @@ export async function startRuns(
   services: ServerContext,
   { proof }: Pick<Sessions, 'proof'>,
 ): Promise<Service<RunsApi>> {
-  const worker = new Worker(services);
+  const worker = new RunWorker(services);
   await worker.recover();
 
   // A caller on another host brings no environment, and gets this server's.
@@ -43,59 +43,59 @@ export async function startRuns(
     'runs.list': async ({ limit }, caller) => (await storeOf(caller)).list(limit),
     'runs.get': async ({ run }, caller) => resolveRun(await storeOf(caller), run),
 
-    async 'runs.watch'(_params, caller, outlet) {
+    async 'runs.watch'(_params, caller, stream) {
       const store = await storeOf(caller);
       let shown: Run[] | undefined;
-      for await (const _ of changes([(hint) => store.onChange(hint)], outlet.signal, PULSE_MS)) {
+      for await (const _ of changes([(hint) => store.onChange(hint)], stream.signal, KEEP_ALIVE_MS)) {
         const listing = store.list(WATCHED_RUNS);
         const runs = await (shown ? listing.catch(() => shown) : listing);
-        if (runs && !isDeepStrictEqual(runs, shown)) outlet.emit(runs);
+        if (runs && !isDeepStrictEqual(runs, shown)) stream.emit(runs);
         shown = runs;
-        await Promise.all([outlet.ready(), sleep(WATCH_PAUSE_MS)]);
+        await Promise.all([stream.ready(), sleep(WATCH_PAUSE_MS)]);
       }
     },
 
-    async 'runs.timeline'({ run: ref, after, follow }, caller, outlet) {
+    async 'runs.timeline'({ run: ref, after, follow }, caller, stream) {
       const store = await storeOf(caller);
       const first = await resolveRun(store, ref);
-      const timeline = new Timeline(store, first.id, after);
-      const stalled = worker.whenStalled(first.id, outlet.signal);
+      const timeline = new RunTimeline(store, first.id, after);
+      const stalled = worker.whenStalled(first.id, stream.signal);
       const states = follow ? followRun(store, first, stalled) : [{ run: first, isOver: !isLive(first) }];
       for await (const { run, isOver } of states) {
-        const send = (changes: ChatChange[]): void => outlet.emit({ run, changes, open: isOver ? [] : timeline.open });
+        const send = (changes: ChatChange[]): void => stream.emit({ run, changes, open: isOver ? [] : timeline.open });
         for await (const changes of timeline.advance(run, isOver)) {
           send(changes);
-          await outlet.ready();
-          if (outlet.signal.aborted) return;
+          await stream.ready();
+          if (stream.signal.aborted) return;
         }
         // The summary may have changed, or an item have closed, with no change to send.
         send([]);
-        await outlet.ready();
+        await stream.ready();
       }
-      if (!outlet.signal.aborted) stalled.throwIfAborted();
+      if (!stream.signal.aborted) stalled.throwIfAborted();
     },
 
-    async 'runs.export'({ run: ref }, caller, outlet) {
+    async 'runs.export'({ run: ref }, caller, stream) {
       const store = await storeOf(caller);
       const run = await resolveRun(store, ref);
       for await (const events of eventsOf(store, run.id, 1, run.events)) {
         const bytes = joinLines(events);
         for (let at = 0; at < bytes.length; at += READ_BYTES) {
-          outlet.emit(bytes.subarray(at, at + READ_BYTES));
-          await outlet.ready();
+          stream.emit(bytes.subarray(at, at + READ_BYTES));
+          await stream.ready();
         }
-        if (outlet.signal.aborted) return;
+        if (stream.signal.aborted) return;
       }
     },
 
-    async 'runs.import'({ spool }, caller, outlet) {
+    async 'runs.import'({ spool }, caller, stream) {
       const delivery = worker.deliver(new Spool(services.paths, spool), urlOf(caller));
       if (!delivery) return;
-      void delivery.identified.then((id) => outlet.emit(id));
+      void delivery.identified.then((id) => stream.emit(id));
       await delivery.done;
       if (delivery.failure) throw delivery.failure;
       // A server that is stopping leaves the rest to the next one, which the caller will ask.
-      if (delivery.spool.job) await aborted(outlet.signal);
+      if (delivery.spool.job) await aborted(stream.signal);
     },
 
     async 'runs.cancel'({ run: ref }, caller) {

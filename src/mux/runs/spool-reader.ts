@@ -1,12 +1,12 @@
 import { open } from 'node:fs/promises';
-import { PULSE_MS } from '../../replay/runs/run-store.ts';
+import { KEEP_ALIVE_MS } from '../../replay/runs/run-store.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 import { FileTail } from '../../transcript/follow/file-tail.ts';
 import { LineSplitter } from '../../transcript/records/lines.ts';
 import { watchFolder } from '../base/file-system.ts';
 import { isRunning } from '../base/process-tree.ts';
-import type { Exit } from './outcome.ts';
-import type { Progress, Spool } from './spool.ts';
+import type { RunExit } from './outcome.ts';
+import type { Spool, SpoolProgress } from './spool.ts';
 
 /** One write to the store: large enough to spread a commit's cost thin, and small beside the server's memory. */
 const BATCH_BYTES = 512 * 1024;
@@ -15,14 +15,14 @@ export interface SpoolBatch {
   readonly lines: Buffer[];
   readonly startedAt: number | null;
   /** Only in the last batch. */
-  readonly exit: Exit | null;
+  readonly exit: RunExit | null;
 }
 
 /** A spool's lines from the first, as they are written, until its run has ended. A batch may be empty. */
 export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenerator<SpoolBatch> {
-  const file = new FileTail(spool.events, BATCH_BYTES);
+  const file = new FileTail(spool.eventsPath, BATCH_BYTES);
   const splitter = LineSplitter.ofBytes();
-  for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, PULSE_MS)) {
+  for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, KEEP_ALIVE_MS)) {
     // Read before the events, so that none can follow the exit.
     const { startedAt = null, exit = null } = progressOf(spool);
     for (let chunk = await file.next(); chunk; chunk = await file.next()) {
@@ -36,7 +36,7 @@ export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenera
 }
 
 /** The whole lines among a file's last bytes. */
-export async function tailOf(path: string, bytes: number): Promise<string> {
+export async function readLastLines(path: string, bytes: number): Promise<string> {
   const file = await open(path);
   try {
     const position = Math.max(0, (await file.stat()).size - bytes);
@@ -48,7 +48,7 @@ export async function tailOf(path: string, bytes: number): Promise<string> {
   }
 }
 
-function progressOf(spool: Spool): Partial<Progress> {
+function progressOf(spool: Spool): Partial<SpoolProgress> {
   const progress = spool.progress;
   if (progress?.exit || isRunning(progress?.owner) || isRunning(progress?.claude)) return progress;
   // Its owner may have reported the exit and left since the first look.

@@ -10,7 +10,7 @@ const FORMAT = 1;
 const StringOrNull = Type.Union([Type.String(), Type.Null()]);
 
 /** What a spool says of itself. Nothing in it comes from the environment but the store's address. */
-export const Job = Type.Object({
+export const SpoolJob = Type.Object({
   /** Null for an import, until its lines have told which run it is. */
   id: StringOrNull,
   title: Type.String(),
@@ -20,7 +20,7 @@ export const Job = Type.Object({
   /** A PostgreSQL URL without its password; null for LevelDB. */
   store: StringOrNull,
 });
-export type Job = Readonly<Type.Static<typeof Job>>;
+export type SpoolJob = Readonly<Type.Static<typeof SpoolJob>>;
 
 const ProcessIdentity = Type.Object({ pid: Type.Number(), started: Type.String() });
 const Exit = Type.Object({
@@ -31,7 +31,7 @@ const Exit = Type.Object({
   problem: Type.Optional(Type.String()),
   unseen: Type.Optional(Type.Boolean()),
 });
-const Progress = Type.Object({
+const SpoolProgress = Type.Object({
   /** Who will report the exit: the runner, or the command that is importing. */
   owner: Type.Optional(ProcessIdentity),
   claude: Type.Optional(ProcessIdentity),
@@ -39,7 +39,7 @@ const Progress = Type.Object({
   /** Written after the last event. */
   exit: Type.Optional(Exit),
 });
-export type Progress = Readonly<Type.Static<typeof Progress>>;
+export type SpoolProgress = Readonly<Type.Static<typeof SpoolProgress>>;
 
 const spoolsIn = (paths: Paths): string => join(paths.state, 'runs', 'spool');
 
@@ -49,20 +49,20 @@ const spoolsIn = (paths: Paths): string => join(paths.state, 'runs', 'spool');
  */
 export class Spool {
   readonly folder: string;
-  readonly events: string;
-  readonly errors: string;
-  private readonly jobFile: VersionedFile<typeof Job>;
-  private readonly progressFile: VersionedFile<typeof Progress>;
+  readonly eventsPath: string;
+  readonly stderrPath: string;
+  private readonly jobFile: VersionedFile<typeof SpoolJob>;
+  private readonly progressFile: VersionedFile<typeof SpoolProgress>;
 
   constructor(
     paths: Paths,
     readonly name: string,
   ) {
     this.folder = join(spoolsIn(paths), name);
-    this.events = join(this.folder, 'events');
-    this.errors = join(this.folder, 'errors');
-    this.jobFile = new VersionedFile(join(this.folder, 'job.json'), FORMAT, Job);
-    this.progressFile = new VersionedFile(join(this.folder, 'progress.json'), FORMAT, Progress);
+    this.eventsPath = join(this.folder, 'events');
+    this.stderrPath = join(this.folder, 'errors');
+    this.jobFile = new VersionedFile(join(this.folder, 'job.json'), FORMAT, SpoolJob);
+    this.progressFile = new VersionedFile(join(this.folder, 'progress.json'), FORMAT, SpoolProgress);
   }
 
   static all(paths: Paths): Spool[] {
@@ -74,26 +74,26 @@ export class Spool {
   }
 
   /** Null until the spool is whole, once it is being removed, and if any of it is a later cockpit's. */
-  get job(): Job | null {
+  get job(): SpoolJob | null {
     return this.progressFile.isNewer ? null : (this.jobFile.read() ?? null);
   }
 
-  get progress(): Progress | null {
+  get progress(): SpoolProgress | null {
     return this.progressFile.read() ?? null;
   }
 
-  create(job: Job): void {
+  create(job: SpoolJob): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    for (const file of [this.events, this.errors]) writeFileSync(file, '', { mode: 0o600 });
-    this.report({ owner: processIdentity(process.pid) });
-    this.describe(job);
+    for (const file of [this.eventsPath, this.stderrPath]) writeFileSync(file, '', { mode: 0o600 });
+    this.updateProgress({ owner: processIdentity(process.pid) });
+    this.writeJob(job);
   }
 
-  describe(job: Job): void {
+  writeJob(job: SpoolJob): void {
     this.jobFile.write(job, { flush: true });
   }
 
-  report(change: Progress): void {
+  updateProgress(change: SpoolProgress): void {
     this.progressFile.write({ ...this.progress, ...change }, { flush: true });
   }
 

@@ -1,7 +1,7 @@
 import { RunError } from '../../replay/runs/run-store.ts';
 
 /** Where an item stands: the event that began it, and its rank among the items which that event began. */
-export type Place = readonly [event: number, rank: number];
+export type ItemPosition = readonly [event: number, rank: number];
 
 /** Replaying the `carried` events, and then all from `from`, rebuilds every item that can change at `from` or later. */
 export interface ResumePoint {
@@ -10,12 +10,12 @@ export interface ResumePoint {
 }
 
 /** What the holder of a cursor has been given. It needs nothing stored, so it is good on any server at any time. */
-export interface Cursor {
+export interface TimelineCursor {
   /** It has every item up to this place… */
-  readonly place: Place;
+  readonly place: ItemPosition;
   /** …with their changes up to this event: all of them if `tie` is [0, 0], else as far as the item at `tie`. */
   readonly event: number;
-  readonly tie: Place;
+  readonly tie: ItemPosition;
   readonly resume: ResumePoint;
   /** The fingerprint of cockpit's own closing divider, if it has one; else 0. */
   readonly ending: number;
@@ -24,18 +24,24 @@ export interface Cursor {
 const VERSION = 'r1';
 const RADIX = 36;
 
-export const START: Cursor = { place: [0, 0], event: 0, tie: [0, 0], resume: { from: 1, carried: [] }, ending: 0 };
+export const START: TimelineCursor = {
+  place: [0, 0],
+  event: 0,
+  tie: [0, 0],
+  resume: { from: 1, carried: [] },
+  ending: 0,
+};
 
-export function comparePlaces(a: Place, b: Place): number {
+export function comparePositions(a: ItemPosition, b: ItemPosition): number {
   return a[0] - b[0] || a[1] - b[1];
 }
 
-export function encodeCursor(run: string, { place, event, tie, resume, ending }: Cursor): string {
+export function encodeCursor(run: string, { place, event, tie, resume, ending }: TimelineCursor): string {
   const numbers = [...place, event, ...tie, ending, resume.from, ...resume.carried];
   return `${VERSION}.${run}.${numbers.map((number) => number.toString(RADIX)).join('.')}`;
 }
 
-export function decodeCursor(run: string, text: string): Cursor {
+export function decodeCursor(run: string, text: string): TimelineCursor {
   const [version, owner = '', ...fields] = text.trim().toLowerCase().split('.');
   const numbers = fields.map((field) => (/^[0-9a-z]{1,10}$/.test(field) ? Number.parseInt(field, RADIX) : -1));
   const [placeEvent = 0, rank = 0, event = 0, tieEvent = 0, tieRank = 0, ending = 0, from = 0, ...carried] = numbers;
@@ -52,15 +58,15 @@ export function decodeCursor(run: string, text: string): Cursor {
 const MAX_CARRIED = 16;
 
 /** Items that share an event, and so can only be replayed together. */
-interface Strand {
+interface ItemGroup {
   readonly items: string[];
   readonly events: number[];
 }
 
 /** Tracks which past events the items that are still open were built from. */
-export class Strands {
-  private readonly byItem = new Map<string, Strand>();
-  private readonly open = new Set<Strand>();
+export class ResumeTracker {
+  private readonly byItem = new Map<string, ItemGroup>();
+  private readonly open = new Set<ItemGroup>();
 
   constructor(
     private point: ResumePoint,
@@ -71,10 +77,10 @@ export class Strands {
   pointBefore(event: number): ResumePoint {
     if (event <= this.point.from) return this.point;
     const carried: number[] = [];
-    for (const strand of this.open) {
-      if (!strand.items.some(this.isOpen)) this.forget(strand);
-      else if (carried.length + strand.events.length > MAX_CARRIED) return this.point;
-      else carried.push(...strand.events);
+    for (const group of this.open) {
+      if (!group.items.some(this.isOpen)) this.forget(group);
+      else if (carried.length + group.events.length > MAX_CARRIED) return this.point;
+      else carried.push(...group.events);
     }
     this.point = { from: event, carried: carried.sort((a, b) => a - b) };
     return this.point;
@@ -83,23 +89,23 @@ export class Strands {
   /** Notes the items that an event went into. */
   add(event: number, ids: readonly string[]): void {
     const joined = [...new Set(ids.flatMap((id) => this.byItem.get(id) ?? []))];
-    const strand = joined.shift() ?? { items: [], events: [] };
+    const group = joined.shift() ?? { items: [], events: [] };
     for (const other of joined) {
       this.forget(other);
-      for (const earlier of other.events) strand.events.push(earlier);
+      for (const earlier of other.events) group.events.push(earlier);
     }
     for (const id of [...joined.flatMap((other) => other.items), ...ids]) {
-      if (!this.byItem.has(id)) strand.items.push(id);
-      this.byItem.set(id, strand);
+      if (!this.byItem.has(id)) group.items.push(id);
+      this.byItem.set(id, group);
     }
     // Beyond the limit, which events they were no longer matters.
-    if (strand.events.length <= MAX_CARRIED) strand.events.push(event);
-    if (strand.items.some(this.isOpen)) this.open.add(strand);
-    else this.forget(strand);
+    if (group.events.length <= MAX_CARRIED) group.events.push(event);
+    if (group.items.some(this.isOpen)) this.open.add(group);
+    else this.forget(group);
   }
 
-  private forget(strand: Strand): void {
-    this.open.delete(strand);
-    for (const id of strand.items) this.byItem.delete(id);
+  private forget(group: ItemGroup): void {
+    this.open.delete(group);
+    for (const id of group.items) this.byItem.delete(id);
   }
 }

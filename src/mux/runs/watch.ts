@@ -1,15 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Run } from '../../replay/runs/run.ts';
-import { PULSE_MS, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
+import { KEEP_ALIVE_MS, type RunStore, resolveRun } from '../../replay/runs/run-store.ts';
 import { isLive } from '../../replay/runs/state.ts';
 import { changes } from '../../transcript/follow/changes.ts';
 
 /** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */
-const DOUBT_MS = 1.5 * PULSE_MS;
+const LOST_GRACE_MS = 1.5 * KEEP_ALIVE_MS;
 
 /** The run as it stands now, and again whenever it may have changed. */
 export async function* watchRun(store: RunStore, id: string, signal: AbortSignal): AsyncGenerator<Run> {
-  for await (const _ of changes([(hint) => store.onChange((changed) => changed === id && hint())], signal, PULSE_MS)) {
+  for await (const _ of changes(
+    [(hint) => store.onChange((changed) => changed === id && hint())],
+    signal,
+    KEEP_ALIVE_MS,
+  )) {
     yield await resolveRun(store, id);
   }
 }
@@ -21,15 +25,15 @@ export async function* followRun(
   signal: AbortSignal,
 ): AsyncGenerator<{ run: Run; isOver: boolean }> {
   let lostAt: number | undefined;
-  const judged = (run: Run): { run: Run; isOver: boolean } => {
+  const withIsOver = (run: Run): { run: Run; isOver: boolean } => {
     lostAt = run.state === 'lost' ? (lostAt ?? performance.now()) : undefined;
-    return { run, isOver: lostAt === undefined ? !isLive(run) : performance.now() - lostAt > DOUBT_MS };
+    return { run, isOver: lostAt === undefined ? !isLive(run) : performance.now() - lostAt > LOST_GRACE_MS };
   };
-  let last = judged(first);
+  let last = withIsOver(first);
   yield last;
   if (last.isOver) return;
   for await (const run of watchRun(store, first.id, signal)) {
-    const now = judged(run);
+    const now = withIsOver(run);
     if (!isDeepStrictEqual(now, last)) yield now;
     if (now.isOver) return;
     last = now;

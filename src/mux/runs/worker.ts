@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf } from '../../replay/runs/postgres-url.ts';
 import type { Run } from '../../replay/runs/run.ts';
-import { PULSE_MS, type RunStore } from '../../replay/runs/run-store.ts';
+import { KEEP_ALIVE_MS, type RunStore } from '../../replay/runs/run-store.ts';
 import { hasCode, messageOf, UNRESPONSIVE, usageError } from '../base/errors.ts';
 import { isFolder } from '../base/file-system.ts';
 import { Listeners } from '../base/listeners.ts';
@@ -15,7 +15,7 @@ import { locateClaude } from '../claude/launch/program.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Params } from '../protocol/method.ts';
 import type { ServerContext } from '../protocol/service.ts';
-import { Delivery, isBug } from './delivery.ts';
+import { isBug, SpoolDelivery } from './delivery.ts';
 import { ID_BYTES } from './identify.ts';
 import { newRun } from './outcome.ts';
 import { RunnerClient } from './runner-client.ts';
@@ -29,14 +29,14 @@ const TITLE_LENGTH = 200;
 const LAST_DELIVERY_MS = 3000;
 
 /** This host's part in its runs: it starts and cancels them, delivers their events, and vouches for them. */
-export class Worker {
+export class RunWorker {
   private readonly stores: Stores;
   private readonly runner: RunnerClient;
   /** By the name of their spool, which is the id of any run but an import. */
-  private readonly deliveries = new Map<string, { readonly delivery: Delivery; readonly url: string | null }>();
+  private readonly deliveries = new Map<string, { readonly delivery: SpoolDelivery; readonly url: string | null }>();
   private readonly stopping = new AbortController();
   private readonly stalls = new Listeners<[id: string, cause: unknown]>();
-  private pulse: NodeJS.Timeout | undefined;
+  private keepAliveTimer: NodeJS.Timeout | undefined;
   /** Keeps a failure that lasts to one line of the log. */
   private readonly logged = new Set<string>();
 
@@ -47,7 +47,9 @@ export class Worker {
 
   /** Takes up what an earlier server left. */
   async recover(): Promise<void> {
-    const urls = await this.runner.ask('stores', null).catch((error) => this.report('cannot ask the runner', error));
+    const urls = await this.runner
+      .callIfRunning('stores', null)
+      .catch((error) => this.logOnce('cannot ask the runner', error));
     for (const url of [null, ...(urls ?? [])]) this.adopt(url);
   }
 
@@ -92,20 +94,20 @@ export class Worker {
   }
 
   /** Undefined if there is no such spool, or no longer. */
-  deliver(spool: Spool, url: string | null): Delivery | undefined {
+  deliver(spool: Spool, url: string | null): SpoolDelivery | undefined {
     const { job } = spool;
     const known = this.deliveries.get(spool.name);
     if (known || !job || job.store !== (url && addressOf(url))) return known?.delivery;
     const context = { openStore: () => this.stores.open(url), log: this.services.log, signal: this.stopping.signal };
-    const delivery = new Delivery(spool, job, context);
+    const delivery = new SpoolDelivery(spool, job, context);
     this.deliveries.set(spool.name, { delivery, url });
-    this.pulse ??= setInterval(() => this.vouch(), PULSE_MS);
+    this.keepAliveTimer ??= setInterval(() => this.keepAlive(), KEEP_ALIVE_MS);
     void delivery.done.then(() => {
       this.deliveries.delete(spool.name);
       if (delivery.failure) this.stalls.emit(delivery.job.id ?? spool.name, delivery.failure);
       if (this.deliveries.size > 0) return;
-      clearInterval(this.pulse);
-      this.pulse = undefined;
+      clearInterval(this.keepAliveTimer);
+      this.keepAliveTimer = undefined;
       this.logged.clear();
     });
     return delivery;
@@ -127,15 +129,15 @@ export class Worker {
   }
 
   /** Ends a run if it is this host's. It needs no store, so it works while the database is away. */
-  async cancel(id: string): Promise<Delivery | undefined> {
+  async cancel(id: string): Promise<SpoolDelivery | undefined> {
     const delivery = this.deliveries.get(id)?.delivery;
-    if (!delivery || (await this.runner.ask('cancel', { id }))) return delivery;
+    if (!delivery || (await this.runner.callIfRunning('cancel', { id }))) return delivery;
     // Its runner has died, and left Claude Code running.
     const claude = delivery.spool.progress?.claude;
     if (isRunning(claude)) {
-      delivery.spool.report({ owner: processIdentity(process.pid) });
+      delivery.spool.updateProgress({ owner: processIdentity(process.pid) });
       await endProcessTree(claude.pid);
-      delivery.spool.report({ exit: { at: Date.now(), stopped: 'cancelled' } });
+      delivery.spool.updateProgress({ exit: { at: Date.now(), stopped: 'cancelled' } });
     }
     return delivery;
   }
@@ -144,7 +146,7 @@ export class Worker {
     const delivered = (): Promise<unknown> =>
       Promise.all([...this.deliveries.values()].map(({ delivery }) => delivery.done));
     if (agents) {
-      await this.cancelAll().catch((error) => this.report('cannot cancel the runs', error));
+      await this.cancelAll().catch((error) => this.logOnce('cannot cancel the runs', error));
       await Promise.race([delivered(), sleep(LAST_DELIVERY_MS)]);
     }
     this.stopping.abort();
@@ -153,7 +155,7 @@ export class Worker {
   }
 
   private async cancelAll(): Promise<void> {
-    await this.runner.ask('stop', null);
+    await this.runner.callIfRunning('stop', null);
     await Promise.all([...this.deliveries.keys()].map((id) => this.cancel(id)));
   }
 
@@ -169,29 +171,29 @@ export class Worker {
     }
   }
 
-  private vouch(): void {
-    const entries = [...this.deliveries.values()];
-    for (const url of new Set(entries.map((entry) => entry.url))) {
-      const ids = entries.flatMap((entry) => (entry.url === url && entry.delivery.job.id) || []);
+  private keepAlive(): void {
+    const active = [...this.deliveries.values()];
+    for (const url of new Set(active.map((each) => each.url))) {
+      const ids = active.flatMap((each) => (each.url === url && each.delivery.job.id) || []);
       this.stores
         .open(url)
         .then((store) => store.keepAlive(ids))
         .then((unwanted) => Promise.all(unwanted.map((id) => this.cancel(id))))
-        .catch((error) => this.stopping.signal.aborted || this.report('cannot vouch for runs', error));
+        .catch((error) => this.stopping.signal.aborted || this.logOnce('cannot vouch for runs', error));
     }
-    this.runner.ask('limit', this.limit).catch((error) => {
-      this.report('cannot ask the runner', error);
+    this.runner.callIfRunning('limit', this.limit).catch((error) => {
+      this.logOnce('cannot ask the runner', error);
       // Only the runner sees a run end, or ends one at its timeout.
       if (hasCode(error, UNRESPONSIVE)) for (const id of this.deliveries.keys()) this.stalls.emit(id, error);
     });
   }
 
-  private report(what: string, error: unknown): undefined {
-    const entry = `${what}: ${messageOf(error)}`;
-    if (this.logged.has(entry)) return;
-    this.logged.add(entry);
+  private logOnce(what: string, error: unknown): undefined {
+    const message = `${what}: ${messageOf(error)}`;
+    if (this.logged.has(message)) return;
+    this.logged.add(message);
     if (isBug(error)) this.services.log(`uncaught, and ${what}`, error);
-    else this.services.log(entry);
+    else this.services.log(message);
   }
 }
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Draft } from '../../intent/entry.ts';
+import type { EntryDraft } from '../../intent/entry.ts';
 import { type SessionState, seenOf } from '../../intent/fold.ts';
 import { usageError } from '../base/errors.ts';
 import { isFolder } from '../base/file-system.ts';
@@ -46,7 +46,7 @@ export async function create(registry: Registry, request: Request, { hello }: Ca
     if (record.program.kind === 'claude')
       await registry.conversations.checkFree(trial, record.program.recipe.configDir);
 
-    const creation: Draft = {
+    const creation: EntryDraft = {
       kind: 'create',
       ...stamp(registry, hello.device),
       name,
@@ -85,11 +85,11 @@ export async function settleNames(registry: Registry, ids: readonly string[]): P
 }
 
 /** When and where an entry is written. */
-export function stamp({ host }: Registry, device: string): Pick<Draft, 'at' | 'device' | 'origin'> {
+export function stamp({ host }: Registry, device: string): Pick<EntryDraft, 'at' | 'device' | 'origin'> {
   return { at: Date.now(), device, origin: host.id };
 }
 
-function renaming(registry: Registry, state: SessionState, name: string, device: string): Draft {
+function renaming(registry: Registry, state: SessionState, name: string, device: string): EntryDraft {
   return { kind: 'rename', ...stamp(registry, device), session: state.id, seen: seenOf(state.renames), name };
 }
 

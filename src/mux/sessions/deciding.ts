@@ -1,4 +1,4 @@
-import type { Draft, ProofKind } from '../../intent/entry.ts';
+import type { EntryDraft, ProofKind } from '../../intent/entry.ts';
 import { closesOf, type SessionState, seenOf } from '../../intent/fold.ts';
 import { messageOf } from '../base/errors.ts';
 import type { DecisionAction, DecisionOutcome } from '../protocol/api/intent.ts';
@@ -82,7 +82,7 @@ function isMoot(action: DecisionAction, { desired }: SessionState): boolean {
   return action !== 'reopen' && desired === (action === 'park' ? 'parked' : 'closed');
 }
 
-function draft(registry: Registry, { action, proof, caller }: Proven, state: SessionState): Draft {
+function draft(registry: Registry, { action, proof, caller }: Proven, state: SessionState): EntryDraft {
   return {
     ...stamp(registry, caller.hello.device),
     ...(action === 'done' ? { kind: 'close', actor: 'task-done' } : { kind: action, actor: 'pane-control' }),

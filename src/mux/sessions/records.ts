@@ -1,5 +1,5 @@
 import { decode, encode } from '../../intent/entry.ts';
-import type { Change, Store } from '../../intent/store.ts';
+import type { IntentStore, StoreChange } from '../../intent/store.ts';
 import type { ResumeSpec } from '../claude/launch/launch.ts';
 import type { HistoryEvent } from '../protocol/api/intent.ts';
 import type { StopReason } from './stop-reason.ts';
@@ -17,7 +17,7 @@ export interface LocalRecord {
 /** Values of one kind, under the keys `PREFIX/ID`. */
 class Table<T> {
   constructor(
-    private readonly store: Store,
+    private readonly store: IntentStore,
     private readonly prefix: string,
   ) {}
 
@@ -31,7 +31,7 @@ class Table<T> {
   }
 
   /** For a write that holds other changes too. Null deletes. */
-  change(id: string, value: T | null): Change {
+  change(id: string, value: T | null): StoreChange {
     return [this.prefix + id, value === null ? null : encode(value)];
   }
 
@@ -49,7 +49,7 @@ export class LocalTables {
   /** The times of the last closes, so that a restart does not release the brake. */
   readonly brake: Table<number[]>;
 
-  constructor(store: Store) {
+  constructor(store: IntentStore) {
     this.local = new Table(store, 'local/');
     this.refused = new Table(store, 'refused/');
     this.undelivered = new Table(store, 'undelivered/');

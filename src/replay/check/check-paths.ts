@@ -5,7 +5,7 @@ import { checkLog } from './check-log.ts';
 import { sumDrift } from './findings.ts';
 import type { CheckReport, FileReport } from './report.ts';
 
-export interface Progress {
+export interface CheckProgress {
   readonly path: string;
   readonly bytes: number;
   /** Less than `bytes` where a pipe is read, whose size is not known. */
@@ -15,7 +15,7 @@ export interface Progress {
 export interface CheckPathsOptions {
   /** Makes warnings fail too. */
   readonly strict?: boolean;
-  readonly onProgress?: (progress: Progress) => void;
+  readonly onProgress?: (progress: CheckProgress) => void;
   /** Hears of each file that could not be checked. It is in the report too, with an error. */
   readonly onRefusal?: (error: LogError) => void;
 }
@@ -54,19 +54,19 @@ async function checkCandidate(
     return found === 'json' && file.records === 0 ? undefined : file;
   } catch (error) {
     if (!(error instanceof LogError)) throw error;
-    const isStray = error.code === 'not-a-log' && found !== 'named';
-    if (isStray && found === 'json') return undefined;
-    if (!isStray) onRefusal?.(error);
+    const isOtherJson = error.code === 'not-a-log' && found !== 'named';
+    if (isOtherJson && found === 'json') return undefined;
+    if (!isOtherJson) onRefusal?.(error);
     const message = `Not checked: ${error.reason.replace(/\.?$/, '.')}`;
     return {
       path,
       format: 'unknown',
       records: 0,
-      problems: [{ line: 1, severity: isStray ? 'warning' : 'error', code: error.code, message }],
-      errors: isStray ? 0 : 1,
-      warnings: isStray ? 1 : 0,
+      problems: [{ line: 1, severity: isOtherJson ? 'warning' : 'error', code: error.code, message }],
+      errors: isOtherJson ? 0 : 1,
+      warnings: isOtherJson ? 1 : 0,
       drift: [],
-      ok: isStray && !strict,
+      ok: isOtherJson && !strict,
     };
   }
 }

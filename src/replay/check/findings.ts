@@ -6,7 +6,7 @@ const MAX_LISTED = 1000;
 const MAX_NAME = 80;
 
 /** Text from a log, fit to stand in a message. */
-export function named(text: string): string {
+export function shortened(text: string): string {
   return printableLine(text.length > MAX_NAME ? `${text.slice(0, MAX_NAME)}…` : text);
 }
 
@@ -38,7 +38,7 @@ export class Findings {
   get drift(): Drift[] {
     const entries = [...this.unknown.values()];
     return sumDrift(
-      entries.map((entry) => ({ ...entry, version: named(entry.version || this.firstVersion || 'unknown') })),
+      entries.map((entry) => ({ ...entry, version: shortened(entry.version || this.firstVersion || 'unknown') })),
     );
   }
 
@@ -56,7 +56,7 @@ export class Findings {
 
   addUnknown(what: 'type' | 'subtype' | 'block', given: string, line: number): void {
     const code = `unknown-${what}`;
-    const name = named(given);
+    const name = shortened(given);
     this.add(
       'warning',
       code,

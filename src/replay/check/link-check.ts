@@ -1,14 +1,14 @@
 import type { LogFormat } from '../../transcript/records/fields.ts';
 import { type Fields, fieldsOf, isFields, listOf, stringOf } from '../../transcript/records/fields.ts';
 import { isCall, isResult } from '../../transcript/records/tools.ts';
-import { type Findings, named } from './findings.ts';
+import { type Findings, shortened } from './findings.ts';
 import { IdSet } from './id-set.ts';
 
 /** What is awaited comes within a few records. With this many unmet, they are reported, to keep memory bounded. */
-const MAX_AWAITED = 100_000;
+const MAX_PENDING = 100_000;
 
 /** Ids that a later record may yet supply, each with the line that wants it. */
-class Awaited {
+class PendingIds {
   private readonly lines = new Map<string, number>();
 
   constructor(
@@ -18,16 +18,16 @@ class Awaited {
   ) {}
 
   add(id: string, line: number): void {
-    if (this.lines.size >= MAX_AWAITED) this.report();
+    if (this.lines.size >= MAX_PENDING) this.report();
     if (!this.lines.has(id)) this.lines.set(id, line);
   }
 
-  meet(id: string): boolean {
+  resolve(id: string): boolean {
     return this.lines.size > 0 && this.lines.delete(id);
   }
 
   report(): void {
-    for (const [id, line] of this.lines) this.findings.add('warning', this.code, line, this.describe(named(id)));
+    for (const [id, line] of this.lines) this.findings.add('warning', this.code, line, this.describe(shortened(id)));
     this.lines.clear();
   }
 }
@@ -35,26 +35,26 @@ class Awaited {
 /** The checks across records. All are warnings, since a live or interrupted log fails them and is sound. */
 export class LinkCheck {
   private readonly uuids = new IdSet();
-  private readonly parents: Awaited;
-  private readonly results: Awaited;
-  private readonly calls: Awaited;
+  private readonly parents: PendingIds;
+  private readonly results: PendingIds;
+  private readonly calls: PendingIds;
   private lastUuid: string | undefined;
   /** The last line of a stream's turn that has no result yet. */
   private openTurn: number | undefined;
   private hasResult = false;
 
   constructor(private readonly findings: Findings) {
-    this.parents = new Awaited(
+    this.parents = new PendingIds(
       findings,
       'missing-parent',
       (id) => `Its parent ${id} is not in the file, which may be an excerpt.`,
     );
-    this.results = new Awaited(
+    this.results = new PendingIds(
       findings,
       'call-without-result',
       (id) => `The call ${id} has no result: it is still running, or the session ended first.`,
     );
-    this.calls = new Awaited(
+    this.calls = new PendingIds(
       findings,
       'result-without-call',
       (id) => `The result for ${id} has no call in the file, so the chat leaves it out.`,
@@ -69,7 +69,7 @@ export class LinkCheck {
         'warning',
         'repeated-uuid',
         line,
-        `The uuid ${named(uuid)} is on an earlier record too: history was written again, or files were joined.`,
+        `The uuid ${shortened(uuid)} is on an earlier record too: history was written again, or files were joined.`,
       );
       if (format === 'transcript') return;
     }
@@ -83,7 +83,7 @@ export class LinkCheck {
   }
 
   end(): void {
-    for (const awaited of [this.parents, this.results, this.calls]) awaited.report();
+    for (const pending of [this.parents, this.results, this.calls]) pending.report();
     if (this.openTurn === undefined) return;
     this.findings.add(
       'warning',
@@ -95,7 +95,7 @@ export class LinkCheck {
 
   private trackParent(record: Fields, uuid: string, line: number): void {
     const parent = stringOf(record.parentUuid);
-    this.parents.meet(uuid);
+    this.parents.resolve(uuid);
     // A subagent's file may start from a record of its session.
     const isFork = this.lastUuid === undefined && record.isSidechain === true;
     if (parent && parent !== this.lastUuid && !isFork && !this.uuids.has(parent)) this.parents.add(parent, line);
@@ -112,6 +112,6 @@ export class LinkCheck {
 }
 
 /** Either half of a pair may come first. */
-function pair(id: string | undefined, line: number, thisHalf: Awaited, otherHalf: Awaited): void {
-  if (id && !thisHalf.meet(id)) otherHalf.add(id, line);
+function pair(id: string | undefined, line: number, thisHalf: PendingIds, otherHalf: PendingIds): void {
+  if (id && !thisHalf.resolve(id)) otherHalf.add(id, line);
 }

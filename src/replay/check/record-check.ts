@@ -1,16 +1,16 @@
 import type { ErrorObject } from 'ajv';
 import type { LogFormat } from '../../transcript/records/fields.ts';
 import { type Fields, fieldsOf, listOf } from '../../transcript/records/fields.ts';
-import { BLOCK_TYPES, type Kinds, Typed } from '../../transcript/records/schemas/common.ts';
+import { BLOCK_TYPES, type RecordSchemas, Typed } from '../../transcript/records/schemas/common.ts';
 import { STREAM_INNER_TYPES, STREAM_KINDS } from '../../transcript/records/schemas/stream.ts';
 import { TRANSCRIPT_INNER_TYPES, TRANSCRIPT_KINDS } from '../../transcript/records/schemas/transcript.ts';
 import { validatorOf } from '../../transcript/records/validator.ts';
-import { type Findings, named } from './findings.ts';
+import { type Findings, shortened } from './findings.ts';
 
 type InnerTypes = Readonly<Record<string, { readonly key: string; readonly known: readonly string[] }>>;
 
 interface Kind {
-  readonly schema: Kinds[string];
+  readonly schema: RecordSchemas[string];
   readonly subtypes: Map<string, Kind>;
   readonly inner: InnerTypes[string] | undefined;
 }
@@ -25,7 +25,7 @@ const KINDS: Readonly<Record<LogFormat, ReadonlyMap<string, Kind>>> = {
   'stream-json': index(STREAM_KINDS, STREAM_INNER_TYPES),
 };
 
-function index(kinds: Kinds, innerTypes: InnerTypes): Map<string, Kind> {
+function index(kinds: RecordSchemas, innerTypes: InnerTypes): Map<string, Kind> {
   const types = new Map<string, Kind>();
   for (const [name, schema] of Object.entries(kinds)) {
     const [type = name, subtype] = name.split('/');
@@ -74,15 +74,15 @@ function validate(kind: Kind, record: Fields, line: number, findings: Findings):
   const isValid = validatorOf(kind.schema, VALIDATOR_OPTIONS);
   const { type } = record;
   if (isValid(record)) return;
-  const subject = typeof type === 'string' ? `The ${named(type)} record` : 'The record';
+  const subject = typeof type === 'string' ? `The ${shortened(type)} record` : 'The record';
   const errors = isValid.errors?.filter(({ keyword }) => keyword !== 'if') ?? [];
   for (const error of errors.slice(0, MAX_ERRORS)) {
     const code = error.keyword === 'required' ? 'missing-field' : 'wrong-type';
-    findings.add('error', code, line, `${subject} ${faultOf(error, record)}.`);
+    findings.add('error', code, line, `${subject} ${describeError(error, record)}.`);
   }
 }
 
-function faultOf({ keyword, instancePath, params }: ErrorObject, record: Fields): string {
+function describeError({ keyword, instancePath, params }: ErrorObject, record: Fields): string {
   const steps = instancePath.split('/').slice(1);
   if (keyword === 'required') return `lacks "${pathOf([...steps, params.missingProperty])}", which is required`;
   const value = steps.reduce<unknown>((inside, step) => (inside as Fields)[step], record);

@@ -14,7 +14,7 @@ import {
   type RunStore,
   type StoreOptions,
 } from './run-store.ts';
-import { abandoned, isLive } from './state.ts';
+import { asLost, isLive } from './state.ts';
 
 const FORMAT = '1';
 /** Counts the writes that waited for the disk. */
@@ -78,7 +78,7 @@ class LevelStore implements RunStore {
   /** Each write reads before it writes, so they go one at a time. */
   private readonly writes = pLimit(1);
   /** The failure of a write, which may have left half a record in the journal. */
-  private torn: unknown;
+  private failedWrite: unknown;
 
   constructor(
     private readonly db: Level<string, Buffer>,
@@ -107,13 +107,13 @@ class LevelStore implements RunStore {
 
   async find(prefix: string): Promise<Run[]> {
     const values = await this.db.values({ ...under(runKey(prefix)), limit: 2 }).all();
-    return values.map((value) => this.judged(value));
+    return values.map((value) => this.readRun(value));
   }
 
   async list(limit = Number.POSITIVE_INFINITY): Promise<Run[]> {
     const ids = await this.db.values({ ...under('age!'), reverse: true, limit }).all();
     const values = await this.db.getMany(ids.map((id) => runKey(id.toString())));
-    return values.flatMap((value) => (value ? [this.judged(value)] : []));
+    return values.flatMap((value) => (value ? [this.readRun(value)] : []));
   }
 
   async read(id: string, first: number, last: number): Promise<Buffer[]> {
@@ -164,7 +164,7 @@ class LevelStore implements RunStore {
 
   /** Every write starts with this. */
   private async stored(id: string): Promise<Run | undefined> {
-    if (this.torn) await this.startNewJournal();
+    if (this.failedWrite) await this.startNewJournal();
     const value = await this.db.get(runKey(id));
     return value && unpack(value);
   }
@@ -174,7 +174,7 @@ class LevelStore implements RunStore {
     try {
       await this.db.batch([...changes, ...count], { sync });
     } catch (error) {
-      this.torn = error;
+      this.failedWrite = error;
       throw error;
     }
     if (!sync) return;
@@ -185,16 +185,16 @@ class LevelStore implements RunStore {
   /** LevelDB would lose the records that follow half of one. */
   private async startNewJournal(): Promise<void> {
     const { bavail, bsize } = statfsSync(this.db.location);
-    if (bavail * bsize < ROOM_TO_REOPEN_BYTES) throw this.torn;
+    if (bavail * bsize < ROOM_TO_REOPEN_BYTES) throw this.failedWrite;
     await this.db.close();
     await this.db.open();
-    this.torn = undefined;
+    this.failedWrite = undefined;
   }
 
-  private judged(value: Buffer): Run {
+  private readRun(value: Buffer): Run {
     const run: Run = unpack(value);
     const silentMs = performance.now() - (this.seenAt.get(run.id) ?? this.openedAt);
-    return silentMs > (this.options.lostAfterMs ?? LOST_AFTER_MS) ? abandoned(run) : run;
+    return silentMs > (this.options.lostAfterMs ?? LOST_AFTER_MS) ? asLost(run) : run;
   }
 
   private async commit(run: Run, puts: readonly Put[]): Promise<void> {

@@ -3,8 +3,8 @@ import pg from 'pg';
 import { CHANNEL, CREATE, ensureSchema, READ, REMOVE, SELECT_RUNS, WRITE } from './postgres-sql.ts';
 import { addressOf } from './postgres-url.ts';
 import type { Run } from './run.ts';
-import { gapError, LOST_AFTER_MS, PULSE_MS, RunError, type RunStore, type StoreOptions } from './run-store.ts';
-import { abandoned } from './state.ts';
+import { gapError, KEEP_ALIVE_MS, LOST_AFTER_MS, RunError, type RunStore, type StoreOptions } from './run-store.ts';
+import { asLost } from './state.ts';
 
 const CONNECT_TIMEOUT_MS = 5000;
 /** Ends the wait for a database that has vanished without closing the connection. */
@@ -63,7 +63,7 @@ class PostgresStore implements RunStore {
   }
 
   prepare(): Promise<void> {
-    return this.explained(() => ensureSchema(this.pool, this.address));
+    return this.withRunError(() => ensureSchema(this.pool, this.address));
   }
 
   async create(run: Run): Promise<boolean> {
@@ -79,7 +79,7 @@ class PostgresStore implements RunStore {
     });
     const lines = [Buffer.concat(events), `{${starts}}`, `{${sizes}}`];
     const values = [run.id, run.events - events.length, run.events, encode(run), ...lines];
-    const { rowCount } = await this.explained(() => this.writers.query(WRITE, values));
+    const { rowCount } = await this.withRunError(() => this.writers.query(WRITE, values));
     if (rowCount === 0) throw gapError(run);
   }
 
@@ -125,15 +125,15 @@ class PostgresStore implements RunStore {
     const rows = await this.query<{ summary: Buffer; silent: boolean }>(text, [this.lostAfterMs, ...values]);
     return rows.map(({ summary, silent }) => {
       const run: Run = JSON.parse(summary.toString());
-      return silent ? abandoned(run) : run;
+      return silent ? asLost(run) : run;
     });
   }
 
   private query<Row extends pg.QueryResultRow>(text: string, values: unknown[]): Promise<Row[]> {
-    return this.explained(async () => (await this.pool.query<Row>(text, values)).rows);
+    return this.withRunError(async () => (await this.pool.query<Row>(text, values)).rows);
   }
 
-  private async explained<T>(work: () => Promise<T>): Promise<T> {
+  private async withRunError<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {
@@ -171,17 +171,17 @@ class PostgresListener {
   private connect(): void {
     clearTimeout(this.retry);
     const client = new pg.Client(this.config);
-    const broke = (): void => {
+    const onBroken = (): void => {
       if (this.client !== client) return;
       void this.close();
-      this.retry = setTimeout(() => this.connect(), PULSE_MS).unref();
+      this.retry = setTimeout(() => this.connect(), KEEP_ALIVE_MS).unref();
     };
     this.client = client;
-    client.on('error', broke);
+    client.on('error', onBroken);
     client.on('notification', ({ payload = '' }) => this.changes.emit('change', payload));
     client
       .connect()
       .then(() => client.query(`listen ${CHANNEL}`))
-      .catch(broke);
+      .catch(onBroken);
   }
 }

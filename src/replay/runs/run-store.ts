@@ -14,7 +14,7 @@ export class RunError extends Error {
 }
 
 /** A worker vouches for its runs this often, and followers look this often without being told to. */
-export const PULSE_MS = 2000;
+export const KEEP_ALIVE_MS = 2000;
 /** Several missed pulses, so that a busy machine is not taken for a dead one. */
 export const LOST_AFTER_MS = 15_000;
 /** One read stops at the first event past this, which bounds a reader's memory. */

@@ -5,6 +5,6 @@ export function isLive({ state }: { readonly state: RunState }): boolean {
 }
 
 /** How a run reads once its worker has fallen silent. */
-export function abandoned(run: Run): Run {
+export function asLost(run: Run): Run {
   return isLive(run) ? { ...run, state: 'lost', ending: `Its worker on ${run.host} has gone.` } : run;
 }

@@ -119,10 +119,10 @@ function blocksOf(items: readonly ChatItem[], expand: boolean): string[] {
 export function renderMarkdown(items: readonly ChatItem[], { expand = false }: { expand?: boolean } = {}): string {
   const isClaudes = (item: ChatItem): boolean =>
     item.kind === 'assistant' || item.kind === 'tool' || (expand && item.kind === 'thinking');
-  let claudeSpoke = false;
+  let isInReply = false;
   const blocks = items.flatMap((item) => {
-    const begins = isClaudes(item) && !claudeSpoke;
-    claudeSpoke = item.kind !== 'user' && item.kind !== 'shell' && (claudeSpoke || begins);
+    const begins = isClaudes(item) && !isInReply;
+    isInReply = item.kind !== 'user' && item.kind !== 'shell' && (isInReply || begins);
     return [...(begins ? ['## Claude'] : []), ...blocksOf([item], expand)];
   });
   return blocks.map((block) => `${block}\n`).join('\n');

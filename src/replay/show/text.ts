@@ -21,7 +21,7 @@ export function isOpenInPrint(item: ChatItem): boolean {
 }
 
 /** The lines of a chat, as the live pane draws them. They depend on no clock, locale or terminal. */
-export function* textLines(
+export function* chatLines(
   items: readonly ChatItem[],
   { width = DEFAULT_WIDTH, color, expand, cwd }: TextOptions = {},
 ): Generator<string> {
@@ -33,5 +33,5 @@ export function* textLines(
 }
 
 export function renderText(items: readonly ChatItem[], options?: TextOptions): string {
-  return Array.from(textLines(items, options), (line) => `${line}\n`).join('');
+  return Array.from(chatLines(items, options), (line) => `${line}\n`).join('');
 }

@@ -34,7 +34,7 @@ export class ChatFollower {
   private subagents: SubagentFiles;
   private readonly listeners = new Set<(changes: readonly ChatChange[]) => void>();
   /** How far the listeners have been told. */
-  private told = this.model.cursor;
+  private notifiedCursor = this.model.cursor;
   private readonly watcher: PathWatcher | undefined;
   private readonly poll: NodeJS.Timeout | undefined;
   private readonly onError: (error: unknown) => void;
@@ -52,7 +52,7 @@ export class ChatFollower {
     this.settles = settle;
     this.file = new FileTail(this.path);
     this.subagents = new SubagentFiles(this.path, this.model);
-    if (watch) this.watcher = new PathWatcher(() => this.hear(), onError);
+    if (watch) this.watcher = new PathWatcher(() => this.onWatchEvent(), onError);
     if (pollMs > 0) this.poll = setInterval(() => void this.read(), pollMs);
     this.ready = this.read();
   }
@@ -122,7 +122,7 @@ export class ChatFollower {
   }
 
   /** Unlike a ring, which every frame of a spinner makes, an event means that there is something to read. */
-  private hear(): void {
+  private onWatchEvent(): void {
     void this.read();
     this.ring();
   }
@@ -138,15 +138,15 @@ export class ChatFollower {
       grew = true;
     }
     if (this.isClosed) return;
-    if (grew) this.model.settle();
+    if (grew) this.model.flush();
     const subagentsGrew = await this.subagents.read().catch(this.onError);
-    if (grew || subagentsGrew) this.tell();
-    await this.watcher?.aim(this.model.delegations.size > 0 ? [this.path, this.subagents.folder] : [this.path]);
+    if (grew || subagentsGrew) this.notify();
+    await this.watcher?.watch(this.model.subagentCalls.size > 0 ? [this.path, this.subagents.folder] : [this.path]);
   }
 
-  private tell(): void {
-    const changes = this.listeners.size > 0 ? this.model.changesAfter(this.told) : [];
-    this.told = this.model.cursor;
+  private notify(): void {
+    const changes = this.listeners.size > 0 ? this.model.changesAfter(this.notifiedCursor) : [];
+    this.notifiedCursor = this.model.cursor;
     for (const listener of this.listeners) listener(changes);
   }
 }

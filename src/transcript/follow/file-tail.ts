@@ -4,10 +4,10 @@ import { type FileHandle, open, stat } from 'node:fs/promises';
 /** A few milliseconds of parsing, after which other work gets its turn. */
 const CHUNK_BYTES = 256 * 1024;
 /** Enough of the last record to tell whether the file was written again in place. */
-const PROOF_BYTES = 512;
+const COMPARED_BYTES = 512;
 
 /** Bytes that follow those given before or, with `restarted`, the start of a file that replaced them. */
-export interface Tail {
+export interface TailChunk {
   readonly bytes: Buffer;
   readonly restarted: boolean;
 }
@@ -15,9 +15,9 @@ export interface Tail {
 /** Reads a growing file from a saved offset. It keeps no file open, and a missing file has nothing new. */
 export class FileTail {
   private offset = 0;
-  private proof: Buffer = Buffer.alloc(0);
+  private lastBytes: Buffer = Buffer.alloc(0);
   /** The file as it was when its end was last reached. */
-  private readWhole: Stats | undefined;
+  private statsAtEnd: Stats | undefined;
   private inode: number | undefined;
 
   constructor(
@@ -26,11 +26,11 @@ export class FileTail {
   ) {}
 
   /** The next chunk, or undefined at the end. Calls must not overlap. */
-  async next(): Promise<Tail | undefined> {
+  async next(): Promise<TailChunk | undefined> {
     let file: FileHandle | undefined;
     try {
       const stats = await stat(this.path);
-      if (!stats.isFile() || (this.readWhole && isSame(stats, this.readWhole))) return undefined;
+      if (!stats.isFile() || (this.statsAtEnd && isSame(stats, this.statsAtEnd))) return undefined;
       file = await open(this.path);
       return await this.readFrom(file, await file.stat());
     } catch (error) {
@@ -41,20 +41,20 @@ export class FileTail {
     }
   }
 
-  private async readFrom(file: FileHandle, stats: Stats, restarted = false): Promise<Tail | undefined> {
-    const known = this.proof.length;
+  private async readFrom(file: FileHandle, stats: Stats, restarted = false): Promise<TailChunk | undefined> {
+    const known = this.lastBytes.length;
     const wanted = known + Math.min(this.chunkBytes, Math.max(0, stats.size - this.offset));
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(wanted), 0, wanted, this.offset - known);
     const read = buffer.subarray(0, bytesRead);
-    if (this.offset > 0 && (stats.ino !== this.inode || !read.subarray(0, known).equals(this.proof))) {
+    if (this.offset > 0 && (stats.ino !== this.inode || !read.subarray(0, known).equals(this.lastBytes))) {
       this.offset = 0;
-      this.proof = Buffer.alloc(0);
+      this.lastBytes = Buffer.alloc(0);
       return this.readFrom(file, stats, true);
     }
     this.inode = stats.ino;
     this.offset += bytesRead - known;
-    this.proof = Buffer.from(read.subarray(-PROOF_BYTES));
-    this.readWhole = this.offset >= stats.size ? stats : undefined;
+    this.lastBytes = Buffer.from(read.subarray(-COMPARED_BYTES));
+    this.statsAtEnd = this.offset >= stats.size ? stats : undefined;
     return bytesRead > known || restarted ? { bytes: read.subarray(known), restarted } : undefined;
   }
 }

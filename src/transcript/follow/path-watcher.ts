@@ -9,7 +9,7 @@ const POLL_MS = 200;
 /** Watches paths that may not exist yet, nor their folders. An event is only a hint to read. */
 export class PathWatcher {
   private watcher: FSWatcher | undefined;
-  private aimedAt = '';
+  private watchedKey = '';
   private isClosed = false;
   private isPolling = false;
 
@@ -22,14 +22,14 @@ export class PathWatcher {
    * Call again after each event: the watch moves from the nearest folder to the path itself once that exists, because
    * a watched folder is listed again whenever any session in it writes.
    */
-  async aim(paths: readonly string[]): Promise<void> {
+  async watch(paths: readonly string[]): Promise<void> {
     const roots = [...new Set(paths.map(nearestExisting))];
-    const aim = JSON.stringify([paths, roots, this.isPolling]);
-    if (aim === this.aimedAt) return;
-    this.aimedAt = aim;
+    const key = JSON.stringify([paths, roots, this.isPolling]);
+    if (key === this.watchedKey) return;
+    this.watchedKey = key;
     const { watch } = await import('chokidar');
     await this.watcher?.close();
-    if (this.isClosed || aim !== this.aimedAt) return;
+    if (this.isClosed || key !== this.watchedKey) return;
     const matters = (path: string): boolean => paths.some((wanted) => isWithin(path, wanted) || isWithin(wanted, path));
     const backend = this.isPolling ? 'polling' : 'auto';
     this.watcher = watch(roots, {
@@ -49,7 +49,7 @@ export class PathWatcher {
   private fail(error: unknown, paths: readonly string[]): void {
     if (!LIMIT_CODES.includes((error as NodeJS.ErrnoException).code ?? '')) return this.onError(error);
     this.isPolling = true;
-    this.aim(paths).catch(this.onError);
+    this.watch(paths).catch(this.onError);
   }
 
   async close(): Promise<void> {

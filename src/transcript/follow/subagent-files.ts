@@ -41,12 +41,12 @@ export class SubagentFiles {
 
   /** Resolves to whether any of them grew. */
   async read(): Promise<boolean> {
-    if (this.session.delegations.size === 0 || this.session.summary.format !== 'transcript') return false;
+    if (this.session.subagentCalls.size === 0 || this.session.summary.format !== 'transcript') return false;
     const grown = new Set<Subagent>();
-    await this.adopt(undefined);
+    await this.discover(undefined);
     for (const subagent of this.subagents.values()) {
       if (await this.readOne(subagent)) grown.add(subagent);
-      if (subagent.depth < MAX_SUBAGENT_DEPTH) await this.adopt(subagent);
+      if (subagent.depth < MAX_SUBAGENT_DEPTH) await this.discover(subagent);
     }
     if (grown.size === 0) return false;
     const all = [...this.subagents.values()];
@@ -68,16 +68,18 @@ export class SubagentFiles {
       subagent.model.write(tail.bytes);
       grew = true;
     }
-    if (grew) subagent.model.settle();
+    if (grew) subagent.model.flush();
     return grew;
   }
 
-  private async adopt(caller: Subagent | undefined): Promise<void> {
-    const orphans = [...(caller?.model ?? this.session).delegations].filter(([callId]) => !this.subagents.has(callId));
-    if (orphans.length === 0) return;
+  private async discover(caller: Subagent | undefined): Promise<void> {
+    const unmatched = [...(caller?.model ?? this.session).subagentCalls].filter(
+      ([callId]) => !this.subagents.has(callId),
+    );
+    if (unmatched.length === 0) return;
     const files = await this.list();
     const taken = new Set([...this.subagents.values()].map(({ tail }) => tail.path));
-    for (const [callId, agentId] of orphans) {
+    for (const [callId, agentId] of unmatched) {
       const path = files.get(`agent-${agentId ?? this.agentOfCall.get(callId)}.jsonl`);
       // A subagent that is resumed by a later call goes on in the same file, and stays under its first call.
       if (!path || taken.has(path)) continue;

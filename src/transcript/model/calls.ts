@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ToolItem, ToolResult } from '../items.ts';
 import { type Fields, fieldsOf, stringOf } from '../records/fields.ts';
-import { detailsOf, isDelegation, resultOf, subjectOf } from '../records/tools.ts';
+import { detailsOf, resultOf, startsSubagent, subjectOf } from '../records/tools.ts';
 import type { TaskEnd } from '../records/user-content.ts';
 import { printable, printableLine } from '../text/printable.ts';
 import { RecentMap } from './recent-map.ts';
-import type { Card, Timeline } from './timeline.ts';
+import type { ItemNode, Timeline } from './timeline.ts';
 
 export interface PendingCall {
   /** The `tool_use_id`, which in a transcript is also the item's id. */
@@ -14,7 +14,7 @@ export interface PendingCall {
   readonly input: unknown;
 }
 
-interface Answer {
+interface CallResult {
   readonly result: ToolResult;
   readonly details: Fields;
 }
@@ -23,15 +23,15 @@ interface Answer {
 const MAX_EARLY_RESULTS = 100;
 
 /** Pairs calls with their results by id, in either order, and knows which of them started subagents. */
-export class Calls {
+export class ToolCalls {
   /** For each call that started a subagent, the agent's id once it is known. It names the subagent's file. */
-  readonly delegations = new Map<string, string | undefined>();
-  private readonly cards = new Map<string, Card>();
-  private readonly early = new RecentMap<Answer>(MAX_EARLY_RESULTS);
+  readonly subagentCalls = new Map<string, string | undefined>();
+  private readonly nodes = new Map<string, ItemNode>();
+  private readonly early = new RecentMap<CallResult>(MAX_EARLY_RESULTS);
   private readonly waiting = new Map<string, PendingCall>();
   private readonly callOfTask = new Map<string, string>();
-  /** Cards that were made for a subagent whose call had not come. */
-  private readonly standIns = new WeakSet<Card>();
+  /** Nodes that were made for a subagent whose call had not come. */
+  private readonly placeholders = new WeakSet<ItemNode>();
   /** Waiting calls that started a subagent which has not spoken yet. */
   private readonly unclaimed = new Map<string, string | undefined>();
   private readonly tasks = new TaskList();
@@ -42,79 +42,80 @@ export class Calls {
     return [...this.waiting.values()];
   }
 
-  cardOf(callId: string): Card | undefined {
-    return this.cards.get(callId);
+  nodeOf(callId: string): ItemNode | undefined {
+    return this.nodes.get(callId);
   }
 
-  isMade(callId: string): boolean {
-    const card = this.cards.get(callId);
-    return card !== undefined && !this.standIns.has(card);
+  hasCall(callId: string): boolean {
+    const node = this.nodes.get(callId);
+    return node !== undefined && !this.placeholders.has(node);
   }
 
-  call(block: Fields, itemId: string, under: Card | undefined): void {
+  addCall(block: Fields, itemId: string, parentCall: ItemNode | undefined): void {
     const callId = stringOf(block.id) ?? itemId;
     const name = printableLine(stringOf(block.name) ?? 'Tool');
     const input = block.input ?? {};
     const body = { id: itemId, kind: 'tool', text: subjectOf(input), name, input, result: null } as const;
-    const standIn = this.cards.get(callId);
-    if (standIn && this.standIns.delete(standIn)) this.timeline.update(standIn, { ...body, id: standIn.body.id });
-    else this.open(callId, this.timeline.add(body, under));
+    const placeholder = this.nodes.get(callId);
+    if (placeholder && this.placeholders.delete(placeholder))
+      this.timeline.update(placeholder, { ...body, id: placeholder.body.id });
+    else this.open(callId, this.timeline.add(body, parentCall));
     this.waiting.set(callId, { id: callId, name, input });
-    if (isDelegation(name) && this.timeline.keepsHistory) {
-      this.delegations.set(callId, undefined);
+    if (startsSubagent(name) && this.timeline.keepsHistory) {
+      this.subagentCalls.set(callId, undefined);
       this.unclaimed.set(callId, stringOf(fieldsOf(input).prompt)?.trim());
     }
     const early = this.early.get(callId);
     this.early.delete(callId);
-    if (early) this.settle(callId, early);
+    if (early) this.applyResult(callId, early);
   }
 
-  answer(block: Fields, record: Fields): void {
+  addResult(block: Fields, record: Fields): void {
     const callId = stringOf(block.tool_use_id) ?? '';
-    const answer = { result: resultOf(block, record), details: detailsOf(record) };
-    if (this.cards.has(callId)) this.settle(callId, answer);
-    else this.early.set(callId, answer);
+    const callResult = { result: resultOf(block, record), details: detailsOf(record) };
+    if (this.nodes.has(callId)) this.applyResult(callId, callResult);
+    else this.early.set(callId, callResult);
   }
 
   /** A stream reports a refusal apart from the call's result, before or after it. */
   deny(callId: string, message = 'Permission denied'): void {
-    const card = this.cards.get(callId);
-    if (card?.body.kind !== 'tool' || card.body.result?.denied) return;
-    const result = { text: printable(message), ...card.body.result, isError: true, denied: true };
-    this.timeline.update(card, { ...card.body, result });
+    const node = this.nodes.get(callId);
+    if (node?.body.kind !== 'tool' || node.body.result?.denied) return;
+    const result = { text: printable(message), ...node.body.result, isError: true, denied: true };
+    this.timeline.update(node, { ...node.body, result });
   }
 
   /** Gives a call that went on in the background its outcome. Returns the call's subject if it did. */
   finish({ callId, taskId, status, summary, report }: TaskEnd): string | undefined {
     const id = callId ?? this.callOfTask.get(taskId ?? '') ?? '';
-    const card = this.cards.get(id);
-    if (card?.body.kind !== 'tool' || !(card.body.result?.background || this.standIns.has(card))) return undefined;
+    const node = this.nodes.get(id);
+    if (node?.body.kind !== 'tool' || !(node.body.result?.background || this.placeholders.has(node))) return undefined;
     const isError = status !== undefined && status !== 'completed';
-    this.settle(id, { result: { text: printable(report ?? summary ?? status ?? ''), isError }, details: {} });
-    return card.body.text;
+    this.applyResult(id, { result: { text: printable(report ?? summary ?? status ?? ''), isError }, details: {} });
+    return node.body.text;
   }
 
-  /** The card that a subagent's items go under, made now if its call is not in the log. */
-  hostOf(callId: string, itemId: string, subject = ''): Card {
-    const known = this.cards.get(callId);
+  /** The node that a subagent's items go under, made now if its call is not in the log. */
+  parentFor(callId: string, itemId: string, subject = ''): ItemNode {
+    const known = this.nodes.get(callId);
     if (known) return known;
     const text = subjectOf({ subject });
-    const card = this.timeline.add({ id: itemId, kind: 'tool', text, name: 'Agent', input: {}, result: null });
-    this.standIns.add(card);
-    this.open(callId, card);
-    return card;
+    const node = this.timeline.add({ id: itemId, kind: 'tool', text, name: 'Agent', input: {}, result: null });
+    this.placeholders.add(node);
+    this.open(callId, node);
+    return node;
   }
 
   /** Inline subagents name no call: theirs is the waiting one that has their prompt, or else the first that is free. */
-  claim(prompt: string | undefined): Card | undefined {
+  claim(prompt: string | undefined): ItemNode | undefined {
     const free = [...this.unclaimed];
     const [callId = ''] = free.find(([, given]) => given === prompt) ?? free[0] ?? [];
     this.unclaimed.delete(callId);
-    return this.cards.get(callId);
+    return this.nodes.get(callId);
   }
 
   link(callId: string, agentId: string): void {
-    if (this.timeline.keepsHistory) this.delegations.set(callId, agentId);
+    if (this.timeline.keepsHistory) this.subagentCalls.set(callId, agentId);
   }
 
   /** The turn is over, so no call of it is waiting any more. */
@@ -123,15 +124,15 @@ export class Calls {
     this.unclaimed.clear();
   }
 
-  private open(callId: string, card: Card): void {
-    this.cards.set(callId, card);
-    this.timeline.setOpen(card, true);
+  private open(callId: string, node: ItemNode): void {
+    this.nodes.set(callId, node);
+    this.timeline.setOpen(node, true);
   }
 
-  private settle(callId: string, { result, details }: Answer): void {
-    const card = this.cards.get(callId);
-    if (card?.body.kind !== 'tool') return;
-    const { body } = card;
+  private applyResult(callId: string, { result, details }: CallResult): void {
+    const node = this.nodes.get(callId);
+    if (node?.body.kind !== 'tool') return;
+    const { body } = node;
     const { keepsHistory } = this.timeline;
     this.waiting.delete(callId);
     this.unclaimed.delete(callId);
@@ -139,14 +140,14 @@ export class Calls {
     if (agentId) this.link(callId, agentId);
     if (result.background) this.callOfTask.set(agentId ?? stringOf(details.taskId) ?? callId, callId);
     else {
-      this.timeline.setOpen(card, false);
-      if (!keepsHistory) this.cards.delete(callId);
+      this.timeline.setOpen(node, false);
+      if (!keepsHistory) this.nodes.delete(callId);
     }
     const denied = body.result?.denied && result.isError;
     const tasks = keepsHistory && !result.isError && this.tasks.after(body.name, fieldsOf(body.input), details);
     const outcome = denied ? { ...result, denied } : result;
-    if (isDeepStrictEqual(outcome, body.result)) this.timeline.mention(card);
-    else this.timeline.update(card, { ...body, result: outcome, ...(tasks && { tasks }) });
+    if (isDeepStrictEqual(outcome, body.result)) this.timeline.mention(node);
+    else this.timeline.update(node, { ...body, result: outcome, ...(tasks && { tasks }) });
   }
 }
 

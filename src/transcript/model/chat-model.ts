@@ -4,10 +4,10 @@ import { RecordReader } from '../records/record-reader.ts';
 import { printableLine } from '../text/printable.ts';
 import type { PendingCall } from './calls.ts';
 import { Conversation } from './conversation.ts';
-import { type Ending, type Outcome, StreamReader } from './stream-reader.ts';
-import type { Touched } from './timeline.ts';
+import { type StreamEnding, type StreamOutcome, StreamReader } from './stream-reader.ts';
+import type { TouchedItem } from './timeline.ts';
 import { TranscriptReader } from './transcript-reader.ts';
-import { tokensOf, type Usage, UsageLedger } from './usage.ts';
+import { tokensOf, type Usage, UsageCounter } from './usage.ts';
 
 export interface ChatSummary {
   /** Null until a record gives it away. */
@@ -34,7 +34,7 @@ export interface ChatSummary {
   /** In a transcript, the subagents that were still running when the last turn ended. */
   readonly backgroundAgents: number;
   /** Only a stream has results. */
-  readonly outcome: Outcome;
+  readonly outcome: StreamOutcome;
 }
 
 /** What it takes to drive a running session, beyond the summary. */
@@ -68,8 +68,8 @@ export class ChatModel {
   private readonly subagents = new Map<string, ChatModel>();
 
   constructor({ history = true, parent }: ChatModelOptions = {}) {
-    const ledger = parent?.conversation.ledger ?? new UsageLedger(history ? Infinity : RECENT_MESSAGES);
-    this.conversation = new Conversation(ledger, history);
+    const usageCounter = parent?.conversation.usageCounter ?? new UsageCounter(history ? Infinity : RECENT_MESSAGES);
+    this.conversation = new Conversation(usageCounter, history);
     this.transcript = new TranscriptReader(this.conversation, parent !== undefined);
     this.stream = new StreamReader(this.conversation);
   }
@@ -80,7 +80,7 @@ export class ChatModel {
   }
 
   /** Without history: takes the line of a stream that has this number, from 1, and returns the items that it touched. */
-  readLine(text: string, line: number): Touched[] {
+  readLine(text: string, line: number): TouchedItem[] {
     this.stream.hasAssistantEvents ||= line > 1;
     this.conversation.beginRecord(`#${line}`);
     this.reader.writeLine(text, line);
@@ -111,12 +111,12 @@ export class ChatModel {
   }
 
   /** The bytes so far are all there is for now: a last record is taken even if its line feed has not come. */
-  settle(): void {
-    this.reader.settle();
+  flush(): void {
+    this.reader.flush();
   }
 
   /** The log is over. A stream that lacks its result gets a failed `done`, as does any log given an `ending`. */
-  end(ending?: Ending): void {
+  end(ending?: StreamEnding): void {
     this.reader.end();
     this.conversation.beginRecord('#end');
     if (ending || this.format === 'stream-json') this.stream.end(ending ?? {});
@@ -142,15 +142,15 @@ export class ChatModel {
   }
 
   /** For each call that started a subagent, the agent's id if the log has given it. */
-  get delegations(): ReadonlyMap<string, string | undefined> {
-    return this.conversation.calls.delegations;
+  get subagentCalls(): ReadonlyMap<string, string | undefined> {
+    return this.conversation.calls.subagentCalls;
   }
 
   /** Shows a subagent's own file under its call. `progress` grows whenever any such file does. */
   nest(callId: string, subagent: ChatModel, progress: number): void {
-    const card = this.conversation.calls.cardOf(callId);
+    const node = this.conversation.calls.nodeOf(callId);
     this.subagents.set(callId, subagent);
-    if (card) this.conversation.timeline.file(card, subagent.items(), progress);
+    if (node) this.conversation.timeline.setFileItems(node, subagent.items(), progress);
   }
 
   private get pendingCalls(): PendingCall[] {

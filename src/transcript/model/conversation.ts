@@ -1,34 +1,34 @@
 import { blocksOf, type Fields, fieldsOf, isFields, stringOf } from '../records/fields.ts';
 import { isCall, isResult } from '../records/tools.ts';
-import type { Utterance } from '../records/user-content.ts';
+import type { UserContent } from '../records/user-content.ts';
 import { printable } from '../text/printable.ts';
-import { Calls } from './calls.ts';
-import { type Card, Timeline } from './timeline.ts';
-import { type UsageLedger, usageOf } from './usage.ts';
+import { ToolCalls } from './calls.ts';
+import { type ItemNode, Timeline } from './timeline.ts';
+import { type UsageCounter, usageOf } from './usage.ts';
 
 export type TextKind = 'user' | 'assistant' | 'thinking' | 'marker' | 'error' | 'shell';
 
 /** Commands whose effect is in view already, or is the end of the chat. */
 const UNMARKED_COMMANDS: ReadonlySet<string> = new Set(['/clear', '/compact', '/exit', '/quit']);
 
-/** Turns the messages that both formats share into items. `under` is the call of the subagent that is speaking. */
+/** Turns the messages that both formats share into items. `parentCall` is the call of the subagent that is speaking. */
 export class Conversation {
   readonly timeline: Timeline;
-  readonly calls: Calls;
-  firstPrompt: Card | undefined;
+  readonly calls: ToolCalls;
+  firstPrompt: ItemNode | undefined;
   lastMessage: string | undefined;
   model: string | undefined;
   private recordId = '';
   private itemsOfRecord = 0;
-  private shell: Card | undefined;
-  private command: Card | undefined;
+  private shell: ItemNode | undefined;
+  private command: ItemNode | undefined;
 
   constructor(
-    readonly ledger: UsageLedger,
+    readonly usageCounter: UsageCounter,
     keepsHistory: boolean,
   ) {
     this.timeline = new Timeline(keepsHistory);
-    this.calls = new Calls(this.timeline);
+    this.calls = new ToolCalls(this.timeline);
   }
 
   /** The items that follow take their ids from this. */
@@ -42,86 +42,90 @@ export class Conversation {
     return this.itemsOfRecord === 1 ? this.recordId : `${this.recordId}/${this.itemsOfRecord}`;
   }
 
-  /** With `draft`, the text replaces that card's. */
-  say(kind: TextKind, text: string, under?: Card, draft?: Card): Card {
-    if (!under && (kind === 'user' || kind === 'assistant' || kind === 'error')) this.lastMessage = text;
+  /** With `draft`, the text replaces that node's. */
+  addText(kind: TextKind, text: string, parentCall?: ItemNode, draft?: ItemNode): ItemNode {
+    if (!parentCall && (kind === 'user' || kind === 'assistant' || kind === 'error')) this.lastMessage = text;
 
-    const card = draft ?? this.timeline.add({ id: this.nextId(), kind, text }, under);
+    const node = draft ?? this.timeline.add({ id: this.nextId(), kind, text }, parentCall);
     if (draft?.body.kind === kind && draft.body.text === text) this.timeline.mention(draft);
     else if (draft) this.timeline.update(draft, { id: draft.body.id, kind, text });
-    if (kind === 'user' && (this.firstPrompt?.slot?.removed ?? true)) this.firstPrompt = card;
-    return card;
+    if (kind === 'user' && (this.firstPrompt?.slot?.removed ?? true)) this.firstPrompt = node;
+    return node;
   }
 
   /** `callsKeepIds` gives a call's item the call's own id, and drops a call that has been seen. */
-  assistant(
+  addAssistantMessage(
     record: Fields,
-    under: Card | undefined,
-    { callsKeepIds = false, draftOf }: { callsKeepIds?: boolean; draftOf?: (kind: TextKind) => Card | undefined },
+    parentCall: ItemNode | undefined,
+    { callsKeepIds = false, draftOf }: { callsKeepIds?: boolean; draftOf?: (kind: TextKind) => ItemNode | undefined },
   ): void {
     const message = fieldsOf(record.message);
     const failed = record.isApiErrorMessage === true || record.is_api_error_message === true || Boolean(record.error);
     const isSynthetic = message.model === '<synthetic>';
-    if (!under && !isSynthetic) this.model = stringOf(message.model) ?? this.model;
-    if (isFields(message.usage)) this.ledger.count(stringOf(message.id) ?? this.recordId, usageOf(message.usage));
+    if (!parentCall && !isSynthetic) this.model = stringOf(message.model) ?? this.model;
+    if (isFields(message.usage)) this.usageCounter.count(stringOf(message.id) ?? this.recordId, usageOf(message.usage));
     for (const block of blocksOf(message.content)) {
       if (isCall(block)) {
         const callId = callsKeepIds ? stringOf(block.id) : undefined;
-        if (!callId || !this.calls.isMade(callId)) this.calls.call(block, callId ?? this.nextId(), under);
-      } else if (isResult(block)) this.calls.answer(block, record);
+        if (!callId || !this.calls.hasCall(callId)) this.calls.addCall(block, callId ?? this.nextId(), parentCall);
+      } else if (isResult(block)) this.calls.addResult(block, record);
       else if (block.type === 'text' || block.type === 'thinking') {
         const text = withoutBlankEdges(stringOf(block[block.type]) ?? '');
         // Claude Code writes this itself, to close a turn that was left open.
         if (text === '' || (isSynthetic && text === 'No response requested.')) continue;
         const kind = block.type === 'thinking' ? 'thinking' : failed ? 'error' : 'assistant';
-        this.say(kind, text, under, draftOf?.(kind));
+        this.addText(kind, text, parentCall, draftOf?.(kind));
       }
     }
   }
 
-  results(record: Fields): void {
+  addResults(record: Fields): void {
     const { content } = fieldsOf(record.message);
     if (!Array.isArray(content)) return;
-    for (const block of blocksOf(content)) if (isResult(block)) this.calls.answer(block, record);
+    for (const block of blocksOf(content)) if (isResult(block)) this.calls.addResult(block, record);
   }
 
   /** The model is answering the last command, so that was a prompt after all, as `/goal …` is. */
   promoteCommand(): void {
-    if (this.command) this.say('user', this.command.body.text, undefined, this.command);
+    if (this.command) this.addText('user', this.command.body.text, undefined, this.command);
     this.command = undefined;
   }
 
-  utter(said: Utterance, under?: Card): void {
+  addUserContent(part: UserContent, parentCall?: ItemNode): void {
     this.command = undefined;
-    if (said.is === 'prompt') this.say('user', said.text, under);
-    else if (said.is === 'notice') this.say('marker', said.text, under);
-    else if (said.is === 'shell-input') this.shell = this.say('shell', said.text, under);
-    else if (said.is === 'shell-output') this.shellOutput(said.text);
-    else if (said.is === 'command') {
-      if (!UNMARKED_COMMANDS.has(said.text)) this.command = this.say('marker', said.text, under);
-    } else if (said.is === 'interrupt') {
-      if (!under) this.calls.abandon();
-      this.say('marker', 'Interrupted', under);
+    if (part.kind === 'prompt') this.addText('user', part.text, parentCall);
+    else if (part.kind === 'notice') this.addText('marker', part.text, parentCall);
+    else if (part.kind === 'shell-input') this.shell = this.addText('shell', part.text, parentCall);
+    else if (part.kind === 'shell-output') this.shellOutput(part.text);
+    else if (part.kind === 'command') {
+      if (!UNMARKED_COMMANDS.has(part.text)) this.command = this.addText('marker', part.text, parentCall);
+    } else if (part.kind === 'interrupt') {
+      if (!parentCall) this.calls.abandon();
+      this.addText('marker', 'Interrupted', parentCall);
     } else {
-      this.calls.finish(said);
-      this.say('marker', said.summary ?? `Background task ${said.status ?? 'ended'}`, under);
+      this.calls.finish(part);
+      this.addText('marker', part.summary ?? `Background task ${part.status ?? 'ended'}`, parentCall);
     }
   }
 
   /** A subagent's first prompt is its call's input, so only later ones are shown, and never as the person's. */
-  delegated(said: Utterance, under: Card | undefined): void {
-    if (said.is !== 'prompt') this.utter(said, under);
-    else if (!under || under.inline?.length) this.say('marker', `Task: ${said.text}`, under);
+  addSubagentContent(part: UserContent, parentCall: ItemNode | undefined): void {
+    if (part.kind !== 'prompt') this.addUserContent(part, parentCall);
+    else if (!parentCall || parentCall.inline?.length) this.addText('marker', `Task: ${part.text}`, parentCall);
   }
 
-  compaction(metadata: unknown, under?: Card): void {
+  addCompaction(metadata: unknown, parentCall?: ItemNode): void {
     const isAutomatic = fieldsOf(metadata).trigger === 'auto';
-    this.say('marker', isAutomatic ? 'Conversation compacted automatically' : 'Conversation compacted', under);
+    this.addText('marker', isAutomatic ? 'Conversation compacted automatically' : 'Conversation compacted', parentCall);
   }
 
-  retry(cause: unknown, attempt: unknown, limit: unknown, under?: Card): void {
+  addRetry(cause: unknown, attempt: unknown, limit: unknown, parentCall?: ItemNode): void {
     const count = typeof attempt === 'number' && typeof limit === 'number' ? ` (${attempt} of ${limit})` : '';
-    this.say('marker', `API error${typeof cause === 'string' && cause ? ` ${cause}` : ''}, retrying${count}`, under);
+    this.addText(
+      'marker',
+      `API error${typeof cause === 'string' && cause ? ` ${cause}` : ''}, retrying${count}`,
+      parentCall,
+    );
   }
 
   private shellOutput(text: string): void {

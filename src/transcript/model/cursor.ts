@@ -5,14 +5,14 @@ import type { ChatChange, ChatItem } from '../items.ts';
  * added it. The reader has the items up to `place`, as they stood after change `seen`. A list of finished items runs
  * ahead in `seen`, which is why resuming from one of them does not repeat the results that came late.
  */
-export interface Position {
+export interface CursorPosition {
   readonly place: number;
   readonly seen: number;
   /** How far it has the subagents that write files of their own. */
   readonly nested: number;
 }
 
-export const START: Position = { place: 0, seen: 0, nested: 0 };
+export const START: CursorPosition = { place: 0, seen: 0, nested: 0 };
 
 /** The state of one top-level item after the change numbered `revision`. */
 export interface Revision {
@@ -26,11 +26,11 @@ export interface Revision {
 const CURSOR = /^([\w-]+)\.(\d{1,15})\.(\d{1,15})(?:\.(\d{1,15}))?$/;
 
 /** `tag` ties the cursor to its log. */
-export function formatCursor(tag: string, { place, seen, nested }: Position): string {
+export function formatCursor(tag: string, { place, seen, nested }: CursorPosition): string {
   return `${tag}.${place}.${seen}${nested > 0 ? `.${nested}` : ''}`;
 }
 
-export function parseCursor(cursor: string): (Position & { readonly tag: string }) | undefined {
+export function parseCursor(cursor: string): (CursorPosition & { readonly tag: string }) | undefined {
   const [, tag, place, seen, nested = 0] = CURSOR.exec(cursor) ?? [];
   if (tag === undefined || Number(place) > Number(seen)) return undefined;
   return { tag, place: Number(place), seen: Number(seen), nested: Number(nested) };
@@ -43,8 +43,8 @@ export function parseCursor(cursor: string): (Position & { readonly tag: string 
  */
 export function changesSince(
   revisions: Iterable<Revision>,
-  from: Position,
-  cursorAt: (position: Position) => string,
+  from: CursorPosition,
+  cursorAt: (position: CursorPosition) => string,
   alsoChanged?: { readonly places: ReadonlySet<number>; readonly nested: number },
 ): ChatChange[] {
   const latest = new Map<number, Revision>();

@@ -1,7 +1,7 @@
 import { type Fields, stringOf, timeOf } from '../records/fields.ts';
-import { utterancesOf } from '../records/user-content.ts';
+import { classifyUserContent } from '../records/user-content.ts';
 import type { Conversation } from './conversation.ts';
-import type { Card } from './timeline.ts';
+import type { ItemNode } from './timeline.ts';
 
 interface Queued {
   /** Undefined for what is queued but is not the person's, such as a task's notification. */
@@ -20,7 +20,7 @@ const MAX_QUEUED = 100;
 export class PromptQueue {
   private queued: Queued[] = [];
   /** Shown on their removal, while the attachment that gives their true place may still come. */
-  private absorbed: Card[] = [];
+  private absorbed: ItemNode[] = [];
 
   constructor(private readonly conversation: Conversation) {}
 
@@ -28,8 +28,8 @@ export class PromptQueue {
     return this.queued.flatMap(({ text, at, isShown }) => (text === undefined || isShown || at < time ? [] : [text]));
   }
 
-  operate(record: Fields): void {
-    const text = utterancesOf(record.content, {}).find((said) => said.is === 'prompt')?.text;
+  readOperation(record: Fields): void {
+    const text = classifyUserContent(record.content, {}).find((part) => part.kind === 'prompt')?.text;
     const operation = stringOf(record.operation);
     const entry = { text, at: timeOf(record) ?? 0, isShown: false };
     if (operation === 'enqueue') this.queued = [...this.queued.slice(1 - MAX_QUEUED), entry];
@@ -38,14 +38,14 @@ export class PromptQueue {
       const index = record.content === undefined ? 0 : this.queued.findIndex((each) => each.text === text);
       const [taken = entry] = index < 0 ? [] : this.queued.splice(index, 1);
       if (record.reason !== 'absorbed_mid_turn' || taken.text === undefined || taken.isShown) return;
-      this.absorbed = [...this.absorbed.slice(1 - MAX_QUEUED), this.conversation.say('user', taken.text)];
+      this.absorbed = [...this.absorbed.slice(1 - MAX_QUEUED), this.conversation.addText('user', taken.text)];
     }
   }
 
   /** A prompt is about to be shown from its own record. */
   deliver(text: string, midTurn: boolean): void {
-    const early = midTurn ? this.absorbed.find((card) => card.body.text === text) : undefined;
-    this.absorbed = midTurn ? this.absorbed.filter((card) => card !== early) : [];
+    const early = midTurn ? this.absorbed.find((node) => node.body.text === text) : undefined;
+    this.absorbed = midTurn ? this.absorbed.filter((node) => node !== early) : [];
     if (early) this.conversation.timeline.remove(early);
     const waiting = early ? undefined : this.queued.find((each) => each.text === text && !each.isShown);
     if (waiting) waiting.isShown = true;

@@ -1,4 +1,4 @@
-import type { Card, Timeline } from './timeline.ts';
+import type { ItemNode, Timeline } from './timeline.ts';
 
 /**
  * A point in the conversation that a prompt can follow: a message, a compaction, or the start of a session.
@@ -12,10 +12,10 @@ interface Point {
 }
 
 interface Cut {
-  cards: readonly Card[];
+  nodes: readonly ItemNode[];
 }
 
-export type Role = 'prompt' | 'message' | 'passing';
+export type RecordRole = 'prompt' | 'message' | 'passing';
 
 /**
  * Rewinding writes nothing: the next prompt just follows the same point as an earlier prompt. Only that takes turns
@@ -37,7 +37,7 @@ export class Rewinds {
   }
 
   /** Call before the record's items are added. `parent` is null at a root, and undefined where it is not given. */
-  note(uuid: string, parent: string | null | undefined, session: string, role: Role): void {
+  note(uuid: string, parent: string | null | undefined, session: string, role: RecordRole): void {
     const known = parent === null ? this.startOf(session) : this.pointOf.get(parent ?? '');
     // Where the chain is broken already, a later prompt with no parent is more of the same, not a return to the start.
     if (!known || (parent === null && role === 'message')) this.starts.delete(session);
@@ -60,11 +60,11 @@ export class Rewinds {
   private follow(point: Point): void {
     if (point.cut) {
       // The abandoned branch goes on after all, as when two terminals share a session: both are shown.
-      for (const card of point.cut.cards) this.timeline.restore(card);
-      point.cut.cards = [];
+      for (const node of point.cut.nodes) this.timeline.restore(node);
+      point.cut.nodes = [];
       this.seal();
     } else if (point.next && point.next.revision >= this.floor) {
-      const cut = { cards: this.timeline.removeBetween(point.next.revision, this.latest.since) };
+      const cut = { nodes: this.timeline.removeBetween(point.next.revision, this.latest.since) };
       for (const abandoned of this.live.splice(point.next.points)) abandoned.cut = cut;
     }
     point.next = { revision: this.timeline.revision, points: this.live.length };

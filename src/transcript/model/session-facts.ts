@@ -1,5 +1,5 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf, timeOf } from '../records/fields.ts';
-import type { Utterance } from '../records/user-content.ts';
+import type { UserContent } from '../records/user-content.ts';
 import { printableLine } from '../text/printable.ts';
 
 export interface LastTurn {
@@ -38,7 +38,7 @@ export class SessionFacts {
     return Math.max(0, ...this.schedules.values());
   }
 
-  read(record: Fields, said: readonly Utterance[]): void {
+  read(record: Fields, parts: readonly UserContent[]): void {
     if (record.type === 'assistant') this.readReply(record);
     else if (record.type === 'user') this.readUser(record);
     else if (record.type === 'attachment') this.readModel(fieldsOf(record.attachment));
@@ -46,9 +46,9 @@ export class SessionFacts {
     else if (record.type === 'worktree-state') {
       this.worktree = stringOf(fieldsOf(record.worktreeSession).worktreePath) ?? null;
     } else if (record.subtype === 'turn_duration' && !this.hasFailed) this.endTurn(SUCCEEDED);
-    for (const each of said) {
-      if (each.is === 'interrupt') this.endTurn(SUCCEEDED);
-      else if (each.is === 'command') this.readCommand(each.name, each.text.slice(each.name.length).trim());
+    for (const part of parts) {
+      if (part.kind === 'interrupt') this.endTurn(SUCCEEDED);
+      else if (part.kind === 'command') this.readCommand(part.name, part.text.slice(part.name.length).trim());
     }
   }
 

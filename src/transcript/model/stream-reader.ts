@@ -1,12 +1,12 @@
 import { type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from '../records/fields.ts';
-import { utterancesOf } from '../records/user-content.ts';
+import { classifyUserContent } from '../records/user-content.ts';
 import { printableLine } from '../text/printable.ts';
 import type { Conversation, TextKind } from './conversation.ts';
-import type { Card } from './timeline.ts';
+import type { ItemNode } from './timeline.ts';
 import { NO_USAGE, plus, type Usage, usageOf } from './usage.ts';
 
 /** What the results of a stream add up to. */
-export interface Outcome {
+export interface StreamOutcome {
   /** By the last result; null while a turn has none. */
   readonly ok: boolean | null;
   readonly stopReason: string | null;
@@ -17,7 +17,7 @@ export interface Outcome {
 }
 
 /** How a run ended that wrote no result. */
-export interface Ending {
+export interface StreamEnding {
   readonly stopReason?: string;
   readonly text?: string;
   readonly durationMs?: number;
@@ -25,7 +25,7 @@ export interface Ending {
 
 /** Reads the events of `claude -p --output-format stream-json`. */
 export class StreamReader {
-  outcome: Outcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null };
+  outcome: StreamOutcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null };
   /** A result repeats the last reply or error, which is shown from it only in a log of results alone. */
   hasAssistantEvents = false;
   /** Assistant events hold placeholder counts, so they stand in only until the next result has the true ones. */
@@ -34,14 +34,14 @@ export class StreamReader {
   private lastMessageId: unknown;
   private countedAtResult = NO_USAGE;
   private readonly mainDrafts: Drafts;
-  private readonly subagentDrafts = new WeakMap<Card, Drafts>();
+  private readonly subagentDrafts = new WeakMap<ItemNode, Drafts>();
 
   constructor(private readonly conversation: Conversation) {
     this.mainDrafts = new Drafts(conversation, undefined);
   }
 
   get usage(): Usage {
-    return plus(plus(this.reported, this.conversation.ledger.total), this.countedAtResult, -1);
+    return plus(plus(this.reported, this.conversation.usageCounter.total), this.countedAtResult, -1);
   }
 
   read(event: Fields): void {
@@ -51,7 +51,7 @@ export class StreamReader {
       this.readMessage(event);
   }
 
-  end({ stopReason = 'incomplete', text = 'The log ends without a result.', durationMs }: Ending): void {
+  end({ stopReason = 'incomplete', text = 'The log ends without a result.', durationMs }: StreamEnding): void {
     if (this.outcome.ok !== null) return;
     const id = this.conversation.nextId();
     const duration = durationMs === undefined ? {} : { durationMs };
@@ -62,37 +62,37 @@ export class StreamReader {
   private readMessage(event: Fields): void {
     const { conversation } = this;
     const callId = stringOf(event.parent_tool_use_id);
-    const under = callId
-      ? conversation.calls.hostOf(callId, conversation.nextId(), stringOf(event.task_description))
+    const parentCall = callId
+      ? conversation.calls.parentFor(callId, conversation.nextId(), stringOf(event.task_description))
       : undefined;
     if (event.type === 'user') {
-      conversation.results(event);
-      for (const said of utterancesOf(fieldsOf(event.message).content, event)) {
-        if (under) conversation.delegated(said, under);
-        else conversation.utter(said);
+      conversation.addResults(event);
+      for (const part of classifyUserContent(fieldsOf(event.message).content, event)) {
+        if (parentCall) conversation.addSubagentContent(part, parentCall);
+        else conversation.addUserContent(part);
       }
       return;
     }
-    if (!under) {
+    if (!parentCall) {
       this.hasAssistantEvents = true;
       this.reopen();
     }
-    const drafts = this.draftsOf(under);
+    const drafts = this.draftsOf(parentCall);
     if (event.type === 'stream_event') drafts.read(fieldsOf(event.event));
-    else conversation.assistant(event, under, { draftOf: (kind) => drafts.claim(kind) });
-    if (!under && event.type === 'assistant') this.countTurn(fieldsOf(event.message).id);
+    else conversation.addAssistantMessage(event, parentCall, { draftOf: (kind) => drafts.claim(kind) });
+    if (!parentCall && event.type === 'assistant') this.countTurn(fieldsOf(event.message).id);
   }
 
   private readSystem(event: Fields): void {
     const { conversation } = this;
     const callId = stringOf(event.tool_use_id);
     if (event.subtype === 'init') this.reopen();
-    else if (event.subtype === 'compact_boundary') conversation.compaction(event.compact_metadata);
+    else if (event.subtype === 'compact_boundary') conversation.addCompaction(event.compact_metadata);
     else if (event.subtype === 'permission_denied') conversation.calls.deny(callId ?? '', stringOf(event.message));
     else if (event.subtype === 'api_retry') {
       this.mainDrafts.close('retried');
       const cause = [numberOf(event.error_status), stringOf(event.error)].filter(Boolean).join(' ');
-      conversation.retry(cause, event.attempt, event.max_retries);
+      conversation.addRetry(cause, event.attempt, event.max_retries);
     } else if (event.subtype === 'task_notification') {
       const status = stringOf(event.status);
       const end = {
@@ -103,10 +103,10 @@ export class StreamReader {
         report: undefined,
       };
       const subject = conversation.calls.finish(end);
-      if (subject !== undefined) conversation.say('marker', `Agent "${subject}" ${status ?? 'ended'}`);
+      if (subject !== undefined) conversation.addText('marker', `Agent "${subject}" ${status ?? 'ended'}`);
     } else if (event.subtype === 'model_fallback' || event.subtype === 'informational') {
       const text = stringOf(event.content);
-      if (text) conversation.say('marker', text);
+      if (text) conversation.addText('marker', text);
     }
   }
 
@@ -115,7 +115,7 @@ export class StreamReader {
     const ok = event.is_error === false;
     const answer = stringOf(event.result);
     this.mainDrafts.close('over');
-    if (answer && !this.hasAssistantEvents) conversation.say(ok ? 'assistant' : 'error', answer);
+    if (answer && !this.hasAssistantEvents) conversation.addText(ok ? 'assistant' : 'error', answer);
     for (const denial of listOf(event.permission_denials)) {
       conversation.calls.deny(stringOf(fieldsOf(denial).tool_use_id) ?? '');
     }
@@ -134,7 +134,7 @@ export class StreamReader {
       ...(costUsd === undefined ? {} : { costUsd }),
     });
     this.reported = plus(this.reported, usageOf(fieldsOf(event.usage)));
-    this.countedAtResult = conversation.ledger.total;
+    this.countedAtResult = conversation.usageCounter.total;
     this.reportedTurns += numberOf(event.num_turns) ?? 0;
     this.outcome = {
       ok,
@@ -156,10 +156,10 @@ export class StreamReader {
     if (this.outcome.ok !== null) this.outcome = { ...this.outcome, ok: null, stopReason: null };
   }
 
-  private draftsOf(under: Card | undefined): Drafts {
-    if (!under) return this.mainDrafts;
-    const drafts = this.subagentDrafts.get(under) ?? new Drafts(this.conversation, under);
-    this.subagentDrafts.set(under, drafts);
+  private draftsOf(parentCall: ItemNode | undefined): Drafts {
+    if (!parentCall) return this.mainDrafts;
+    const drafts = this.subagentDrafts.get(parentCall) ?? new Drafts(this.conversation, parentCall);
+    this.subagentDrafts.set(parentCall, drafts);
     return drafts;
   }
 }
@@ -176,14 +176,14 @@ function stopReasonOf(result: Fields, ok: boolean): string {
 /** The text of one speaker's message while it streams in. Each draft becomes the item of its finished block. */
 class Drafts {
   /** By the index of the block. */
-  private readonly cards = new Map<unknown, Card>();
+  private readonly nodes = new Map<unknown, ItemNode>();
   /** Drafts of a message that came to its end, which stay even if no finished block follows. */
-  private readonly whole = new WeakSet<Card>();
+  private readonly whole = new WeakSet<ItemNode>();
   private message: Fields = {};
 
   constructor(
     private readonly conversation: Conversation,
-    private readonly under: Card | undefined,
+    private readonly parentCall: ItemNode | undefined,
   ) {}
 
   read(event: Fields): void {
@@ -193,20 +193,20 @@ class Drafts {
       this.close('retried');
       this.message = fieldsOf(event.message);
     } else if (event.type === 'message_stop') {
-      for (const card of this.cards.values()) {
-        this.whole.add(card);
-        this.conversation.timeline.mention(card);
+      for (const node of this.nodes.values()) {
+        this.whole.add(node);
+        this.conversation.timeline.mention(node);
       }
     }
   }
 
-  /** The card that a finished block of this kind replaces. */
-  claim(kind: TextKind): Card | undefined {
-    for (const [index, card] of this.cards) {
-      if (card.body.kind !== kind) continue;
-      this.cards.delete(index);
-      this.conversation.timeline.setOpen(card, false);
-      return card;
+  /** The node that a finished block of this kind replaces. */
+  claim(kind: TextKind): ItemNode | undefined {
+    for (const [index, node] of this.nodes) {
+      if (node.body.kind !== kind) continue;
+      this.nodes.delete(index);
+      this.conversation.timeline.setOpen(node, false);
+      return node;
     }
     return undefined;
   }
@@ -214,27 +214,32 @@ class Drafts {
   /** A message that broke off is sent again from its start, so what was shown of it goes. */
   close(why: 'retried' | 'over'): void {
     const { timeline } = this.conversation;
-    for (const card of this.cards.values()) {
-      timeline.setOpen(card, false);
-      if (why === 'retried' && !this.whole.has(card)) timeline.remove(card);
-      else timeline.mention(card);
+    for (const node of this.nodes.values()) {
+      timeline.setOpen(node, false);
+      if (why === 'retried' && !this.whole.has(node)) timeline.remove(node);
+      else timeline.mention(node);
     }
-    this.cards.clear();
+    this.nodes.clear();
   }
 
   private extend(index: unknown, delta: Fields): void {
     const piece = stringOf(delta.text) ?? stringOf(delta.thinking);
-    const draft = this.cards.get(index);
+    const draft = this.nodes.get(index);
     if (piece === undefined || (!draft && piece.trim() === '')) return;
     const kind = delta.type === 'thinking_delta' ? 'thinking' : 'assistant';
-    const card = this.conversation.say(kind, draft ? draft.body.text + piece : piece.trimStart(), this.under, draft);
-    this.cards.set(index, card);
-    this.conversation.timeline.setOpen(card, true);
+    const node = this.conversation.addText(
+      kind,
+      draft ? draft.body.text + piece : piece.trimStart(),
+      this.parentCall,
+      draft,
+    );
+    this.nodes.set(index, node);
+    this.conversation.timeline.setOpen(node, true);
   }
 
   private count(usage: unknown): void {
     const id = stringOf(this.message.id);
     if (!id || !isFields(usage)) return;
-    this.conversation.ledger.count(id, usageOf({ ...fieldsOf(this.message.usage), ...usage }));
+    this.conversation.usageCounter.count(id, usageOf({ ...fieldsOf(this.message.usage), ...usage }));
   }
 }

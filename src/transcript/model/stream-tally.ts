@@ -3,7 +3,7 @@ import { RecordReader } from '../records/record-reader.ts';
 import type { ChatSummary } from './chat-model.ts';
 import { Conversation } from './conversation.ts';
 import { StreamReader } from './stream-reader.ts';
-import { tokensOf, UsageLedger } from './usage.ts';
+import { tokensOf, UsageCounter } from './usage.ts';
 
 export type StreamTotals = Pick<ChatSummary, 'sessionId' | 'cwd' | 'tokens' | 'outcome'> & {
   /** The last line that might have counted, had it been readable. */
@@ -20,7 +20,7 @@ const COUNTED_BEFORE_A_RESULT = /"(?:result|init)"/;
 export class StreamTally {
   /** A result is known to be coming. It will replace the figures of the replies, so they need not be read. */
   expectsResult = false;
-  private readonly conversation = new Conversation(new UsageLedger(RECENT_MESSAGES), false);
+  private readonly conversation = new Conversation(new UsageCounter(RECENT_MESSAGES), false);
   private readonly stream = new StreamReader(this.conversation);
   private readonly reader = new RecordReader({
     record: (record) => this.count(record),

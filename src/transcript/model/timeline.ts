@@ -1,32 +1,32 @@
 import type { ChatChange, ChatItem } from '../items.ts';
 import { printable } from '../text/printable.ts';
-import { changesSince, formatCursor, type Position, parseCursor, type Revision, START } from './cursor.ts';
+import { type CursorPosition, changesSince, formatCursor, parseCursor, type Revision, START } from './cursor.ts';
 
 type WithoutCursor<Item> = Item extends unknown ? Omit<Item, 'cursor' | 'items'> : never;
-export type Body = WithoutCursor<ChatItem>;
+export type ItemBody = WithoutCursor<ChatItem>;
 
 /** An item while it can still change. */
-export interface Card {
-  body: Body;
-  readonly parent: Card | undefined;
+export interface ItemNode {
+  body: ItemBody;
+  readonly parent: ItemNode | undefined;
   readonly depth: number;
   /** A subagent's items, as the log itself has them. */
-  inline?: Card[];
+  inline?: ItemNode[];
   /** The same from the subagent's own file, which is the fuller account. */
-  filed?: readonly ChatItem[];
-  /** Only on a top-level card. */
+  fileItems?: readonly ChatItem[];
+  /** Only on a top-level node. */
   slot?: Slot;
 }
 
 interface Slot {
-  readonly card: Card;
+  readonly node: ItemNode;
   readonly place: number;
   revision: number;
   removed: boolean;
 }
 
 /** A top-level item that a line made or changed. */
-export interface Touched {
+export interface TouchedItem {
   readonly id: string;
   /** False if the line leaves it as it was, and only bears on what later lines do to it. */
   readonly changed: boolean;
@@ -41,8 +41,8 @@ const HASHED_LENGTH = 64;
 
 /** The items of a chat and the numbered changes that made them. It knows nothing of records. */
 export class Timeline {
-  /** By the id of a top-level item, the cards in it that a later record may still change. */
-  private readonly open = new Map<string, Set<Card>>();
+  /** By the id of a top-level item, the nodes in it that a later record may still change. */
+  private readonly open = new Map<string, Set<ItemNode>>();
   /** Without history: the slots that the present line concerned, though it changed nothing in them. */
   private readonly mentioned = new Set<Slot>();
   /** The slot that each change touched, less the `forgotten` first ones. */
@@ -50,8 +50,8 @@ export class Timeline {
   private forgotten = 0;
   /** A running hash after each change: a cursor is good only where the same changes led up to it. */
   private readonly hashes = [0];
-  /** For each card with a subagent's file, the value of `nested` when that last grew. */
-  private readonly filedAt = new Map<Card, number>();
+  /** For each node with a subagent's file, the value of `nested` when that last grew. */
+  private readonly fileGrewAt = new Map<ItemNode, number>();
   private nested = 0;
 
   constructor(readonly keepsHistory: boolean) {}
@@ -65,35 +65,35 @@ export class Timeline {
     return this.cursorAt({ place: this.revision, seen: this.revision, nested: this.nested });
   }
 
-  add(body: Body, under?: Card): Card {
-    const parent = under && under.depth >= MAX_SUBAGENT_DEPTH ? under.parent : under;
-    const card: Card = { body, parent, depth: parent ? parent.depth + 1 : 0 };
+  add(body: ItemBody, parentCall?: ItemNode): ItemNode {
+    const parent = parentCall && parentCall.depth >= MAX_SUBAGENT_DEPTH ? parentCall.parent : parentCall;
+    const node: ItemNode = { body, parent, depth: parent ? parent.depth + 1 : 0 };
     if (parent) {
       parent.inline ??= [];
-      parent.inline.push(card);
+      parent.inline.push(node);
       this.touch(parent);
-    } else this.restore(card);
-    return card;
+    } else this.restore(node);
+    return node;
   }
 
-  update(card: Card, body: Body): void {
-    card.body = body;
-    this.touch(card);
+  update(node: ItemNode, body: ItemBody): void {
+    node.body = body;
+    this.touch(node);
   }
 
-  /** A record bore on the card, and left it as it was. */
-  mention(card: Card): void {
-    const { slot } = topOf(card);
+  /** A record bore on the node, and left it as it was. */
+  mention(node: ItemNode): void {
+    const { slot } = topOf(node);
     if (slot && !this.keepsHistory) this.mentioned.add(slot);
   }
 
   /** A call with no outcome is open, as is text that is streaming. */
-  setOpen(card: Card, isOpen: boolean): void {
-    const { id } = topOf(card).body;
-    const cards = this.open.get(id) ?? new Set();
-    if (isOpen) cards.add(card);
-    else cards.delete(card);
-    if (cards.size > 0) this.open.set(id, cards);
+  setOpen(node: ItemNode, isOpen: boolean): void {
+    const { id } = topOf(node).body;
+    const nodes = this.open.get(id) ?? new Set();
+    if (isOpen) nodes.add(node);
+    else nodes.delete(node);
+    if (nodes.size > 0) this.open.set(id, nodes);
     else this.open.delete(id);
   }
 
@@ -101,34 +101,34 @@ export class Timeline {
     return this.open.has(id);
   }
 
-  remove(card: Card): void {
-    const siblings = card.parent?.inline;
-    if (siblings?.includes(card)) siblings.splice(siblings.lastIndexOf(card), 1);
-    this.touch(card);
-    if (card.slot) card.slot.removed = true;
+  remove(node: ItemNode): void {
+    const siblings = node.parent?.inline;
+    if (siblings?.includes(node)) siblings.splice(siblings.lastIndexOf(node), 1);
+    this.touch(node);
+    if (node.slot) node.slot.removed = true;
   }
 
-  /** Puts a top-level card at the end. */
-  restore(card: Card): void {
-    card.slot = { card, place: this.revision + 1, revision: 0, removed: false };
-    this.touch(card);
+  /** Puts a top-level node at the end. */
+  restore(node: ItemNode): void {
+    node.slot = { node, place: this.revision + 1, revision: 0, removed: false };
+    this.touch(node);
   }
 
   /** Removes the items that were added after one change and up to another, and returns them. */
-  removeBetween(revision: number, last: number): Card[] {
+  removeBetween(revision: number, last: number): ItemNode[] {
     const slots = this.slotsAfter(revision).filter(
       ({ place, removed }) => place > revision && place <= last && !removed,
     );
-    const inOrder = slots.sort((a, b) => a.place - b.place).map(({ card }) => card);
-    for (const card of inOrder) this.remove(card);
+    const inOrder = slots.sort((a, b) => a.place - b.place).map(({ node }) => node);
+    for (const node of inOrder) this.remove(node);
     return inOrder;
   }
 
   /** Subagents' files grow in an order that a second reading cannot repeat, so they are counted apart. */
-  file(card: Card, items: readonly ChatItem[], nested: number): void {
-    card.filed = items;
+  setFileItems(node: ItemNode, items: readonly ChatItem[], nested: number): void {
+    node.fileItems = items;
     this.nested = nested;
-    this.filedAt.set(topOf(card), nested);
+    this.fileGrewAt.set(topOf(node), nested);
   }
 
   items(): ChatItem[] {
@@ -143,7 +143,7 @@ export class Timeline {
   }
 
   /** The items that changed since the last call, in their order. The timeline then lets go of them. */
-  drain(): Touched[] {
+  drain(): TouchedItem[] {
     const slots = [...new Set([...this.log, ...this.mentioned])].sort((a, b) => a.place - b.place);
     const touched = slots.map((slot) => new TouchedSlot(slot, slot.revision > this.forgotten));
     this.forgotten = this.revision;
@@ -152,8 +152,8 @@ export class Timeline {
     return touched;
   }
 
-  private changesFrom(from: Position): ChatChange[] {
-    const grown = [...this.filedAt].flatMap(([{ slot }, at]) =>
+  private changesFrom(from: CursorPosition): ChatChange[] {
+    const grown = [...this.fileGrewAt].flatMap(([{ slot }, at]) =>
       at > from.nested && slot && !slot.removed ? [slot] : [],
     );
     const slots = new Set([...this.slotsAfter(from.place), ...grown]);
@@ -166,8 +166,8 @@ export class Timeline {
     return this.log.slice(start - this.forgotten).filter((slot, index) => slot.revision === start + index + 1);
   }
 
-  private touch(card: Card): void {
-    const { slot, body } = topOf(card);
+  private touch(node: ItemNode): void {
+    const { slot, body } = topOf(node);
     if (!slot || slot.removed) return;
     this.log.push(slot);
     slot.revision = this.revision;
@@ -176,7 +176,7 @@ export class Timeline {
     this.hashes.push(hash(this.hashes.at(-1) ?? 0, isNew ? body.id + body.text.slice(0, HASHED_LENGTH) : body.id));
   }
 
-  private cursorAt(position: Position): string {
+  private cursorAt(position: CursorPosition): string {
     return formatCursor(this.tagAt(position.seen), position);
   }
 
@@ -189,18 +189,18 @@ export function isItem(change: ChatChange): change is ChatItem {
   return change.kind !== 'remove' && change.kind !== 'reset';
 }
 
-function topOf(card: Card): Card {
-  return card.parent ? topOf(card.parent) : card;
+function topOf(node: ItemNode): ItemNode {
+  return node.parent ? topOf(node.parent) : node;
 }
 
-class TouchedSlot implements Touched {
+class TouchedSlot implements TouchedItem {
   readonly id: string;
 
   constructor(
     private readonly slot: Slot,
     readonly changed: boolean,
   ) {
-    this.id = slot.card.body.id;
+    this.id = slot.node.body.id;
   }
 
   get item(): ChatItem | null {
@@ -208,12 +208,12 @@ class TouchedSlot implements Touched {
   }
 }
 
-function revisionOf({ card, place, revision, removed }: Slot): Revision {
-  return { id: card.body.id, place, revision, item: removed ? null : itemOf(card) };
+function revisionOf({ node, place, revision, removed }: Slot): Revision {
+  return { id: node.body.id, place, revision, item: removed ? null : itemOf(node) };
 }
 
 /** Text is cleaned here, on the way out, because streamed text may be cut inside an escape or a surrogate pair. */
-function itemOf({ body, inline, filed }: Card): ChatItem {
+function itemOf({ body, inline, fileItems: filed }: ItemNode): ChatItem {
   const item = { ...body, text: cleaned(body.text), cursor: '' };
   const items = filed?.length ? [...filed] : inline?.map(itemOf);
   return item.kind === 'tool' && items?.length ? { ...item, items } : item;

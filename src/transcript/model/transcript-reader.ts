@@ -1,15 +1,15 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf } from '../records/fields.ts';
 import { isResult } from '../records/tools.ts';
-import { type Utterance, utterancesOf } from '../records/user-content.ts';
+import { classifyUserContent, type UserContent } from '../records/user-content.ts';
 import type { Conversation } from './conversation.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Receipts } from './receipts.ts';
-import { Rewinds, type Role } from './rewinds.ts';
+import { type RecordRole, Rewinds } from './rewinds.ts';
 import { SessionFacts } from './session-facts.ts';
-import type { Card } from './timeline.ts';
+import type { ItemNode } from './timeline.ts';
 
 /** Where a subagent's records go: under a call, at the top of its own file, or nowhere. */
-type Thread = Card | 'top' | 'hidden';
+type Thread = ItemNode | 'top' | 'hidden';
 
 /** The prompt of a subagent that Claude Code starts only to fill its cache. */
 const WARM_UP = 'Warmup';
@@ -47,30 +47,30 @@ export class TranscriptReader {
       if (this.rewinds.has(uuid) || this.threads.has(uuid)) return;
       this.conversation.beginRecord(uuid);
     }
-    const said = utterancesIn(record);
-    if (record.isSidechain === true) this.readSidechain(record, uuid, said);
-    else this.readMain(record, uuid, said);
+    const parts = userContentIn(record);
+    if (record.isSidechain === true) this.readSidechain(record, uuid, parts);
+    else this.readMain(record, uuid, parts);
   }
 
-  private readMain(record: Fields, uuid: string | undefined, said: readonly Utterance[]): void {
-    const role = roleOf(record, said);
+  private readMain(record: Fields, uuid: string | undefined, parts: readonly UserContent[]): void {
+    const role = roleOf(record, parts);
     if (role !== 'passing') this.hasMainThread = true;
     if (role === 'prompt') this.conversation.calls.abandon();
     if (uuid) {
       const parent = record.parentUuid === null ? null : stringOf(record.parentUuid);
       this.rewinds.note(uuid, parent, stringOf(record.sessionId) ?? '', role);
     }
-    this.trackCommand(record, said);
-    this.trackTurn(record, role, said);
-    this.receipts.read(record, said);
-    this.session.read(record, said);
+    this.trackCommand(record, parts);
+    this.trackTurn(record, role, parts);
+    this.receipts.read(record, parts);
+    this.session.read(record, parts);
     this.show(record, undefined);
-    for (const each of said) {
-      if (each.is === 'prompt') this.queue.deliver(each.text, role !== 'prompt');
-      this.conversation.utter(each);
+    for (const part of parts) {
+      if (part.kind === 'prompt') this.queue.deliver(part.text, role !== 'prompt');
+      this.conversation.addUserContent(part);
     }
     if (record.subtype === 'compact_boundary') this.rewinds.seal();
-    if (record.type === 'queue-operation') this.queue.operate(record);
+    if (record.type === 'queue-operation') this.queue.readOperation(record);
     else if (record.type === 'progress') this.readProgress(record);
     else if (record.type === 'custom-title') this.titles.custom = stringOf(record.customTitle);
     else if (record.type === 'ai-title') this.titles.generated = stringOf(record.aiTitle);
@@ -80,8 +80,8 @@ export class TranscriptReader {
     }
   }
 
-  private trackCommand(record: Fields, said: readonly Utterance[]): void {
-    if (said.length > 0) this.command = record.type === 'user' && said[0]?.is === 'command' ? 'echoed' : undefined;
+  private trackCommand(record: Fields, parts: readonly UserContent[]): void {
+    if (parts.length > 0) this.command = record.type === 'user' && parts[0]?.kind === 'command' ? 'echoed' : undefined;
     else if (record.type === 'user' && record.isMeta === true && this.command) this.command = 'expanded';
     else if (record.type === 'assistant') {
       const isSynthetic = fieldsOf(record.message).model === '<synthetic>';
@@ -90,29 +90,29 @@ export class TranscriptReader {
     }
   }
 
-  private trackTurn(record: Fields, role: Role, said: readonly Utterance[]): void {
+  private trackTurn(record: Fields, role: RecordRole, parts: readonly UserContent[]): void {
     if (record.subtype === 'turn_duration') {
       this.turnOpen = false;
       this.backgroundAgents = numberOf(record.pendingBackgroundAgentCount) ?? 0;
       this.conversation.calls.abandon();
     } else if (record.type === 'assistant') this.turnOpen = record.isApiErrorMessage !== true;
-    else if (said.some((each) => each.is === 'interrupt')) this.turnOpen = false;
-    else if (role === 'prompt' || hasResult(record) || said.some((each) => each.is === 'task-end'))
+    else if (parts.some((part) => part.kind === 'interrupt')) this.turnOpen = false;
+    else if (role === 'prompt' || hasResult(record) || parts.some((part) => part.kind === 'task-end'))
       this.turnOpen = true;
   }
 
-  private readSidechain(record: Fields, uuid: string | undefined, said: readonly Utterance[]): void {
+  private readSidechain(record: Fields, uuid: string | undefined, parts: readonly UserContent[]): void {
     const agentId = stringOf(record.agentId);
     const known = this.threads.get(stringOf(record.parentUuid) ?? '') ?? this.threads.get(agentId ?? '');
     if (!known && record.type !== 'user' && record.type !== 'assistant') return;
-    const thread = known ?? this.beginThread(said.find((each) => each.is === 'prompt')?.text, agentId);
+    const thread = known ?? this.beginThread(parts.find((part) => part.kind === 'prompt')?.text, agentId);
     if (uuid) this.threads.set(uuid, thread);
     if (agentId) this.threads.set(agentId, thread);
     if (thread === 'hidden') return;
-    const under = thread === 'top' ? undefined : thread;
-    this.show(record, under);
+    const parentCall = thread === 'top' ? undefined : thread;
+    this.show(record, parentCall);
     const isCallsInput = this.isNested && this.conversation.timeline.revision === 0;
-    for (const each of isCallsInput ? [] : said) this.conversation.delegated(each, under);
+    for (const part of isCallsInput ? [] : parts) this.conversation.addSubagentContent(part, parentCall);
   }
 
   private beginThread(prompt: string | undefined, agentId: string | undefined): Thread {
@@ -123,61 +123,61 @@ export class TranscriptReader {
     const call = calls.claim(prompt);
     if (call) return call;
     const id = this.conversation.nextId();
-    return calls.hostOf(id, id, prompt);
+    return calls.parentFor(id, id, prompt);
   }
 
   /** Some releases copy a subagent's messages into its session's progress records. */
   private readProgress(record: Fields): void {
     const data = fieldsOf(record.data);
     const callId = stringOf(record.parentToolUseID) ?? '';
-    const under = data.type === 'agent_progress' ? this.conversation.calls.cardOf(callId) : undefined;
-    if (!under) return;
+    const parentCall = data.type === 'agent_progress' ? this.conversation.calls.nodeOf(callId) : undefined;
+    if (!parentCall) return;
     const agentId = stringOf(data.agentId);
     if (agentId) this.conversation.calls.link(callId, agentId);
-    this.show(fieldsOf(data.message), under);
+    this.show(fieldsOf(data.message), parentCall);
   }
 
-  private show(record: Fields, under: Card | undefined): void {
+  private show(record: Fields, parentCall: ItemNode | undefined): void {
     const { conversation } = this;
-    if (record.type === 'assistant') conversation.assistant(record, under, { callsKeepIds: true });
-    else if (record.type === 'user') conversation.results(record);
+    if (record.type === 'assistant') conversation.addAssistantMessage(record, parentCall, { callsKeepIds: true });
+    else if (record.type === 'user') conversation.addResults(record);
     else if (record.type !== 'system') return;
-    else if (record.subtype === 'compact_boundary') conversation.compaction(record.compactMetadata, under);
+    else if (record.subtype === 'compact_boundary') conversation.addCompaction(record.compactMetadata, parentCall);
     else if (record.subtype === 'api_error') {
       const status = numberOf(fieldsOf(record.error).status);
-      conversation.retry(status?.toString(), record.retryAttempt, record.maxRetries, under);
+      conversation.addRetry(status?.toString(), record.retryAttempt, record.maxRetries, parentCall);
     } else if (record.subtype === 'scheduled_task_fire') {
       const prompt = stringOf(record.prompt);
-      conversation.say('marker', prompt ? `Scheduled task: ${prompt}` : 'Scheduled task', under);
+      conversation.addText('marker', prompt ? `Scheduled task: ${prompt}` : 'Scheduled task', parentCall);
     } else if (NOTICES.has(record.subtype) && record.isMeta !== true && stringOf(record.content)) {
-      conversation.say('marker', String(record.content), under);
+      conversation.addText('marker', String(record.content), parentCall);
     }
   }
 }
 
-function utterancesIn(record: Fields): readonly Utterance[] {
+function userContentIn(record: Fields): readonly UserContent[] {
   if (record.type === 'user') {
     const { content } = fieldsOf(record.message);
-    return utterancesOf(content, record);
+    return classifyUserContent(content, record);
   }
   if (record.type === 'system' && record.subtype === 'local_command') {
-    return utterancesOf(record.content, record).filter((said) => said.is === 'command');
+    return classifyUserContent(record.content, record).filter((part) => part.kind === 'command');
   }
   const attachment = fieldsOf(record.attachment);
   const isQueued = record.type === 'attachment' && attachment.type === 'queued_command';
-  return isQueued ? utterancesOf(attachment.prompt, attachment) : [];
+  return isQueued ? classifyUserContent(attachment.prompt, attachment) : [];
 }
 
 function hasResult(record: Fields): boolean {
   return record.type === 'user' && blocksOf(fieldsOf(record.message).content).some(isResult);
 }
 
-function roleOf(record: Fields, said: readonly Utterance[]): Role {
+function roleOf(record: Fields, parts: readonly UserContent[]): RecordRole {
   if (record.type === 'assistant' || record.subtype === 'compact_boundary') return 'message';
   // Early releases go on in the same file, from a new root, after `/clear`.
-  if (said.some((each) => each.is === 'command' && each.name === '/clear')) return 'message';
+  if (parts.some((part) => part.kind === 'command' && part.name === '/clear')) return 'message';
   if (record.type !== 'user') return 'passing';
   if (hasResult(record)) return 'message';
-  if (said.some((each) => each.is === 'prompt')) return 'prompt';
-  return record.isCompactSummary === true || said.some((each) => each.is === 'interrupt') ? 'message' : 'passing';
+  if (parts.some((part) => part.kind === 'prompt')) return 'prompt';
+  return record.isCompactSummary === true || parts.some((part) => part.kind === 'interrupt') ? 'message' : 'passing';
 }

@@ -33,7 +33,7 @@ export function tokensOf({ input, output, cacheRead, cacheWrite }: Usage): numbe
 }
 
 /** Every block of a message repeats its usage, at first with a placeholder for the output, so the last one counts. */
-export class UsageLedger {
+export class UsageCounter {
   total = NO_USAGE;
   private readonly byMessage: RecentMap<Usage>;
 

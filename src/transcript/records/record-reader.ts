@@ -18,7 +18,7 @@ export interface RecordSink {
 }
 
 /** A record that `jq .` or the like has spread over several lines. */
-interface Spread {
+interface MultilineRecord {
   readonly line: number;
   readonly indent: number;
   text: string;
@@ -30,7 +30,7 @@ const ARRAY_EDGE = /^[[\],]$/;
 /** Bytes or lines to records. Damage is reported by line, and never stops the reading. */
 export class RecordReader {
   private readonly lines = new LineReader((text, line) => this.writeLine(text, line));
-  private spread: Spread | undefined;
+  private multiline: MultilineRecord | undefined;
   private isLastLine = false;
 
   constructor(private readonly sink: RecordSink) {}
@@ -40,7 +40,7 @@ export class RecordReader {
   }
 
   /** For a live file: takes a last line with no line feed if it is a whole record, and leaves it pending otherwise. */
-  settle(): void {
+  flush(): void {
     this.lines.flush(isWhole);
   }
 
@@ -48,36 +48,36 @@ export class RecordReader {
     this.lines.end(() => {
       this.isLastLine = true;
     });
-    this.endSpread();
+    this.endMultiline();
   }
 
   /** For a caller that splits lines itself. */
   writeLine(text: string | null, line: number): void {
     if (text === null) {
-      this.endSpread();
+      this.endMultiline();
       this.sink.damage?.('line-too-long', line);
       return;
     }
-    if (this.spread && this.continuesSpread(this.spread, text)) return;
+    if (this.multiline && this.continuesMultiline(this.multiline, text)) return;
     const trimmed = text.trim();
-    if (trimmed === '{') this.spread = { line, indent: text.indexOf('{'), text: trimmed };
+    if (trimmed === '{') this.multiline = { line, indent: text.indexOf('{'), text: trimmed };
     else if (trimmed !== '' && !(trimmed.length === 1 && ARRAY_EDGE.test(trimmed))) this.parse(trimmed, line);
   }
 
-  private continuesSpread(spread: Spread, text: string): boolean {
+  private continuesMultiline(multiline: MultilineRecord, text: string): boolean {
     const indent = text.search(/\S/);
     if (indent < 0) return true;
-    const closes = indent === spread.indent && text[indent] === '}';
-    const belongs = (closes || indent > spread.indent) && spread.text.length + text.length <= MAX_LINE_LENGTH;
-    if (belongs) spread.text += text;
-    if (closes || !belongs) this.endSpread();
+    const closes = indent === multiline.indent && text[indent] === '}';
+    const belongs = (closes || indent > multiline.indent) && multiline.text.length + text.length <= MAX_LINE_LENGTH;
+    if (belongs) multiline.text += text;
+    if (closes || !belongs) this.endMultiline();
     return belongs;
   }
 
-  private endSpread(): void {
-    const { spread } = this;
-    this.spread = undefined;
-    if (spread) this.parse(spread.text, spread.line);
+  private endMultiline(): void {
+    const { multiline } = this;
+    this.multiline = undefined;
+    if (multiline) this.parse(multiline.text, multiline.line);
   }
 
   private parse(text: string, line: number): void {

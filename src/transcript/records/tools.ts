@@ -1,7 +1,7 @@
 import type { ToolResult } from '../items.ts';
 import { printable, printableLine } from '../text/printable.ts';
 import { blocksOf, type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from './fields.ts';
-import { bodyOf, without } from './wrappers.ts';
+import { bodyOf, withoutWrapper } from './wrappers.ts';
 
 /** The inputs that say what a call is about, most telling first. */
 const SUBJECT_KEYS = [
@@ -22,7 +22,7 @@ const MAX_SUBJECT = 300;
 const REFUSAL =
   /^(?:The user doesn't want to (?:proceed|take this action)|Permission (?:to use|for this \w+) .{0,400}denied|Claude requested permissions? to )/;
 
-export function isDelegation(name: string): boolean {
+export function startsSubagent(name: string): boolean {
   return name === 'Task' || name === 'Agent';
 }
 
@@ -91,7 +91,7 @@ function reasonIn(refusal: string): string {
 function withoutReminders(text: string): string {
   const tag = 'system-reminder';
   const hasOne = text.startsWith(`<${tag}>`) || text.trimEnd().endsWith(`</${tag}>`);
-  return hasOne ? without(text, tag) : text;
+  return hasOne ? withoutWrapper(text, tag) : text;
 }
 
 function blockText(block: Fields): string {

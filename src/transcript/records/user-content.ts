@@ -2,14 +2,14 @@ import { blocksOf, type Fields, fieldsOf, stringOf } from './fields.ts';
 import { bodyOf, leadingWrapper, unescaped, type Wrapper } from './wrappers.ts';
 
 /** What the text in a message's `user` slot really is. Much of it is not the person's. */
-export type Utterance =
-  | { readonly is: 'prompt'; readonly text: string }
-  | { readonly is: 'command'; readonly name: string; readonly text: string }
-  | { readonly is: 'shell-input'; readonly text: string }
-  | { readonly is: 'shell-output'; readonly text: string }
-  | { readonly is: 'interrupt' }
-  | { readonly is: 'notice'; readonly text: string }
-  | ({ readonly is: 'task-end' } & TaskEnd);
+export type UserContent =
+  | { readonly kind: 'prompt'; readonly text: string }
+  | { readonly kind: 'command'; readonly name: string; readonly text: string }
+  | { readonly kind: 'shell-input'; readonly text: string }
+  | { readonly kind: 'shell-output'; readonly text: string }
+  | { readonly kind: 'interrupt' }
+  | { readonly kind: 'notice'; readonly text: string }
+  | ({ readonly kind: 'task-end' } & TaskEnd);
 
 export interface TaskEnd {
   readonly callId: string | undefined;
@@ -19,7 +19,7 @@ export interface TaskEnd {
   readonly report: string | undefined;
 }
 
-const PLUMBING_FLAGS = ['isMeta', 'isCompactSummary', 'isVisibleInTranscriptOnly', 'isSynthetic'] as const;
+const HIDDEN_FLAGS = ['isMeta', 'isCompactSummary', 'isVisibleInTranscriptOnly', 'isSynthetic'] as const;
 /** Context that an editor or Claude Code puts beside a prompt. */
 const CONTEXT_TAG =
   /^(?:ide_(?:opened_file|selection|diagnostics)|system-reminder|(?:user-prompt-submit|session-start|post-tool-use)-hook)$/;
@@ -45,10 +45,10 @@ const PASTE_TAG = /<pasted_content id="[^"<>]{0,64}">\n?|\n?<\/pasted_content id
  * Decides by flags, then by origin, then by a known wrapper that makes up a whole block.
  * `marks` is the record, or the attachment, that carries the content.
  */
-export function utterancesOf(content: unknown, marks: Fields): Utterance[] {
-  if (PLUMBING_FLAGS.some((flag) => marks[flag] === true)) return [];
-  const origin = originOf(marks);
-  const found: Utterance[] = [];
+export function classifyUserContent(content: unknown, carrier: Fields): UserContent[] {
+  if (HIDDEN_FLAGS.some((flag) => carrier[flag] === true)) return [];
+  const origin = originOf(carrier);
+  const found: UserContent[] = [];
   const words: string[] = [];
   const blocks = blocksOf(content);
   for (const block of blocks) {
@@ -56,14 +56,14 @@ export function utterancesOf(content: unknown, marks: Fields): Utterance[] {
     else if (block.type === 'document') words.push('[Document]');
     const text = block.type === 'text' ? withoutContext(stringOf(block.text) ?? '', origin, content) : '';
     if (text.trim() === '' || (text === TOOL_LOADED && blocks.length > 1)) continue;
-    const special = origin === 'human' ? echoIn(text.trim(), marks) : plumbingIn(text.trim());
+    const special = origin === 'human' ? echoIn(text.trim(), carrier) : injectedIn(text.trim());
     if (special === undefined) words.push(text.replace(PASTE_TAG, ''));
     else if (special !== null) found.push(special);
   }
   const text = joinWords(words);
   if (text === '') return found;
-  if (origin === undefined || origin === 'human') return [...found, { is: 'prompt', text }];
-  return found.length > 0 ? found : [{ is: 'notice', text: `From ${origin}: ${text}` }];
+  if (origin === undefined || origin === 'human') return [...found, { kind: 'prompt', text }];
+  return found.length > 0 ? found : [{ kind: 'notice', text: `From ${origin}: ${text}` }];
 }
 
 const IMAGE = '[Image]';
@@ -74,12 +74,12 @@ function joinWords(words: readonly string[]): string {
   return (isNamed ? words.filter((text) => text !== IMAGE) : words).join('\n').trim();
 }
 
-function originOf(marks: Fields): string | undefined {
-  const kind = stringOf(fieldsOf(marks.origin).kind);
+function originOf(carrier: Fields): string | undefined {
+  const kind = stringOf(fieldsOf(carrier.origin).kind);
   if (kind) return kind;
-  if (marks.commandMode === 'task-notification') return 'task-notification';
-  if (marks.promptSource === 'system') return 'system';
-  return TYPED_SOURCES.has(marks.promptSource) ? 'human' : undefined;
+  if (carrier.commandMode === 'task-notification') return 'task-notification';
+  if (carrier.promptSource === 'system') return 'system';
+  return TYPED_SOURCES.has(carrier.promptSource) ? 'human' : undefined;
 }
 
 function withoutContext(block: string, origin: string | undefined, content: unknown): string {
@@ -94,17 +94,17 @@ function withoutContext(block: string, origin: string | undefined, content: unkn
 }
 
 /** What a person is known to have sent is theirs whatever it looks like, but for the full echo of their command. */
-function echoIn(text: string, marks: Fields): Utterance | undefined {
+function echoIn(text: string, carrier: Fields): UserContent | undefined {
   const isSkill = text.startsWith('<command-message>');
   const isBuiltIn =
-    marks.promptSource === undefined && text.startsWith('<command-name>') && text.includes('<command-message>');
-  return (isSkill || isBuiltIn) && commandIn(text) ? (plumbingIn(text) ?? undefined) : undefined;
+    carrier.promptSource === undefined && text.startsWith('<command-name>') && text.includes('<command-message>');
+  return (isSkill || isBuiltIn) && commandIn(text) ? (injectedIn(text) ?? undefined) : undefined;
 }
 
 /** Undefined for a person's words, and null for plumbing that shows nothing. */
-function plumbingIn(text: string): Utterance | null | undefined {
-  if (INTERRUPT.test(text)) return { is: 'interrupt' };
-  if (NOTICE.test(text)) return { is: 'notice', text };
+function injectedIn(text: string): UserContent | null | undefined {
+  if (INTERRUPT.test(text)) return { kind: 'interrupt' };
+  if (NOTICE.test(text)) return { kind: 'notice', text };
   if (BARE_CAVEAT.test(text)) return null;
   const wrapper = leadingWrapper(text);
   if (!wrapper) return undefined;
@@ -113,7 +113,7 @@ function plumbingIn(text: string): Utterance | null | undefined {
   if (tag === 'command-name') return commandIn(text);
   if (tag === 'command-message') {
     const skill = commandIn(text);
-    return skill ? { is: 'prompt', text: skill.text } : rest === '' ? null : undefined;
+    return skill ? { kind: 'prompt', text: skill.text } : rest === '' ? null : undefined;
   }
   const endsWith = (...tags: string[]): boolean => tags.some((last) => text.endsWith(`</${last}>`));
   if (OUTPUT_TAGS.has(tag)) return endsWith(...OUTPUT_TAGS) ? null : undefined;
@@ -121,32 +121,32 @@ function plumbingIn(text: string): Utterance | null | undefined {
     return endsWith('bash-stdout', 'bash-stderr', 'bash-exit-code') ? shellOutputIn(text) : undefined;
   }
   if (!endsWith(tag)) return undefined;
-  if (tag === 'bash-input') return { is: 'shell-input', text: bodyOf(text, tag) ?? '' };
-  if (tag === 'user-memory-input') return { is: 'prompt', text: `# ${wrapper.body.trim()}` };
+  if (tag === 'bash-input') return { kind: 'shell-input', text: bodyOf(text, tag) ?? '' };
+  if (tag === 'user-memory-input') return { kind: 'prompt', text: `# ${wrapper.body.trim()}` };
   if (TASK_TAGS.has(tag)) return taskEndIn(text);
   return PEER_TAGS.has(tag) ? peerMessageIn(wrapper) : undefined;
 }
 
 /** A command's echo, with its tags in either order. */
-function commandIn(text: string): Extract<Utterance, { is: 'command' }> | undefined {
+function commandIn(text: string): Extract<UserContent, { kind: 'command' }> | undefined {
   if (!text.startsWith('<command-') || !/<\/(?:command-[a-z]+|skill-format)>$/.test(text.slice(-32))) return undefined;
   const bare = bodyOf(text.split('<command-args>', 1)[0] ?? '', 'command-name')?.trim();
   if (!bare) return undefined;
   const name = bare.startsWith('/') ? bare : `/${bare}`;
-  return { is: 'command', name, text: `${name} ${bodyOf(text, 'command-args')?.trim() ?? ''}`.trimEnd() };
+  return { kind: 'command', name, text: `${name} ${bodyOf(text, 'command-args')?.trim() ?? ''}`.trimEnd() };
 }
 
-function shellOutputIn(text: string): Utterance {
+function shellOutputIn(text: string): UserContent {
   const streams = ['bash-stdout', 'bash-stderr'].map((tag) => bodyOf(text, tag)?.trimEnd());
-  return { is: 'shell-output', text: unescaped(streams.filter(Boolean).join('\n')) };
+  return { kind: 'shell-output', text: unescaped(streams.filter(Boolean).join('\n')) };
 }
 
-function taskEndIn(text: string): Utterance {
+function taskEndIn(text: string): UserContent {
   const head = text.split('<result>', 1)[0] ?? '';
   const summary = bodyOf(head, 'summary');
   const report = bodyOf(text, 'result');
   return {
-    is: 'task-end',
+    kind: 'task-end',
     callId: bodyOf(head, 'tool-use-id'),
     taskId: bodyOf(head, 'task-id'),
     status: bodyOf(head, 'status'),
@@ -155,7 +155,7 @@ function taskEndIn(text: string): Utterance {
   };
 }
 
-function peerMessageIn({ attributes, body }: Wrapper): Utterance {
+function peerMessageIn({ attributes, body }: Wrapper): UserContent {
   const sender = /\b(?:from[-_]name|teammate_id|from)="([^"]+)"/.exec(attributes)?.[1] ?? 'another agent';
-  return { is: 'notice', text: `From ${sender}: ${body.trim()}` };
+  return { kind: 'notice', text: `From ${sender}: ${body.trim()}` };
 }

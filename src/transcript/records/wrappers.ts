@@ -27,7 +27,7 @@ export function bodyOf(text: string, tag: string): string | undefined {
 }
 
 /** The text without any closed `<tag>…</tag>`. */
-export function without(text: string, tag: string): string {
+export function withoutWrapper(text: string, tag: string): string {
   const closing = `</${tag}>`;
   let kept = '';
   let from = 0;

@@ -17,7 +17,7 @@ import {
 import { MAX_DEPTH, MAX_LINES, MAX_NESTED_ITEMS, omitted } from './limits.ts';
 import { markdown } from './markdown.ts';
 import { errorText, headline } from './tools/headline.ts';
-import { lookOf } from './tools/renderers.ts';
+import { rendererOf } from './tools/renderers.ts';
 import { counted, countLines, formatCost, formatDuration, gist } from './words.ts';
 
 /** Every item's sign stands in a margin of this many cells. */
@@ -98,13 +98,13 @@ function tool(call: ToolItem, width: number, context: Context): Row[] {
     ...(author ? prose(author, width, context, theme.muted) : []),
   ];
   if (!isOpen(call, context)) return signed('▸', theme.muted, title);
-  const look = lookOf(call.name);
+  const renderer = rendererOf(call.name);
   const { result } = call;
   const failed = result?.isError || result?.denied;
   const failure = (): Row[] =>
     output(errorText(result?.text ?? ''), width, context, result?.denied ? theme.muted : theme.bad);
-  const response = failed ? failure() : result ? look.response(call, width, context) : [];
-  const parts = [look.request(call, width, context), subagentRows(call.items ?? [], width, context), response];
+  const response = failed ? failure() : result ? renderer.response(call, width, context) : [];
+  const parts = [renderer.request(call, width, context), subagentRows(call.items ?? [], width, context), response];
   return signed('▾', theme.muted, [...title, ...(call.items ? separated(parts) : parts.flat())]);
 }
 

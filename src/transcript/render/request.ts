@@ -6,7 +6,7 @@ import { markdown } from './markdown.ts';
 import { BOLD } from './theme.ts';
 import { textIn } from './tools/call.ts';
 import { relativePath } from './tools/files.ts';
-import { inputRows, lookOf } from './tools/renderers.ts';
+import { inputRows, rendererOf } from './tools/renderers.ts';
 import { gist } from './words.ts';
 
 /** Fields that a tool's own look draws in full. */
@@ -14,7 +14,7 @@ const DRAWN =
   /^(command|description|content|old_string|new_string|edits|new_source|prompt|todos|(file_|notebook_)?path)$/;
 const MAX_FIELDS = 20;
 
-export function renderMarkdown(text: string, width: number, options: RenderOptions = {}): Line[] {
+export function renderMarkdownLines(text: string, width: number, options: RenderOptions = {}): Line[] {
   return linesOf(markdown(text, width, contextOf(options)));
 }
 
@@ -27,7 +27,7 @@ export function renderVerbatim(text: string, width: number): Line[] {
 export function renderRequest(name: string, input: unknown, width: number, options: RenderOptions = {}): Line[] {
   const context = contextOf(options);
   const call: ToolItem = { kind: 'tool', id: '', cursor: '', text: '', name, input, result: null };
-  const { request } = lookOf(name);
+  const { request } = rendererOf(name);
   if (request === inputRows) return linesOf(request(call, width, context));
   const path = relativePath(textIn(input, 'file_path', 'notebook_path', 'path'), context);
   const settings = Object.entries(input ?? {})

@@ -196,7 +196,7 @@ export class Observer implements TerminalDriver {
     const binding = this.around.bind(this.process);
     const { front, holder, job } = binding;
     const paths = [front, holder].flatMap((file) => (file ? statusFilePath(configDir, file.pid) : []));
-    this.watcher.aim(paths).catch((error) => this.around.log('cannot watch a status file', error));
+    this.watcher.watch(paths).catch((error) => this.around.log('cannot watch a status file', error));
     const reported = this.report(binding);
     const view = await this.readScreen(reported.status, holder);
     if (this.isOver) return;

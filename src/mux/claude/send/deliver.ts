@@ -116,7 +116,7 @@ async function confirm(to: Recipient, delivery: Delivery, since: number): Promis
 
   await chat.catchUp();
   const [first] = receipts();
-  if (first?.fate === 'refused') {
+  if (first?.outcome === 'refused') {
     // It puts the message back in its box, where it would stand in the way of the next.
     await takeOutOfBox(hands, isInBox);
     throw new CockpitError('refused', `Claude Code did not take the message: ${reasonIn(first)}`);

@@ -50,9 +50,9 @@ export function showsPartOf(shown: string, text: string): boolean {
   return shown !== '' && pieces.every((piece) => comparable(text).includes(piece));
 }
 
-function isReceiptFor({ fate, text }: Receipt, message: Message): boolean {
+function isReceiptFor({ outcome, text }: Receipt, message: Message): boolean {
   const start = bodyOf(message.text.slice(0, COMPARED_LENGTH));
-  if (fate === 'refused') {
+  if (outcome === 'refused') {
     const name = isCommand(message.text) && message.text.split(/\s/, 1)[0];
     return name ? text.includes(name) : comparable(text).includes(start.slice(0, 100));
   }
@@ -77,6 +77,6 @@ export function reasonIn({ text }: Receipt): string {
   return text.split('\nOriginal prompt:', 1)[0]?.replace(/\s+/g, ' ').trim() ?? '';
 }
 
-export function isOnItsWay({ fate }: Receipt): boolean {
-  return fate === 'queued' || fate === 'carried';
+export function isOnItsWay({ outcome }: Receipt): boolean {
+  return outcome === 'queued' || outcome === 'carried';
 }

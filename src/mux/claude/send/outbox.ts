@@ -120,7 +120,7 @@ export class Outbox {
       const ending = own.filter((receipt) => !isOnItsWay(receipt))[entry.twins];
       const last = own.findLast(isOnItsWay);
       if (ending) this.settle(entry, ending);
-      else if (holder && (entry.progress || (last?.fate === 'queued' && last.at < holder.startedAt))) {
+      else if (holder && (entry.progress || (last?.outcome === 'queued' && last.at < holder.startedAt))) {
         this.orphan ??= this.deliveryOf(entry);
       } else if (holder && isDrained) {
         // Many commands leave no record.
@@ -134,7 +134,7 @@ export class Outbox {
     for (const twin of this.stored.queued) {
       if (twin !== entry && twin.text === entry.text && twin.since <= ending.at) twin.twins++;
     }
-    this.remove(entry.id, ending.fate === 'refused' ? reasonIn(ending) : undefined);
+    this.remove(entry.id, ending.outcome === 'refused' ? reasonIn(ending) : undefined);
   }
 
   private deliveryOf(entry: Entry): Delivery {

@@ -1,10 +1,10 @@
 import { type TObject, type TSchema, type TUnsafe, Type } from '@sinclair/typebox';
 
 /** The fields that each kind of record must or may have, keyed `type` or `type/subtype`. Others are always allowed. */
-export type Kinds = Readonly<Record<string, TObject>>;
+export type RecordSchemas = Readonly<Record<string, TObject>>;
 
 /** The type of any record that a table describes. */
-export type RecordOf<K extends Kinds> = {
+export type RecordOf<K extends RecordSchemas> = {
   [Name in keyof K & string]: K[Name]['static'] &
     (Name extends `${infer T}/${infer S}` ? { type: T; subtype: S } : { type: Name });
 }[keyof K & string];
@@ -38,14 +38,14 @@ const CHECKED_BLOCKS = {
     content: Maybe(Type.Unsafe<string | unknown[] | null>({ type: ['string', 'array', 'null'] })),
     is_error: Maybe(Type.Unsafe<boolean | null>({ type: ['boolean', 'null'] })),
   }),
-} as const satisfies Kinds;
+} as const satisfies RecordSchemas;
 
 const OTHER_BLOCKS = ['image', 'document', 'redacted_thinking', 'server_tool_use', 'advisor_tool_result'] as const;
 export const BLOCK_TYPES: ReadonlySet<string> = new Set([...Object.keys(CHECKED_BLOCKS), ...OTHER_BLOCKS]);
 
-export type Block = RecordOf<typeof CHECKED_BLOCKS> | { type: (typeof OTHER_BLOCKS)[number] };
+export type ContentBlock = RecordOf<typeof CHECKED_BLOCKS> | { type: (typeof OTHER_BLOCKS)[number] };
 
-const Content: TUnsafe<string | Block[]> = Type.Unsafe({
+const Content: TUnsafe<string | ContentBlock[]> = Type.Unsafe({
   type: ['string', 'array'],
   items: { ...Typed, allOf: Object.entries(CHECKED_BLOCKS).map(([type, schema]) => when({ type }, schema)) },
 });
@@ -73,7 +73,7 @@ export function unread<const Name extends string>(...names: Name[]): Record<Name
 }
 
 /** One JSON Schema for a whole table. It accepts a type that it does not know, as a new release brings them. */
-export function schemaOf(kinds: Kinds): TSchema {
+export function schemaOf(kinds: RecordSchemas): TSchema {
   const allOf = Object.entries(kinds).map(([name, schema]) => {
     const [type = name, subtype] = name.split('/');
     return when(subtype ? { type, subtype } : { type }, schema);

@@ -5,9 +5,9 @@ import {
   Count,
   CountOrNull,
   Flag,
-  type Kinds,
   Maybe,
   type RecordOf,
+  type RecordSchemas,
   Text,
   TextOrNull,
   Typed,
@@ -17,12 +17,12 @@ import {
 } from './common.ts';
 
 const event = { session_id: Text, uuid: Maybe(Text) };
-const spoken = { ...event, parent_tool_use_id: Maybe(TextOrNull) };
+const messageEvent = { ...event, parent_tool_use_id: Maybe(TextOrNull) };
 
 export const STREAM_KINDS = {
-  user: Type.Object({ ...spoken, message: UserMessage, isSynthetic: Maybe(Flag) }),
-  assistant: Type.Object({ ...spoken, message: AssistantMessage }),
-  stream_event: Type.Object({ ...spoken, event: Typed }),
+  user: Type.Object({ ...messageEvent, message: UserMessage, isSynthetic: Maybe(Flag) }),
+  assistant: Type.Object({ ...messageEvent, message: AssistantMessage }),
+  stream_event: Type.Object({ ...messageEvent, event: Typed }),
   result: Type.Object({
     ...event,
     subtype: Text,
@@ -65,7 +65,7 @@ export const STREAM_KINDS = {
   control_request: Type.Object({ request_id: Text, request: Anything }),
   control_response: Type.Object({ response: Anything }),
   ...unread('command_lifecycle', 'tool_progress'),
-} as const satisfies Kinds;
+} as const satisfies RecordSchemas;
 
 export type StreamEvent = RecordOf<typeof STREAM_KINDS>;
 

@@ -4,9 +4,9 @@ import {
   AssistantMessage,
   Count,
   Flag,
-  type Kinds,
   Maybe,
   type RecordOf,
+  type RecordSchemas,
   Text,
   TextOrNull,
   Typed,
@@ -76,7 +76,7 @@ export const TRANSCRIPT_KINDS = {
     'tools-used',
     'worktree-state',
   ),
-} as const satisfies Kinds;
+} as const satisfies RecordSchemas;
 
 export type TranscriptRecord = RecordOf<typeof TRANSCRIPT_KINDS>;
 

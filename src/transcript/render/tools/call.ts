@@ -3,7 +3,7 @@ import type { Line } from '../../text/line.ts';
 import type { Context, Row } from '../context.ts';
 
 /** How one tool's calls are drawn. Its input comes from a model, so any field may be missing or of another type. */
-export interface ToolLook {
+export interface ToolRenderer {
   readonly label?: string;
   /** What the call is about, for its one line. */
   readonly subject?: (call: ToolItem, context: Context) => string;

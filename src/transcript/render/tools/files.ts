@@ -4,7 +4,7 @@ import { codeBlock, languageOfPath } from '../blocks.ts';
 import type { Context, Row } from '../context.ts';
 import { countChanges, diff, type Hunk, hunkBetween, hunkOfNewFile } from '../diff.ts';
 import { counted, countLines } from '../words.ts';
-import { listIn, note, nothing, resultText, type ToolLook, textIn } from './call.ts';
+import { listIn, note, nothing, resultText, type ToolRenderer, textIn } from './call.ts';
 
 /** More edits than this in one call are counted by the tool's own patch, once it has run. */
 const MAX_EDITS = 100;
@@ -57,7 +57,7 @@ function linesRead(call: ToolItem, context: Context): Line {
   return note(counted(countLines(contentOf(call)), 'line'), context);
 }
 
-function search(noun: string, plural?: string): ToolLook {
+function search(noun: string, plural?: string): ToolRenderer {
   return {
     subject: (call, context) => [textIn(call.input, 'pattern'), pathOf(call, context)].filter(Boolean).join(' in '),
     outcome: (call, context) => {
@@ -67,9 +67,9 @@ function search(noun: string, plural?: string): ToolLook {
   };
 }
 
-const EDIT: ToolLook = { subject: pathOf, isPath: true, outcome: changes, request: changeRows, response: nothing };
+const EDIT: ToolRenderer = { subject: pathOf, isPath: true, outcome: changes, request: changeRows, response: nothing };
 
-export const FILE_TOOLS: Readonly<Record<string, ToolLook>> = {
+export const FILE_TOOLS: Readonly<Record<string, ToolRenderer>> = {
   Read: { subject: pathOf, isPath: true, outcome: linesRead, request: nothing, response: contentRows },
   Write: EDIT,
   Edit: EDIT,

@@ -5,7 +5,7 @@ import { lineText, lineWidth, span, truncateLine } from '../../text/spans.ts';
 import type { Context } from '../context.ts';
 import { BOLD } from '../theme.ts';
 import { gist } from '../words.ts';
-import { lookOf } from './renderers.ts';
+import { rendererOf } from './renderers.ts';
 
 /** The wrapper that Claude Code puts around a call's error is for the model. */
 export function errorText(text: string): string {
@@ -15,15 +15,16 @@ export function errorText(text: string): string {
 function outcomeOf(call: ToolItem, context: Context): Line {
   const { theme } = context;
   const { result } = call;
-  const said = (sign: Span, detail: Line): Line => (lineText(detail) ? [sign, { text: ' ' }, ...detail] : [sign]);
+  const withDetail = (sign: Span, detail: Line): Line => (lineText(detail) ? [sign, { text: ' ' }, ...detail] : [sign]);
   if (!result || result.background) {
-    const progress = call.items ? lookOf('Agent').outcome(call, context) : [];
-    return said({ text: '◌', style: theme.warning }, result ? [span('in background', theme.muted)] : progress);
+    const progress = call.items ? rendererOf('Agent').outcome(call, context) : [];
+    return withDetail({ text: '◌', style: theme.warning }, result ? [span('in background', theme.muted)] : progress);
   }
   if (result.denied) return [{ text: '⊘ denied', style: theme.warning }];
-  if (!result.isError) return said({ text: '✓', style: theme.good }, lookOf(call.name).outcome(call, context));
+  if (!result.isError)
+    return withDetail({ text: '✓', style: theme.good }, rendererOf(call.name).outcome(call, context));
   const cause = gist(errorText(result.text)).replace(/^Exit code (\d+).*/, 'exit $1');
-  return said({ text: '✗', style: theme.bad }, [span(cause || 'failed', theme.bad)]);
+  return withDetail({ text: '✗', style: theme.bad }, [span(cause || 'failed', theme.bad)]);
 }
 
 function pathEnd(path: string, width: number): string {
@@ -40,15 +41,15 @@ function pathEnd(path: string, width: number): string {
 
 /** The tool, what it was used on, and what came of it. The sign of the outcome is the last thing to give way. */
 export function headline(call: ToolItem, width: number, context: Context): Line {
-  const look = lookOf(call.name);
-  const label = truncateLine([span(look.label, BOLD)], Math.max(1, Math.min(width - 2, Math.ceil(width * 0.6))));
-  const subject = span(gist(look.subject(call, context))).text;
+  const renderer = rendererOf(call.name);
+  const label = truncateLine([span(renderer.label, BOLD)], Math.max(1, Math.min(width - 2, Math.ceil(width * 0.6))));
+  const subject = span(gist(renderer.subject(call, context))).text;
   const room = width - lineWidth(label) - 1;
   const outcome = outcomeOf(call, context);
   const forOutcome = Math.max(room >> 1, room - cellsOf(subject) - 1, 1);
   const shownOutcome = forOutcome < 3 ? truncateLine(outcome.slice(0, 1), 1) : truncateLine(outcome, forOutcome);
   const forSubject = room - lineWidth(shownOutcome) - 1;
-  const shownSubject = truncateLine([{ text: look.isPath ? pathEnd(subject, forSubject) : subject }], forSubject);
+  const shownSubject = truncateLine([{ text: renderer.isPath ? pathEnd(subject, forSubject) : subject }], forSubject);
   return [label, shownSubject, shownOutcome]
     .filter((part) => lineText(part))
     .flatMap((part, index) => (index > 0 ? [{ text: ' ' }, ...part] : part));

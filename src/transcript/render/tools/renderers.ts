@@ -5,7 +5,7 @@ import { codeBlock, output, prose, revealed } from '../blocks.ts';
 import { type Context, hangRows, type Row } from '../context.ts';
 import { markdown } from '../markdown.ts';
 import { counted, countLines, gist } from '../words.ts';
-import { fieldOf, listIn, note, nothing, resultText, type ToolLook, textIn } from './call.ts';
+import { fieldOf, listIn, note, nothing, resultText, type ToolRenderer, textIn } from './call.ts';
 import { FILE_TOOLS } from './files.ts';
 import { TASK_TOOLS } from './tasks.ts';
 
@@ -47,7 +47,7 @@ function linesGiven(call: ToolItem, context: Context): Line {
   return note(count > 0 ? counted(count, 'line') : '', context);
 }
 
-function asMarkdown(text: (call: ToolItem) => string): NonNullable<ToolLook['response']> {
+function asMarkdown(text: (call: ToolItem) => string): NonNullable<ToolRenderer['response']> {
   return (call, width, context) => markdown(text(call), width, context);
 }
 
@@ -75,7 +75,7 @@ function report(call: ToolItem): string {
   return repeated || call.result?.background ? '' : text;
 }
 
-const AGENT: ToolLook = {
+const AGENT: ToolRenderer = {
   label: 'Agent',
   subject: field('description', 'prompt'),
   outcome: (call, context) => {
@@ -86,7 +86,7 @@ const AGENT: ToolLook = {
   response: asMarkdown(report),
 };
 
-const LOOKS = new Map<string, ToolLook>(
+const RENDERERS = new Map<string, ToolRenderer>(
   Object.entries({
     ...FILE_TOOLS,
     ...TASK_TOOLS,
@@ -122,10 +122,10 @@ const LOOKS = new Map<string, ToolLook>(
     Skill: { subject: field('skill', 'command'), outcome: nothing },
     WebFetch: { label: 'Fetch', subject: field('url'), response: asMarkdown(resultText) },
     WebSearch: { label: 'Search', subject: field('query'), outcome: nothing },
-  } satisfies Record<string, ToolLook>),
+  } satisfies Record<string, ToolRenderer>),
 );
 
-export function lookOf(name: string): Required<ToolLook> {
+export function rendererOf(name: string): Required<ToolRenderer> {
   return {
     label: gist(name).replace(/^mcp__(.+?)__/, '$1: '),
     subject: firstText,
@@ -133,6 +133,6 @@ export function lookOf(name: string): Required<ToolLook> {
     outcome: linesGiven,
     request: inputRows,
     response: (call, width, context) => output(resultText(call), width, context),
-    ...LOOKS.get(name),
+    ...RENDERERS.get(name),
   };
 }

@@ -6,7 +6,7 @@ import { type Context, type Row, rowsOf } from '../context.ts';
 import { MAX_NESTED_ITEMS, omitted } from '../limits.ts';
 import { BOLD } from '../theme.ts';
 import { counted, gist } from '../words.ts';
-import { listIn, note, nothing, type ToolLook, textIn } from './call.ts';
+import { listIn, note, nothing, type ToolRenderer, textIn } from './call.ts';
 
 interface Task {
   readonly text: string;
@@ -35,21 +35,21 @@ function progress(call: ToolItem, context: Context): Line {
 
 function checklist(call: ToolItem, width: number, context: Context): Row[] {
   const { theme } = context;
-  const looks: Record<string, readonly [box: string, boxStyle: Style, style: Style]> = {
+  const marks: Record<string, readonly [box: string, boxStyle: Style, style: Style]> = {
     completed: ['☑', theme.good, theme.muted],
     in_progress: ['◐', theme.accent, BOLD],
   };
   const known = tasksOf(call);
   const tasks = known.length > 0 ? known : [{ text: subject(call, known), status: textIn(call.input, 'status') }];
   const lines = tasks.slice(0, MAX_NESTED_ITEMS).flatMap(({ text, status }) => {
-    const [box, boxStyle, style] = (Object.hasOwn(looks, status) && looks[status]) || ['☐', theme.muted, {}];
+    const [box, boxStyle, style] = (Object.hasOwn(marks, status) && marks[status]) || ['☐', theme.muted, {}];
     return hang(wrapText(gist(text), width - 2, style), { text: `${box} `, style: boxStyle });
   });
   const left = tasks.length - MAX_NESTED_ITEMS;
   return rowsOf(left > 0 ? [...lines, ...omitted(counted(left, 'task'), width, context)] : lines);
 }
 
-const TASKS: ToolLook = {
+const TASKS: ToolRenderer = {
   label: 'Tasks',
   subject: (call) => subject(call, tasksOf(call)),
   outcome: progress,
@@ -57,7 +57,7 @@ const TASKS: ToolLook = {
   response: nothing,
 };
 
-export const TASK_TOOLS: Readonly<Record<string, ToolLook>> = {
+export const TASK_TOOLS: Readonly<Record<string, ToolRenderer>> = {
   TodoWrite: TASKS,
   TaskCreate: { ...TASKS, label: 'Task' },
   TaskUpdate: { ...TASKS, label: 'Task' },

@@ -26,7 +26,7 @@ export class RunView implements View {
   private readonly subscription: Subscription;
   private readonly clock: NodeJS.Timeout;
   private run: RunInfo | undefined;
-  private trouble: string | undefined;
+  private error: string | undefined;
   private headingRows = 0;
 
   constructor(
@@ -39,16 +39,16 @@ export class RunView implements View {
     this.subscription = followTimeline(workspace.link, {
       run: runId,
       follow: true,
-      patient: true,
+      waitsForStore: true,
       onBatch: ({ run, changes }) => {
         this.run = run;
         this.list.cwd = run.cwd ?? undefined;
         this.list.apply(changes);
-        this.report(undefined);
+        this.showError(undefined);
       },
-      onTrouble: (cause) => this.report(cause),
+      onOutage: (cause) => this.showError(cause),
     });
-    this.subscription.done.catch((error) => this.report(messageOf(error)));
+    this.subscription.done.catch((error) => this.showError(messageOf(error)));
   }
 
   startSearch(): void {
@@ -73,8 +73,8 @@ export class RunView implements View {
     this.list.dispose();
   }
 
-  private report(trouble: string | undefined): void {
-    this.trouble = trouble;
+  private showError(error: string | undefined): void {
+    this.error = error;
     this.handle.redraw();
   }
 
@@ -83,7 +83,7 @@ export class RunView implements View {
     const width = Math.max(1, cols - 2);
     const lines = [
       ...(this.run ? this.summary(this.run, width, theme) : []),
-      ...(this.trouble ? wrapLine([span(this.trouble, theme.warning)], width) : []),
+      ...(this.error ? wrapLine([span(this.error, theme.warning)], width) : []),
       [span('─'.repeat(width), theme.faint)],
     ];
     return lines.map((line) => [spaces(1), ...line]);

@@ -1,6 +1,6 @@
-import { renderMarkdown, renderRequest, renderVerbatim } from '../../../../../transcript/render/request.ts';
+import { renderMarkdownLines, renderRequest, renderVerbatim } from '../../../../../transcript/render/request.ts';
 import { textIn } from '../../../../../transcript/render/tools/call.ts';
-import { lookOf } from '../../../../../transcript/render/tools/renderers.ts';
+import { rendererOf } from '../../../../../transcript/render/tools/renderers.ts';
 import { wrapText } from '../../../../../transcript/text/wrap.ts';
 import type { Answer, Dialog } from '../../../../protocol/api/agents.ts';
 import { TextField } from '../../../../ui/text-field/text-field.ts';
@@ -36,7 +36,7 @@ export function permissionCard({ tool, input }: Of<'permission'>, send: Send): C
       : []),
   ];
   return {
-    title: `Allow ${lookOf(tool).label}?`,
+    title: `Allow ${rendererOf(tool).label}?`,
     page: '',
     cursor: null,
     body: (width, options) => (screen ? renderVerbatim(screen, width) : renderRequest(tool, input, width, options)),
@@ -55,7 +55,7 @@ export function planCard({ plan }: Of<'plan'>, send: Send): Card {
     title: 'Approve this plan?',
     page: '',
     cursor: null,
-    body: (width, options) => renderMarkdown(plan, width, options),
+    body: (width, options) => renderMarkdownLines(plan, width, options),
     choices: () => choices,
   };
 }
