@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { IntentLog } from '../src/intent/log.ts';
+import { IntentLog } from '../src/intent/intent-log.ts';
 import { stopServer } from '../src/mux/protocol/stop-server.ts';
 import { killWriters } from '../test/intent/killed-writer.ts';
 import { create, decide } from '../test/intent/support.ts';

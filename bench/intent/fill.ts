@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { IntentLog } from '../../src/intent/log.ts';
+import { IntentLog } from '../../src/intent/intent-log.ts';
 import { makePrivateFolder, type Paths } from '../../src/mux/base/paths.ts';
 import { thisHost } from '../../src/mux/base/this-host.ts';
 import { type LocalRecord, LocalTables } from '../../src/mux/sessions/records.ts';

@@ -31,7 +31,7 @@ async function list(server: Connection, all: boolean, withRequests: boolean): Pr
   return Promise.all(
     sessions.map(async (session) =>
       session.status === 'waiting' && !session.away
-        ? (await import('../io/requests.ts')).withRequest(server, session)
+        ? (await import('../io/listed-session.ts')).withRequest(server, session)
         : { ...session, request: null },
     ),
   );

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import { DAMAGE_MESSAGES, sourceName } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
-import { rawLines } from '../../src/replay/show/raw.ts';
+import { rawLines } from '../../src/replay/show/raw-lines.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { printLines, useColor, warn } from '../io/output.ts';
 import type { showSpec } from '../specs/replay.ts';

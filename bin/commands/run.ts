@@ -35,7 +35,7 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
   });
 }
 
-/** The runner ends the run at its timeout. This ends the command too, should that news not come. */
+/** The runner ends the run at its timeout. This ends the command too, in case the store never shows that. */
 function deadlineFor(timeout: number | undefined): { signal: AbortSignal; onState(state: string | null): void } {
   const expiry = new AbortController();
   const giveUp = (): void =>

@@ -13,7 +13,7 @@ export async function run({ run, after, follow, json, host }: Args<typeof timeli
 
 interface PrintOptions extends Omit<TimelineOptions, 'onBatch' | 'onOutage'> {
   readonly json: boolean;
-  /** Hears the run's state at each change, and null when the store goes away. */
+  /** Called with the run's state at each change, and with null when the store becomes unavailable. */
   readonly onState?: (state: RunInfo['state'] | null) => void;
 }
 

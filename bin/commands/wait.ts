@@ -2,8 +2,8 @@ import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
 import { withLink } from '../io/link.ts';
+import { listedSession } from '../io/listed-session.ts';
 import { print, printJson } from '../io/output.ts';
-import { listedSession } from '../io/requests.ts';
 import type { waitSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -32,7 +32,7 @@ export async function run({ name, host, timeout, background, json, for: given }:
     };
     return setTimeout(giveUp, Math.min(Math.max(0, startedAt + ms - performance.now()), MAX_TIMEOUT_MS)).unref();
   };
-  // A timeout of 0 asks for one look, however long connecting takes.
+  // A timeout of 0 asks for the status once, however long connecting takes.
   if (timeout) giveUpAfter(Math.max(timeout * 1000, FIRST_REPLY_MS));
 
   await withLink({ host, readOnly: true, signal: expiry.signal }, async (link) => {

@@ -10,7 +10,7 @@ export class IntentError extends Error {
   }
 }
 
-/** Whether a failure says nothing against the store itself. */
+/** Whether a failure comes from the system, such as a full disk, and not from damage to the store. */
 export function isTransientCause(cause: string): boolean {
   return /No space left|quota exceeded|Too many open files|File too large|Permission denied|Read-only|IO error: lock/i.test(
     cause,

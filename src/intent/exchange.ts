@@ -13,9 +13,9 @@ export interface Replica {
   branches(prefixes: string[]): Promise<Branch[][]>;
   ids(prefixes: string[]): Promise<string[]>;
   entries(ids: string[]): Promise<Uint8Array[]>;
-  /** Takes all of the entries or none. Tells of each decision that now stands outranked by a close. */
+  /** Takes all of the entries or none. Returns a sentence for each decision that a close now outranks. */
   merge(entries: Uint8Array[]): Promise<string[]>;
-  /** Learns that another host holds exactly the entries with this digest. */
+  /** Records that another host holds exactly the entries with this digest. */
   settle(other: ReplicaHead): Promise<unknown>;
 }
 

@@ -51,7 +51,7 @@ export function closedAt(state: SessionState): number {
   return Math.max(0, ...closesOf(state).map(({ at }) => at));
 }
 
-/** An entry gives way to any that has seen it, but a close only to a reopen that names that very close. */
+/** Drops each entry that another has seen. A close is dropped only by a reopen that names that very close. */
 function current<E extends Decision | Rename>(entries: E[]): E[] {
   const seen = new Set(entries.flatMap((entry) => entry.seen));
   const reopened = new Set(entries.flatMap((entry) => (entry.kind === 'reopen' ? entry.seen : [])));

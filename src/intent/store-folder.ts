@@ -15,7 +15,7 @@ import { IntentError } from './errors.ts';
 
 const SCRATCH = 'scratch';
 
-/** The files around the database, which let it be judged without being opened: opening LevelDB rewrites it. */
+/** The files around the database, which let it be checked without being opened: opening LevelDB rewrites it. */
 export class StoreFolder {
   readonly countFile: string;
   private readonly formatFile: string;

@@ -1,5 +1,5 @@
 import { writeSync } from 'node:fs';
-import { IntentLog } from '../../src/intent/log.ts';
+import { IntentLog } from '../../src/intent/intent-log.ts';
 import { create, decide } from './support.ts';
 
 // Prints each entry's id once it is acknowledged, until it is killed or its reader goes.

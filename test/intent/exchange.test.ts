@@ -4,7 +4,7 @@ import t, { type Test } from 'tap';
 import { type Entry, encode, seal } from '../../src/intent/entry.ts';
 import { exchange, type Replica } from '../../src/intent/exchange.ts';
 import { fold } from '../../src/intent/fold.ts';
-import { IntentLog } from '../../src/intent/log.ts';
+import { IntentLog } from '../../src/intent/intent-log.ts';
 import { bytesOf, create, decide, decision, history, type Kind, scratchFolder, sideOf } from './support.ts';
 
 async function openLog(t: Test, folder = scratchFolder(t)) {

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
 import { fold } from '../../src/intent/fold.ts';
-import { IntentLog } from '../../src/intent/log.ts';
+import { IntentLog } from '../../src/intent/intent-log.ts';
 
 /** Many writes long, so that kills land in every part of one. */
 const LONGEST_LIFE_MS = 50;

@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writ
 import { join } from 'node:path';
 import { Level } from 'level';
 import t from 'tap';
-import { IntentLog } from '../../src/intent/log.ts';
+import { IntentLog } from '../../src/intent/intent-log.ts';
 import { killWriters } from './killed-writer.ts';
 import { contentsOf, create, decide, decision, scratchFolder } from './support.ts';
 

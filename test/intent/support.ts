@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Entry, type EntryDraft, hashOf, seal } from '../../src/intent/entry.ts';
 import type { Replica } from '../../src/intent/exchange.ts';
 import { fold, type SessionState, seenOf } from '../../src/intent/fold.ts';
-import type { IntentLog } from '../../src/intent/log.ts';
+import type { IntentLog } from '../../src/intent/intent-log.ts';
 
 export type Kind = 'close' | 'park' | 'reopen';
 

@@ -11,7 +11,7 @@ import { RunError } from '../../replay/runs/run-store.ts';
 /** A person makes this file in a damaged store to go on with whatever can still be read. */
 const SALVAGE = 'salvage';
 
-/** Opening LevelDB drops what it cannot read, in silence and for good. So a copy is judged before the store is opened. */
+/** Opening LevelDB drops what it cannot read, in silence and for good. So a copy is checked before the store is opened. */
 export async function openCheckedLevelStore(path: string): Promise<RunStore> {
   const folder = new StoreFolder(path, path);
   const salvage = join(path, SALVAGE);
@@ -49,7 +49,7 @@ async function examine(folder: StoreFolder, copy: string): Promise<void> {
     const table = damagedTable(copy, (db as typeof db & LevelProperties).getProperty('leveldb.sstables'));
     if (table) throw new Error(`${table} does not match its checksums`);
     const { hasFormat, synced } = await readHeader(db, folder.path);
-    // LevelDB tells only its own log of a record that fails its checksum.
+    // LevelDB reports a record that fails its checksum only in its LOG file.
     const dropped = /(\d+\.log): dropping \d+ bytes/.exec(readFileSync(join(copy, 'LOG'), 'utf8'));
     if (dropped) throw new Error(`part of ${dropped[1]} cannot be read`);
     if (synced < folder.acknowledged)

@@ -24,14 +24,13 @@ export interface DeliveryContext {
   readonly signal: AbortSignal;
 }
 
-/** Carries one spool to its store, however long the store is away, and then removes the spool. */
+/** Copies one spool to its store, retrying for as long as the store is unavailable, and then removes the spool. */
 export class SpoolDelivery {
   /** Resolves to the run's id, as soon as that is known. */
   readonly identified: Promise<string>;
   readonly done: Promise<void>;
   /** Why it gave up, which leaves the spool on disk for a later attempt. */
   failure: unknown;
-  /** Keeps one outage to one line of the log. */
   private hasLoggedOutage = false;
   private resolveId!: (id: string) => void;
 
@@ -118,7 +117,7 @@ export class SpoolDelivery {
   private readonly runFor = (id: string): Run => newRun({ ...this.job, id, host: hostname() });
 }
 
-/** Whether trying again may help: the store is away, a run was removed while being written, or the disk refused. */
+/** Whether trying again may help: the store is unavailable, a run was removed while being written, or the disk refused. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof RunError) return error.code === 'run-store-unavailable' || error.code === 'unknown-run';
   return error instanceof Error && (isTransientCause(causeOf(error)) || hasCode(error, 'LEVEL_IO_ERROR'));

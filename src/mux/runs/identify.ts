@@ -14,12 +14,12 @@ export interface Identity {
   readonly isStored: boolean;
 }
 
-/** Where a log parts from a stored run: the number of the line, and the log's own line if it has one. */
+/** Where a log first differs from a stored run: the number of the line, and the log's own line if it has one. */
 type Difference = { readonly at: number; readonly line: Buffer | undefined };
 
 /**
  * Finds the run that a log is, and creates it if it is new. The id has to be known while the log is still being piped,
- * so it comes from the first line; a log that parts from the run with that id takes its next id from where it parts.
+ * so it comes from the first line; a log that differs from the run with that id derives its next id from the difference.
  */
 export async function identifyRun(
   store: RunStore,

@@ -1,7 +1,7 @@
 import type { Run, RunState } from '../../replay/runs/run.ts';
 import type { StreamTotals } from '../../transcript/model/stream-tally.ts';
 
-/** How whatever wrote a run's events came to an end. */
+/** How the process that wrote a run's events ended: Claude Code, or an import. */
 export interface RunExit {
   readonly at: number;
   readonly code?: number | null;
@@ -10,7 +10,7 @@ export interface RunExit {
   readonly stopped?: 'cancelled' | 'timed-out' | undefined;
   /** What went wrong outside Claude Code, as a sentence. */
   readonly problem?: string;
-  /** It had gone, and so had the process that watched it. */
+  /** Nothing saw it end: the process that watched it had died too. */
   readonly unseen?: boolean;
 }
 

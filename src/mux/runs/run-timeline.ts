@@ -26,18 +26,19 @@ interface TrackedItem {
   readonly resume: ResumePoint;
   /** The event that last changed it. */
   changed: number;
-  /** Of the events that went into it. */
+  /** The size of the events that went into it. */
   bytes: number;
 }
 
 /**
- * What one reader has yet to be given of a run. First come changes to items that it has, in the order that they
+ * Turns a run's stored events into the chat changes that one reader lacks.
+ * First come changes to items that it has, in the order that they
  * happened; then the items that it lacks, in their own order. So it can stop after any one, and go on from its cursor.
  */
 export class RunTimeline {
   private readonly model = new ChatModel({ history: false });
   private readonly resumeTracker: ResumeTracker;
-  /** Those that are open or not yet given, in order of place. */
+  /** The items that are open or not yet sent, in order of place. */
   private readonly items = new Map<string, TrackedItem>();
   private cursor: TimelineCursor;
   private carried: number[];
@@ -94,7 +95,7 @@ export class RunTimeline {
     );
   }
 
-  /** Moves the cursor over each entry that can be given as it stands at event `last`, which may not be read yet. */
+  /** Moves the cursor over each item that can be sent in its state at event `last`, which may not be read yet. */
   private *sendable(last: number): Generator<[change: ChatChange, bytes: number]> {
     const isSettled = ({ touched }: TrackedItem): boolean => this.next > last || !this.model.isOpen(touched.id);
     const isKnown = ({ place }: TrackedItem): boolean => comparePositions(place, this.cursor.place) <= 0;
@@ -138,7 +139,7 @@ function* takeWhile<T>(values: Iterable<T>, isWanted: (value: T) => boolean): Ge
   }
 }
 
-/** Tells one closing divider from another: a lost run can come back, and an import that was cut short can go on. */
+/** A fingerprint of the closing divider, which can change: a lost run can come back, and an import that was cut short can go on. */
 function endingOf(run: Run): number {
   return run.ending === null ? 0 : 2 * run.events + (run.state === 'lost' ? 1 : 2);
 }

@@ -19,7 +19,7 @@ const TICK_MS = 1000;
 /** It stays this long with nothing to do, so that runs in a row share one start. */
 const LINGER_MS = 5000;
 
-/** The runner holds what must outlive a server and may not be written down: environments, the queue, exit codes. */
+/** The daemon that owns the processes of runs. They outlive a server, and their environments may not be written to disk. */
 export async function startRunner({ paths, log, stopListening }: DaemonContext): Promise<(socket: Socket) => void> {
   const queue = new RunQueue(paths, log);
   let busyAt = performance.now();
@@ -93,7 +93,7 @@ class Task {
     await this.finished;
   }
 
-  /** A full disk can refuse the exit, so it is offered again until it is written. */
+  /** Writing the exit can fail on a full disk, so this is called again until it succeeds. */
   reportExit(): void {
     try {
       if (this.unreported) this.spool.updateProgress({ exit: this.unreported });
@@ -175,7 +175,7 @@ class RunQueue {
     await Promise.all([...this.tasks.values()].map((task) => task.stop('cancelled')));
   }
 
-  /** Lets go of each run whose spool has gone, which means that the store has all of it. */
+  /** Forgets each run whose spool has gone, which means that the store has all of it. */
   dropDelivered(): void {
     for (const [id, task] of this.tasks) {
       if (task.state !== 'ended') continue;

@@ -51,6 +51,6 @@ export async function readLastLines(path: string, bytes: number): Promise<string
 function progressOf(spool: Spool): Partial<SpoolProgress> {
   const progress = spool.progress;
   if (progress?.exit || isRunning(progress?.owner) || isRunning(progress?.claude)) return progress;
-  // Its owner may have reported the exit and left since the first look.
+  // Its owner may have reported the exit and left since the first read.
   return { exit: { at: Date.now(), unseen: true }, ...spool.progress };
 }

@@ -9,9 +9,9 @@ const FORMAT = 1;
 
 const StringOrNull = Type.Union([Type.String(), Type.Null()]);
 
-/** What a spool says of itself. Nothing in it comes from the environment but the store's address. */
+/** Describes the spool's run. Nothing in it comes from the environment but the store's address. */
 export const SpoolJob = Type.Object({
-  /** Null for an import, until its lines have told which run it is. */
+  /** Null for an import, until its lines have been matched to a run. */
   id: StringOrNull,
   title: Type.String(),
   imported: Type.Boolean(),

@@ -11,14 +11,14 @@ export interface TimelineOptions {
   readonly run: string;
   readonly after?: string | undefined;
   readonly follow: boolean;
-  /** The run is known to exist, so a store that is away at the very start is waited for too. */
+  /** The run is known to exist, so a store that is unavailable at the very start is waited for too. */
   readonly waitsForStore?: boolean;
   onBatch(batch: TimelineBatch): void;
-  /** Called once for each time that the store goes away. */
+  /** Called once for each outage of the store. */
   onOutage(cause: string): void;
 }
 
-/** A timeline that goes on from its last cursor when the server or the store has been away. */
+/** Subscribes to a run's timeline, and resumes from its last cursor after an outage of the server or the store. */
 export function followTimeline(link: Link, options: TimelineOptions): Subscription {
   let { run, after, waitsForStore = false } = options;
   let hasReportedOutage = false;

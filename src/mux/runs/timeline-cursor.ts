@@ -1,6 +1,6 @@
 import { RunError } from '../../replay/runs/run-store.ts';
 
-/** Where an item stands: the event that began it, and its rank among the items which that event began. */
+/** An item's position: the event that began it, and its rank among the items which that event began. */
 export type ItemPosition = readonly [event: number, rank: number];
 
 /** Replaying the `carried` events, and then all from `from`, rebuilds every item that can change at `from` or later. */
@@ -9,7 +9,7 @@ export interface ResumePoint {
   readonly carried: readonly number[];
 }
 
-/** What the holder of a cursor has been given. It needs nothing stored, so it is good on any server at any time. */
+/** What the holder of a cursor has been given. It depends on nothing stored, so it is valid on any server at any time. */
 export interface TimelineCursor {
   /** It has every item up to this place… */
   readonly place: ItemPosition;

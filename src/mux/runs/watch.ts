@@ -7,7 +7,7 @@ import { changes } from '../../transcript/follow/changes.ts';
 /** After an outage a follower may reach the database before the worker has, so a loss is believed only after this. */
 const LOST_GRACE_MS = 1.5 * KEEP_ALIVE_MS;
 
-/** The run as it stands now, and again whenever it may have changed. */
+/** The run's present state, and again whenever it may have changed. */
 export async function* watchRun(store: RunStore, id: string, signal: AbortSignal): AsyncGenerator<Run> {
   for await (const _ of changes(
     [(hint) => store.onChange((changed) => changed === id && hint())],

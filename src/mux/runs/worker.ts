@@ -23,12 +23,12 @@ import { Spool } from './spool.ts';
 
 /** With these, Claude Code takes its prompt on standard input and prints stream-json. */
 const HEADLESS_FLAGS = ['-p', '--output-format', 'stream-json', '--verbose'];
-/** Enough to know a run by; the whole prompt is in Claude Code's own transcript. */
+/** Enough to recognise a run; the whole prompt is in Claude Code's own transcript. */
 const TITLE_LENGTH = 200;
 /** How long a server that stops for good waits for the store to take the last events. */
 const LAST_DELIVERY_MS = 3000;
 
-/** This host's part in its runs: it starts and cancels them, delivers their events, and vouches for them. */
+/** Starts and cancels this host's runs, delivers their events, and tells the store that they are still alive. */
 export class RunWorker {
   private readonly stores: Stores;
   private readonly runner: RunnerClient;
@@ -37,7 +37,7 @@ export class RunWorker {
   private readonly stopping = new AbortController();
   private readonly stalls = new Listeners<[id: string, cause: unknown]>();
   private keepAliveTimer: NodeJS.Timeout | undefined;
-  /** Keeps a failure that lasts to one line of the log. */
+  /** Messages already logged, so that a lasting failure is logged once. */
   private readonly logged = new Set<string>();
 
   constructor(private readonly services: ServerContext) {
@@ -45,7 +45,7 @@ export class RunWorker {
     this.runner = new RunnerClient(services.paths);
   }
 
-  /** Takes up what an earlier server left. */
+  /** Resumes the delivery of spools that an earlier server left. */
   async recover(): Promise<void> {
     const urls = await this.runner
       .callIfRunning('stores', null)
@@ -113,7 +113,7 @@ export class RunWorker {
     return delivery;
   }
 
-  /** Aborted, with the cause, if this host can no longer tell how a run goes on; and with `until`. */
+  /** A signal that aborts, with the cause, when this host can no longer report on the run. It also aborts with `until`. */
   whenStalled(id: string, until: AbortSignal): AbortSignal {
     const controller = new AbortController();
     const stop = this.stalls.add((stalled, cause) => stalled === id && controller.abort(cause));
@@ -165,7 +165,7 @@ export class RunWorker {
 
   private adopt(url: string | null): void {
     for (const spool of Spool.all(this.services.paths)) {
-      // A command that is still importing asks for itself, so that it hears the id.
+      // A command that is still importing starts its own delivery, since it needs the run's id.
       const isAsking = (): boolean => spool.job?.imported === true && isRunning(spool.progress?.owner);
       if (!this.deliveries.has(spool.name) && !isAsking()) this.deliver(spool, url);
     }

@@ -1,5 +1,5 @@
 import { decode, encode } from '../../intent/entry.ts';
-import type { IntentStore, StoreChange } from '../../intent/store.ts';
+import type { IntentStore, StoreChange } from '../../intent/intent-store.ts';
 import type { ResumeSpec } from '../claude/launch/launch.ts';
 import type { HistoryEvent } from '../protocol/api/intent.ts';
 import type { StopReason } from './stop-reason.ts';

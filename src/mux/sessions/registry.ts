@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
-import type { IntentLog } from '../../intent/log.ts';
+import type { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { HostIdentity } from '../base/this-host.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { IntentError } from '../../intent/errors.ts';
-import { IntentLog } from '../../intent/log.ts';
+import { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { thisHost } from '../base/this-host.ts';
 import type { ServerContext } from '../protocol/service.ts';

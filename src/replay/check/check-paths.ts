@@ -16,7 +16,7 @@ export interface CheckPathsOptions {
   /** Makes warnings fail too. */
   readonly strict?: boolean;
   readonly onProgress?: (progress: CheckProgress) => void;
-  /** Hears of each file that could not be checked. It is in the report too, with an error. */
+  /** Called for each file that could not be checked. It is in the report too, with an error. */
   readonly onRefusal?: (error: LogError) => void;
 }
 
@@ -43,7 +43,7 @@ export async function checkPaths(paths: readonly string[], options: CheckPathsOp
   return { files, drift: sumDrift(files.flatMap(({ drift }) => drift)), ok: files.every(({ ok }) => ok) };
 }
 
-/** Folders hold other JSON too: a stray `.json` is passed over, and a stray `.jsonl` gets a warning. */
+/** Folders hold other JSON too: a `.json` that is no log is skipped, and such a `.jsonl` gets a warning. */
 async function checkCandidate(
   { path, found }: Candidate,
   { strict = false, onRefusal }: CheckPathsOptions,

@@ -5,7 +5,7 @@ import type { Drift, Problem } from './report.ts';
 const MAX_LISTED = 1000;
 const MAX_NAME = 80;
 
-/** Text from a log, fit to stand in a message. */
+/** Text from a log, made short and printable for a message. */
 export function shortened(text: string): string {
   return printableLine(text.length > MAX_NAME ? `${text.slice(0, MAX_NAME)}…` : text);
 }

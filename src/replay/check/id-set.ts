@@ -1,8 +1,9 @@
 const INITIAL_SLOTS = 1024;
 
 /**
- * A set of ids that keeps a 52-bit hash of each, in an eighth of the memory of a `Set` of strings: a gigabyte of log
- * has millions. Among a million ids, two share a hash about once in 9,000 files, which costs one wrong warning.
+ * A set of ids that keeps only a 52-bit hash of each. A `Set` of uuids takes 105 bytes for each, and a gigabyte of
+ * stream-json can hold three million, which alone would pass the 300 MB that a check may use.
+ * Among a million ids, two share a hash about once in 9,000 files, which costs one wrong warning.
  */
 export class IdSet {
   private slots = new Float64Array(INITIAL_SLOTS);

@@ -4,7 +4,7 @@ import { isCall, isResult } from '../../transcript/records/tools.ts';
 import { type Findings, shortened } from './findings.ts';
 import { IdSet } from './id-set.ts';
 
-/** What is awaited comes within a few records. With this many unmet, they are reported, to keep memory bounded. */
+/** A pending id usually turns up within a few records. Once this many are pending they are reported, to bound memory. */
 const MAX_PENDING = 100_000;
 
 /** Ids that a later record may yet supply, each with the line that wants it. */

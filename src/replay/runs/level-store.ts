@@ -37,7 +37,7 @@ const packsOf = (id: string): string => `events!${id}!`;
 const packKey = (id: string, last: number): string => packsOf(id) + digits(last);
 
 export interface LevelOptions extends StoreOptions {
-  /** Hears how many writes have reached the disk so far, for a record outside the store of what it should hold. */
+  /** Called with the number of writes that have reached the disk, which is kept outside the store to detect lost ones. */
   readonly onSynced?: (count: number) => void;
 }
 

@@ -30,7 +30,7 @@ const CREATE_SCHEMA = `
   insert into cockpit_schema select ${VERSION} where not exists (select from cockpit_schema);
 `;
 
-// Silence is timed by the database's own clock, and only since it last started: an outage loses no worker.
+// Missed keep-alives are timed by the database's clock, and only since it last started, so an outage marks no run as lost.
 export const SELECT_RUNS = `
   select summary, greatest(seen_at, pg_postmaster_start_time()) < now() - $1 * interval '1 millisecond' as silent
   from cockpit_runs`;
@@ -72,7 +72,7 @@ export const REMOVE = `
   )
   select pg_notify('${CHANNEL}', $1)`;
 
-/** Looks before it creates, so that a role that may only read can still list and follow. */
+/** Checks before it creates, so that a role that may only read can still list and follow. */
 export async function ensureSchema(pool: Pool, address: string): Promise<void> {
   try {
     const { rows } = await pool.query('select max(version) as version from cockpit_schema');

@@ -41,7 +41,7 @@ function poolOf(config: pg.ClientConfig): pg.Pool {
 class PostgresStore implements RunStore {
   private readonly address: string;
   private readonly pool: pg.Pool;
-  /** Apart, so that a backlog of events holds up no heartbeat and no reader. */
+  /** A pool of its own, so that a backlog of events holds up no heartbeat and no reader. */
   private readonly writers: pg.Pool;
   private readonly listener: PostgresListener;
 

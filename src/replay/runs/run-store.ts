@@ -13,9 +13,9 @@ export class RunError extends Error {
   }
 }
 
-/** A worker vouches for its runs this often, and followers look this often without being told to. */
+/** A worker marks its runs as alive this often, and followers poll this often in case they miss a notification. */
 export const KEEP_ALIVE_MS = 2000;
-/** Several missed pulses, so that a busy machine is not taken for a dead one. */
+/** Several missed keep-alives, so that a busy machine is not taken for a dead one. */
 export const LOST_AFTER_MS = 15_000;
 /** One read stops at the first event past this, which bounds a reader's memory. */
 export const READ_BYTES = 512 * 1024;
@@ -26,7 +26,7 @@ export interface StoreOptions {
 
 /**
  * Runs and their events. An event is the bytes of one line, less its line feed, and is numbered from 1.
- * A live run that nobody has written to or vouched for lately reads as lost.
+ * A live run that nobody has written to or kept alive lately reads as lost.
  */
 export interface RunStore {
   /** False, and nothing changes, if the id is taken. */
@@ -43,7 +43,7 @@ export interface RunStore {
   /** The events from `first`, up to `last` or to about `READ_BYTES`. */
   read(id: string, first: number, last: number): Promise<Buffer[]>;
   remove(id: string): Promise<void>;
-  /** Vouches for these runs, and returns those among them that someone has asked to cancel. */
+  /** Marks these runs as alive, and returns those among them that someone has asked to cancel. */
   keepAlive(ids: readonly string[]): Promise<string[]>;
   requestCancel(id: string): Promise<void>;
   /** A hint, which may be missed. Returns a function that stops listening. */

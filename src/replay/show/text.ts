@@ -15,7 +15,7 @@ export interface TextOptions {
 
 export const DEFAULT_WIDTH = 100;
 
-/** On paper nothing can be unfolded later, so a subagent's work and the cause of a failure show. */
+/** In printed output nothing can be unfolded later, so a subagent's work and the cause of a failure show. */
 export function isOpenInPrint(item: ChatItem): boolean {
   return item.kind === 'tool' ? item.items !== undefined || item.result?.isError === true : isOpenByDefault(item);
 }

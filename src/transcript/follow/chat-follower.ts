@@ -14,11 +14,11 @@ export interface FollowOptions {
   readonly settle?: boolean;
   /** How often to read regardless; 0 for never. Default: 15 s. */
   readonly pollMs?: number;
-  /** Hears of a file that is there but cannot be read or watched. Following goes on. */
+  /** Called for a file that exists but cannot be read or watched. Following goes on. */
   readonly onError?: (error: unknown) => void;
 }
 
-/** Stands behind the doorbell and the watcher, for file systems that raise no events. */
+/** A fallback for the doorbell and the watcher, for file systems that raise no events. */
 const POLL_MS = 15_000;
 /** A turn's last write lands up to 100 ms after its last terminal byte, and later on a busy machine. */
 const SETTLE_MS = 120;
@@ -33,7 +33,6 @@ export class ChatFollower {
   private model = new ChatModel();
   private subagents: SubagentFiles;
   private readonly listeners = new Set<(changes: readonly ChatChange[]) => void>();
-  /** How far the listeners have been told. */
   private notifiedCursor = this.model.cursor;
   private readonly watcher: PathWatcher | undefined;
   private readonly poll: NodeJS.Timeout | undefined;
@@ -84,7 +83,7 @@ export class ChatFollower {
     return this.model.items();
   }
 
-  /** Stands for the whole chat as it is now. */
+  /** The cursor of the whole chat as it is now. */
   get cursor(): string {
     return this.model.cursor;
   }

@@ -2,15 +2,15 @@ import type { ChatChange, ChatItem } from '../items.ts';
 import { type Fields, formatOf, type LogFormat, resemblesRecord, stringOf, versionOf } from '../records/fields.ts';
 import { RecordReader } from '../records/record-reader.ts';
 import { printableLine } from '../text/printable.ts';
-import type { PendingCall } from './calls.ts';
 import { Conversation } from './conversation.ts';
 import { type StreamEnding, type StreamOutcome, StreamReader } from './stream-reader.ts';
 import type { TouchedItem } from './timeline.ts';
+import type { PendingCall } from './tool-calls.ts';
 import { TranscriptReader } from './transcript-reader.ts';
 import { tokensOf, type Usage, UsageCounter } from './usage.ts';
 
 export interface ChatSummary {
-  /** Null until a record gives it away. */
+  /** Null until a record shows which it is. */
   readonly format: LogFormat | null;
   readonly records: number;
   readonly sessionId: string | null;
@@ -126,7 +126,7 @@ export class ChatModel {
     return this.conversation.timeline.items();
   }
 
-  /** Stands for everything so far. */
+  /** The cursor of everything so far. */
   get cursor(): string {
     return this.conversation.timeline.cursor;
   }

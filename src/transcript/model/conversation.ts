@@ -2,8 +2,8 @@ import { blocksOf, type Fields, fieldsOf, isFields, stringOf } from '../records/
 import { isCall, isResult } from '../records/tools.ts';
 import type { UserContent } from '../records/user-content.ts';
 import { printable } from '../text/printable.ts';
-import { ToolCalls } from './calls.ts';
 import { type ItemNode, Timeline } from './timeline.ts';
+import { ToolCalls } from './tool-calls.ts';
 import { type UsageCounter, usageOf } from './usage.ts';
 
 export type TextKind = 'user' | 'assistant' | 'thinking' | 'marker' | 'error' | 'shell';
@@ -11,7 +11,7 @@ export type TextKind = 'user' | 'assistant' | 'thinking' | 'marker' | 'error' | 
 /** Commands whose effect is in view already, or is the end of the chat. */
 const UNMARKED_COMMANDS: ReadonlySet<string> = new Set(['/clear', '/compact', '/exit', '/quit']);
 
-/** Turns the messages that both formats share into items. `parentCall` is the call of the subagent that is speaking. */
+/** Turns the messages that both formats share into items. `parentCall` is set for a subagent's messages: the call that started it. */
 export class Conversation {
   readonly timeline: Timeline;
   readonly calls: ToolCalls;

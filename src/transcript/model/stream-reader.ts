@@ -173,7 +173,7 @@ function stopReasonOf(result: Fields, ok: boolean): string {
   return subtype && subtype !== 'success' ? subtype.replace(/^error_(?=max_)/, '') : 'error';
 }
 
-/** The text of one speaker's message while it streams in. Each draft becomes the item of its finished block. */
+/** The text of one agent's message while it streams in. Each draft becomes the item of its finished block. */
 class Drafts {
   /** By the index of the block. */
   private readonly nodes = new Map<unknown, ItemNode>();

@@ -12,7 +12,7 @@ export interface ItemNode {
   readonly depth: number;
   /** A subagent's items, as the log itself has them. */
   inline?: ItemNode[];
-  /** The same from the subagent's own file, which is the fuller account. */
+  /** The same from the subagent's own file, which is more complete. */
   fileItems?: readonly ChatItem[];
   /** Only on a top-level node. */
   slot?: Slot;
@@ -28,7 +28,7 @@ interface Slot {
 /** A top-level item that a line made or changed. */
 export interface TouchedItem {
   readonly id: string;
-  /** False if the line leaves it as it was, and only bears on what later lines do to it. */
+  /** False if the line leaves it as it was, and only affects what later lines do to it. */
   readonly changed: boolean;
   /** Null if it was taken back. Its cursors are empty. It is built when read, as it stands then. */
   readonly item: ChatItem | null;
@@ -81,7 +81,7 @@ export class Timeline {
     this.touch(node);
   }
 
-  /** A record bore on the node, and left it as it was. */
+  /** Notes that a record concerned the node, though it changed nothing. */
   mention(node: ItemNode): void {
     const { slot } = topOf(node);
     if (slot && !this.keepsHistory) this.mentioned.add(slot);
@@ -124,7 +124,7 @@ export class Timeline {
     return inOrder;
   }
 
-  /** Subagents' files grow in an order that a second reading cannot repeat, so they are counted apart. */
+  /** Subagents' files grow in an order that a second reading cannot repeat, so they have a counter of their own. */
   setFileItems(node: ItemNode, items: readonly ChatItem[], nested: number): void {
     node.fileItems = items;
     this.nested = nested;
@@ -142,7 +142,7 @@ export class Timeline {
     return isGood ? this.changesFrom(from) : [{ kind: 'reset', cursor: this.cursorAt(START) }, ...this.items()];
   }
 
-  /** The items that changed since the last call, in their order. The timeline then lets go of them. */
+  /** The items that changed since the last call, in their order. The timeline then forgets them. */
   drain(): TouchedItem[] {
     const slots = [...new Set([...this.log, ...this.mentioned])].sort((a, b) => a.place - b.place);
     const touched = slots.map((slot) => new TouchedSlot(slot, slot.revision > this.forgotten));

@@ -43,7 +43,7 @@ export function versionOf(record: Fields): string | undefined {
 
 export type LogFormat = 'transcript' | 'stream-json';
 
-/** The format that a record's own keys give away. Transcripts may have `session_id` too, so theirs are tried first. */
+/** The format that a record's own keys show. Transcripts may have `session_id` too, so theirs are tried first. */
 export function formatOf(record: Fields): LogFormat | undefined {
   if (typeof record.type !== 'string') return undefined;
   if ('parentUuid' in record || 'sessionId' in record || 'leafUuid' in record) return 'transcript';

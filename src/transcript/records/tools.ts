@@ -3,7 +3,7 @@ import { printable, printableLine } from '../text/printable.ts';
 import { blocksOf, type Fields, fieldsOf, isFields, listOf, numberOf, stringOf } from './fields.ts';
 import { bodyOf, withoutWrapper } from './wrappers.ts';
 
-/** The inputs that say what a call is about, most telling first. */
+/** The inputs that say what a call is about, most informative first. */
 const SUBJECT_KEYS = [
   'command',
   'file_path',

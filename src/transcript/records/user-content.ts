@@ -1,7 +1,7 @@
 import { blocksOf, type Fields, fieldsOf, stringOf } from './fields.ts';
 import { bodyOf, leadingWrapper, unescaped, type Wrapper } from './wrappers.ts';
 
-/** What the text in a message's `user` slot really is. Much of it is not the person's. */
+/** What the text of a `user` message really is. Claude Code writes much of it, not the person. */
 export type UserContent =
   | { readonly kind: 'prompt'; readonly text: string }
   | { readonly kind: 'command'; readonly name: string; readonly text: string }
@@ -43,7 +43,7 @@ const PASTE_TAG = /<pasted_content id="[^"<>]{0,64}">\n?|\n?<\/pasted_content id
 
 /**
  * Decides by flags, then by origin, then by a known wrapper that makes up a whole block.
- * `marks` is the record, or the attachment, that carries the content.
+ * `carrier` is the record, or the attachment, that carries the content.
  */
 export function classifyUserContent(content: unknown, carrier: Fields): UserContent[] {
   if (HIDDEN_FLAGS.some((flag) => carrier[flag] === true)) return [];
@@ -101,7 +101,7 @@ function echoIn(text: string, carrier: Fields): UserContent | undefined {
   return (isSkill || isBuiltIn) && commandIn(text) ? (injectedIn(text) ?? undefined) : undefined;
 }
 
-/** Undefined for a person's words, and null for plumbing that shows nothing. */
+/** Undefined for a person's words, and null for Claude Code's own text that is not shown. */
 function injectedIn(text: string): UserContent | null | undefined {
   if (INTERRUPT.test(text)) return { kind: 'interrupt' };
   if (NOTICE.test(text)) return { kind: 'notice', text };

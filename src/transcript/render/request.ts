@@ -9,7 +9,7 @@ import { relativePath } from './tools/files.ts';
 import { inputRows, rendererOf } from './tools/renderers.ts';
 import { gist } from './words.ts';
 
-/** Fields that a tool's own look draws in full. */
+/** Fields that a tool's own renderer draws in full. */
 const DRAWN =
   /^(command|description|content|old_string|new_string|edits|new_source|prompt|todos|(file_|notebook_)?path)$/;
 const MAX_FIELDS = 20;

@@ -5,7 +5,7 @@ export type Appearance = 'dark' | 'light';
 /** Styles by what they mean. No meaning rests on a colour alone: a sign or a word always goes with it. */
 export interface Theme {
   readonly accent: Style;
-  /** Text of second rank. */
+  /** Secondary text. */
   readonly muted: Style;
   /** Rules and borders. */
   readonly faint: Style;
@@ -14,7 +14,7 @@ export interface Theme {
   readonly warning: Style;
   readonly code: Style;
   readonly keyword: Style;
-  /** Grounds: behind a prompt, a block of code, and the two sides of a diff. */
+  /** Backgrounds: behind a prompt, a block of code, and the two sides of a diff. */
   readonly prompt: Style;
   readonly block: Style;
   readonly added: Style;
@@ -52,7 +52,7 @@ const THEMES: Readonly<Record<Appearance, Theme>> = {
   },
 };
 
-/** For a background that is not known: the terminal's own colours, and no grounds. */
+/** For a background that is not known: the terminal's own colours, and no backgrounds. */
 const ANY_BACKGROUND: Theme = {
   accent: { fg: 4 },
   muted: { dim: true },

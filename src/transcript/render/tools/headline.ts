@@ -39,7 +39,7 @@ function pathEnd(path: string, width: number): string {
   return `…${path.slice(start)}`;
 }
 
-/** The tool, what it was used on, and what came of it. The sign of the outcome is the last thing to give way. */
+/** The tool, what it was used on, and what came of it. The sign of the outcome is the last thing to be cut. */
 export function headline(call: ToolItem, width: number, context: Context): Line {
   const renderer = rendererOf(call.name);
   const label = truncateLine([span(renderer.label, BOLD)], Math.max(1, Math.min(width - 2, Math.ceil(width * 0.6))));

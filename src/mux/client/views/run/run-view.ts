@@ -20,7 +20,7 @@ const CLOCK_MS = 1000;
 /** A pane lower than this has no room for a heading. */
 const MIN_ROWS_FOR_HEADING = 8;
 
-/** A headless run: how it stands, and its timeline beneath. */
+/** A headless run: its state, and its timeline beneath. */
 export class RunView implements View {
   private readonly list: ItemList;
   private readonly subscription: Subscription;

@@ -21,7 +21,7 @@ const CHECKED_AT_OPEN = 4000;
 /** LevelDB with every write synced, which refuses to open a store that has lost one. */
 export class IntentStore {
   private readonly queue = pLimit(1);
-  /** What takes back a write that failed, in case it reached the disk all the same. */
+  /** The changes that undo a write that failed, in case it reached the disk all the same. */
   private undo: StoreChange[] | undefined;
 
   private constructor(

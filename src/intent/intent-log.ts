@@ -3,7 +3,7 @@ import { decode, type Entry, type EntryDraft, encode, isDecision, readBatch, rea
 import { IntentError } from './errors.ts';
 import { essentialEntries, fold, isProven, type SessionState } from './fold.ts';
 import { IdTree } from './id-tree.ts';
-import { IntentStore, NO_VALUE, type StoreChange } from './store.ts';
+import { IntentStore, NO_VALUE, type StoreChange } from './intent-store.ts';
 
 /** `entry/SESSION/ID` is the log itself, and is never deleted from. */
 const ENTRY = 'entry/';

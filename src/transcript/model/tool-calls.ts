@@ -32,7 +32,7 @@ export class ToolCalls {
   private readonly callOfTask = new Map<string, string>();
   /** Nodes that were made for a subagent whose call had not come. */
   private readonly placeholders = new WeakSet<ItemNode>();
-  /** Waiting calls that started a subagent which has not spoken yet. */
+  /** Waiting calls that started a subagent which has written no record yet. */
   private readonly unclaimed = new Map<string, string | undefined>();
   private readonly tasks = new TaskList();
 
