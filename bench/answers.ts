@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { messageOf } from '../src/mux/base/errors.ts';
-import { type QuestionAnswer, wordingOf } from '../src/mux/claude/dialogs/decision.ts';
+import { type QuestionAnswer, wordingOf } from '../src/mux/claude/dialogs/kinds/question-words.ts';
 import { text, tool } from '../src/mux/demo/blocks.ts';
 import type { AgentState, Question } from '../src/mux/protocol/api/agents.ts';
 import type { ChatChange } from '../src/transcript/items.ts';

@@ -1,7 +1,8 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
-import { waitingPhrase } from '../../src/mux/claude/dialogs/describe.ts';
-import { answerFrom, describeAnswer, nearMisses } from '../../src/mux/claude/dialogs/words.ts';
-import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
+import { isPartial } from '../../src/mux/claude/dialogs/kinds/index.ts';
+import type { KnownDialog } from '../../src/mux/claude/dialogs/kinds/kind.ts';
+import { answerFrom, answerWarnings, describeAnswer, waitingPhrase } from '../../src/mux/claude/dialogs/words.ts';
+import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
 import { withLink } from '../io/link.ts';
 import { print, warn } from '../io/output.ts';
@@ -12,18 +13,18 @@ export async function run({ name, choice, host, message, request, ...flags }: Ar
   await withLink({ host }, async (link) => {
     let dialog = await openDialog(link, name, request);
     const { id } = dialog;
-    if (dialog.kind === 'question' && dialog.partial) {
+    if (isPartial(dialog)) {
       await link.callUntilAnswered('agent.explore', { session: name, dialog: id });
       dialog = await openDialog(link, name, id);
     }
     const answer = answerFrom(dialog, choice, { message, acceptEdits: flags['accept-edits'] });
     await link.callUntilAnswered('agent.answer', { session: name, dialog: id, answer });
-    for (const warning of nearMisses(dialog, answer)) warn(warning);
+    for (const warning of answerWarnings(dialog, answer)) warn(warning);
     if (request === undefined) print(describeAnswer(dialog, answer));
   });
 }
 
-async function openDialog(link: Link, session: string, wanted: string | undefined): Promise<Dialog> {
+async function openDialog(link: Link, session: string, wanted: string | undefined): Promise<KnownDialog> {
   const { status, dialog } = await new Promise<AgentState>((resolve, reject) => {
     const subscription = link.follow(
       'agent.state',

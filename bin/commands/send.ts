@@ -29,9 +29,9 @@ export async function run({ name, text: words, host }: Args<typeof sendSpec>): P
 }
 
 async function readMessage(): Promise<string> {
-  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, cleanMessage: messageFrom }] = await Promise.all([
+  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, cleanMessage }] = await Promise.all([
     import('@exodus/bytes/encoding-lite.js'),
-    import('../../src/mux/claude/send/message.ts'),
+    import('../../src/mux/claude/terminal/text.ts'),
   ]);
   const chunks: Buffer[] = [];
   let size = 0;
@@ -41,5 +41,5 @@ async function readMessage(): Promise<string> {
     // Enough to be over the limit even as UTF-16.
     if (size > MAX_MESSAGE_BYTES * 2 + 2) break;
   }
-  return messageFrom(legacyHookDecode(Buffer.concat(chunks)));
+  return cleanMessage(legacyHookDecode(Buffer.concat(chunks)));
 }

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { parseScreen } from '../../src/mux/claude/screen/parse.ts';
+import { readScreen } from '../../src/mux/claude/dialogs/recognise.ts';
 import { screenFromAnsi } from '../../src/mux/screen/emulator/emulator.ts';
 
 const RULE = '─'.repeat(45);
@@ -8,7 +8,7 @@ const SUSPENDED = 'Claude Code is suspended. Run `fg` to bring';
 
 function read(...lines: string[]) {
   const screen = screenFromAnsi(lines.join('\n'), { cols: 45, rows: 12 });
-  return parseScreen({ ...screen, cursor: { x: 0, y: lines.length - 1, shape: 0 } });
+  return readScreen({ ...screen, cursor: { x: 0, y: lines.length - 1, shape: 0 } });
 }
 
 t.match(read(' a name that leaves no room for the rule i… ─', '❯ hi', RULE, FOOTER).box, { text: 'hi', mode: 'plan' });

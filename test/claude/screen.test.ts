@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
-import { isAbout } from '../../src/mux/claude/dialogs/calls.ts';
-import { learnQuestions, liveTabOf } from '../../src/mux/claude/dialogs/live.ts';
-import { parseScreen } from '../../src/mux/claude/screen/parse.ts';
+import { learnQuestions, liveTabOf } from '../../src/mux/claude/dialogs/kinds/question-screen.ts';
+import { isAbout, readScreen } from '../../src/mux/claude/dialogs/recognise.ts';
 import { QUESTIONS, WIDE_QUESTIONS } from '../../src/mux/demo/questions.ts';
 import { screenFromAnsi } from '../../src/mux/screen/emulator/emulator.ts';
 
@@ -19,7 +18,7 @@ function views(moment: string, change = (text: string) => text) {
   return found.map((file) => {
     unchecked.delete(file);
     const [cols, rows] = /(\d+)x(\d+)/.exec(file).slice(1).map(Number);
-    return { file, ...parseScreen(screenFromAnsi(change(textOf(file)), { cols, rows })) };
+    return { file, ...readScreen(screenFromAnsi(change(textOf(file)), { cols, rows })) };
   });
 }
 
@@ -144,7 +143,7 @@ t.test('no screen, however damaged, throws or gives a tab or row that does not e
   const size = fc.record({ cols: fc.integer({ min: 2, max: 130 }), rows: fc.integer({ min: 1, max: 45 }) });
   const property = fc.property(fc.constantFrom(...pool), edits, size, (recorded, changes, size) => {
     const lines = changes.reduce((each, [start, count, added]) => each.toSpliced(start, count, ...added), recorded);
-    const { dialog } = parseScreen(screenFromAnsi(lines.join('\n'), size), changes.length % 2 === 1);
+    const { dialog } = readScreen(screenFromAnsi(lines.join('\n'), size), changes.length % 2 === 1);
     if (dialog?.kind !== 'question') return dialog === null || dialog.menu.rows.length > 0;
     return [QUESTIONS, learnQuestions(dialog, [])].every(
       (questions) => (liveTabOf(dialog, questions)?.tab ?? 0) <= questions.length,

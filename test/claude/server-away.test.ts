@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { dial } from '../../src/mux/base/dial.ts';
 import { processEntry } from '../../src/mux/base/process-table.ts';
-import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
+import { bracketedPaste } from '../../src/mux/claude/terminal/text.ts';
 import { bash, text } from '../../src/mux/demo/blocks.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';

@@ -1,5 +1,5 @@
 import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
-import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
+import { bracketedPaste } from '../../src/mux/claude/terminal/text.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 

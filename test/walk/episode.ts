@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CockpitError } from '../../src/mux/base/errors.ts';
 import { signalProcess } from '../../src/mux/base/processes.ts';
 import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
-import { bracketedPaste } from '../../src/mux/claude/send/message.ts';
+import { bracketedPaste } from '../../src/mux/claude/terminal/text.ts';
 import { text, tool } from '../../src/mux/demo/blocks.ts';
 import type { AgentState, Answer } from '../../src/mux/protocol/api/agents.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';

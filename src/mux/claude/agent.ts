@@ -11,7 +11,8 @@ import { EMPTY_SCREEN, type Terminal } from '../screen/screen.ts';
 import { Binder, type Binding, type KnownConversation } from './conversation/binding.ts';
 import { AgentChat } from './conversation/chat.ts';
 import type { Summary } from './conversation/summary.ts';
-import { explore, respond } from './dialogs/answering.ts';
+import { answerDialog, exploreDialog } from './dialogs/answering.ts';
+import { readScreen } from './dialogs/recognise.ts';
 import { DialogTracker } from './dialogs/tracker.ts';
 import { isLive, readStatusFile } from './files/status-files.ts';
 import { HookRequests } from './hooks/requests.ts';
@@ -20,7 +21,6 @@ import type { Launch } from './launch/launch.ts';
 import { type Setup, SetupTracker } from './launch/setup.ts';
 import { type AgentContext, type AgentProcess, Observer } from './observe/observer.ts';
 import type { Activity } from './observe/status.ts';
-import { parseScreen } from './screen/parse.ts';
 import { type Delivery, deliver, deliverOrphans, type Recipient } from './send/deliver.ts';
 import { Outbox } from './send/outbox.ts';
 import { takeSnapshot } from './terminal/driver.ts';
@@ -28,7 +28,7 @@ import { takeSnapshot } from './terminal/driver.ts';
 export interface AgentOptions {
   readonly terminal: Terminal;
   readonly configDir: string;
-  /** Where its hooks leave word and its conversation is remembered. Null for a Claude Code that is only observed. */
+  /** Where its hooks write and its conversation is remembered. Null for a Claude Code that is only observed. */
   readonly folder: string | null;
   readonly log: Log;
   /** Gets each binding as it is derived, and returns the file to read the chat from. Default: the transcript. */
@@ -45,7 +45,7 @@ export function agentFolder(paths: Paths, session: string): string {
 /** One Claude Code over a terminal. It outlives its processes, so a chat can be read while there is none. */
 export class Agent {
   readonly chat: AgentChat;
-  private readonly around: AgentContext;
+  private readonly context: AgentContext;
   private readonly binder: Binder;
   private readonly onBound: NonNullable<AgentOptions['onBound']>;
   private lastHolder: Binding['holder'] = null;
@@ -57,12 +57,12 @@ export class Agent {
   private running: { readonly observer: Observer; readonly release: () => void } | undefined;
   /** Two sequences of keys must never interleave. */
   private readonly keyboard = pLimit(1);
-  private won: { readonly dialog: string; readonly answer: Answer }[] = [];
+  private answered: { readonly dialog: string; readonly answer: Answer }[] = [];
   /** Cards stay still while cockpit itself moves through the terminal's tabs. */
   private beforeExploring: Dialog | null = null;
   private isPrompted = false;
   private watchers = 0;
-  private told: unknown;
+  private lastEmitted: unknown;
   private readonly listeners = new Listeners();
   /** Called when any of the getters below has a new value. */
   readonly onChange = this.listeners.add;
@@ -72,7 +72,7 @@ export class Agent {
     this.chat = new AgentChat(folder, log);
     this.binder = new Binder(configDir, folder, log);
     this.onBound = onBound ?? (({ transcript }) => transcript);
-    this.around = {
+    this.context = {
       folder,
       terminal,
       configDir,
@@ -83,7 +83,7 @@ export class Agent {
       bind: (process) => this.bind(process),
       dialogs: new DialogTracker(folder === null ? null : new HookRequests(folder)),
     };
-    this.chat.onChange(() => this.tell());
+    this.chat.onChange(() => this.emitIfChanged());
     this.rebind();
   }
 
@@ -101,18 +101,18 @@ export class Agent {
   }
 
   get setup(): Setup {
-    return this.around.setup.current;
+    return this.context.setup.current;
   }
 
   /** SIGKILL alone leaves a status file behind. */
   get holderWasKilled(): boolean {
-    const file = this.lastHolder && readStatusFile(this.around.configDir, this.lastHolder.pid);
+    const file = this.lastHolder && readStatusFile(this.context.configDir, this.lastHolder.pid);
     return file !== null && !isLive(file);
   }
 
   /** Whether a scheduled task or a queued message needs its process to keep running. */
   get hasPendingWork(): boolean {
-    return !this.around.outbox.isEmpty || this.scheduledUntil > Date.now();
+    return !this.context.outbox.isEmpty || this.scheduledUntil > Date.now();
   }
 
   private get scheduledUntil(): number {
@@ -124,22 +124,22 @@ export class Agent {
   }
 
   get dialog(): Dialog | null {
-    const open = this.around.dialogs.open?.dialog ?? null;
+    const open = this.context.dialogs.open?.dialog ?? null;
     return open && this.beforeExploring?.id === open.id ? this.beforeExploring : open;
   }
 
   get outbox(): AgentState['outbox'] {
-    return this.around.outbox.shown;
+    return this.context.outbox.shown;
   }
 
   get returned(): readonly ReturnedMessage[] {
-    return this.around.outbox.returned;
+    return this.context.outbox.returned;
   }
 
   /** Gives the messages that could not be delivered to whoever asks first. */
   takeReturned(): ReturnedMessage[] {
-    const returned = this.around.outbox.takeReturned();
-    this.tell();
+    const returned = this.context.outbox.takeReturned();
+    this.emitIfChanged();
     return returned;
   }
 
@@ -169,9 +169,12 @@ export class Agent {
       void this.running.observer.refresh();
     } else if (process) {
       const release = this.chat.hold();
-      this.running = { release, observer: new Observer(this.around, process, this.isPrompted, () => this.tell()) };
+      this.running = {
+        release,
+        observer: new Observer(this.context, process, this.isPrompted, () => this.emitIfChanged()),
+      };
     }
-    this.tell();
+    this.emitIfChanged();
   }
 
   /** Resolves once the getters say what is so now. */
@@ -194,56 +197,56 @@ export class Agent {
   }
 
   private async noteEnd(): Promise<void> {
-    const { terminal, setup, outbox } = this.around;
+    const { terminal, setup, outbox } = this.context;
     const release = this.chat.hold();
     try {
       // A process that was killed leaves its last screen.
       const [screen] = await Promise.all([terminal.read().catch(() => EMPTY_SCREEN), this.chat.catchUp()]);
       if (this.running) return;
-      const { box, listsJobs } = parseScreen(screen);
+      const { box, listsJobs } = readScreen(screen);
       const shownMode = listsJobs || this.binding.job !== null ? null : (box?.mode ?? null);
       setup.update({ holder: this.lastHolder, recorded: this.chat.live?.session, shownMode });
       outbox.update(null, 0);
     } finally {
       release();
-      this.tell();
+      this.emitIfChanged();
     }
   }
 
   /** Resolves, once the transcript has the message, to whether it opened a menu. */
   submit(delivery: Delivery): Promise<boolean> {
-    return this.withKeyboard(async (hands) => {
-      await deliverOrphans(this.recipient(hands));
-      const menu = await deliver(this.recipient(hands), delivery);
-      await hands.expectTurn();
+    return this.withKeyboard(async (driver) => {
+      await deliverOrphans(this.recipient(driver));
+      const menu = await deliver(this.recipient(driver), delivery);
+      await driver.expectTurn();
       return menu;
     });
   }
 
   /** The first answer to a dialog wins. Repeating that one succeeds, and sends nothing more. */
   answer(dialog: string, answer: Answer): Promise<void> {
-    return this.withKeyboard(async (hands) => {
-      if (this.won.some((each) => isDeepStrictEqual(each, { dialog, answer }))) return;
-      await respond({ hands, chat: this.chat, dialogs: this.around.dialogs }, dialog, answer);
-      this.won = [{ dialog, answer }, ...this.won].slice(0, REMEMBERED_ANSWERS);
+    return this.withKeyboard(async (driver) => {
+      if (this.answered.some((each) => isDeepStrictEqual(each, { dialog, answer }))) return;
+      await answerDialog({ driver, chat: this.chat, dialogs: this.context.dialogs }, dialog, answer);
+      this.answered = [{ dialog, answer }, ...this.answered].slice(0, REMEMBERED_ANSWERS);
     });
   }
 
   /** Reads the tabs of a question that only the screen has. */
   explore(dialog: string): Promise<void> {
-    return this.withKeyboard(async (hands) => {
+    return this.withKeyboard(async (driver) => {
       this.beforeExploring = this.dialog;
       try {
-        await explore(hands, dialog);
+        await exploreDialog(driver, dialog);
       } finally {
         this.beforeExploring = null;
-        this.tell();
+        this.emitIfChanged();
       }
     });
   }
 
   interrupt(): Promise<void> {
-    return this.withKeyboard((hands) => interrupt(hands, this.chat));
+    return this.withKeyboard((driver) => interrupt(driver, this.chat));
   }
 
   /** Hooks that wait are left waiting, for the next server. */
@@ -252,22 +255,22 @@ export class Agent {
     await this.chat.close();
   }
 
-  private withKeyboard<T>(use: (hands: Observer) => Promise<T>): Promise<T> {
+  private withKeyboard<T>(use: (driver: Observer) => Promise<T>): Promise<T> {
     return this.keyboard(async () => {
       if (!this.running) throw new CockpitError('not-running', 'Claude Code is not running');
       return use(this.running.observer);
     });
   }
 
-  private recipient(hands: Observer): Recipient {
-    const { chat, outbox } = this.around;
-    return { hands, chat, outbox, holder: () => this.binding.holder?.pid };
+  private recipient(driver: Observer): Recipient {
+    const { chat, outbox } = this.context;
+    return { driver, chat, outbox, holder: () => this.binding.holder?.pid };
   }
 
   private redeliverIfDue(): void {
-    if (this.isRedelivering || !this.around.outbox.orphan || this.running?.observer.sight.status !== 'idle') return;
+    if (this.isRedelivering || !this.context.outbox.orphan || this.running?.observer.snapshot.status !== 'idle') return;
     this.isRedelivering = true;
-    this.withKeyboard((hands) => deliverOrphans(this.recipient(hands)).then(() => hands.expectTurn()))
+    this.withKeyboard((driver) => deliverOrphans(this.recipient(driver)).then(() => driver.expectTurn()))
       // The next process gets them.
       .catch(() => {})
       .finally(() => {
@@ -277,9 +280,9 @@ export class Agent {
 
   private processEnded({ observer, release }: NonNullable<Agent['running']>): void {
     this.running = undefined;
-    this.tolerating(() => this.around.dialogs.reset());
+    this.logErrors(() => this.context.dialogs.reset());
     this.rebind();
-    this.around.outbox.update(null, 0);
+    this.context.outbox.update(null, 0);
     // It writes out its last turn as it ends.
     this.ended = Promise.allSettled([observer.close(), this.noteEnd()]).then(release);
   }
@@ -295,23 +298,23 @@ export class Agent {
   }
 
   private rebind(): void {
-    this.tolerating(() => this.bind(null));
+    this.logErrors(() => this.bind(null));
   }
 
   /** A full disk, or a folder that has been removed, must not stop a session from being shown or ended. */
-  private tolerating(work: () => void): void {
+  private logErrors(work: () => void): void {
     try {
       work();
     } catch (error) {
-      this.around.log("cannot use an agent's folder", error);
+      this.context.log("cannot use an agent's folder", error);
     }
   }
 
-  private tell(): void {
+  private emitIfChanged(): void {
     this.redeliverIfDue();
     const now = [this.activity, this.conversation, this.summary, this.setup, this.dialog, this.outbox, this.returned];
-    if (isDeepStrictEqual(now, this.told)) return;
-    this.told = now;
+    if (isDeepStrictEqual(now, this.lastEmitted)) return;
+    this.lastEmitted = now;
     this.listeners.emit();
   }
 }

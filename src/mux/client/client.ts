@@ -15,7 +15,6 @@ import type { CommandLine } from './actions/command-line.ts';
 import { removeView } from './actions/splits.ts';
 import { Keyboard } from './input/keyboard.ts';
 import { Router } from './input/router.ts';
-import { OverlayStack } from './layout/overlay-stack.ts';
 import type { LayoutStore } from './layout/store.ts';
 import { type Content, holds, isOfSession } from './layout/tree.ts';
 import { focusOn, focusOnSession, reveal, type Windows } from './layout/windows.ts';
@@ -26,6 +25,7 @@ import type { Roster } from './roster.ts';
 import { Stage } from './stage.ts';
 import { StatusBar } from './status-bar/status-bar.ts';
 import { SwitchRequests } from './switch-requests.ts';
+import { OverlayStack } from './views/overlay-stack.ts';
 import { type SurfaceHost, Surfaces } from './views/surfaces.ts';
 import { Waker } from './waker.ts';
 

@@ -1,7 +1,7 @@
 import { Display } from '../ui/display/display.ts';
 import type { Client } from './client.ts';
-import { cursorIn } from './layout/overlay-stack.ts';
 import { stageSize } from './stage.ts';
+import { cursorIn } from './views/overlay-stack.ts';
 
 /** Dragging a border changes the layout many times a second. */
 const SAVE_DELAY_MS = 300;

@@ -1,122 +1,129 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ChatChange, ToolResult } from '../../../transcript/items.ts';
 import { CockpitError } from '../../base/errors.ts';
-import type { Answer, Dialog, Question } from '../../protocol/api/agents.ts';
+import type { Answer } from '../../protocol/api/agents.ts';
 import type { AgentChat } from '../conversation/chat.ts';
-import { withoutWhitespace } from '../screen/lines.ts';
 import { answeredElsewhere, DialogDriver, unexpected } from '../terminal/dialog-driver.ts';
-import { KEY_TIMEOUT_MS, type Snapshot, type TerminalDriver, takeSnapshot } from '../terminal/driver.ts';
+import {
+  KEY_TIMEOUT_MS,
+  type OpenDialog,
+  type Snapshot,
+  type TerminalDriver,
+  type ToolCall,
+  takeSnapshot,
+} from '../terminal/driver.ts';
 import { returnToConversation } from '../terminal/navigate.ts';
-import { allow, deny } from './approval-keys.ts';
-import { isAbout, kindOfCall, type ToolCall } from './calls.ts';
-import { checkAnswer, decisionFor, isWordingOf, type QuestionAnswer } from './decision.ts';
-import { answerQuestions, exploreTabs } from './question-keys.ts';
-import type { DialogTracker, OpenDialog } from './tracker.ts';
+import { cleanMessage } from '../terminal/text.ts';
+import { isKnown, isPartial, kindOf, kindOfCall } from './kinds/index.ts';
+import { badAnswer, type KnownDialog } from './kinds/kind.ts';
+import { isAbout } from './recognise.ts';
+import type { DialogTracker } from './tracker.ts';
 
-export interface Respondent {
-  readonly hands: TerminalDriver;
+interface AnswerContext {
+  readonly driver: TerminalDriver;
   readonly chat: AgentChat;
   readonly dialogs: DialogTracker;
 }
 
 /** A result is written within about 100 ms, but an allowed call has none until it has run. */
-const RESULT_MS = { allowed: 300, other: 3000 };
+const RESULT_MS = { running: 300, other: 3000 };
 
-function openAs(id: string, { open }: Snapshot): OpenDialog {
-  if (open?.dialog.id !== id) throw answeredElsewhere();
-  return open;
+/** Shows the parts of a partial dialog in the terminal, so that the tracker learns them. */
+export async function exploreDialog(driver: TerminalDriver, id: string): Promise<void> {
+  const { dialog } = requireOpen(id, await takeSnapshot(driver));
+  if (isKnown(dialog) && isPartial(dialog)) await kindOf(dialog).explore?.(await DialogDriver.of(driver, id));
 }
 
-export async function explore(hands: TerminalDriver, id: string): Promise<void> {
-  const { dialog } = openAs(id, await takeSnapshot(hands));
-  if (dialog.kind === 'question' && dialog.partial) await exploreTabs(await DialogDriver.of(hands, id));
-}
-
-/** Answers as data where a hook waits, and otherwise by keys; then checks the transcript for what came of it. */
-export async function respond({ hands, chat, dialogs }: Respondent, id: string, given: Answer): Promise<void> {
-  await explore(hands, id);
+/** Answers through the hook where one waits, and otherwise by keys; then checks the result in the transcript. */
+export async function answerDialog({ driver, chat, dialogs }: AnswerContext, id: string, given: Answer): Promise<void> {
+  await exploreDialog(driver, id);
   await chat.catchUp();
-  const sight = await takeSnapshot(hands);
-  const open = openAs(id, sight);
-  const { dialog, call, request } = open;
+  const snapshot = await takeSnapshot(driver);
+  const { dialog, call, request } = requireOpen(id, snapshot);
+  if (!isKnown(dialog)) throw badAnswer('this dialog can only be answered in the terminal');
   const answer = checkAnswer(dialog, given);
   const cursor = chat.follower?.cursor;
 
-  const resultNow = (): ToolResult | undefined => resultIn(chat.follower?.changesAfter(cursor) ?? [], open);
+  const resultNow = (): ToolResult | undefined => resultIn(chat.follower?.changesAfter(cursor) ?? [], dialog, call);
   if (call && request?.waits) {
-    if (!dialogs.decide(request, decisionFor(dialog, call, answer))) throw answeredElsewhere();
-    const stays = await stillOpen(hands, sight, call, resultNow);
-    if (stays) await byKeys(hands, stays, answer);
-  } else await byKeys(hands, dialog, answer);
+    if (!dialogs.decide(request, hookDecision(dialog, call, answer))) throw answeredElsewhere();
+    const remaining = await stillOpen(driver, snapshot, call, resultNow);
+    if (remaining !== null) await answerByKeys(driver, { ...dialog, id: remaining }, answer);
+  } else await answerByKeys(driver, dialog, answer);
 
-  // Calls that were asked about together get their results together.
-  await hands.waitFor(
+  // Calls that were asked about together get their results together, so the next dialog also ends the wait.
+  await driver.waitFor(
     (now) => resultNow() ?? now.open,
-    answer.kind === 'allow' && dialog.kind !== 'plan' ? RESULT_MS.allowed : RESULT_MS.other,
+    answer.kind === 'allow' && kindOf(dialog).runsWhenAllowed ? RESULT_MS.running : RESULT_MS.other,
   );
   const result = resultNow();
-  if (result && !bearsOut(result, dialog, answer)) {
+  if (result && !matchesResult(dialog, answer, result)) {
     throw new CockpitError('answered-otherwise', 'another answer came first, as the transcript shows');
   }
 }
 
+/** The answer in the form that is sent. Throws a usage error if it does not fit the dialog. */
+export function checkAnswer(dialog: KnownDialog, answer: Answer): Answer {
+  if (answer.kind !== 'deny') return kindOf(dialog).check(dialog, answer);
+  return { kind: 'deny', message: cleanMessage(answer.message ?? '').trim() };
+}
+
+function requireOpen(id: string, { open }: Snapshot): OpenDialog {
+  if (open?.dialog.id !== id) throw answeredElsewhere();
+  return open;
+}
+
+/** What the PermissionRequest hook prints for an answer. */
+function hookDecision(dialog: KnownDialog, call: ToolCall, answer: Answer): object {
+  if (answer.kind !== 'deny') return { behavior: 'allow', ...kindOf(dialog).hookDecision(dialog, call, answer) };
+  // As in the terminal, a bare no ends the turn, and one with a reason lets the model go on.
+  return answer.message ? { behavior: 'deny', message: answer.message } : { behavior: 'deny', interrupt: true };
+}
+
 /**
- * Claude Code ignores a hook's decision on some calls. Resolves to the dialog if it is still there, under the id that
- * it has by the screen, and throws if one stays that cannot be told to be the same.
+ * Claude Code ignores a hook's decision on some calls. If the dialog is still there, this resolves to the id that it now
+ * has from the screen. Throws if a dialog remains that may be another.
  */
 async function stillOpen(
-  hands: TerminalDriver,
+  driver: TerminalDriver,
   before: Snapshot,
   call: ToolCall,
   result: () => unknown,
-): Promise<Dialog | null> {
-  // Any later dialog of the same spell comes with a request of its own.
+): Promise<string | null> {
+  // Any later dialog of the same wait comes with a request of its own.
   const isClosed = ({ waitId, open }: Snapshot): boolean =>
     waitId !== before.waitId || Boolean(open?.request ?? result());
   const isSame = ({ open, shownId, view }: Snapshot): boolean =>
     open !== null && view.dialog !== null && (shownId === before.shownId || isAbout(view.dialog, call));
-  const after = await hands.waitFor((now) => isClosed(now) || isSame(now), KEY_TIMEOUT_MS);
+  const after = await driver.waitFor((now) => isClosed(now) || isSame(now), KEY_TIMEOUT_MS);
   if (isClosed(after)) return null;
-  if (after.open && isSame(after)) return after.open.dialog;
+  if (after.open && isSame(after)) return after.open.dialog.id;
   throw unexpected('Claude Code did not take the answer');
 }
 
-async function byKeys(hands: TerminalDriver, dialog: Dialog, answer: Answer): Promise<void> {
-  await returnToConversation(hands);
-  const driver = await DialogDriver.of(hands, dialog.id);
-  await driver.untilHeard();
-  if (answer.kind === 'choices') return answerQuestions(driver, answer.choices);
-  if (answer.kind === 'allow') return allow(driver, answer);
-  if (dialog.kind === 'question' && answer.message) throw unexpected('the terminal takes no reason for declining');
-  return deny(driver, answer.message);
+async function answerByKeys(driver: TerminalDriver, dialog: KnownDialog, answer: Answer): Promise<void> {
+  await returnToConversation(driver);
+  const dialogDriver = await DialogDriver.of(driver, dialog.id);
+  await dialogDriver.untilListening();
+  await kindOf(dialog).pressKeys(dialogDriver, answer);
 }
 
-/** A permission that only the screen had cannot be told from another call, so it is not looked for. */
-function resultIn(changes: readonly ChatChange[], open: OpenDialog): ToolResult | undefined {
-  const { dialog, call } = open;
+/** A kind that any tool can open is found by its exact call, in subagents too. Without the call it is not found. */
+function resultIn(changes: readonly ChatChange[], dialog: KnownDialog, call: ToolCall | null): ToolResult | undefined {
+  const isAnyTool = kindOf(dialog).tool === null;
   for (const item of changes.toReversed()) {
     if (item.kind !== 'tool') continue;
     const isIt =
       kindOfCall(item) === dialog.kind &&
-      (dialog.kind !== 'permission' || (item.name === call?.name && isDeepStrictEqual(item.input, call.input)));
+      (!isAnyTool || (item.name === call?.name && isDeepStrictEqual(item.input, call.input)));
     if (isIt) return item.result ?? undefined;
-    const nested = dialog.kind === 'permission' ? resultIn(item.items?.slice(-1) ?? [], open) : undefined;
+    const nested = isAnyTool ? resultIn(item.items?.slice(-1) ?? [], dialog, call) : undefined;
     if (nested) return nested;
   }
   return undefined;
 }
 
-function bearsOut({ denied, isError, answers }: ToolResult, dialog: Dialog, answer: Answer): boolean {
-  if (answer.kind === 'deny') return isError || denied === true;
-  if (denied) return false;
-  if (answer.kind === 'allow' || dialog.kind !== 'question') return true;
-  const recorded = new Map(
-    Object.entries(answers ?? {}).map(([question, text]) => [withoutWhitespace(question), text]),
-  );
-  return dialog.questions.every((question: Question, at) => {
-    const text = recorded.get(withoutWhitespace(question.question));
-    return text === undefined
-      ? recorded.size === dialog.questions.length
-      : isWordingOf(text, question, answer.choices[at] as QuestionAnswer);
-  });
+function matchesResult(dialog: KnownDialog, answer: Answer, result: ToolResult): boolean {
+  if (answer.kind === 'deny') return result.isError || result.denied === true;
+  return !result.denied && (kindOf(dialog).matchesResult?.(dialog, answer, result) ?? true);
 }

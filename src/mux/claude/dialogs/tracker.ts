@@ -1,25 +1,18 @@
 import { createHash } from 'node:crypto';
-import type { Dialog, Question } from '../../protocol/api/agents.ts';
-import { stringOf } from '../files/json.ts';
+import type { Dialog } from '../../protocol/api/agents.ts';
 import type { HookRequest, HookRequests } from '../hooks/requests.ts';
-import { withoutWhitespace } from '../screen/lines.ts';
 import type { DialogView } from '../screen/parse.ts';
-import { fieldOf, isAbout, kindOfCall, questionsOf, type ToolCall } from './calls.ts';
-import { learnQuestions, liveTabOf } from './live.ts';
+import type { OpenDialog, ToolCall } from '../terminal/driver.ts';
+import { kindOf, kindOfCall } from './kinds/index.ts';
+import { isAbout } from './recognise.ts';
 
-export interface OpenDialog {
-  readonly dialog: Dialog;
-  /** Null where only the screen has it. */
-  readonly call: ToolCall | null;
-  readonly request: HookRequest | null;
-}
-
-/** One spell of waiting. */
-export interface Wait {
-  /** The same from any server, and never the same for two spells. */
+/** One period in which Claude Code waits. It may hold several dialogs in a row. */
+interface Wait {
+  /** The same from any server, and never the same for two waits. */
   readonly id: string;
-  /** It waits in a menu of its own, and not about a tool call. */
+  /** It waits in a menu such as /model, and not for an answer about a tool call. */
   readonly inMenu: boolean;
+  /** Cockpit's hooks run, so a request is to be expected. */
   readonly hooked: boolean;
   /** Only this conversation's requests count: other jobs and teammates run the same hooks. */
   readonly conversation: string | undefined;
@@ -31,7 +24,7 @@ export interface Wait {
 
 /** The status changes before the hook has run, and up to half a second before the dialog is drawn. */
 const GRACE_MS = 1500;
-/** A request whose dialog has not opened by now was settled unseen, or its hook is what holds the dialog up. */
+/** A request whose dialog has not opened by now was answered unseen, or its hook is what holds the dialog up. */
 const UNOPENED_MS = 3000;
 
 /** Works out which dialog is open, from the hooks' requests first, then the transcript, then the screen. */
@@ -42,19 +35,21 @@ export class DialogTracker {
   private graceUntil = 0;
   /** The screen has shown the open request, so another dialog there means that it has been answered. */
   private wasShown = false;
+  /** The last wait whose dialog was drawn whole. */
   private drawn: Wait | null = null;
-  private learned: Question[] = [];
+  /** What the screens of the dialog that is shown have added up to. */
+  private readonly learned = new Map<DialogView['kind'], unknown>();
 
   constructor(private readonly requests: HookRequests | null) {}
 
-  /** Returns whether time alone may change the outcome. */
+  /** `seen` is null while it does not wait. Returns whether time alone may change the outcome. */
   update(seen: Wait | null): boolean {
     const { drawn } = this;
     const isStale = seen && drawn && isCutOff(seen, drawn);
     const wait = isStale ? { ...seen, view: drawn.view } : seen;
     if (!isStale && (seen?.view || seen?.id !== drawn?.id)) this.drawn = seen;
     if ((wait?.id ?? null) !== this.waitId) {
-      this.retire();
+      this.closeDialog();
       this.waitId = wait?.id ?? null;
       this.shownId = null;
     }
@@ -64,8 +59,9 @@ export class DialogTracker {
       return requests.length > 0;
     }
     const shownId = this.idOf(wait);
-    if (wait.view && shownId !== this.shownId) this.learned = [];
-    if (wait.view?.kind === 'question') this.learned = learnQuestions(wait.view, this.learned);
+    const { view } = wait;
+    if (view && shownId !== this.shownId) this.learned.clear();
+    if (view) this.learned.set(view.kind, kindOf(view).learn?.(view, this.learned.get(view.kind)));
     this.shownId = shownId;
     this.open = this.resolve(wait, shownId);
     return this.open === null;
@@ -73,7 +69,7 @@ export class DialogTracker {
 
   /** Ends the open request's hook with a decision. Returns false if it was no longer there. */
   decide(request: HookRequest, decision: object): boolean {
-    return this.open?.request === request && this.retire(decision);
+    return this.open?.request === request && this.closeDialog(decision);
   }
 
   /** The process has gone. */
@@ -82,7 +78,7 @@ export class DialogTracker {
     for (const request of this.requests?.list() ?? []) this.requests?.release(request);
   }
 
-  private retire(decision?: object): boolean {
+  private closeDialog(decision?: object): boolean {
     const request = this.open?.request;
     this.open = null;
     this.wasShown = false;
@@ -92,11 +88,9 @@ export class DialogTracker {
 
   private idOf({ id, view }: Wait): string | null {
     if (!view) return null;
-    if (view.kind === 'question' && !view.bar && this.shownId) return this.shownId;
-    const words =
-      view.kind === 'question'
-        ? view.bar?.tabs.map(({ header }) => header)
-        : view.kind === 'permission' && [view.position, view.title, withoutWhitespace(view.body)];
+    const { fingerprint } = kindOf(view);
+    const words = fingerprint ? fingerprint(view) : false;
+    if (words === undefined && this.shownId) return this.shownId;
     return `${id}-${createHash('sha256').update(`${view.kind}${words}`).digest('hex').slice(0, 12)}`;
   }
 
@@ -110,57 +104,37 @@ export class DialogTracker {
     const inGrace = performance.now() < this.graceUntil;
     if (!view || shownId === null) return inGrace ? null : inTerminal;
     if (inGrace && wait.hooked) return null;
-    // A frame may be caught half drawn, so a dialog that goes has the grace too.
+    // A frame may be caught half drawn, so the grace period also covers a dialog that seems to go.
     if (!wait.hooked) this.graceUntil = performance.now() + GRACE_MS;
     const call = wait.pendingCalls.find((each) => isAbout(view, each)) ?? null;
-    const dialog = call ? dialogOf(shownId, call, view) : this.fromScreen(shownId, view);
+    const dialog = call
+      ? dialogOf(shownId, call, view)
+      : kindOf(view).fromScreen(shownId, view, this.learned.get(view.kind));
     return dialog ? { dialog, call, request: null } : inTerminal;
   }
 
   private pickRequest({ view, conversation }: Wait): HookRequest | undefined {
     const before = this.open?.request;
-    if (before && view && this.wasShown && !isAbout(view, before) && view.kind !== 'question') this.retire();
+    if (before && view && this.wasShown && !isAbout(view, before) && !kindOf(view).mayNotShowCall) this.closeDialog();
     const requests = (this.requests?.list() ?? []).filter((each) => each.conversation === conversation);
-    if (before && this.open && !requests.includes(before)) this.retire();
+    if (before && this.open && !requests.includes(before)) this.closeDialog();
     // Of two that read the same, the older may be one that the terminal has allowed.
     const shown = view ? requests.findLast((each) => isAbout(view, each)) : undefined;
-    // A decision goes to its own hook and to no other, so a card is truthful even where the screen cannot confirm it.
+    // A decision goes to its own hook and to no other, so it is safe to show its request even where the screen cannot confirm it.
     const waiting = requests.filter((each) => each.waits && (!view || view.kind === kindOfCall(each)));
     const picked = shown ?? waiting.find((each) => each === before) ?? waiting.at(-1);
     this.wasShown = shown !== undefined || (this.wasShown && picked === before);
     return picked;
   }
-
-  private fromScreen(id: string, view: DialogView): Dialog | null {
-    if (view.kind !== 'question') {
-      return view.kind === 'plan'
-        ? { kind: 'plan', id, plan: view.subject }
-        : { kind: 'permission', id, tool: view.title, input: { screen: view.body } };
-    }
-    const questions = this.learned;
-    const live = liveTabOf(view, questions);
-    const partial = questions.some(({ options }) => options.length === 0);
-    return live && questions.length > 0 ? { kind: 'question', id, questions, live, partial } : null;
-  }
 }
 
 /** A screen that has become narrower shows the start of each old row, until Claude Code draws it again. */
 function isCutOff({ id, cols, view }: Wait, { view: whole, ...drawn }: Wait): boolean {
-  if (id !== drawn.id || cols >= drawn.cols || view?.kind !== 'permission' || whole?.kind !== 'permission')
-    return false;
-  const [rows, wholeRows] = [view.body.split('\n'), whole.body.split('\n')];
-  const isStart = (row: string, at: number): boolean =>
-    withoutWhitespace(wholeRows[at] ?? '').startsWith(withoutWhitespace(row));
-  const hasLess = withoutWhitespace(view.body) !== withoutWhitespace(whole.body);
-  return hasLess && view.position === whole.position && rows.length === wholeRows.length && rows.every(isStart);
+  if (id !== drawn.id || cols >= drawn.cols || !view || view.kind !== whole?.kind) return false;
+  return kindOf(view).isCutOff?.(view, whole) ?? false;
 }
 
 function dialogOf(id: string, call: ToolCall, view: DialogView | null): Dialog {
   const kind = kindOfCall(call);
-  if (kind === 'permission') return { kind, id, tool: call.name, input: call.input };
-  if (kind === 'plan') {
-    return { kind, id, plan: stringOf(fieldOf(call, 'plan')) ?? (view?.kind === 'plan' ? view.subject : '') };
-  }
-  const questions = questionsOf(call);
-  return { kind, id, questions, live: view?.kind === 'question' ? liveTabOf(view, questions) : null };
+  return kindOf({ kind }).fromCall(id, call, view?.kind === kind ? view : null);
 }

@@ -122,48 +122,48 @@ function subcommandLaunch(command: string[], cwd: string, env: Record<string, st
 }
 
 /** The program and environment of any later command for a session. */
-export function programFor(recipe: ResumeSpec, given: Environment): { program: string; env: Record<string, string> } {
-  const { CLAUDE_CONFIG_DIR: _wakers, ...env } = paneEnvironment(given);
-  if (recipe.namesConfigDir) env.CLAUDE_CONFIG_DIR = recipe.configDir;
-  return { program: relocate(recipe.command[0], env), env };
+export function programFor(spec: ResumeSpec, given: Environment): { program: string; env: Record<string, string> } {
+  const { CLAUDE_CONFIG_DIR: _callers, ...env } = paneEnvironment(given);
+  if (spec.namesConfigDir) env.CLAUDE_CONFIG_DIR = spec.configDir;
+  return { program: relocate(spec.command[0], env), env };
 }
 
 /** Shows the job that a conversation goes on in. */
 export function attachLaunch(
-  recipe: ResumeSpec,
+  spec: ResumeSpec,
   given: Environment,
   conversation: ConversationRef | null,
   job: string,
 ): Launch {
-  const { program, env } = programFor(recipe, given);
-  return { command: [program, 'attach', job], cwd: recipe.cwd, env, conversation, resumes: false, job };
+  const { program, env } = programFor(spec, given);
+  return { command: [program, 'attach', job], cwd: spec.cwd, env, conversation, resumes: false, job };
 }
 
 /** Goes on in `last` if its transcript exists, and otherwise starts afresh under the same id. */
 export function resumeLaunch(
-  recipe: ResumeSpec,
+  spec: ResumeSpec,
   given: Environment,
   last: ConversationRef | null,
   folder: string,
   setup: Setup = FIRST_SETUP,
 ): Launch {
-  const { program, env } = programFor(recipe, given);
-  const first = parseArguments(recipe.command.slice(1));
-  if (subcommandOf(first)) return subcommandLaunch([program, ...recipe.command.slice(1)], recipe.cwd, env);
+  const { program, env } = programFor(spec, given);
+  const first = parseArguments(spec.command.slice(1));
+  if (subcommandOf(first)) return subcommandLaunch([program, ...spec.command.slice(1)], spec.cwd, env);
   const secret = parseObject(env[SECRETS] ?? '')?.[folder];
-  const settings = { ...settingsOf(first, recipe.cwd), ...(isFields(secret) ? secret : {}) };
+  const settings = { ...settingsOf(first, spec.cwd), ...(isFields(secret) ? secret : {}) };
 
   const resumes = last !== null && existsSync(last.transcript);
   // Started where it first was, it has the same project settings, and finds its own way back into a worktree.
-  const hasMoved = last && last.cwd !== realPath(recipe.cwd) && !(resumes && setup.worktree) && isFolder(last.cwd);
-  const cwd = hasMoved ? last.cwd : recipe.cwd;
-  const parsed = withSetup(hasMoved ? withAbsolutePaths(first, recipe.cwd) : first, setup);
-  const conversation = resumes ? last : conversationIn(recipe.configDir, cwd, last?.id ?? randomUUID());
+  const hasMoved = last && last.cwd !== realPath(spec.cwd) && !(resumes && setup.worktree) && isFolder(last.cwd);
+  const cwd = hasMoved ? last.cwd : spec.cwd;
+  const parsed = withSetup(hasMoved ? withAbsolutePaths(first, spec.cwd) : first, setup);
+  const conversation = resumes ? last : conversationIn(spec.configDir, cwd, last?.id ?? randomUUID());
   return {
     command: [
       program,
       ...[resumes ? '--resume' : '--session-id', conversation.id],
-      ...settingsFlags(settings, parsed, folder, allowsPluginFlag(env, recipe.configDir)),
+      ...settingsFlags(settings, parsed, folder, allowsPluginFlag(env, spec.configDir)),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,

@@ -7,16 +7,18 @@ import type { Terminal } from '../../screen/screen.ts';
 import { EMPTY_SCREEN } from '../../screen/screen.ts';
 import type { Binding } from '../conversation/binding.ts';
 import type { AgentChat } from '../conversation/chat.ts';
-import { waitingPhrase } from '../dialogs/describe.ts';
+import { isKnown, kindOf } from '../dialogs/kinds/index.ts';
+import { readScreen } from '../dialogs/recognise.ts';
 import type { DialogTracker } from '../dialogs/tracker.ts';
+import { waitingPhrase } from '../dialogs/words.ts';
 import { type StatusFile, statusFilePath } from '../files/status-files.ts';
 import { hooksHaveRun } from '../hooks/payloads.ts';
 import type { SetupTracker } from '../launch/setup.ts';
-import { parseScreen, type ScreenView } from '../screen/parse.ts';
+import type { ScreenView } from '../screen/parse.ts';
 import type { Outbox } from '../send/outbox.ts';
-import { ENDED, type Snapshot, type TerminalDriver } from '../terminal/driver.ts';
+import { ENDED, type LiveStatus, type Snapshot, type TerminalDriver } from '../terminal/driver.ts';
 import { diagnose, type Problem, stoppedProcess, whatElseShows } from './problems.ts';
-import { type Activity, type LiveStatus, type Reported, reportedBy } from './status.ts';
+import { type Activity, type Reported, reportedBy } from './status.ts';
 
 /** A running `PaneState` is one. */
 export interface AgentProcess {
@@ -56,9 +58,9 @@ const PROBLEM_MS = 1000;
 /** Keeps up with one pane's process: its binding, its status and its dialog. */
 export class Observer implements TerminalDriver {
   activity: Activity = { status: 'starting', background: 0, note: null, problem: null };
-  sight: Snapshot;
+  snapshot: Snapshot;
   private readonly watcher: PathWatcher;
-  private readonly sights = new Listeners();
+  private readonly snapshots = new Listeners();
   private readonly stops: (() => void)[];
   /** When it started, or last showed a dialog that holds up its start. */
   private since = performance.now();
@@ -79,20 +81,20 @@ export class Observer implements TerminalDriver {
   private hang: unknown;
 
   constructor(
-    private readonly around: AgentContext,
+    private readonly context: AgentContext,
     public process: AgentProcess,
     /** Its first turn is yet to begin by itself. */
     private isPrompted: boolean,
     private readonly onChange: () => void,
   ) {
-    const { terminal, chat, log } = around;
+    const { terminal, chat, log } = context;
     const refresh = (): void => void this.refresh();
     const nothingYet = { open: null, shownId: null, waitId: null, elsewhere: null, idleMs: 0, problem: null };
-    this.sight = { view: parseScreen(EMPTY_SCREEN), status: 'starting', ...nothingYet };
+    this.snapshot = { view: readScreen(EMPTY_SCREEN), status: 'starting', ...nothingYet };
     this.watcher = new PathWatcher(refresh, (error) => log('cannot watch a status file', error));
     this.stops = [terminal.onRing(() => this.ring()), chat.onChange(refresh)];
     // Whoever asks before the first look has finished still gets what is known.
-    const binding = around.bind(process);
+    const binding = context.bind(process);
     const reported = this.report(binding);
     this.activity = this.activityOf(reported, binding.holder?.status === 'waiting' ? 'waiting' : reported.status);
     refresh();
@@ -104,9 +106,9 @@ export class Observer implements TerminalDriver {
       this.next = undefined;
       return this.observe().catch((error) => {
         if (hasCode(error, UNRESPONSIVE)) this.hang = error;
-        else if (!this.isOver) this.around.log('cannot observe an agent', error);
+        else if (!this.isOver) this.context.log('cannot observe an agent', error);
         // Whoever waits for a sight must still meet their deadline.
-        this.sights.emit();
+        this.snapshots.emit();
       });
     });
     this.running = this.next;
@@ -121,35 +123,36 @@ export class Observer implements TerminalDriver {
 
   press(keys: string): Promise<void> {
     this.idleSince &&= performance.now();
-    return this.around.terminal.send(keys);
+    return this.context.terminal.send(keys);
   }
 
-  async waitFor(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<Snapshot> {
-    const deadline = performance.now() + patienceMs;
+  async waitFor(test: (snapshot: Snapshot) => unknown, timeoutMs: number): Promise<Snapshot> {
+    const deadline = performance.now() + timeoutMs;
     this.watchers++;
     try {
       this.hang = undefined;
       await this.refresh();
-      while (!this.isOver && !this.hang && !test(this.sight) && performance.now() < deadline) await this.nextSight();
+      while (!this.isOver && !this.hang && !test(this.snapshot) && performance.now() < deadline)
+        await this.nextSnapshot();
     } finally {
       this.watchers--;
     }
     if (this.isOver) throw new CockpitError(ENDED, 'Claude Code has ended');
     if (this.hang) throw this.hang;
-    return this.sight;
+    return this.snapshot;
   }
 
   async close(): Promise<void> {
     this.isOver = true;
     clearTimeout(this.timer);
     for (const stop of this.stops) stop();
-    this.sights.emit();
+    this.snapshots.emit();
     await this.watcher.close();
   }
 
-  private nextSight(): Promise<void> {
+  private nextSnapshot(): Promise<void> {
     return new Promise((resolve) => {
-      const stop = this.sights.add(() => {
+      const stop = this.snapshots.add(() => {
         stop();
         resolve();
       });
@@ -158,8 +161,8 @@ export class Observer implements TerminalDriver {
 
   private ring(): void {
     this.hasRung = true;
-    this.around.chat.follower?.ring();
-    if (this.watchers > 0 || this.sight.status === 'waiting') void this.refresh();
+    this.context.chat.follower?.ring();
+    if (this.watchers > 0 || this.snapshot.status === 'waiting') void this.refresh();
     else this.refreshIn(RING_MS);
   }
 
@@ -174,7 +177,7 @@ export class Observer implements TerminalDriver {
   }
 
   private report({ holder: file, job }: Binding): Reported {
-    const { facts } = this.around.chat;
+    const { facts } = this.context.chat;
     const leftRunning = facts && !facts.turnOpen ? facts.backgroundAgents : 0;
     // A terminal that can go from job to job reports on whichever it shows.
     const reports = job === null ? (this.process.programStatus ?? {}) : {};
@@ -190,13 +193,13 @@ export class Observer implements TerminalDriver {
   }
 
   private async observe(): Promise<void> {
-    const { configDir, chat, dialogs, outbox, setup } = this.around;
+    const { configDir, chat, dialogs, outbox, setup } = this.context;
     if (this.isOver) return;
     this.refreshIn(this.watchers > 0 ? SOON_MS : POLL_MS);
-    const binding = this.around.bind(this.process);
+    const binding = this.context.bind(this.process);
     const { front, holder, job } = binding;
     const paths = [front, holder].flatMap((file) => (file ? statusFilePath(configDir, file.pid) : []));
-    this.watcher.watch(paths).catch((error) => this.around.log('cannot watch a status file', error));
+    this.watcher.watch(paths).catch((error) => this.context.log('cannot watch a status file', error));
     const reported = this.report(binding);
     const view = await this.readScreen(reported.status, holder);
     if (this.isOver) return;
@@ -220,7 +223,7 @@ export class Observer implements TerminalDriver {
         ? {
             id: `${holder?.pid ?? this.process.pid}-${holder?.since ?? chat.facts?.records}`,
             inMenu: reported.status === 'starting' ? !view.dialog : holder?.waitingFor === 'dialog open',
-            hooked: this.around.folder !== null && hooksHaveRun(this.around.folder),
+            hooked: this.context.folder !== null && hooksHaveRun(this.context.folder),
             conversation: holder?.sessionId,
             view: elsewhere ? null : view.dialog,
             cols: this.cols,
@@ -231,12 +234,14 @@ export class Observer implements TerminalDriver {
     this.idleSince = status === 'idle' ? (this.idleSince ?? performance.now()) : undefined;
     const idleMs = performance.now() - (this.idleSince ?? Infinity);
     outbox.update(holder, idleMs);
-    const shownMode = dialogs.open?.dialog.kind === 'plan' ? 'plan' : elsewhere ? null : (view.box?.mode ?? null);
+    const dialog = dialogs.open?.dialog;
+    const modeOfDialog = dialog && isKnown(dialog) ? kindOf(dialog).mode : undefined;
+    const shownMode = modeOfDialog ?? (elsewhere ? null : (view.box?.mode ?? null));
     setup.update({ holder, recorded: chat.live?.session, shownMode });
 
     const shown = problem?.blocks ? status : this.settled(status, reported);
     const { open, shownId, waitId } = dialogs;
-    this.sight = {
+    this.snapshot = {
       view,
       status,
       open,
@@ -250,20 +255,21 @@ export class Observer implements TerminalDriver {
     else if (status === 'starting') this.refreshIn(RING_MS);
     this.activity = this.activityOf(reported, shown);
     this.onChange();
-    this.sights.emit();
+    this.snapshots.emit();
   }
 
   private async readScreen(status: LiveStatus, holder: StatusFile | null): Promise<ScreenView> {
-    const isWanted = this.watchers > 0 || status === 'waiting' || status === 'starting' || status !== this.sight.status;
+    const isWanted =
+      this.watchers > 0 || status === 'waiting' || status === 'starting' || status !== this.snapshot.status;
     const dueIn = this.glancedAt + GLANCE_MS - performance.now();
     if (!isWanted && (!this.hasRung || dueIn > 0)) {
       if (this.hasRung) this.refreshIn(dueIn);
-      return this.sight.view;
+      return this.snapshot.view;
     }
     [this.hasRung, this.glancedAt] = [false, performance.now()];
-    const screen = await this.around.terminal.read();
+    const screen = await this.context.terminal.read();
     this.cols = screen.size.cols;
-    return parseScreen(screen, holder?.waitingFor === 'input needed');
+    return readScreen(screen, holder?.waitingFor === 'input needed');
   }
 
   /** No shell stands behind a pane of cockpit's to run `fg`. One in tmux has its own. */
@@ -272,7 +278,7 @@ export class Observer implements TerminalDriver {
     if (performance.now() - this.stopped.at > PROBLEM_MS)
       this.stopped = { pid: stoppedProcess(binding), at: performance.now() };
     const pid = this.stopped.pid ?? (suspended ? (binding.front ?? this.process).pid : undefined);
-    if (pid === undefined || this.around.folder === null) return;
+    if (pid === undefined || this.context.folder === null) return;
     for (const each of new Set([this.process.pid, pid])) signalProcess(each, 'SIGCONT');
     this.stopped = { pid: stoppedProcess(binding), at: performance.now() };
   }
@@ -290,29 +296,31 @@ export class Observer implements TerminalDriver {
     if (choosing) return 'waiting';
     if (blank || !this.isSilent) return 'starting';
     if (!box || dialog) return 'waiting';
-    return this.around.chat.facts?.turnOpen ? 'working' : 'idle';
+    return this.context.chat.facts?.turnOpen ? 'working' : 'idle';
   }
 
   /** It is `waiting` only once the dialog is known, and `idle` only once the chat has the whole turn. */
   private settled(status: LiveStatus, { completed }: Reported): LiveStatus {
-    const { chat, dialogs, outbox } = this.around;
+    const { chat, dialogs, outbox } = this.context;
     const now = performance.now();
     const wasBusy =
-      this.sight.status === 'working' ||
-      (this.sight.status === 'waiting' && this.sight.open !== null && this.sight.open.dialog.kind !== 'terminal');
+      this.snapshot.status === 'working' ||
+      (this.snapshot.status === 'waiting' &&
+        this.snapshot.open !== null &&
+        this.snapshot.open.dialog.kind !== 'terminal');
     if (wasBusy) this.busyAt = now;
     if (status === 'waiting' && !dialogs.open) return 'working';
     if (status !== 'idle') return status;
     if (!outbox.isEmpty) return 'working';
     const isQueued = outbox.shown.length > 0;
-    const patience = completed || isQueued ? SETTLE_MS.completed : SETTLE_MS.cut;
+    const timeoutMs = completed || isQueued ? SETTLE_MS.completed : SETTLE_MS.cut;
     const isBehind = isQueued || (chat.follower && (chat.facts?.turnOpen ?? true));
-    return isBehind && now - this.busyAt < patience ? 'working' : 'idle';
+    return isBehind && now - this.busyAt < timeoutMs ? 'working' : 'idle';
   }
 
   private activityOf({ background, note }: Reported, status: LiveStatus): Activity {
-    const { dialogs, chat } = this.around;
-    const { problem, elsewhere } = this.sight;
+    const { dialogs, chat } = this.context;
+    const { problem, elsewhere } = this.snapshot;
     const failure = chat.summary.lastTurn?.error ?? note;
     const aside = elsewhere === 'job list' ? "its terminal shows Claude Code's list of agents" : null;
     const phrase = dialogs.open ? waitingPhrase(dialogs.open.dialog) : status === 'working' ? null : failure;

@@ -5,8 +5,7 @@ import { isJobRunning } from '../files/jobs.ts';
 import { liveStatusFiles } from '../files/status-files.ts';
 import { modifiedAt } from '../files/transcripts.ts';
 import type { ScreenView } from '../screen/parse.ts';
-import type { Snapshot } from '../terminal/driver.ts';
-import type { LiveStatus } from './status.ts';
+import type { LiveStatus, Snapshot } from '../terminal/driver.ts';
 
 /** Signals that disagree, in a way that binding again has not mended. */
 export interface Problem {

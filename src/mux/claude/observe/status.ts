@@ -1,6 +1,5 @@
 import type { StatusFile } from '../files/status-files.ts';
-
-export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
+import type { LiveStatus } from '../terminal/driver.ts';
 
 export interface Activity {
   readonly status: LiveStatus;

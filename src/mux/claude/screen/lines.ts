@@ -40,3 +40,8 @@ export function runAt({ row }: ScreenLine, index: number): CellRun | undefined {
 export function withoutWhitespace(text: string): string {
   return text.replace(/[\s│]+/g, '');
 }
+
+export function trimBlank(lines: readonly ScreenLine[]): ScreenLine[] {
+  const filled = ({ text }: ScreenLine): boolean => text !== '';
+  return lines.slice(Math.max(0, lines.findIndex(filled)), lines.findLastIndex(filled) + 1);
+}

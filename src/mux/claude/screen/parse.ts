@@ -1,32 +1,23 @@
+import type { Dialog } from '../../protocol/api/agents.ts';
 import type { Screen } from '../../screen/screen.ts';
 import { findInputBox, type InputBox } from './input-box.ts';
-import { indentOf, isRule, linesOf, type ScreenLine } from './lines.ts';
+import { indentOf, isRule, linesOf, type ScreenLine, trimBlank } from './lines.ts';
 import { findMenu, type Menu } from './menu.ts';
-import { parseTabBar, type TabBar } from './tab-bar.ts';
 
-export interface QuestionView {
-  readonly kind: 'question';
+/** An open menu, which may be a dialog. */
+export interface MenuScreen {
+  /** The lines above the menu, from the last rule on. */
+  readonly head: readonly ScreenLine[];
   readonly menu: Menu;
-  /** Null when it has scrolled out of view. */
-  readonly bar: TabBar | null;
-  readonly review: boolean;
-  /** As much of the question as shows, or the answers under review. */
-  readonly lines: readonly string[];
+  /** The status file says "input needed", as it does at a question. */
+  readonly needsInput: boolean;
 }
 
-export interface ApprovalView {
-  readonly kind: 'permission' | 'plan';
+/** A dialog as the screen shows it. Each kind adds what it reads there. */
+export interface DialogView {
+  readonly kind: Exclude<Dialog['kind'], 'terminal'>;
   readonly menu: Menu;
-  readonly title: string;
-  /** Its place among dialogs that are queued, from 1. */
-  readonly position: number;
-  /** What stands between the title and the rows. */
-  readonly body: string;
-  /** The part of that between dashed rules: the command, the diff or the plan. */
-  readonly subject: string;
 }
-
-export type DialogView = QuestionView | ApprovalView;
 
 /** All that cockpit reads from Claude Code's screen. */
 export interface ScreenView {
@@ -45,26 +36,20 @@ export interface ScreenView {
   readonly title: string;
 }
 
-export const FREE_TEXT_HINT = /^Type something( else|\.)?$/;
 const JOBS_TITLE = /(^|· )claude agents$/;
 const JOBS_HINT = /^\S\s+describe a task for a new session$/m;
 /** The notice, with no input box drawn since. Keys that are typed meanwhile echo below it. */
 const SUSPENDED = /^Claude Code (is|has been) suspended(?![\s\S]*\n[─$])/m;
 const SUSPENDED_LINES = 4;
-const DASHED = /^\s*╌{4}/;
-const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 
-/** `expectsQuestion` settles a question whose tab bar is out of view and whose last row has been typed over. */
-export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView {
+/** `dialogs/recognise.ts` supplies `readDialog`, which knows the kinds of dialog. */
+export function parseScreen(
+  screen: Screen,
+  readDialog: (head: readonly ScreenLine[], menu: Menu) => DialogView | null,
+): ScreenView {
   const all = linesOf(screen);
   // The classic renderer leaves its box on the screen, above the notice.
-  const suspended = SUSPENDED.test(
-    all
-      .filter(({ text }) => text !== '')
-      .slice(-SUSPENDED_LINES)
-      .map(({ text }) => text)
-      .join('\n'),
-  );
+  const suspended = SUSPENDED.test(textOf(all.filter(({ text }) => text !== '').slice(-SUSPENDED_LINES)));
   const box = suspended ? null : findInputBox(all, screen.cursor);
   const lines = all.slice(0, box?.top);
   const menu = findMenu(lines);
@@ -72,58 +57,20 @@ export function parseScreen(screen: Screen, expectsQuestion = false): ScreenView
   const open = menu && (box ? box.text !== '' : menu.cursor !== null);
   return {
     box,
-    dialog: open ? dialogOf(lines.slice(0, menu.top), menu, expectsQuestion) : null,
+    dialog: open ? readDialog(headOf(lines.slice(0, menu.top)), menu) : null,
     choosing: !box && lines.some(({ text }) => /^\s+❯ /.test(text)),
     blank: all.every(({ text }) => text === ''),
-    listsJobs:
-      JOBS_TITLE.test(screen.title) ||
-      (box !== null &&
-        JOBS_HINT.test(
-          all
-            .slice(box.top)
-            .map(({ text }) => text)
-            .join('\n'),
-        )),
+    listsJobs: JOBS_TITLE.test(screen.title) || (box !== null && JOBS_HINT.test(textOf(all.slice(box.top)))),
     jobNotReady: all.some(({ text }) => /^\s*Still starting/.test(text)),
     suspended,
     title: screen.title,
   };
 }
 
-function dialogOf(above: readonly ScreenLine[], menu: Menu, expectsQuestion: boolean): DialogView | null {
-  const head = trimBlank(above.slice(above.findLastIndex((line) => isRule(line) && indentOf(line) === 0) + 1));
-  const gap = head.findIndex(({ text }) => text === '');
-  const bar = parseTabBar(head.slice(0, gap < 0 ? 1 : gap));
-  const review = menu.rows[0]?.label === 'Submit answers';
-  const asks = menu.rows.some(({ label, boxed }) => boxed || FREE_TEXT_HINT.test(label));
-  if (bar || review || asks || expectsQuestion) {
-    const lines = trimBlank(head.slice(bar ? Math.max(gap, 1) : 0)).map(({ text }) => text.replace(/^\s*│?\s*/, ''));
-    return { kind: 'question', menu, bar, review, lines };
-  }
-
-  const prompt = head.findLastIndex(({ text }) => /^\s*(Do you want to|Would you like to proceed)/.test(text));
-  if (prompt < 0 || !menu.rows.some(({ label }) => /^(Yes|No)\b/.test(label))) return null;
-  const plan = head[prompt]?.text.includes('Would you like');
-  const body = head.slice(1, prompt).filter((line) => !isRule(line));
-  const fences = body.flatMap(({ text }, at) => (DASHED.test(text) ? [at] : []));
-  return {
-    kind: plan ? 'plan' : 'permission',
-    menu,
-    title: head[0]?.text.replace(QUEUE_POSITION, '').trim() ?? '',
-    position: Number(QUEUE_POSITION.exec(head[0]?.text ?? '')?.[1] ?? 1),
-    body: outdent(body.filter(({ text }) => !DASHED.test(text))),
-    subject: outdent(fences.length > 1 ? body.slice((fences[0] ?? 0) + 1, fences.at(-1)) : []),
-  };
+function headOf(above: readonly ScreenLine[]): ScreenLine[] {
+  return trimBlank(above.slice(above.findLastIndex((line) => isRule(line) && indentOf(line) === 0) + 1));
 }
 
-function trimBlank(lines: readonly ScreenLine[]): ScreenLine[] {
-  const filled = ({ text }: ScreenLine): boolean => text !== '';
-  return lines.slice(Math.max(0, lines.findIndex(filled)), lines.findLastIndex(filled) + 1);
-}
-
-function outdent(lines: readonly ScreenLine[]): string {
-  const margin = Math.min(...lines.map(indentOf).filter((indent) => indent >= 0));
-  return trimBlank(lines)
-    .map(({ text }) => text.slice(margin))
-    .join('\n');
+function textOf(lines: readonly ScreenLine[]): string {
+  return lines.map(({ text }) => text).join('\n');
 }

@@ -1,47 +1,6 @@
-import { usageError } from '../../base/errors.ts';
-import { withoutWhitespace } from '../screen/lines.ts';
-
-/** Twice what fills the largest context window. */
-export const MAX_MESSAGE_BYTES = 8 * 1024 * 1024;
-
-/** Escape sequences of the kinds that text copied from a terminal holds, then any other control character. */
-const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
-const INVISIBLE = /\p{Default_Ignorable_Code_Point}+/gu;
-/** Invisible characters that shape what they follow: joiners, variation selectors, and the tags of a region's flag. */
-const SHAPING =
-  /(?<=[^\p{ASCII}\s])(?:\p{Variation_Selector}\p{Join_Control}?|\p{Join_Control})|(?<=[\d#*])\ufe0f(?=\u20e3)|(?<=\u{1f3f4})[\u{e0061}-\u{e007a}]{5}\u{e007f}/uy;
-
-/** Claude Code would remove the others itself, and leave the message unsent in its box. */
-function shapingPart(_run: string, at: number, text: string): string {
-  SHAPING.lastIndex = at;
-  return SHAPING.exec(text)?.[0] ?? '';
-}
-
-/** Text in which nothing is hidden, and nothing can end a paste early or act as a key. */
-function neutralised(text: string): string {
-  return text.replace(/\r\n?/g, '\n').replace(CONTROLS, '').replace(INVISIBLE, shapingPart).toWellFormed();
-}
-
-/** Text as it is sent, which may be none. */
-export function cleanMessage(given: string): string {
-  if (Buffer.byteLength(given) > MAX_MESSAGE_BYTES) {
-    throw usageError('too-long', `the message is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB; nothing was sent`);
-  }
-  return neutralised(given).trimEnd();
-}
-
-export function bracketedPaste(text: string): string {
-  return `\x1b[200~${text}\x1b[201~`;
-}
-
-export function isCommand(text: string): boolean {
-  return /^\/[\w:-]+(\s|$)/.test(text);
-}
-
-/** Text as it is compared. Claude Code wraps lines, and changes tabs, line ends and invisible characters. */
-export function comparable(text: string): string {
-  return withoutWhitespace(text).replace(INVISIBLE, '').normalize();
-}
+// A message, and how to recognise it in Claude Code's input box and transcript.
+import type { Receipt } from '../../../transcript/model/receipts.ts';
+import { comparable } from '../terminal/text.ts';
 
 /** What is submitted. */
 export interface Message {
@@ -50,9 +9,23 @@ export interface Message {
   readonly images?: readonly string[];
 }
 
-export interface Part {
+/** What is pasted at one time. */
+interface Part {
   readonly text: string;
   readonly isImage: boolean;
+}
+
+/** What Claude Code puts in place of an image's path, and of a long paste. */
+const IMAGES = /^(?:\[Image#\d+\])+/;
+const LONG_PASTE = /^\[Pastedtext[^\]]*\]/;
+const TRUNCATED = /\[\.\.\.Truncated[^\]]*\]/;
+/** A box that has fewer lines than this has not scrolled. */
+const SCROLLING_LINES = 3;
+/** Enough of a message to know it by. */
+const COMPARED_LENGTH = 2000;
+
+export function isCommand(text: string): boolean {
+  return /^\/[\w:-]+(\s|$)/.test(text);
 }
 
 /** Claude Code attaches an image only when its path is pasted by itself. */
@@ -71,4 +44,69 @@ export function partsOf({ text, images = isImagePaste(text) ? [text] : [] }: Mes
 /** Whether a paste is nothing but the absolute paths of images, as dropping files on a terminal makes. */
 export function isImagePaste(text: string): boolean {
   return /^["']?\/[^\n]*\.(?:png|jpe?g|gif|webp)["']?$/i.test(text.trim());
+}
+
+/** Claude Code takes the `!` off a shell command. */
+function bodyOf(text: string): string {
+  return comparable(text).replace(/^!/, '');
+}
+
+/** What is left of `shown` after the parts, or null if it does not start with them. */
+function after(shown: string, parts: readonly Part[], standIn: (part: Part) => RegExp | null): string | null {
+  let rest = shown;
+  for (const [at, part] of parts.entries()) {
+    const own = at === 0 ? bodyOf(part.text) : comparable(part.text);
+    const found = rest.startsWith(own) ? own : standIn(part)?.exec(rest)?.[0];
+    if (found === undefined) return null;
+    rest = rest.slice(found.length);
+  }
+  return rest;
+}
+
+/** Whether the input box shows every character of the message, and nothing else. */
+export function showsExactly(shown: string, message: Message): boolean {
+  return after(bodyOf(shown), partsOf(message), () => null) === '';
+}
+
+/** Whether a box that was empty shows the parts that have been pasted into it. */
+export function showsPasted(shown: string, parts: readonly Part[]): boolean {
+  const body = bodyOf(shown);
+  const rest = after(body, parts, ({ isImage }) => (isImage ? IMAGES : LONG_PASTE));
+  // A command is followed by a hint at its arguments.
+  if (rest === '' || (rest !== null && isCommand(parts[0]?.text ?? '') && /^[[<]/.test(rest))) return true;
+  const whole = parts.map(({ text, isImage }) => (isImage ? '' : comparable(text))).join('');
+  const [head = '', tail] = body.replace(/\[Image#\d+\]/g, '').split(TRUNCATED);
+  if (tail !== undefined) return whole.endsWith(tail);
+  return shown.split('\n').length >= SCROLLING_LINES && whole.endsWith(head);
+}
+
+function isReceiptFor({ outcome, text }: Receipt, message: Message): boolean {
+  const start = bodyOf(message.text.slice(0, COMPARED_LENGTH));
+  if (outcome === 'refused') {
+    const name = isCommand(message.text) && message.text.split(/\s/, 1)[0];
+    return name ? text.includes(name) : comparable(text).includes(start.slice(0, 100));
+  }
+  return isTextOf(text, message);
+}
+
+/** Whether a text in the transcript is this message. */
+export function isTextOf(recorded: string, message: Message): boolean {
+  if (message.text.length > COMPARED_LENGTH && !message.images?.length) {
+    return bodyOf(recorded.slice(0, COMPARED_LENGTH * 8)).startsWith(bodyOf(message.text.slice(0, COMPARED_LENGTH)));
+  }
+  return after(bodyOf(recorded), partsOf(message), ({ isImage }) => (isImage ? IMAGES : null)) === '';
+}
+
+/** The receipts for a message that was submitted at `since`, oldest first. */
+export function receiptsFor(all: readonly Receipt[], message: Message, since: number): Receipt[] {
+  return all.filter((receipt) => receipt.at >= since && isReceiptFor(receipt, message));
+}
+
+/** Why Claude Code would not take a message, less its copy of the message. */
+export function reasonIn({ text }: Receipt): string {
+  return text.split('\nOriginal prompt:', 1)[0]?.replace(/\s+/g, ' ').trim() ?? '';
+}
+
+export function isOnItsWay({ outcome }: Receipt): boolean {
+  return outcome === 'queued' || outcome === 'carried';
 }

@@ -8,8 +8,7 @@ import type { AgentChat } from '../conversation/chat.ts';
 import { agentFile } from '../files/json.ts';
 import type { StatusFile } from '../files/status-files.ts';
 import { type Delivery, DeliveryProgress } from './deliver.ts';
-import { isOnItsWay, isTextOf, reasonIn, receiptsFor } from './match.ts';
-import { isCommand, type Message } from './message.ts';
+import { isCommand, isOnItsWay, isTextOf, type Message, reasonIn, receiptsFor } from './message.ts';
 
 const Entry = Type.Object({
   id: Type.String(),

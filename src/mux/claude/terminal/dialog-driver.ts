@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CockpitError } from '../../base/errors.ts';
 import type { Menu } from '../screen/menu.ts';
-import { bracketedPaste } from '../send/message.ts';
-import { emptyBox } from '../send/submit.ts';
 import { KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver, takeSnapshot } from './driver.ts';
+import { emptyBox } from './navigate.ts';
+import { bracketedPaste } from './text.ts';
 
 /** More presses than the longest way across any dialog. */
 export const MAX_STEPS = 24;
 /** For its first 150 ms or so a dialog ignores keys that answer, and nothing on the screen shows it. */
-const DEAF_MS = 500;
+const IGNORES_KEYS_MS = 500;
 /** After this, a key that only moves is tried again. */
-const MOVE_PATIENCE_MS = 700;
+const MOVE_TIMEOUT_MS = 700;
 
 export function unexpected(what: string): CockpitError {
   return new CockpitError('unexpected-screen', `${what}, so cockpit stopped: finish in the terminal`);
@@ -23,41 +23,41 @@ export function answeredElsewhere(): CockpitError {
 /** Works one dialog by keys. It looks at the screen after each, and stops once that shows any other dialog. */
 export class DialogDriver {
   private constructor(
-    private readonly hands: TerminalDriver,
+    private readonly driver: TerminalDriver,
     private readonly id: string,
-    public sight: Snapshot,
+    public snapshot: Snapshot,
   ) {}
 
-  static async of(hands: TerminalDriver, id: string): Promise<DialogDriver> {
-    const driver = new DialogDriver(hands, id, await takeSnapshot(hands));
+  static async of(driver: TerminalDriver, id: string): Promise<DialogDriver> {
+    const self = new DialogDriver(driver, id, await takeSnapshot(driver));
     // A draft holds the dialog back, and would take the keys.
-    if (driver.sight.open?.dialog.id === id) await emptyBox(hands, driver.sight);
-    await driver.until(({ view }) => !view.box, KEY_TIMEOUT_MS);
-    return driver;
+    if (self.snapshot.open?.dialog.id === id) await emptyBox(driver, self.snapshot);
+    await self.until(({ view }) => !view.box, KEY_TIMEOUT_MS);
+    return self;
   }
 
   get menu(): Menu {
-    const menu = this.sight.view.dialog?.menu;
-    if (!menu || this.sight.view.box) throw unexpected('the dialog is not on the screen');
+    const menu = this.snapshot.view.dialog?.menu;
+    if (!menu || this.snapshot.view.box) throw unexpected('the dialog is not on the screen');
     return menu;
   }
 
   /** Presses keys, which must have the effect named. */
-  async press(keys: string, effect: (sight: Snapshot) => unknown): Promise<void> {
-    await this.hands.press(keys);
+  async press(keys: string, effect: (snapshot: Snapshot) => unknown): Promise<void> {
+    await this.driver.press(keys);
     if (!(await this.until(effect, KEY_TIMEOUT_MS))) throw unexpected('a key did not do what it should');
   }
 
   /** Presses a key that changes nothing but where the cursor or the tab is. */
   async move(key: string): Promise<void> {
-    const before = this.sight.view.dialog;
-    await this.hands.press(key);
-    await this.until(({ view }) => !isDeepStrictEqual(view.dialog, before), MOVE_PATIENCE_MS);
+    const before = this.snapshot.view.dialog;
+    await this.driver.press(key);
+    await this.until(({ view }) => !isDeepStrictEqual(view.dialog, before), MOVE_TIMEOUT_MS);
   }
 
   /** Waits out the dialog's first moment, since a key that answers is never safe to repeat. */
-  async untilHeard(): Promise<void> {
-    await this.until(() => false, DEAF_MS);
+  async untilListening(): Promise<void> {
+    await this.until(() => false, IGNORES_KEYS_MS);
   }
 
   async moveTo(index: number | 'next'): Promise<void> {
@@ -68,24 +68,24 @@ export class DialogDriver {
     }
   }
 
-  async type(text: string, effect: (sight: Snapshot) => unknown): Promise<void> {
+  async type(text: string, effect: (snapshot: Snapshot) => unknown): Promise<void> {
     await this.press(bracketedPaste(text), effect);
   }
 
   /** Presses the key that closes the dialog. */
   async finish(key: string): Promise<void> {
-    await this.hands.press(key);
+    await this.driver.press(key);
     const isOver = ({ open }: Snapshot): boolean => open?.dialog.id !== this.id;
-    if (!isOver(await this.hands.waitFor(isOver, KEY_TIMEOUT_MS))) throw unexpected('the dialog stays open');
+    if (!isOver(await this.driver.waitFor(isOver, KEY_TIMEOUT_MS))) throw unexpected('the dialog stays open');
   }
 
-  private async until(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<boolean> {
-    const passes = (sight: Snapshot): boolean =>
-      sight.open?.dialog.id === this.id && sight.view.dialog !== null && Boolean(test(sight));
+  private async until(test: (snapshot: Snapshot) => unknown, timeoutMs: number): Promise<boolean> {
+    const passes = (snapshot: Snapshot): boolean =>
+      snapshot.open?.dialog.id === this.id && snapshot.view.dialog !== null && Boolean(test(snapshot));
     const hasGone = ({ open, status }: Snapshot): boolean =>
       status !== 'waiting' || (open !== null && open.dialog.id !== this.id);
-    this.sight = await this.hands.waitFor((sight) => passes(sight) || hasGone(sight), patienceMs);
-    if (this.sight.open?.dialog.id !== this.id) throw answeredElsewhere();
-    return passes(this.sight);
+    this.snapshot = await this.driver.waitFor((snapshot) => passes(snapshot) || hasGone(snapshot), timeoutMs);
+    if (this.snapshot.open?.dialog.id !== this.id) throw answeredElsewhere();
+    return passes(this.snapshot);
   }
 }

@@ -1,5 +1,5 @@
-import type { OpenDialog } from '../dialogs/tracker.ts';
-import type { LiveStatus } from '../observe/status.ts';
+import type { Dialog } from '../../protocol/api/agents.ts';
+import type { HookRequest } from '../hooks/requests.ts';
 import type { ScreenView } from '../screen/parse.ts';
 
 export const Key = {
@@ -20,8 +20,23 @@ export const Key = {
 /** How long Claude Code may take to react to a key, on a machine that is very busy. */
 export const KEY_TIMEOUT_MS = 10_000;
 
-/** The code of a watch whose process has ended. */
+/** The error code of a wait whose process has ended. */
 export const ENDED = 'ended';
+
+export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
+
+/** A tool call that a dialog may be about, from a hook or the transcript. */
+export interface ToolCall {
+  readonly name: string;
+  readonly input: unknown;
+}
+
+export interface OpenDialog {
+  readonly dialog: Dialog;
+  /** Null where only the screen has the dialog. */
+  readonly call: ToolCall | null;
+  readonly request: HookRequest | null;
+}
 
 /** An agent at one moment. */
 export interface Snapshot {
@@ -29,9 +44,9 @@ export interface Snapshot {
   /** As Claude Code reports it. */
   readonly status: LiveStatus;
   readonly open: OpenDialog | null;
-  /** Names the dialog on the screen, whatever is known of it from elsewhere. */
+  /** Identifies the dialog on the screen by the screen alone. */
   readonly shownId: string | null;
-  /** Names the spell of waiting, which may hold several dialogs in a row. */
+  /** Identifies the period of waiting, which may hold several dialogs in a row. */
   readonly waitId: string | null;
   /** What the terminal shows in place of the conversation, if anything. Keys would go there. */
   readonly elsewhere: 'job list' | 'another job' | 'subagent' | null;
@@ -41,13 +56,13 @@ export interface Snapshot {
   readonly problem: string | null;
 }
 
-/** What it takes to work Claude Code's terminal as a person would: to press keys, and to look. */
+/** Works Claude Code's terminal as a person would: it presses keys, and waits for their effect. */
 export interface TerminalDriver {
   press(keys: string): Promise<void>;
-  /** The first sight that passes the test, or the last if time runs out. Throws once the process has gone. */
-  waitFor(test: (sight: Snapshot) => unknown, patienceMs: number): Promise<Snapshot>;
+  /** The first snapshot that passes the test, or the last if time runs out. Throws once the process has gone. */
+  waitFor(test: (snapshot: Snapshot) => unknown, timeoutMs: number): Promise<Snapshot>;
 }
 
-export function takeSnapshot(hands: TerminalDriver): Promise<Snapshot> {
-  return hands.waitFor(() => true, 0);
+export function takeSnapshot(driver: TerminalDriver): Promise<Snapshot> {
+  return driver.waitFor(() => true, 0);
 }

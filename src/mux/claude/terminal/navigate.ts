@@ -1,5 +1,6 @@
+// Gets the terminal into a state where keys reach the right place.
 import { CockpitError } from '../../base/errors.ts';
-import { Key, type Snapshot, type TerminalDriver, takeSnapshot } from './driver.ts';
+import { KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver, takeSnapshot } from './driver.ts';
 
 /** Going back to a job that was stopped starts its worker again. */
 const RETURN_TIMEOUT_MS = 15_000;
@@ -12,23 +13,41 @@ const WAY_BACK: Readonly<Record<NonNullable<Snapshot['elsewhere']>, string>> = {
   subagent: 'the terminal shows a subagent, which would get the keys: press ↓ there, and pick main',
 };
 
-/** Keys must reach this conversation, so the list of jobs is left, by Esc. A person at work in another job is not disturbed. */
-export async function returnToConversation(hands: TerminalDriver): Promise<Snapshot> {
-  let sight = await takeSnapshot(hands);
-  if (sight.elsewhere === 'another job')
-    sight = await hands.waitFor(({ elsewhere }) => elsewhere !== 'another job', SETTLE_MS);
+export function notSent(code: string, cause: string): CockpitError {
+  return new CockpitError(code, `${cause}; nothing was sent`);
+}
+
+/** Keys must reach this conversation, so this leaves the list of jobs by Esc. It never leaves another job or a subagent. */
+export async function returnToConversation(driver: TerminalDriver): Promise<Snapshot> {
+  let snapshot = await takeSnapshot(driver);
+  if (snapshot.elsewhere === 'another job')
+    snapshot = await driver.waitFor(({ elsewhere }) => elsewhere !== 'another job', SETTLE_MS);
   const deadline = performance.now() + RETURN_TIMEOUT_MS;
-  let mayPress = sight.elsewhere === 'job list' && sight.view.box?.text === '';
-  while (sight.elsewhere !== null && mayPress && performance.now() < deadline) {
-    await hands.press(Key.escape);
+  let mayPress = snapshot.elsewhere === 'job list' && snapshot.view.box?.text === '';
+  while (snapshot.elsewhere !== null && mayPress && performance.now() < deadline) {
+    await driver.press(Key.escape);
     const retryAt = performance.now() + SETTLE_MS;
     // In the conversation a second Esc would interrupt it, so one follows only a refusal.
     const isRefused = ({ view }: Snapshot): boolean =>
       view.listsJobs && view.jobNotReady && performance.now() > retryAt;
-    sight = await hands.waitFor((now) => now.elsewhere === null || isRefused(now), deadline - performance.now());
-    mayPress = isRefused(sight);
+    snapshot = await driver.waitFor((now) => now.elsewhere === null || isRefused(now), deadline - performance.now());
+    mayPress = isRefused(snapshot);
   }
-  if (sight.elsewhere === null) return sight;
-  const cause = sight.problem ?? WAY_BACK[sight.elsewhere];
-  throw new CockpitError('shows-elsewhere', `${cause}; nothing was sent`);
+  if (snapshot.elsewhere === null) return snapshot;
+  const cause = snapshot.problem ?? WAY_BACK[snapshot.elsewhere];
+  throw notSent('shows-elsewhere', cause);
+}
+
+/** Sets a draft aside with Claude Code's own stash, which brings it back after the next message. */
+export async function emptyBox(driver: TerminalDriver, { view: { box } }: Snapshot): Promise<void> {
+  if (!box || (box.text === '' && !box.shell)) return;
+  const inTheWay = notSent(
+    'draft-in-the-way',
+    "a draft in Claude Code's input box cannot be set aside: send or clear it",
+  );
+  // The stash holds one draft, and a second would replace it.
+  if (box.text !== '' && box.stashed) throw inTheWay;
+  await driver.press(box.text === '' ? Key.backspace : Key.stash);
+  const isClear = ({ view }: Snapshot): boolean => !view.box || (view.box.text === '' && !view.box.shell);
+  if (!isClear(await driver.waitFor(isClear, KEY_TIMEOUT_MS))) throw inTheWay;
 }

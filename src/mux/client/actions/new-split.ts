@@ -5,8 +5,9 @@ import type { Size } from '../../screen/screen.ts';
 import { displayStatusOf, statusMark } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
 import { arrange, fits } from '../layout/arrange.ts';
-import { type Content, holds, isSame, isSplit, splitAt, type Tree } from '../layout/tree.ts';
+import { type Content, type ContentKind, holds, isSame, isSplit, splitAt, type Tree } from '../layout/tree.ts';
 import { focusOn, reshape, type Window } from '../layout/windows.ts';
+import { SESSION_VIEWS, viewsOf } from '../views/kinds.ts';
 import { choice, currentWindow, refusal, sessionNamed } from './action.ts';
 
 /** Stands in for a split while its room is worked out. */
@@ -29,23 +30,28 @@ export async function split(client: Client, [where = 'right', what = 'shell', na
   const window = currentWindow(client);
   const kind = choice(where, ['right', 'down']) === 'right' ? 'row' : 'column';
   const size = halved(client, window, kind);
-  const content = await contentFor(client, choice(what, ['shell', 'terminal', 'chat', 'pick']), name, size);
+  const content = await contentFor(client, choice(what, ['shell', ...SESSION_VIEWS.toReversed(), 'pick']), name, size);
   if (!content) return;
   if (!holds(window.tree, content)) reshape(window, splitAt(window.tree, window.focus, kind, content));
   focusOn(window, content);
   client.windows.reconcile();
 }
 
-async function contentFor(client: Client, what: string, name: string | undefined, size: Size): Promise<Content | null> {
+async function contentFor(
+  client: Client,
+  what: ContentKind | 'pick',
+  name: string | undefined,
+  size: Size,
+): Promise<Content | null> {
   if (name !== undefined && (what === 'shell' || what === 'pick')) throw refusal(`Unexpected argument '${name}'`);
   if (what === 'shell') {
     if (client.readOnly) throw refusal('This client is read-only');
     return { kind: 'shell', id: await client.holdingInput(openShell(client, size)) };
   }
-  if (name === undefined) return pickContent(client);
+  if (what === 'pick' || name === undefined) return pickContent(client);
   const session = await client.holdingInput(sessionNamed(client, name));
-  if (what === 'chat' && session.kind !== 'claude') throw refusal(`${session.name} is a plain pane, with no chat`);
-  return { kind: what === 'chat' ? 'chat' : 'terminal', id: session.id };
+  if (!viewsOf(session).includes(what)) throw refusal(`${session.name} is a plain pane, with no ${what}`);
+  return { kind: what, id: session.id };
 }
 
 async function openShell({ link, roster, place: { host, cwd } }: Client, size: Size): Promise<string> {
@@ -61,9 +67,8 @@ async function pickContent(client: Client): Promise<Content | null> {
     .filter(({ desired }) => desired !== 'closed')
     .flatMap((session) => {
       const { glyph, style } = statusMark(displayStatusOf(session), themeFor(client.appearance));
-      const kinds = session.kind === 'claude' ? (['chat', 'terminal'] as const) : (['terminal'] as const);
       const mark = [{ text: glyph, style }];
-      return kinds.map((kind) => ({
+      return viewsOf(session).map((kind) => ({
         value: { kind, id: session.id },
         label: `${fullName(session)} ${kind}`,
         detail: withTilde(session.cwd),

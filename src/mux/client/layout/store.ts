@@ -5,7 +5,7 @@ import { Check } from '@sinclair/typebox/value';
 import { makePrivateFolder, type Paths } from '../../base/paths.ts';
 import { VersionedFile } from '../../base/versioned-file.ts';
 import { Grid } from './grid.ts';
-import { holds } from './tree.ts';
+import { CONTENT_KINDS, holds } from './tree.ts';
 import type { Window, Windows } from './windows.ts';
 
 const FORMAT = 1;
@@ -13,7 +13,7 @@ const FORMAT = 1;
 const MAX_WINDOWS = 500;
 
 const SavedContent = Type.Object({
-  kind: Type.Union((['terminal', 'chat', 'shell', 'run'] as const).map((kind) => Type.Literal(kind))),
+  kind: Type.Union(CONTENT_KINDS.map((kind) => Type.Literal(kind))),
   id: Type.String(),
 });
 const SavedTree = Type.Recursive((part) => {

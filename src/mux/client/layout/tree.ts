@@ -1,6 +1,17 @@
-/** What a split shows. `id` is a session's, a shell's or a run's. */
+/** Every kind of view that a split can show, and what its `id` names. `views/kinds.ts` says how each is drawn. */
+export const CONTENT_OWNERS = {
+  chat: 'session',
+  terminal: 'session',
+  shell: 'shell',
+  run: 'run',
+} as const satisfies Record<string, 'session' | 'shell' | 'run'>;
+
+export type ContentKind = keyof typeof CONTENT_OWNERS;
+export const CONTENT_KINDS = Object.keys(CONTENT_OWNERS) as ContentKind[];
+
+/** What a split shows. */
 export interface Content {
-  readonly kind: 'terminal' | 'chat' | 'shell' | 'run';
+  readonly kind: ContentKind;
   readonly id: string;
 }
 
@@ -28,8 +39,8 @@ export function isSame(a: Content, b: Content | undefined): boolean {
   return a.kind === b?.kind && a.id === b.id;
 }
 
-export function isOfSession(content: Content): boolean {
-  return content.kind === 'terminal' || content.kind === 'chat';
+export function isOfSession({ kind }: Pick<Content, 'kind'>): boolean {
+  return CONTENT_OWNERS[kind] === 'session';
 }
 
 export function contentsOf(tree: Tree): Content[] {

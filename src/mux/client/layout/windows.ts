@@ -5,10 +5,10 @@ import type { Roster } from '../roster.ts';
 import { Grid } from './grid.ts';
 import { WindowNumbers } from './numbers.ts';
 import {
+  CONTENT_OWNERS,
   type Content,
   contentsOf,
   holds,
-  isOfSession,
   isSame,
   isSplit,
   mapContents,
@@ -180,8 +180,14 @@ export class Windows {
   private prune(window: Window): boolean {
     const { sessions } = this.roster;
     const exists = (content: Content): boolean => {
-      if (!isOfSession(content)) return content.kind === 'run' || this.roster.hasShell(content.id);
-      return content.id === window.id || (sessions.get(content.id)?.desired ?? 'closed') !== 'closed';
+      switch (CONTENT_OWNERS[content.kind]) {
+        case 'session':
+          return content.id === window.id || (sessions.get(content.id)?.desired ?? 'closed') !== 'closed';
+        case 'shell':
+          return this.roster.hasShell(content.id);
+        case 'run':
+          return true;
+      }
     };
     const session = sessions.get(window.id);
     const tree = mapContents(window.tree, (c) => (exists(c) ? c : null)) ?? (session && this.defaultTree(session));

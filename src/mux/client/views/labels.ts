@@ -6,6 +6,7 @@ import { fullName } from '../../protocol/decisions.ts';
 import { remoteShellOf } from '../../protocol/shell-id.ts';
 import type { StatusMark } from '../../ui/status.ts';
 import type { Content } from '../layout/tree.ts';
+import { VIEW_KINDS } from './kinds.ts';
 
 /** With its host wherever that is not this machine, as for a client that is attached to `host`. */
 export function fullNameOf(session: SessionInfo, host: string | undefined): string {
@@ -15,7 +16,7 @@ export function fullNameOf(session: SessionInfo, host: string | undefined): stri
 /** What a shell's or a run's window and split are called. */
 export function nameOfContent({ kind, id }: Content, host?: string): string {
   const where = remoteShellOf(id)?.host ?? host;
-  return `${kind === 'run' ? `run ${id}` : 'shell'}${where === undefined ? '' : ` on ${where}`}`;
+  return `${VIEW_KINDS[kind].label(id)}${where === undefined ? '' : ` on ${where}`}`;
 }
 
 export interface TitleParts {
@@ -30,10 +31,11 @@ export function titleOf({ content, session, detail, focused, host }: TitleParts,
   const style = focused ? { ...theme.accent, bold: true } : theme.muted;
   const more = detail ? [span(` · ${detail}`, theme.muted)] : [];
   if (!session) return [span(nameOfContent(content, host), style), ...more];
+  const label = VIEW_KINDS[content.kind].label(content.id);
   return [
     { text: `${session.mark.glyph} `, style: session.mark.style },
     span(fullNameOf(session, host), style),
-    span(`${content.kind === 'chat' ? ' chat' : ''}${session.disposable ? ' (disposable)' : ''}`, theme.muted),
+    span(`${label && ` ${label}`}${session.disposable ? ' (disposable)' : ''}`, theme.muted),
     ...more,
   ];
 }

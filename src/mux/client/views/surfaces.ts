@@ -1,7 +1,7 @@
-import type { View, ViewHandle } from '../../ui/view.ts';
 import { type Content, keyOf } from '../layout/tree.ts';
 import type { Workspace } from '../workspace.ts';
 import type { ChatView } from './chat/chat-view.ts';
+import { VIEW_KINDS } from './kinds.ts';
 import { type Surface, ViewSurface } from './surface.ts';
 import type { CopyMode } from './terminal/copy/copy-mode.ts';
 import { type TerminalHost, TerminalView } from './terminal/terminal-view.ts';
@@ -69,13 +69,11 @@ export class Surfaces {
 
   private make(content: Content): TerminalView | ViewSurface {
     const { host } = this;
-    if (content.kind === 'terminal' || content.kind === 'shell') return new TerminalView(host, content.id);
-    const create = async (redraw: () => void): Promise<View> => {
-      const handle: ViewHandle = { redraw, close: () => host.removeView(content) };
-      return content.kind === 'chat'
-        ? new (await import('./chat/chat-view.ts')).ChatView(host, handle, content.id)
-        : new (await import('./run/run-view.ts')).RunView(host, handle, content.id);
-    };
-    return new ViewSurface<View>(create, () => host.repaint());
+    const { create } = VIEW_KINDS[content.kind];
+    if (!create) return new TerminalView(host, content.id);
+    return new ViewSurface(
+      (redraw) => create(host, { redraw, close: () => host.removeView(content) }, content.id),
+      () => host.repaint(),
+    );
   }
 }

@@ -47,12 +47,7 @@ export type Dialog = Static<typeof Dialog>;
 
 export const OpenRequest = Type.Object({
   id: Type.String({ description: 'For `answer --request`.' }),
-  kind: Type.Union([
-    Type.Literal('permission'),
-    Type.Literal('question'),
-    Type.Literal('plan'),
-    Type.Literal('terminal'),
-  ]),
+  kind: Type.Index(Dialog, ['kind']),
   tool: Nullable(Type.String()),
   input: Type.Unknown(),
 });

@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ChatChange, ChatItem, ToolItem } from '../../../transcript/items.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
-import { fieldOf, kindOfCall, type ToolCall } from '../../claude/dialogs/calls.ts';
-import { requestPhrase, subjectOf } from '../../claude/dialogs/describe.ts';
-import { stringOf } from '../../claude/files/json.ts';
-import { withoutWhitespace } from '../../claude/screen/lines.ts';
-import type { Answer, Dialog } from '../../protocol/api/agents.ts';
+import { isKnown, kindOf } from '../../claude/dialogs/kinds/index.ts';
+import type { KnownDialog } from '../../claude/dialogs/kinds/kind.ts';
+import { isCallOf } from '../../claude/dialogs/recognise.ts';
+import { requestPhrase } from '../../claude/dialogs/words.ts';
+import type { Answer } from '../../protocol/api/agents.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import { describeAuthor } from '../../protocol/author.ts';
 import type { AnswerRecord, AnswerVerdict, AuditLog } from './audit-log.ts';
@@ -18,7 +18,7 @@ const VERDICTS = { allow: 'allowed', deny: 'denied', choices: 'answered' } as co
 export type Answered = NonNullable<ToolItem['answered']>;
 
 interface Request {
-  readonly dialog: Dialog;
+  readonly dialog: KnownDialog;
   readonly openedAt: number;
   /** Where the chat stood when it opened. */
   readonly cursor: string | undefined;
@@ -89,7 +89,7 @@ export class AnswerTracker {
   private followDialog(): void {
     const { dialog, activity, chat } = this.agent;
     // A menu can cover a request, which is still open behind it.
-    if (dialog?.kind === 'terminal' || dialog?.id === this.open?.dialog.id) return;
+    if ((dialog && !isKnown(dialog)) || dialog?.id === this.open?.dialog.id) return;
     const closed = this.open;
     this.open = undefined;
     if (closed && activity) this.noteIfTyped(closed);
@@ -134,7 +134,7 @@ export class AnswerTracker {
       const result = this.callsSince(request).find(({ id }) => id === call)?.result;
       if (!record || result || this.agent.chat.facts?.turnOpen === false) this.unsettled.delete(request);
       if (!record) continue;
-      const chosen = result?.denied ? 'denied' : request.dialog.kind === 'question' ? 'answered' : 'allowed';
+      const chosen = result?.denied ? 'denied' : kindOf(request.dialog).verdict;
       const settled = { ...record, call, verdict: record.inTerminal && result ? chosen : record.verdict };
       if (!isDeepStrictEqual(settled, record))
         this.save(this.records.map((each) => (each === record ? settled : each)));
@@ -162,20 +162,6 @@ export class AnswerTracker {
 /** Subagents' calls too. */
 export function callsIn(changes: readonly ChatChange[]): ToolItem[] {
   return changes.flatMap((item) => (item.kind === 'tool' ? [item, ...callsIn(item.items ?? [])] : []));
-}
-
-function isCallOf(dialog: Dialog, call: ToolCall): boolean {
-  if (dialog.kind !== kindOfCall(call)) return false;
-  if (dialog.kind !== 'permission') return true;
-  const subject = subjectOf(call.input);
-  const screen = stringOf(fieldOf({ name: dialog.tool, input: dialog.input }, 'screen'));
-  // The screen shows a path from the working folder.
-  if (screen !== null)
-    return (
-      subject !== null && withoutWhitespace(screen).includes(withoutWhitespace(subject.split('/').at(-1) || subject))
-    );
-  if (call.name !== dialog.tool) return false;
-  return subject === null ? isDeepStrictEqual(call.input, dialog.input) : subject === subjectOf(dialog.input);
 }
 
 /** Puts the author of each answer on its call, for one reader of a chat. The transcript does not have them. */

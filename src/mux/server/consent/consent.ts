@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Agent } from '../../claude/agent.ts';
-import { cleanMessage } from '../../claude/send/message.ts';
+import { cleanMessage } from '../../claude/terminal/text.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Caller, ServerContext, ServerHandlers } from '../../protocol/service.ts';

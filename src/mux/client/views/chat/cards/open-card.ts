@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RenderOptions } from '../../../../../transcript/render/context.ts';
 import { themeFor } from '../../../../../transcript/render/theme.ts';
+import { rendererOf } from '../../../../../transcript/render/tools/renderers.ts';
 import type { Line } from '../../../../../transcript/text/line.ts';
 import { wrapText } from '../../../../../transcript/text/wrap.ts';
 import { messageOf } from '../../../../base/errors.ts';
+import { displayOf, isPartial } from '../../../../claude/dialogs/kinds/index.ts';
 import type { Answer, Dialog } from '../../../../protocol/api/agents.ts';
 import type { Size } from '../../../../screen/screen.ts';
 import type { Hint } from '../../../../ui/hints.ts';
@@ -12,9 +14,9 @@ import { renderKey } from '../../../../ui/list/lazy-highlighter.ts';
 import type { Picture } from '../../../../ui/view.ts';
 import type { Workspace } from '../../../workspace.ts';
 import type { Card, Choice } from './card.ts';
-import { permissionCard, planCard, terminalCard } from './decisions.ts';
 import { Frame, SIDES } from './frame.ts';
 import { drawMenu } from './menu.ts';
+import { optionsCard } from './options-card.ts';
 import { QuestionCard } from './question-card.ts';
 
 const MOST_FAILURE_ROWS = 3;
@@ -154,16 +156,15 @@ export class OpenCard {
 
   private cardFor(dialog: Dialog): Card {
     const send = (answer: Answer): void => void this.send(answer);
-    if (dialog.kind === 'question') return new QuestionCard(dialog, send);
-    if (dialog.kind === 'permission') return permissionCard(dialog, send);
-    if (dialog.kind === 'plan') return planCard(dialog, send);
-    return terminalCard(() => this.workspace.showSession(this.session, 'terminal'));
+    const spec = displayOf(dialog).card(dialog, (tool) => rendererOf(tool).label);
+    if (spec.layout === 'questions') return new QuestionCard(spec.dialog, send);
+    return optionsCard(spec, send, () => this.workspace.showSession(this.session, 'terminal'));
   }
 
   /** With no hook, a tab's question is only known once the terminal has shown it. */
   private explore(): void {
     const { dialog, session, workspace } = this;
-    if (this.isExplored || workspace.readOnly || dialog.kind !== 'question' || !dialog.partial) return;
+    if (this.isExplored || workspace.readOnly || !isPartial(dialog)) return;
     this.isExplored = true;
     workspace.link
       .callUntilAnswered('agent.explore', { session, dialog: dialog.id })

@@ -10,7 +10,7 @@ import type { Dialog, LiveTab, Question } from '../../../../protocol/api/agents.
 import { button, type Hint } from '../../../../ui/hints.ts';
 import { TextField } from '../../../../ui/text-field/text-field.ts';
 import type { Card, Choice } from './card.ts';
-import type { Send } from './decisions.ts';
+import type { Send } from './options-card.ts';
 
 type QuestionDialog = Extract<Dialog, { kind: 'question' }>;
 

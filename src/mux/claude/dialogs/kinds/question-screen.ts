@@ -1,8 +1,68 @@
-import type { LiveTab, Question } from '../../protocol/api/agents.ts';
-import { withoutWhitespace } from '../screen/lines.ts';
-import { FREE_TEXT_HINT, type QuestionView } from '../screen/parse.ts';
+// Reads a question dialog from the screen: its tabs, its cursor and, where nothing else has them, its words.
+import type { LiveTab, Question } from '../../../protocol/api/agents.ts';
+import { Attribute, DEFAULT_COLOR } from '../../../screen/screen.ts';
+import { runAt, type ScreenLine, trimBlank, withoutWhitespace } from '../../screen/lines.ts';
+import type { DialogView, MenuScreen } from '../../screen/parse.ts';
 
+interface TabBar {
+  /** One for each question; the review's tab is left out. */
+  readonly tabs: readonly { readonly header: string; readonly answered: boolean }[];
+  /** The number of tabs for the review. Null on a screen without attributes, which alone mark it. */
+  readonly active: number | null;
+}
+
+export interface QuestionView extends DialogView {
+  /** Null when it has scrolled out of view. */
+  readonly bar: TabBar | null;
+  readonly review: boolean;
+  /** As much of the question as shows, or the answers under review. */
+  readonly lines: readonly string[];
+}
+
+const SINGLE = /^\s*(?:Ask ·|[☐☒]) ?(.*)$/;
+const OPENING = /^\s*(Ask(?= {2}|$)|←)/;
+/** Words with single spaces between them; two spaces part one tab from the next. */
+const TAB = /\S+(?: \S+)*/g;
+const REVIEW = /^(✔ )?Submit$/;
+const FREE_TEXT_HINT = /^Type something( else|\.)?$/;
 const NOT_ANSWERED = 'Not answered';
+
+export function readQuestion({ head, menu, needsInput }: MenuScreen): QuestionView | null {
+  const gap = head.findIndex(({ text }) => text === '');
+  const bar = parseTabBar(head.slice(0, gap < 0 ? 1 : gap));
+  const review = menu.rows[0]?.label === 'Submit answers';
+  const asks = menu.rows.some(({ label, boxed }) => boxed || FREE_TEXT_HINT.test(label));
+  // Only `needsInput` gives away a question whose tab bar is out of view and whose last row has been typed over.
+  if (!(bar || review || asks || needsInput)) return null;
+  const lines = trimBlank(head.slice(bar ? Math.max(gap, 1) : 0)).map(({ text }) => text.replace(/^\s*│?\s*/, ''));
+  return { kind: 'question', menu, bar, review, lines };
+}
+
+/** `lines` are the bar's own, of which there are several where it wraps. */
+function parseTabBar(lines: readonly ScreenLine[]): TabBar | null {
+  const opening = lines[0]?.text ?? '';
+  const single = SINGLE.exec(opening);
+  if (single) return { tabs: [{ header: single[1] ?? '', answered: false }], active: 0 };
+  if (!OPENING.test(opening)) return null;
+
+  const found = lines
+    .flatMap((line) => Array.from(line.text.matchAll(TAB), (match) => ({ text: match[0], line, at: match.index })))
+    .slice(1)
+    .filter(({ text }) => text !== '→');
+  if (!REVIEW.test(found.at(-1)?.text ?? '')) return null;
+  const active = found.findIndex(({ line, at }) => isMarked(line, at));
+  const tabs = found.slice(0, -1).map(({ text }) => ({
+    header: text.replace(/^[☐☒] | ✔$/g, ''),
+    answered: /^☒ | ✔$/.test(text),
+  }));
+  return { tabs, active: active < 0 ? null : active };
+}
+
+/** Inverse now; a background colour in version 2.0. */
+function isMarked(line: ScreenLine, at: number): boolean {
+  const [, , , background = DEFAULT_COLOR, attributes = 0] = runAt(line, at) ?? [];
+  return (attributes & Attribute.inverse) !== 0 || background !== DEFAULT_COLOR;
+}
 
 /** The screen may cut a text short, and draws Markdown's marks as style. */
 function agrees(shown: string, whole: string): boolean {
@@ -67,7 +127,7 @@ function reviewedIn(lines: readonly string[], questions: readonly Question[]): s
 }
 
 /** What earlier screens showed of a dialog's questions, with what this one adds. */
-export function learnQuestions(view: QuestionView, known: readonly Question[]): Question[] {
+export function learnQuestions(view: QuestionView, known: readonly Question[] = []): Question[] {
   const { bar, menu, lines, review } = view;
   if (!bar) return [...known];
   const whole = !review && !menu.cut && menu.rows[0]?.index === 0 && menu.rows.length > 1;

@@ -1,8 +1,9 @@
-import type { LiveTab, Question } from '../../protocol/api/agents.ts';
-import { showsPartOf } from '../send/match.ts';
-import { type DialogDriver, MAX_STEPS, unexpected } from '../terminal/dialog-driver.ts';
-import { Key, type Snapshot } from '../terminal/driver.ts';
-import { isWordingOf, type QuestionAnswer } from './decision.ts';
+// Answers a question dialog in the terminal, one key at a time.
+import type { LiveTab, Question } from '../../../protocol/api/agents.ts';
+import { type DialogDriver, MAX_STEPS, unexpected } from '../../terminal/dialog-driver.ts';
+import { Key, type Snapshot } from '../../terminal/driver.ts';
+import { showsPartOf } from '../../terminal/text.ts';
+import { isWordingOf, type QuestionAnswer } from './question-words.ts';
 
 /** Each press of a key that deletes takes out one row of text. */
 const MAX_DELETIONS = 200;
@@ -11,13 +12,13 @@ function liveIn({ open }: Snapshot): LiveTab | null {
   return open?.dialog.kind === 'question' ? open.dialog.live : null;
 }
 
-function liveOf({ sight }: DialogDriver): LiveTab {
-  const live = liveIn(sight);
+function liveOf({ snapshot }: DialogDriver): LiveTab {
+  const live = liveIn(snapshot);
   if (!live) throw unexpected('the screen does not show the question');
   return live;
 }
 
-function questionsOf({ sight: { open } }: DialogDriver): readonly Question[] {
+function questionsOf({ snapshot: { open } }: DialogDriver): readonly Question[] {
   return open?.dialog.kind === 'question' ? open.dialog.questions : [];
 }
 
@@ -50,12 +51,12 @@ async function setText(driver: DialogDriver, row: number, text: string): Promise
     if (step === MAX_DELETIONS) throw unexpected('text that was typed does not clear');
     await driver.move(Key.deleteToStart + Key.deleteToEnd);
   }
-  if (text !== '') await driver.type(text, (sight) => showsPartOf(liveIn(sight)?.typed ?? '', text));
+  if (text !== '') await driver.type(text, (snapshot) => showsPartOf(liveIn(snapshot)?.typed ?? '', text));
 }
 
 async function tick(driver: DialogDriver, row: number, wanted: boolean, key: string): Promise<void> {
-  const isRight = (sight: Snapshot): boolean => liveIn(sight)?.ticked.includes(row) === wanted;
-  if (!isRight(driver.sight)) await driver.press(key, isRight);
+  const isRight = (snapshot: Snapshot): boolean => liveIn(snapshot)?.ticked.includes(row) === wanted;
+  if (!isRight(driver.snapshot)) await driver.press(key, isRight);
 }
 
 async function answerMultiple(driver: DialogDriver, { options }: Question, choice: QuestionAnswer): Promise<void> {
@@ -87,7 +88,7 @@ export async function answerQuestions(driver: DialogDriver, choices: readonly Qu
     } else if (choice.options[0] === undefined) await setText(driver, question.options.length, choice.text);
     else await driver.moveTo(choice.options[0]);
     if (questions.length === 1) return driver.finish(Key.enter);
-    await driver.press(Key.enter, (sight) => liveIn(sight)?.tab === tab + 1);
+    await driver.press(Key.enter, (snapshot) => liveIn(snapshot)?.tab === tab + 1);
   }
   await goToTab(driver, questions.length);
   await driver.moveTo(0);

@@ -2,7 +2,7 @@ import type { Cursor, Size } from '../../screen/screen.ts';
 import type { Layer, Rect } from '../../ui/display/painter.ts';
 import type { InputEvent } from '../../ui/input/events.ts';
 import type { Overlay, ViewHandle } from '../../ui/view.ts';
-import { ViewSurface } from '../views/surface.ts';
+import { ViewSurface } from './surface.ts';
 
 interface Entry {
   readonly overlay: Overlay;

@@ -1,0 +1,26 @@
+import type { Screen } from '../../screen/screen.ts';
+import { type DialogView, parseScreen, type ScreenView } from '../screen/parse.ts';
+import type { ToolCall } from '../terminal/driver.ts';
+import { DIALOG_KINDS, kindOf, kindOfCall } from './kinds/index.ts';
+import type { KnownDialog } from './kinds/kind.ts';
+
+/** Parses Claude Code's screen. A menu on it is a dialog of the first kind that recognises it. */
+export function readScreen(screen: Screen, needsInput = false): ScreenView {
+  return parseScreen(screen, (head, menu) => {
+    for (const kind of Object.values(DIALOG_KINDS)) {
+      const view = kind.readScreen({ head, menu, needsInput });
+      if (view) return view;
+    }
+    return null;
+  });
+}
+
+/** Whether the dialog on the screen is about this call. */
+export function isAbout(view: DialogView, call: ToolCall): boolean {
+  return view.kind === kindOfCall(call) && kindOf(view).showsCall(view, call);
+}
+
+/** Whether this call in the transcript is the one that the dialog asked about. */
+export function isCallOf(dialog: KnownDialog, call: ToolCall): boolean {
+  return dialog.kind === kindOfCall(call) && (kindOf(dialog).isCallOf?.(dialog, call) ?? true);
+}

@@ -1,0 +1,34 @@
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import type { View, ViewHandle } from '../../ui/view.ts';
+import { CONTENT_KINDS, type ContentKind, isOfSession } from '../layout/tree.ts';
+import type { Workspace } from '../workspace.ts';
+
+interface ViewKind {
+  /** What a split's title calls it. It follows the name, for a view of a session. */
+  label(id: string): string;
+  /** Whether a plain pane has no such view. */
+  readonly needsAgent?: boolean;
+  /** Loads its code only when it is first shown. Null for a pane's own screen. */
+  readonly create: ((workspace: Workspace, handle: ViewHandle, id: string) => Promise<View>) | null;
+}
+
+/** How each kind of view is named and made. */
+export const VIEW_KINDS: Readonly<Record<ContentKind, ViewKind>> = {
+  terminal: { label: () => '', create: null },
+  shell: { label: () => 'shell', create: null },
+  chat: {
+    label: () => 'chat',
+    needsAgent: true,
+    create: async (...args) => new (await import('./chat/chat-view.ts')).ChatView(...args),
+  },
+  run: {
+    label: (id) => `run ${id}`,
+    create: async (...args) => new (await import('./run/run-view.ts')).RunView(...args),
+  },
+};
+
+export const SESSION_VIEWS = CONTENT_KINDS.filter((kind) => isOfSession({ kind }));
+
+export function viewsOf(session: SessionInfo): ContentKind[] {
+  return SESSION_VIEWS.filter((kind) => session.kind === 'claude' || !VIEW_KINDS[kind].needsAgent);
+}
