@@ -14,7 +14,7 @@ import { Client } from './client.ts';
 import { LayoutStore } from './layout/store.ts';
 import { contentsOf } from './layout/tree.ts';
 import { Windows } from './layout/windows.ts';
-import { Shortcut } from './pane-access.ts';
+import { DirectKeeperConnection } from './pane-access.ts';
 import { Roster } from './roster.ts';
 import { terminalRoom } from './stage.ts';
 
@@ -65,10 +65,10 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
 
   // An agent's keys go through the server, which keeps them from its own terminal.
   const isDirect = host === undefined && !readOnly && !observed && author?.kind !== 'agent';
-  const shortcut = isDirect ? new Shortcut(paths) : undefined;
-  await shortcut?.open();
+  const direct = isDirect ? new DirectKeeperConnection(paths) : undefined;
+  await direct?.open();
   const client = new Client({
-    shortcut,
+    direct,
     ...{ link, roster, windows, paths, config, bindings, readOnly, host, folder, commandLine },
     layouts: readOnly || observed ? undefined : layouts,
     showObservedTerminal: observed?.showTerminal,
@@ -86,7 +86,7 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     ]);
   } finally {
     client.close();
-    shortcut?.close();
+    direct?.close();
   }
 }
 
@@ -143,8 +143,8 @@ function listen(client: Client): void {
   });
   if (client.isObserving) return;
   client.attempt(async () => {
-    const trouble = await link.call('intent.trouble', {});
-    if (trouble) client.statusBar.say(trouble, true);
+    const problem = await link.call('intent.trouble', {});
+    if (problem) client.statusBar.say(problem, true);
   });
   link.follow(
     'hosts.notices',

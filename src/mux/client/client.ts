@@ -19,7 +19,7 @@ import type { LayoutStore } from './layout/store.ts';
 import { type Content, holds, isOfSession } from './layout/tree.ts';
 import { focusOn, focusOnSession, reveal, type Windows } from './layout/windows.ts';
 import { type Notifications, watchForNotifications } from './notifications.ts';
-import type { Shortcut } from './pane-access.ts';
+import type { DirectKeeperConnection } from './pane-access.ts';
 import { Renderer } from './renderer.ts';
 import type { Roster } from './roster.ts';
 import { Stage } from './stage.ts';
@@ -44,7 +44,7 @@ export interface ClientSetup {
   /** Absent for a client that leaves no layout behind. */
   readonly layouts?: LayoutStore | undefined;
   /** Absent for a client that is read-only, or on another host. */
-  readonly shortcut?: Shortcut | undefined;
+  readonly direct?: DirectKeeperConnection | undefined;
   /** Given for a client that shows one chat inside tmux, which has the terminal and the keys. */
   readonly showObservedTerminal?: (() => void) | undefined;
 }
@@ -86,7 +86,7 @@ export class Client implements SurfaceHost {
     this.windows = setup.windows;
     this.readOnly = setup.readOnly;
     this.config = setup.config;
-    this.claimsPanes = !setup.windows.habits.chatFirst;
+    this.claimsPanes = !setup.windows.preferences.chatFirst;
     this.isObserving = setup.showObservedTerminal !== undefined;
     this.keyboard = new Keyboard(setup.bindings);
     this.notifications = watchForNotifications(this);
@@ -130,8 +130,8 @@ export class Client implements SurfaceHost {
     return this.roster.sessionChanges.add(listener);
   }
 
-  shortcutTo(pane: string): Shortcut | undefined {
-    return this.sessions.get(pane)?.local === false || remoteShellOf(pane) ? undefined : this.setup.shortcut;
+  directConnectionTo(pane: string): DirectKeeperConnection | undefined {
+    return this.sessions.get(pane)?.local === false || remoteShellOf(pane) ? undefined : this.setup.direct;
   }
 
   isShown(sessionId: string): boolean {

@@ -14,7 +14,7 @@ const TYPING_REPORT_MS = 1000;
  * A writable client on the keeper's own host exchanges keys and screens with it directly. That saves a third of the
  * time to an echo, and typing goes on while the server is busy or restarting.
  */
-export class Shortcut {
+export class DirectKeeperConnection {
   peer: Peer<KeeperApi> | undefined;
   private dialling: Promise<void> | undefined;
   private isClosed = false;
@@ -49,7 +49,7 @@ export interface PaneListener {
   refused(error: unknown): void;
 }
 
-/** The way to one pane: by the shortcut while there is one, and otherwise through the server. */
+/** The way to one pane: straight to the keeper while that is possible, and otherwise through the server. */
 export class PaneAccess {
   private keeper: Peer<KeeperApi> | undefined;
   private subscriptions: Subscription[] = [];
@@ -59,7 +59,7 @@ export class PaneAccess {
   constructor(
     private readonly pane: string,
     private readonly link: Link,
-    private readonly shortcut: Shortcut | undefined,
+    private readonly direct: DirectKeeperConnection | undefined,
     private readonly listener: PaneListener,
   ) {
     this.subscribe();
@@ -96,7 +96,7 @@ export class PaneAccess {
       isFirst = false;
       return { pane };
     };
-    this.keeper = this.shortcut?.peer;
+    this.keeper = this.direct?.peer;
     const direct = this.keeper?.subscribe('watch', { pane }, listener.diff);
     const served = direct
       ? link.follow('panes.show', params, () => {})
@@ -113,6 +113,6 @@ export class PaneAccess {
   private readonly relay = (diff: ScreenDiff): void => {
     this.listener.diff(diff);
     if (!diff.size) return;
-    void this.shortcut?.open().then(() => this.shortcut?.peer !== this.keeper && this.subscribe());
+    void this.direct?.open().then(() => this.direct?.peer !== this.keeper && this.subscribe());
   };
 }

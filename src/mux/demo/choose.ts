@@ -1,10 +1,10 @@
 import { type Script, type Step, text } from './blocks.ts';
 
-interface Part {
+interface RequestBlock {
   readonly type: string;
   readonly text?: string;
 }
-type Content = string | readonly Part[] | undefined;
+type Content = string | readonly RequestBlock[] | undefined;
 
 export interface MessagesRequest {
   readonly model?: string;

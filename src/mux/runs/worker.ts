@@ -179,7 +179,7 @@ export class RunWorker {
         .open(url)
         .then((store) => store.keepAlive(ids))
         .then((unwanted) => Promise.all(unwanted.map((id) => this.cancel(id))))
-        .catch((error) => this.stopping.signal.aborted || this.logOnce('cannot vouch for runs', error));
+        .catch((error) => this.stopping.signal.aborted || this.logOnce('cannot record a heartbeat for runs', error));
     }
     this.runner.callIfRunning('limit', this.limit).catch((error) => {
       this.logOnce('cannot ask the runner', error);

@@ -17,7 +17,7 @@ const MOVE_MS = 1000;
 export class ClaudeSession {
   readonly folder: string;
   private readonly copy: TranscriptCopy;
-  private made: Agent | undefined;
+  private loadedAgent: Agent | undefined;
   private kept: AgentFacts | undefined;
   /** A transcript that could not be linked. It is not tried again, nor logged again, at every look. */
   private unlinkable: string | undefined;
@@ -26,7 +26,7 @@ export class ClaudeSession {
   constructor(
     private readonly services: ServerContext,
     private readonly id: string,
-    readonly recipe: ResumeSpec,
+    readonly resumeSpec: ResumeSpec,
     private readonly onChange: () => void,
   ) {
     this.folder = agentFolder(services.paths, id);
@@ -35,24 +35,26 @@ export class ClaudeSession {
 
   /** Made on first use, so that a session nobody looks at costs nothing. */
   get agent(): Agent {
-    if (this.made) return this.made;
+    if (this.loadedAgent) return this.loadedAgent;
     const { panes, log } = this.services;
-    const { configDir } = this.recipe;
+    const { configDir } = this.resumeSpec;
     const onBound = ({ transcript, written }: KnownConversation, isRunning: boolean): string => {
       if (isRunning && written) this.linkTranscript(transcript);
       return this.copy.readable(transcript);
     };
-    this.made = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log, onBound });
-    this.made.onChange(this.onChange);
-    return this.made;
+    this.loadedAgent = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log, onBound });
+    this.loadedAgent.onChange(this.onChange);
+    return this.loadedAgent;
   }
 
   get activity(): Agent['activity'] {
-    return this.made?.activity ?? null;
+    return this.loadedAgent?.activity ?? null;
   }
 
   private get binding(): Binding {
-    return this.made?.binding ?? new Binder(this.recipe.configDir, this.folder, this.services.log).bind(null);
+    return (
+      this.loadedAgent?.binding ?? new Binder(this.resumeSpec.configDir, this.folder, this.services.log).bind(null)
+    );
   }
 
   get conversation(): KnownConversation | null {
@@ -60,7 +62,7 @@ export class ClaudeSession {
   }
 
   get facts(): AgentFacts {
-    if (this.made) return factsOf(this.made);
+    if (this.loadedAgent) return factsOf(this.loadedAgent);
     this.kept ??= storedFacts(this.folder, this.conversation, this.services.log);
     return this.kept;
   }
@@ -69,13 +71,14 @@ export class ClaudeSession {
   get hasJob(): boolean {
     const { job } = this.binding;
     return (
-      job !== null && (readJob(this.recipe.configDir, job)?.isStopped === false || this.made?.holderWasKilled === true)
+      job !== null &&
+      (readJob(this.resumeSpec.configDir, job)?.isStopped === false || this.loadedAgent?.holderWasKilled === true)
     );
   }
 
   setProcess(pane: PaneState | null): void {
     if (!pane) this.unlinkable = undefined;
-    (pane ? this.agent : this.made)?.setProcess(pane);
+    (pane ? this.agent : this.loadedAgent)?.setProcess(pane);
   }
 
   /** Whether it had a transcript, which neither Claude Code nor cockpit has any longer. */
@@ -86,7 +89,7 @@ export class ClaudeSession {
   }
 
   async resume(env: Environment, afresh: boolean): Promise<Launch> {
-    const { recipe, agent } = this;
+    const { resumeSpec: recipe, agent } = this;
     // Format 1 kept no setup, so there the transcript has to tell.
     if (agent.setup.mode === null) await agent.saveSetup();
     const { conversation, job } = agent.binding;
@@ -98,12 +101,12 @@ export class ClaudeSession {
 
   /** Ends this session's own background job, and leaves the daemon to the others. */
   async endJob(given: Environment): Promise<void> {
-    await this.made?.refresh();
+    await this.loadedAgent?.refresh();
     const { job } = this.binding;
-    if (job === null || !isJobRunning(this.recipe.configDir, job)) return;
-    const { program, env } = programFor(this.recipe, given);
+    if (job === null || !isJobRunning(this.resumeSpec.configDir, job)) return;
+    const { program, env } = programFor(this.resumeSpec, given);
     await stopJob(program, env, job);
-    await this.made?.refresh();
+    await this.loadedAgent?.refresh();
   }
 
   private linkTranscript(transcript: string): void {
@@ -133,6 +136,6 @@ export class ClaudeSession {
   }
 
   async close(): Promise<void> {
-    await this.made?.close();
+    await this.loadedAgent?.close();
   }
 }

@@ -37,7 +37,7 @@ export class Conversations {
     if (id === undefined || !session.claude) return spawn();
     if (!this.claims.has(id)) this.claims.set(id, session);
     try {
-      await this.checkFree(launch, session.claude.recipe.configDir, session);
+      await this.checkFree(launch, session.claude.resumeSpec.configDir, session);
       await spawn();
     } finally {
       if (this.claims.get(id) === session) this.claims.delete(id);

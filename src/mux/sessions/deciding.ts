@@ -8,7 +8,7 @@ import { recordRefusal } from './refusals.ts';
 import type { Registry } from './registry.ts';
 
 /** A request that has passed the gate. */
-export interface Proven {
+export interface ConfirmedDecision {
   readonly action: DecisionAction;
   readonly sessions: readonly string[];
   readonly proof: ProofKind;
@@ -23,8 +23,8 @@ export interface Verdict {
   readonly problem: string | null;
 }
 
-/** Writes the decisions, all at once or not at all. Call it in the registry's turn. */
-export async function record(registry: Registry, request: Proven): Promise<Verdict[]> {
+/** Writes the decisions, all at once or not at all. The caller must hold the registry's write queue. */
+export async function record(registry: Registry, request: ConfirmedDecision): Promise<Verdict[]> {
   const { action, caller } = request;
   const before = request.sessions.map((id) => registry.stateOf(id));
   const obstacles = before.map((state) => obstacle(request, state));
@@ -53,7 +53,7 @@ export async function record(registry: Registry, request: Proven): Promise<Verdi
 /** Ends or starts the processes. The decisions stand whatever comes of it. */
 export function carryOut(
   registry: Registry,
-  { action, caller }: Proven,
+  { action, caller }: ConfirmedDecision,
   verdicts: Verdict[],
 ): Promise<DecisionOutcome[]> {
   const outcomeOf = async ({ id, changed, problem }: Verdict): Promise<DecisionOutcome> => {
@@ -70,7 +70,7 @@ export function carryOut(
   return Promise.all(verdicts.map(outcomeOf));
 }
 
-function obstacle({ action, seen }: Proven, state: SessionState): string | null {
+function obstacle({ action, seen }: ConfirmedDecision, state: SessionState): string | null {
   if (state.desired !== 'closed') return null;
   if (action === 'park') return 'parking never undoes a close';
   const unseen = action === 'reopen' && closesOf(state).find(({ id }) => !seen.has(id));
@@ -82,7 +82,7 @@ function isMoot(action: DecisionAction, { desired }: SessionState): boolean {
   return action !== 'reopen' && desired === (action === 'park' ? 'parked' : 'closed');
 }
 
-function draft(registry: Registry, { action, proof, caller }: Proven, state: SessionState): EntryDraft {
+function draft(registry: Registry, { action, proof, caller }: ConfirmedDecision, state: SessionState): EntryDraft {
   return {
     ...stamp(registry, caller.hello.device),
     ...(action === 'done' ? { kind: 'close', actor: 'task-done' } : { kind: action, actor: 'pane-control' }),

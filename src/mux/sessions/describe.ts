@@ -10,7 +10,7 @@ type Running = Pick<SessionInfo, 'status' | 'statusSince' | 'pid' | 'exitCode' |
 
 export const NO_PROGRAM = 'the store has no record of its command, as when it is restored from an older backup';
 
-export interface Standing {
+export interface DescribeInput {
   readonly state: SessionState;
   readonly hostId: string;
   /** Only a session of this host has one. */
@@ -18,7 +18,7 @@ export interface Standing {
   readonly undelivered: boolean;
 }
 
-export function describe({ state, hostId, session, undelivered }: Standing): SessionInfo {
+export function describe({ state, hostId, session, undelivered }: DescribeInput): SessionInfo {
   const { id, name, desired, creation } = state;
   const local = creation.origin === hostId;
   const running = session ? runningOf(session) : unknownTo(state, local);

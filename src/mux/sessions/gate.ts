@@ -6,7 +6,7 @@ import type { Challenge, DecisionAction, DecisionOutcome, IntentApi } from '../p
 import { isClosing, isYes } from '../protocol/decisions.ts';
 import type { Params } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
-import { carryOut, type Proven, record } from './deciding.ts';
+import { type ConfirmedDecision, carryOut, record } from './deciding.ts';
 import { refusal, whyNoPerson } from './person.ts';
 import { recordRefusal } from './refusals.ts';
 import type { Registry } from './registry.ts';
@@ -18,15 +18,15 @@ const CLOSES = 'closes';
 const BRAKED = `more than ${FREE_CLOSES} closes in a minute need more than "y"`;
 
 /** Every decision passes through here, and none without proof of a person. */
-export class Gate {
+export class ConfirmationGate {
   /** Each holds the decisions that the person was being shown. */
   private readonly challenges = new Challenges<readonly string[]>();
   private closes: number[] = [];
 
   private constructor(private readonly registry: Registry) {}
 
-  static async open(registry: Registry): Promise<Gate> {
-    const gate = new Gate(registry);
+  static async open(registry: Registry): Promise<ConfirmationGate> {
+    const gate = new ConfirmationGate(registry);
     gate.closes = (await registry.records.brake.get([CLOSES]))[0] ?? [];
     return gate;
   }
@@ -47,7 +47,7 @@ export class Gate {
     const { registry } = this;
     const [request, verdicts] = await registry.writes(async () => {
       const states = await this.resolve(answered.sessions);
-      const proven: Proven = {
+      const proven: ConfirmedDecision = {
         action: answered.action,
         sessions: states.map(({ id }) => id),
         caller,
@@ -91,7 +91,7 @@ export class Gate {
     { action, token, answer }: Answered,
     states: SessionState[],
     caller: Caller,
-  ): Promise<Pick<Proven, 'proof' | 'seen'>> {
+  ): Promise<Pick<ConfirmedDecision, 'proof' | 'seen'>> {
     if (states.every(isDisposable)) return { proof: 'disposable', seen: new Set(shownOf(states)) };
     const redeemed = this.challenges.redeem(subjectOf(action, states), token);
     const cause = whyNoPerson(caller, this.registry.services.panes);

@@ -6,7 +6,7 @@ import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { create, rename } from './creating.ts';
-import type { Gate } from './gate.ts';
+import type { ConfirmationGate } from './gate.ts';
 import { historyOf } from './history.ts';
 import type { Registry } from './registry.ts';
 
@@ -36,7 +36,11 @@ export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Calle
   };
 }
 
-export function intentHandlers(registry: Registry, gate: Gate, replica: Replica): Handlers<IntentApi, Caller> {
+export function intentHandlers(
+  registry: Registry,
+  gate: ConfirmationGate,
+  replica: Replica,
+): Handlers<IntentApi, Caller> {
   return {
     'intent.challenge': (asked, caller) => gate.challenge(asked, caller),
     'intent.decide': (answered, caller) => gate.decide(answered, caller),

@@ -11,7 +11,7 @@ export interface Refused {
   readonly cause: string;
 }
 
-/** Notes it for `why`, on this host only. Call it in the registry's turn. A full disk does not change the answer. */
+/** Notes it for `why`, on this host only. The caller must hold the registry's write queue. A full disk does not change the answer. */
 export async function recordRefusal(registry: Registry, ids: readonly string[], refused: Refused): Promise<void> {
   const { action, caller, cause } = refused;
   const { device } = caller.hello;

@@ -4,7 +4,7 @@ import { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { thisHost } from '../base/this-host.ts';
 import type { ServerContext } from '../protocol/service.ts';
-import { Gate } from './gate.ts';
+import { ConfirmationGate } from './gate.ts';
 import { intentHandlers, sessionHandlers } from './handlers.ts';
 import { proofOfPerson } from './person.ts';
 import { startReaper } from './reaper.ts';
@@ -23,7 +23,7 @@ export async function startSessions(services: ServerContext): Promise<Sessions> 
     log = await IntentLog.open(join(services.paths.state, 'intent'));
     registry = new Registry(services, log, host);
     await registry.start();
-    return serve(registry, await Gate.open(registry));
+    return serve(registry, await ConfirmationGate.open(registry));
   } catch (error) {
     await registry?.detach();
     await log?.close();
@@ -33,7 +33,7 @@ export async function startSessions(services: ServerContext): Promise<Sessions> 
   }
 }
 
-function serve(registry: Registry, gate: Gate): Sessions {
+function serve(registry: Registry, gate: ConfirmationGate): Sessions {
   const { services, host, log } = registry;
   const report = (error: unknown): void => services.log('cannot put a session to sleep', error);
   const stopReaper = startReaper(registry);

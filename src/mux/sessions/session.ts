@@ -29,7 +29,7 @@ export interface SessionContext {
   changed(id: string): void;
 }
 
-export interface Wake {
+export interface WakeOptions {
   /** Being shown starts only a session that is asleep. Only being asked starts one whose conversation is lost. */
   readonly because: 'shown' | 'text' | 'asked';
   readonly env?: Environment | undefined;
@@ -110,7 +110,7 @@ export class Session {
   }
 
   /** Resolves to whether it started a process. */
-  wake({ because, env, size }: Wake): Promise<boolean> {
+  wake({ because, env, size }: WakeOptions): Promise<boolean> {
     this.wantedAt = Date.now();
     return this.queue(async () => {
       if (this.isDetached || this.process || this.state.desired !== 'warm') return false;
@@ -137,7 +137,7 @@ export class Session {
     });
   }
 
-  private async nextLaunch(because: Wake['because'], wakers: Environment | undefined): Promise<Launch> {
+  private async nextLaunch(because: WakeOptions['because'], wakers: Environment | undefined): Promise<Launch> {
     const { state, claude, record } = this;
     checkFolder(state.creation.cwd);
     const isLost = claude?.isLost() === true;

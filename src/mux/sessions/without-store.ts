@@ -27,9 +27,9 @@ interface Found {
 
 /** With a store that cannot be used, the panes that run can still be seen and typed into. All else names the fault. */
 export async function withoutStore(services: ServerContext, host: HostIdentity, fault: IntentError): Promise<Sessions> {
-  const trouble = `${fault.message}; once that is mended, run "cockpit server restart"`;
+  const problem = `${fault.message}; once that is mended, run "cockpit server restart"`;
   const fail = (): never => {
-    throw new CockpitError(fault.code, trouble);
+    throw new CockpitError(fault.code, problem);
   };
   const found = await findInPanes(services);
   const changes = new Listeners<[SessionInfo]>();
@@ -60,7 +60,7 @@ export async function withoutStore(services: ServerContext, host: HostIdentity, 
       'sessions.list': list,
       'sessions.get': ({ session }) => resolve(session),
       'sessions.watch': (_params, _caller, outlet) => streamLatest(list(), changes.add, outlet),
-      'intent.trouble': () => trouble,
+      'intent.trouble': () => problem,
     },
     onChange: changes.add,
     onLogGrew: () => () => undefined,

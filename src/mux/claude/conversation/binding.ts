@@ -41,7 +41,7 @@ export interface PaneProcess {
 }
 
 /** What is kept of a binding, as the place to start looking once the processes have gone. */
-interface Trail {
+interface StoredBinding {
   readonly conversation: KnownConversation | null;
   readonly job: string | null;
   readonly front: Pick<StatusFile, 'pid' | 'procStart'> | null;
@@ -71,7 +71,7 @@ const SEARCH_MS = 500;
 /** Derives one pane's binding afresh at each call. What it remembers only tells it where to look first. */
 export class Binder {
   current: Binding;
-  private trail: Trail = { conversation: null, job: null, front: null, movedAt: 0 };
+  private trail: StoredBinding = { conversation: null, job: null, front: null, movedAt: 0 };
   private searchedAt = -Infinity;
   private readonly file: VersionedFile<typeof StoredTrail> | null;
 
@@ -196,7 +196,7 @@ export class Binder {
   }
 
   /** A full disk must not stop a session from being followed. */
-  private keep(trail: Trail): void {
+  private keep(trail: StoredBinding): void {
     if (isDeepStrictEqual(trail, this.trail)) return;
     this.trail = trail;
     const { conversation, ...rest } = trail;

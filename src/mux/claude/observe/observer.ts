@@ -107,7 +107,7 @@ export class Observer implements TerminalDriver {
       return this.observe().catch((error) => {
         if (hasCode(error, UNRESPONSIVE)) this.hang = error;
         else if (!this.isOver) this.context.log('cannot observe an agent', error);
-        // Whoever waits for a sight must still meet their deadline.
+        // Whoever waits for a snapshot must still meet their deadline.
         this.snapshots.emit();
       });
     });

@@ -36,7 +36,7 @@ export function stoppedProcess({ front, holder }: Binding): number | undefined {
   return [front, holder].find((file) => file && processEntry(file.pid)?.stopped)?.pid;
 }
 
-export interface Signs {
+export interface ProblemSignals {
   readonly binding: Binding;
   readonly status: LiveStatus;
   readonly elsewhere: Snapshot['elsewhere'];
@@ -46,7 +46,10 @@ export interface Signs {
   readonly chatFile: string | undefined;
 }
 
-export function diagnose(configDir: string, { binding, status, elsewhere, stopped, chatFile }: Signs): Problem | null {
+export function diagnose(
+  configDir: string,
+  { binding, status, elsewhere, stopped, chatFile }: ProblemSignals,
+): Problem | null {
   const { job, holder, conversation } = binding;
   const blocking = (text: string): Problem => ({ text, blocks: true });
   const warning = (text: string): Problem => ({ text: printableLine(text), blocks: false });

@@ -12,7 +12,7 @@ export interface Activity {
 }
 
 /** What Claude Code says of itself. */
-export interface Signals {
+export interface StatusSignals {
   /** The terminal's OSC 7501 reports by id. Under tmux there are none. */
   readonly reports: Readonly<Record<string, string>>;
   readonly file: StatusFile | null;
@@ -38,7 +38,7 @@ function fieldsOf(report: string): Map<string, string> {
   return new Map(report.split(':').map((pair) => [pair.split('=', 1)[0] ?? '', pair.slice(pair.indexOf('=') + 1)]));
 }
 
-export function reportedBy({ reports, file, leftRunning }: Signals): Reported {
+export function reportedBy({ reports, file, leftRunning }: StatusSignals): Reported {
   const own = fieldsOf(reports[''] ?? '');
   const state = own.get('state');
   const reported = REPORTED.get(state);

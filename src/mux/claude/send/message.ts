@@ -10,7 +10,7 @@ export interface Message {
 }
 
 /** What is pasted at one time. */
-interface Part {
+interface MessagePart {
   readonly text: string;
   readonly isImage: boolean;
 }
@@ -29,8 +29,8 @@ export function isCommand(text: string): boolean {
 }
 
 /** Claude Code attaches an image only when its path is pasted by itself. */
-export function partsOf({ text, images = isImagePaste(text) ? [text] : [] }: Message): Part[] {
-  const parts: Part[] = [];
+export function partsOf({ text, images = isImagePaste(text) ? [text] : [] }: Message): MessagePart[] {
+  const parts: MessagePart[] = [];
   let rest = text;
   for (const image of images) {
     const at = rest.indexOf(image);
@@ -52,7 +52,11 @@ function bodyOf(text: string): string {
 }
 
 /** What is left of `shown` after the parts, or null if it does not start with them. */
-function after(shown: string, parts: readonly Part[], standIn: (part: Part) => RegExp | null): string | null {
+function after(
+  shown: string,
+  parts: readonly MessagePart[],
+  standIn: (part: MessagePart) => RegExp | null,
+): string | null {
   let rest = shown;
   for (const [at, part] of parts.entries()) {
     const own = at === 0 ? bodyOf(part.text) : comparable(part.text);
@@ -69,7 +73,7 @@ export function showsExactly(shown: string, message: Message): boolean {
 }
 
 /** Whether a box that was empty shows the parts that have been pasted into it. */
-export function showsPasted(shown: string, parts: readonly Part[]): boolean {
+export function showsPasted(shown: string, parts: readonly MessagePart[]): boolean {
   const body = bodyOf(shown);
   const rest = after(body, parts, ({ isImage }) => (isImage ? IMAGES : LONG_PASTE));
   // A command is followed by a hint at its arguments.

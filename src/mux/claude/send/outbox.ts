@@ -10,7 +10,7 @@ import type { StatusFile } from '../files/status-files.ts';
 import { type Delivery, DeliveryProgress } from './deliver.ts';
 import { isCommand, isOnItsWay, isTextOf, type Message, reasonIn, receiptsFor } from './message.ts';
 
-const Entry = Type.Object({
+const OutboxEntry = Type.Object({
   id: Type.String(),
   text: Type.String(),
   images: Type.Optional(Type.Unsafe<readonly string[]>(Type.Array(Type.String()))),
@@ -21,9 +21,9 @@ const Entry = Type.Object({
   /** How far an attempt to deliver it again has got. */
   progress: Type.Optional(DeliveryProgress),
 });
-type Entry = Static<typeof Entry>;
+type OutboxEntry = Static<typeof OutboxEntry>;
 
-const Stored = Type.Object({ queued: Type.Array(Entry), returned: Type.Array(ReturnedMessage) });
+const Stored = Type.Object({ queued: Type.Array(OutboxEntry), returned: Type.Array(ReturnedMessage) });
 type Stored = Static<typeof Stored>;
 
 const FILE = 'outbox.json';
@@ -129,14 +129,14 @@ export class Outbox {
   }
 
   /** One that was withdrawn is in the input box, where the person put it. */
-  private settle(entry: Entry, ending: Receipt): void {
+  private settle(entry: OutboxEntry, ending: Receipt): void {
     for (const twin of this.stored.queued) {
       if (twin !== entry && twin.text === entry.text && twin.since <= ending.at) twin.twins++;
     }
     this.remove(entry.id, ending.outcome === 'refused' ? reasonIn(ending) : undefined);
   }
 
-  private deliveryOf(entry: Entry): Delivery {
+  private deliveryOf(entry: OutboxEntry): Delivery {
     const record = (progress: DeliveryProgress): void => {
       entry.progress = progress;
       this.save();

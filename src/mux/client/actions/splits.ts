@@ -134,7 +134,7 @@ export const splitActions: ActionGroup = {
       run(client, [word]) {
         const direction = choice(word, DIRECTIONS);
         const window = currentWindow(client);
-        window.zoomed &&= client.windows.habits.chatAlone;
+        window.zoomed &&= client.windows.preferences.chatAlone;
         client.settle();
         const { arrangement, focused, size } = client.stage;
         const inSight = arrangement.tiles.length > 1 && focused && neighbourOf(arrangement, focused, direction, size);

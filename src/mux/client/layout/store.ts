@@ -62,7 +62,7 @@ export class LayoutStore {
 
   /** Of a client that opens on the chat, only the numbers are kept. */
   save(windows: Windows): void {
-    const { chatFirst } = windows.habits;
+    const { chatFirst } = windows.preferences;
     const current = windows.current instanceof Grid ? windows.previous : windows.current;
     const numbers = [...windows.numbers.all];
     const changed = (chatFirst ? [] : windows.list).filter(

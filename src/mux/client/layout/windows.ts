@@ -30,7 +30,7 @@ export interface Window {
   arranged: boolean;
 }
 
-export interface Habits {
+export interface LayoutPreferences {
   chat: Config['chat'];
   /** Whether a session opens on its chat rather than its terminal. */
   readonly chatFirst: boolean;
@@ -64,7 +64,7 @@ export class Windows {
 
   constructor(
     private readonly roster: Roster,
-    readonly habits: Habits,
+    readonly preferences: LayoutPreferences,
     private readonly saved: SavedLayouts,
   ) {
     this.numbers = new WindowNumbers(saved.numbers);
@@ -139,7 +139,7 @@ export class Windows {
 
   /** Moves the chat, in the windows that the person has not arranged. */
   restyle(chat: Config['chat']): void {
-    this.habits.chat = chat;
+    this.preferences.chat = chat;
     for (const window of this.list) {
       const session = this.roster.sessions.get(window.id);
       if (session && !window.arranged) window.tree = this.defaultTree(session);
@@ -148,7 +148,7 @@ export class Windows {
 
   /** How the session looks before anyone arranges it. */
   defaultTree({ id, kind }: SessionInfo): Tree {
-    return kind === 'claude' ? withChat({ kind: 'terminal', id }, this.habits.chat) : { kind: 'terminal', id };
+    return kind === 'claude' ? withChat({ kind: 'terminal', id }, this.preferences.chat) : { kind: 'terminal', id };
   }
 
   private number(): void {
@@ -162,7 +162,7 @@ export class Windows {
   }
 
   private windowFor(session: SessionInfo): Window {
-    const { chatFirst, chatAlone } = this.habits;
+    const { chatFirst, chatAlone } = this.preferences;
     const tree = this.defaultTree(session);
     const focus: Content = { kind: chatFirst && isSplit(tree) ? 'chat' : 'terminal', id: session.id };
     const fresh = { id: session.id, tree, focus, zoomed: chatAlone && isSplit(tree), arranged: false };

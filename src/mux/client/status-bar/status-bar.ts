@@ -135,7 +135,7 @@ export class StatusBar {
   private tabOf(window: Window): WindowTab {
     const { sessions, appearance, notifications, windows, keyboard } = this.client;
     const session = sessions.get(window.id);
-    const zoomed = window.zoomed && !windows.habits.chatAlone;
+    const zoomed = window.zoomed && !windows.preferences.chatAlone;
     const flags = [session?.disposable && '(disposable)', zoomed && 'Z'].filter(Boolean).join(' ');
     if (window instanceof Grid) {
       return { key: keyboard.keyFor('grid') ?? ':', command: 'grid', name: 'grid', mark: undefined, flags };

@@ -4,7 +4,7 @@ import type { InputEvent } from '../../ui/input/events.ts';
 import type { Overlay, ViewHandle } from '../../ui/view.ts';
 import { ViewSurface } from './surface.ts';
 
-interface Entry {
+interface OpenOverlay {
   readonly overlay: Overlay;
   readonly surface: ViewSurface;
   rect: Rect;
@@ -12,7 +12,7 @@ interface Entry {
 
 /** Dialogs above the window. The top one has the input. */
 export class OverlayStack {
-  private entries: Entry[] = [];
+  private entries: OpenOverlay[] = [];
 
   /** `changed` is called when one opens or closes, and `repaint` when one only looks different. */
   constructor(
@@ -25,7 +25,7 @@ export class OverlayStack {
   }
 
   readonly open = (create: (handle: ViewHandle) => Overlay): void => {
-    let entry: Entry | undefined;
+    let entry: OpenOverlay | undefined;
     const overlay = create({ redraw: () => entry?.surface.redraw(), close: () => entry && this.close(entry) });
     entry = { overlay, surface: new ViewSurface(() => overlay, this.repaint), rect: { x: 0, y: 0, cols: 0, rows: 0 } };
     this.entries.push(entry);
@@ -59,7 +59,7 @@ export class OverlayStack {
     top?.surface.input(event.type === 'mouse' ? { ...event, x: event.x - top.rect.x, y: event.y - top.rect.y } : event);
   }
 
-  private close(entry: Entry): void {
+  private close(entry: OpenOverlay): void {
     this.entries = this.entries.filter((other) => other !== entry);
     entry.surface.dispose();
     this.changed();

@@ -6,11 +6,11 @@ import type { Size } from '../../../screen/screen.ts';
 import { button } from '../../../ui/hints.ts';
 import type { Picture } from '../../../ui/view.ts';
 import { drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
-import type { Conversation } from './conversation.ts';
+import type { ConversationList } from './conversation.ts';
 import { drawEmpty, drawProblem, placeholderOf, statusOf } from './notices.ts';
 
 export type Focus = 'list' | 'card' | 'composer';
-export type Part = Focus | 'other';
+export type ChatRegion = Focus | 'other';
 
 /** The composer grows with its text, up to this share of the height. */
 const COMPOSER_SHARE = 0.3;
@@ -22,10 +22,10 @@ const NAME_SHARE = 0.4;
 
 export interface ChatPicture extends Picture {
   /** From the top down, each with its first row. */
-  readonly parts: readonly { readonly part: Part; readonly top: number }[];
+  readonly parts: readonly { readonly part: ChatRegion; readonly top: number }[];
 }
 
-interface Look {
+interface DrawOptions {
   /** Of the session that the composer writes to. */
   readonly name: string;
   /** Undefined while the keys go to another pane. */
@@ -37,7 +37,7 @@ interface Look {
 }
 
 /** From the top: the list, messages on their way, a card, the agent's state, the composer, and what the keys do. */
-export function drawChat(conversation: Conversation, { cols, rows }: Size, look: Look): ChatPicture {
+export function drawChat(conversation: ConversationList, { cols, rows }: Size, look: DrawOptions): ChatPicture {
   const { focus, appearance, options } = look;
   const { situation, card, composer, raw } = conversation;
   const { list, feed } = conversation.shown;
@@ -74,7 +74,7 @@ export function drawChat(conversation: Conversation, { cols, rows }: Size, look:
       ? list.drawItems(listSize, focus === 'list')
       : drawEmpty(feed, raw !== undefined, situation, listSize, theme);
 
-  const stack: readonly (readonly [Part, Picture, hasCursor?: boolean])[] = [
+  const stack: readonly (readonly [ChatRegion, Picture, hasCursor?: boolean])[] = [
     ['list', { lines: items }],
     ['other', { lines: waiting }],
     ['card', asked, focus === 'card'],

@@ -11,7 +11,7 @@ import { fullNameOf } from '../labels.ts';
 import { CardKeys } from './cards/card-keys.ts';
 import { type ChatPicture, drawChat, type Focus } from './chat-picture.ts';
 import { INDENT } from './composer/picture.ts';
-import { Conversation } from './conversation.ts';
+import { ConversationList } from './conversation.ts';
 import { StrayGuard } from './strays.ts';
 
 /** These move the chat from the composer too. */
@@ -22,7 +22,7 @@ export class ChatView implements View {
   private focus: Focus;
   /** The list has the focus by a click. Whoever clicks a pane and then types means to write, not to give commands. */
   private isByClick = false;
-  private readonly conversation: Conversation;
+  private readonly conversation: ConversationList;
   private readonly colouring: LazyHighlighter;
   private readonly guard = new StrayGuard();
   private cardKeys: CardKeys | undefined;
@@ -37,7 +37,7 @@ export class ChatView implements View {
   ) {
     this.focus = this.home;
     this.colouring = new LazyHighlighter(workspace, () => handle.redraw());
-    this.conversation = new Conversation(workspace, handle, sessionId, () => this.cardChanged());
+    this.conversation = new ConversationList(workspace, handle, sessionId, () => this.cardChanged());
   }
 
   toggleRaw(): void {

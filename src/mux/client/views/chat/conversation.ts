@@ -5,21 +5,21 @@ import type { ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import { OpenCard } from './cards/open-card.ts';
 import { type Composer, composerFor } from './composer/composer.ts';
-import type { Waiting } from './composer/picture.ts';
+import type { PendingMessage } from './composer/picture.ts';
 import { type Feed, feedChat, feedRaw, feedState } from './feeds.ts';
-import type { Situation } from './notices.ts';
+import type { NoticeInputs } from './notices.ts';
 import { RAW } from './raw.ts';
 
-export interface Source {
+export interface ChatSource {
   readonly list: ItemList;
   readonly feed: Feed;
 }
 
 /** One session as the chat knows it, kept up to date: its items, its state, its open card and its messages. */
-export class Conversation {
-  readonly chat: Source;
+export class ConversationList {
+  readonly chat: ChatSource;
   readonly composer: Composer;
-  raw: Source | undefined;
+  raw: ChatSource | undefined;
   card: OpenCard | undefined;
   private state: AgentState | undefined;
   /** Messages that the server's outbox has shown, whose own call may not have returned yet. */
@@ -48,11 +48,11 @@ export class Conversation {
     this.reclaim();
   }
 
-  get shown(): Source {
+  get shown(): ChatSource {
     return this.raw ?? this.chat;
   }
 
-  get situation(): Situation {
+  get situation(): NoticeInputs {
     const { sessions, link, readOnly } = this.workspace;
     const session = sessions.get(this.sessionId);
     return { session, state: this.state, readOnly, isOffline: link.error !== null || session?.away === true };
@@ -64,15 +64,15 @@ export class Conversation {
   }
 
   /** Messages that the chat does not show yet, oldest first. */
-  get waiting(): Waiting[] {
+  get waiting(): PendingMessage[] {
     const unsent = this.situation.isOffline ? 'offline' : 'pending';
     return [
       ...(this.state?.outbox ?? []).map(
-        ({ text, queued }): Waiting => ({ text, state: queued ? 'queued' : 'pending' }),
+        ({ text, queued }): PendingMessage => ({ text, state: queued ? 'queued' : 'pending' }),
       ),
       ...this.composer.outgoing
         .filter((message) => !this.taken.has(message))
-        .map(({ text }): Waiting => ({ text, state: unsent })),
+        .map(({ text }): PendingMessage => ({ text, state: unsent })),
     ];
   }
 

@@ -10,14 +10,14 @@ import { drawNotice } from './composer/picture.ts';
 import type { Feed } from './feeds.ts';
 
 /** What the chat knows of its session at this moment. */
-export interface Situation {
+export interface NoticeInputs {
   readonly session: SessionInfo | undefined;
   readonly state: AgentState | undefined;
   readonly isOffline: boolean;
   readonly readOnly: boolean;
 }
 
-export function statusOf({ session, state, isOffline }: Situation, appearance: Appearance): Line {
+export function statusOf({ session, state, isOffline }: NoticeInputs, appearance: Appearance): Line {
   const theme = themeFor(appearance);
   if (isOffline) return [span('✗ offline', theme.bad), span(' · reconnecting', theme.muted)];
   const shown = session ? displayStatusOf({ ...session, status: state?.status ?? session.status }) : state?.status;
@@ -29,12 +29,12 @@ export function statusOf({ session, state, isOffline }: Situation, appearance: A
 }
 
 /** What is wrong between cockpit and Claude Code, so that a chat that may be stale never passes for a live one. */
-export function drawProblem({ session, isOffline }: Situation, width: number, theme: Theme): Line[] {
+export function drawProblem({ session, isOffline }: NoticeInputs, width: number, theme: Theme): Line[] {
   const problem = isOffline ? null : session?.problem;
   return problem ? drawNotice('!', `${problem.charAt(0).toUpperCase()}${problem.slice(1)}`, width, theme.warning) : [];
 }
 
-export function placeholderOf({ session, state, readOnly }: Situation): string {
+export function placeholderOf({ session, state, readOnly }: NoticeInputs): string {
   if (readOnly) return 'Read-only';
   return placeholderFor(session && session.desired !== 'warm' ? session.desired : state?.status);
 }
@@ -48,7 +48,7 @@ function centred(lines: readonly Line[], { cols, rows }: Size): Line[] {
 }
 
 /** What stands in the place of a list that has nothing to show. */
-export function drawEmpty(feed: Feed, isRaw: boolean, { readOnly }: Situation, size: Size, theme: Theme): Line[] {
+export function drawEmpty(feed: Feed, isRaw: boolean, { readOnly }: NoticeInputs, size: Size, theme: Theme): Line[] {
   const width = Math.min(size.cols - 4, 44);
   const say = (title: string, more: string): Line[] =>
     centred([...wrapText(title, width, BOLD), [], ...wrapText(more, width, theme.muted)], size);

@@ -5,7 +5,7 @@ import { type DisplayStatus, displayStatusOf } from '../../../ui/status.ts';
 import type { DashboardData } from './data.ts';
 import { compareRows, type DashboardRow, runRow, searchText, sessionRow } from './rows.ts';
 
-interface Snapshot {
+interface ListedRows {
   readonly rows: readonly DashboardRow[];
   /** Of all sessions, whatever the filter. */
   readonly counts: ReadonlyMap<DisplayStatus, number>;
@@ -13,7 +13,7 @@ interface Snapshot {
 
 /** What the dashboard lists, and which of it is selected. The selection stays on its row as the order changes. */
 export class RowList {
-  private snapshot: Snapshot | undefined;
+  private snapshot: ListedRows | undefined;
   private selectedId: string | undefined;
   private selectedIndex = 0;
   private readonly tagged = new Set<string>();
@@ -96,7 +96,7 @@ export class RowList {
     return index >= 0;
   }
 
-  private current(): Snapshot {
+  private current(): ListedRows {
     if (this.snapshot) return this.snapshot;
     const snapshot = this.build();
     this.snapshot = snapshot;
@@ -112,7 +112,7 @@ export class RowList {
     return row;
   }
 
-  private build(): Snapshot {
+  private build(): ListedRows {
     const unseen = this.data.unseen();
     const counts = new Map<DisplayStatus, number>();
     const all = this.data.runs.map(runRow);

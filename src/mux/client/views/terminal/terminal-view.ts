@@ -5,7 +5,7 @@ import { EMPTY_SCREEN, type Screen, type Size } from '../../../screen/screen.ts'
 import { encodeInput } from '../../../ui/input/encode.ts';
 import type { InputEvent } from '../../../ui/input/events.ts';
 import { clamp } from '../../../ui/scrolling.ts';
-import { PaneAccess, type Shortcut } from '../../pane-access.ts';
+import { type DirectKeeperConnection, PaneAccess } from '../../pane-access.ts';
 import { type Drawing, type Surface, textDrawing } from '../surface.ts';
 
 export interface TerminalHost {
@@ -13,7 +13,7 @@ export interface TerminalHost {
   readonly readOnly: boolean;
   /** Whether showing a pane is enough to size it. On a phone, only typing in it is. */
   readonly claimsPanes: boolean;
-  shortcutTo(pane: string): Shortcut | undefined;
+  directConnectionTo(pane: string): DirectKeeperConnection | undefined;
   repaint(): void;
   /** The pane's size, title or modes have changed. */
   refresh(): void;
@@ -38,7 +38,7 @@ export class TerminalView implements Surface {
     private readonly host: TerminalHost,
     readonly pane: string,
   ) {
-    this.access = new PaneAccess(pane, host.link, host.shortcutTo(pane), {
+    this.access = new PaneAccess(pane, host.link, host.directConnectionTo(pane), {
       diff: (diff) => {
         this.screen = applyDiff(this.screen, diff);
         if (diff.size || diff.modes || diff.title !== undefined) host.refresh();

@@ -6,7 +6,7 @@ import type { OpenCard } from './open-card.ts';
 const MOVES = ['Up', 'Down', 'Left', 'Right', 'Tab', 'S-Tab', 'Enter'];
 
 /** Digits that have chosen something on a card, and may yet turn out to be the start of a message. */
-interface Held {
+interface HeldKeys {
   readonly text: string;
   readonly at: number;
   /** They came as fast as a number is typed, so Enter sends them as one. */
@@ -20,7 +20,7 @@ interface Held {
 export class CardKeys {
   /** The person has gone into the card by Tab, an arrow or a tap, none of which is part of a message. */
   private isEntered = false;
-  private held: Held | undefined;
+  private held: HeldKeys | undefined;
   private shownAt = Number.POSITIVE_INFINITY;
 
   constructor(readonly card: OpenCard) {}

@@ -5,7 +5,7 @@ import { lineWidth, padLine, span, truncateLine } from '../../../../../transcrip
 import type { Size } from '../../../../screen/screen.ts';
 import { button } from '../../../../ui/hints.ts';
 import type { Picture } from '../../../../ui/view.ts';
-import type { Menu } from './menu.ts';
+import type { DrawnMenu } from './menu.ts';
 
 /** A border and a space at each side. */
 export const SIDES = 4;
@@ -14,11 +14,11 @@ const LEAST_BODY = 3;
 /** The borders, a row of what is asked and a choice: the tabs give way to these. */
 const LEAST_ROWS = 4;
 
-export interface Contents {
+export interface FrameContents {
   readonly title: string;
   readonly head: readonly Line[];
   readonly body: readonly Line[];
-  readonly menu: Menu;
+  readonly menu: DrawnMenu;
   /** Why the last answer failed, or that one is on its way. */
   readonly foot: readonly Line[];
 }
@@ -46,7 +46,7 @@ export class Frame {
     this.top = 0;
   }
 
-  draw(contents: Contents, size: Size, border: Style, theme: Theme): Picture {
+  draw(contents: FrameContents, size: Size, border: Style, theme: Theme): Picture {
     const { title, body, menu, foot } = contents;
     const head = contents.head.slice(0, Math.max(0, size.rows - LEAST_ROWS - foot.length));
     const room = Math.max(1, size.rows - 2 - head.length - foot.length);

@@ -8,7 +8,7 @@ import type { Choice } from './card.ts';
 
 const FIELD_ROWS = 3;
 
-export interface Menu {
+export interface DrawnMenu {
   readonly lines: readonly Line[];
   /** The lines of the choice under the cursor. */
   readonly current: { readonly first: number; readonly last: number };
@@ -24,11 +24,11 @@ interface MenuOptions {
 }
 
 /** Numbered choices, each a button as wide as the card. */
-export function drawMenu(choices: readonly Choice[], width: number, options: MenuOptions): Menu {
+export function drawMenu(choices: readonly Choice[], width: number, options: MenuOptions): DrawnMenu {
   const { cursor, isActive, theme } = options;
   const lines: Line[] = [];
   let current = { first: 0, last: 0 };
-  let caret: Menu['caret'];
+  let caret: DrawnMenu['caret'];
   for (const [index, { label, description, mark, isChosen, field }] of choices.entries()) {
     const isCurrent = index === cursor;
     const lead = [

@@ -12,13 +12,13 @@ export const INDENT = 3;
 const MOST_NOTICE_ROWS = 6;
 const MOST_WAITING = 3;
 
-export interface Waiting {
+export interface PendingMessage {
   readonly text: string;
   readonly state: 'pending' | 'queued' | 'offline';
 }
 
 /** Messages that the chat does not show yet, one row each. */
-export function drawWaiting(messages: readonly Waiting[], width: number, theme: Theme): Line[] {
+export function drawWaiting(messages: readonly PendingMessage[], width: number, theme: Theme): Line[] {
   const shown = messages.length > MOST_WAITING ? messages.slice(1 - MOST_WAITING) : messages;
   const earlier = messages.length - shown.length;
   const lines = shown.map(({ text, state }) =>
