@@ -16,8 +16,9 @@ export async function run(): Promise<Measurement[]> {
     jobs: availableParallelism(),
     verbose: true,
   });
+  for (const announcement of announced) console.log(`Announced in ${announcement}`);
   for (const failure of failures) console.log(`${failure}\n`);
-  const result = `${silent} silently, ${failures.length - silent} refused needlessly, ${announced} announced`;
+  const result = `${silent} silently, ${failures.length - silent} refused needlessly, ${announced.length} announced`;
   return [
     {
       work: `Steps out of step, seed ${SEED}`,

@@ -32,8 +32,8 @@ export class Refused extends OutOfStep {}
 
 /** One Claude Code under cockpit, taken through steps and checked against the oracle after each. */
 export class Episode {
-  /** Steps after which cockpit was out of step and said so. */
-  announced = 0;
+  /** Each step after which cockpit said that it was out of step, with its words. */
+  readonly announced: string[] = [];
   private readonly oracle = new Oracle();
   private server!: Connection;
   private id = '';
@@ -96,7 +96,8 @@ export class Episode {
     if (this.oracle.turns.length > this.checkedTurns) this.mayRewind = false;
     this.checkedTurns = this.oracle.turns.length;
     this.mayRewind ||= /Rewind|Restore/.test(await this.screen());
-    if ((await this.info()).problem) this.announced++;
+    const { problem } = await this.info();
+    if (problem) this.announced.push(`${step}: ${problem}`);
   }
 
   private async check(mayMove: boolean): Promise<string | null> {

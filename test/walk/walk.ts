@@ -30,7 +30,7 @@ export interface Failure {
 export interface Outcome {
   taken: number;
   /** Steps after which cockpit said that it was out of step. */
-  announced: number;
+  announced: string[];
   failures: Failure[];
 }
 
@@ -64,7 +64,7 @@ export async function walk(
   onEpisode = (_sofar: Outcome) => {},
 ): Promise<Outcome> {
   const variants = Object.keys(VARIANTS);
-  const total: Outcome = { taken: 0, announced: 0, failures: [] };
+  const total: Outcome = { taken: 0, announced: [], failures: [] };
   let begun = 0;
   const work = async () => {
     while (begun * EPISODE_STEPS < steps.length) {
@@ -73,7 +73,7 @@ export async function walk(
         const { taken, announced, failures } = await walkEpisode(variant, rest);
         rest.splice(0, taken);
         total.taken += taken;
-        total.announced += announced;
+        total.announced.push(...announced.map((each) => `${variant}, ${each}`));
         total.failures.push(...failures);
         onEpisode(total);
       }
