@@ -113,7 +113,9 @@ await t.test('parking the session that started the daemon does not cut off anoth
   await box.ok('park', 'first');
   await box.reaches('second', 'idle');
   t.match((await box.said('second')).at(-1), 'Line 20 of a slow answer.');
-  t.equal(box.exchanges.filter(({ request }) => JSON.stringify(request.messages).includes('[slow]')).length, 1);
+  // A job may go on to ask for a recap, which has the prompt in its history.
+  const asked = box.exchanges.filter(({ request }) => JSON.stringify(request.messages.at(-1)).includes('[slow]'));
+  t.equal(asked.length, 1);
 });
 
 await t.test('claude attach runs as a subcommand, and gets the chat of its job', async (t) => {

@@ -51,6 +51,7 @@ for (const hooks of [true, false]) {
       const desk = box.open(['attach', 'shop'], { cols: 160, rows: 45 });
       await desk.sees('Message Claude');
       await box.turn('shop', bashCall('touch third'), 'waiting');
+      await box.shows('shop', /touch third.*Do you want to/s);
       await pressUntil(
         () => box.press('shop', '1'),
         async () => existsSync(join(box.project, 'third')),

@@ -5,6 +5,7 @@ import { DEFAULT_CONFIG } from '../../src/mux/config/load.ts';
 import { Attribute, RGB, rowText, screenText } from '../../src/mux/screen/screen.ts';
 import { KeeperLink } from '../../src/mux/server/panes/keeper-link.ts';
 import { KeeperPanes } from '../../src/mux/server/panes/keeper-panes.ts';
+import { SshAgentLinks } from '../../src/mux/server/panes/ssh-agent-links.ts';
 import { TmuxTerminal } from '../../src/mux/tmux/terminal.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
@@ -17,7 +18,7 @@ async function keeperTerminal(box, command) {
   process.env = { ...box.env };
   makePrivateFolder(box.paths.state);
   const keeper = new KeeperLink(box.paths, () => {});
-  const panes = new KeeperPanes(keeper, () => DEFAULT_CONFIG);
+  const panes = new KeeperPanes(keeper, () => DEFAULT_CONFIG, new SshAgentLinks(box.paths, () => {}));
   box.onClose(() => keeper.stop());
   await panes.spawn({ pane: 'one', command, cwd: box.project, env: box.env, size: SIZE });
   return panes.terminal('one');

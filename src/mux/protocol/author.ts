@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dial } from '../base/dial.ts';
 import type { Paths } from '../base/paths.ts';
 import type { Author } from './api/author.ts';
@@ -14,6 +15,8 @@ export function describeAuthor({ kind, device, agents: [agent], pane }: Author):
 
 /** Who this host's server takes this process for, if one is running and can tell. */
 export async function localAuthor(paths: Paths, env: NodeJS.ProcessEnv): Promise<Author | undefined> {
+  // Dialling makes the state folder, which a machine that only reaches others need not have.
+  if (!existsSync(paths.sockets)) return undefined;
   const socket = await dial(paths, 'server').catch(() => null);
   if (!socket) return undefined;
   const timer = setTimeout(() => socket.destroy(), ASK_TIMEOUT_MS);

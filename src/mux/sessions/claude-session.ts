@@ -105,7 +105,7 @@ export class ClaudeSession {
     const { job } = this.binding;
     if (job === null || !isJobRunning(this.resumeSpec.configDir, job)) return;
     const { program, env } = programFor(this.resumeSpec, given);
-    await stopJob(program, env, job);
+    await stopJob(program, env, this.resumeSpec.configDir, job);
     await this.loadedAgent?.refresh();
   }
 

@@ -1,7 +1,9 @@
 // Left at an empty prompt, and /background, hand a conversation to a job: a worker of Claude Code's shared daemon.
+
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { fieldsOf, timeOf } from '../../../transcript/records/fields.ts';
 import { commandLineOf } from '../../base/process-table.ts';
@@ -23,6 +25,7 @@ export interface Job {
 }
 
 const STOP_TIMEOUT_MS = 15_000;
+const STOP_POLL_MS = 50;
 
 export function readJob(configDir: string, id: string): Job | null {
   const state = readObject(join(configDir, 'jobs', id, 'state.json'));
@@ -68,9 +71,14 @@ export function isJobRunning(configDir: string, job: string): boolean {
   return isSupervised || workerOf(configDir, job) !== undefined;
 }
 
-/** The daemon would restart a worker that was only signalled, so Claude Code is asked to. */
-export async function stopJob(program: string, env: NodeJS.ProcessEnv, job: string): Promise<void> {
+/** The daemon would restart a worker that was only signalled, so Claude Code is asked to. It replies before the worker has gone. */
+export async function stopJob(program: string, env: NodeJS.ProcessEnv, configDir: string, job: string): Promise<void> {
+  const deadline = performance.now() + STOP_TIMEOUT_MS;
   await promisify(execFile)(program, ['stop', job], { env, cwd: '/', timeout: STOP_TIMEOUT_MS });
+  while (workerOf(configDir, job)) {
+    if (performance.now() > deadline) throw new Error(`the worker of job ${job} has not ended`);
+    await sleep(STOP_POLL_MS);
+  }
 }
 
 /** Ends the daemon and all its workers, if there is one. Only for a scratch configuration that is about to be removed. */

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { fieldsOf } from '../../../../transcript/records/fields.ts';
+import { type Fields, fieldsOf } from '../../../../transcript/records/fields.ts';
 import { textIn } from '../../../../transcript/render/tools/call.ts';
 import { stringOf } from '../../files/json.ts';
 import { withoutWhitespace } from '../../screen/lines.ts';
@@ -40,12 +40,12 @@ function subjectOf(input: unknown): string | null {
   return stringOf(SUBJECT_KEYS.map((key) => fieldsOf(input)[key]).find(stringOf));
 }
 
-function showsCall(view: ApprovalView, { input }: ToolCall): boolean {
+function showsCall(view: ApprovalView, { name, input }: ToolCall): boolean {
   const fields = fieldsOf(input);
   const command = stringOf(fields.command);
   if (command !== null) return withoutWhitespace(view.subject) === withoutWhitespace(command);
   const subject = subjectOf(input);
-  if (subject === null) return false;
+  if (subject === null) return showsMcpCall(view, name, fields);
   const body = withoutWhitespace(view.body);
   const written = stringOf(fields.new_string ?? fields.content);
   if (written === null) return body.includes(withoutWhitespace(subject));
@@ -56,6 +56,14 @@ function showsCall(view: ApprovalView, { input }: ToolCall): boolean {
     body.includes(withoutWhitespace(basename(subject))) &&
     written.split('\n').every((line) => shown.includes(letters(line)))
   );
+}
+
+/** The dialog names the server and the tool in words, and lists each argument. */
+function showsMcpCall({ body, subject }: ApprovalView, name: string, input: Fields): boolean {
+  const [prefix, ...parts] = name.split('__');
+  const words = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+  const isNamed = prefix === 'mcp' && words(body).startsWith(`${words(parts.join(''))}tool`);
+  return isNamed && words(subject) === words(JSON.stringify(input));
 }
 
 function isCutOff(view: ApprovalView, whole: ApprovalView): boolean {
