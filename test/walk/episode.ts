@@ -23,7 +23,8 @@ const QUIET_MS = 200;
 // The walk reads the screen as a person would, and not with cockpit's parser.
 const JOB_LIST = /describe a task|space to reply|ctrl\+x to remove/;
 const TOOL_DIALOG = /^ *(Do you want to|Would you like to) .*\n(.*\n)* *(❯ )?1\. Yes(.*\n)+.*(esc to|Escape to)/im;
-const EMPTY_BOX = /─\n❯\n─.*\n(?!.*(search prompts|no matching)).*(mode|edits) on.*\s*$|(mode|edits) on\n\$\s*$/;
+const EMPTY_BOX =
+  /─\n❯\n─.*\n(?!.*(search prompts|no matching)).*(mode|edits) on.*\s*$|(^|\n)(?!search prompts|no matching).*(mode|edits) on\n\$\s*$/;
 const MODE = /(manual mode|accept edits|plan mode|auto mode) on[^\n]*(\n\$.*)?\s*$/;
 
 export class OutOfStep extends Error {}

@@ -48,7 +48,10 @@ export class Oracle {
     };
     const endsInPrompt = marksIn('user', messages.findLast(({ role }) => role === 'user')?.text ?? '').length > 0;
     const isSummary = JSON.stringify(reply).includes('<summary>');
-    if (request.tools?.length && !isSummary && (endsInPrompt || seen.reply.length > 0)) this.turns.push(seen);
+    // One that a command such as /code-review starts is told the latest prompts.
+    const isSubagent = JSON.stringify(request.system ?? '').includes('cc_is_subagent=true');
+    if (request.tools?.length && !isSummary && !isSubagent && (endsInPrompt || seen.reply.length > 0))
+      this.turns.push(seen);
     this.hasCompacted ||= isSummary;
     this.open++;
     this.lastActivity = performance.now();
