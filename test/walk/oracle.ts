@@ -50,7 +50,9 @@ export class Oracle {
     const isSummary = JSON.stringify(reply).includes('<summary>');
     // One that a command such as /code-review starts is told the latest prompts.
     const isSubagent = JSON.stringify(request.system ?? '').includes('cc_is_subagent=true');
-    if (request.tools?.length && !isSummary && !isSubagent && (endsInPrompt || seen.reply.length > 0))
+    // The answer to /btw is no part of the conversation.
+    const isAside = JSON.stringify(request.messages?.at(-1) ?? '').includes('This is a side question');
+    if (request.tools?.length && !isSummary && !isSubagent && !isAside && (endsInPrompt || seen.reply.length > 0))
       this.turns.push(seen);
     this.hasCompacted ||= isSummary;
     this.open++;
