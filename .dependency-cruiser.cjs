@@ -5,10 +5,10 @@ const ROWS = [
   ['base'],
   ['screen', 'config'],
   ['protocol'],
-  ['ui', 'claude', 'ssh'],
+  ['ui', 'claude', 'git', 'ssh'],
   ['tmux'],
   ['sessions'],
-  ['runs', 'hosts', 'demo', 'doctor'],
+  ['changes', 'runs', 'hosts', 'demo', 'doctor'],
   ['client', 'server', 'keeper'],
 ];
 

@@ -1,9 +1,11 @@
 // Writes schemas/ from the TypeBox definitions that also give the code its types: npm run schemas
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { KindGuard, type TObject, type TSchema, Type } from '@sinclair/typebox';
 import { Config } from '../src/mux/config/schema.ts';
 import { ListedSession } from '../src/mux/protocol/api/agents.ts';
+import { ChangeSet } from '../src/mux/protocol/api/changes.ts';
 import { RunInfo } from '../src/mux/protocol/api/runs.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
@@ -45,7 +47,8 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   'chat-item': ['One line of `cockpit chat`, `replay show` or `timeline` with --json.', chatChange()],
   'check-report': ['The output of `cockpit replay check --format json`.', CheckReport],
   sessions: ['The output of `cockpit ls --json`.', Type.Array(ListedSession)],
-  session: ['The output of `cockpit wait --json`.', ListedSession],
+  session: ['The output of `cockpit wait`, `new` or `fork` with --json.', ListedSession],
+  changes: ['The output of `cockpit diff --json`.', ChangeSet],
   'server-status': ['The output of `cockpit server status --json`.', serverApi['server.status'].result],
   runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
   config: ["Cockpit's configuration file.", configFile()],

@@ -17,8 +17,18 @@ export function commandFor(action: DecisionAction): {
 
 export async function decide(server: Connection, action: DecisionAction, refs: string[]): Promise<ExitCode> {
   const challenge = await server.call('intent.challenge', { action, sessions: refs });
+  if (challenge.token === null) return carryOut(server, action, challenge, null);
+  tell(challenge.sessions.map(situationOf));
+  return carryOut(server, action, challenge, await confirm(action, challenge));
+}
+
+export async function carryOut(
+  server: Connection,
+  action: DecisionAction,
+  challenge: Challenge,
+  answer: string | null,
+): Promise<ExitCode> {
   const { token } = challenge;
-  const answer = token === null ? null : await confirm(action, challenge);
   const sessions = challenge.sessions.map(({ id }) => id);
   const outcomes = await server.call('intent.decide', { action, sessions, token, answer });
   for (const outcome of outcomes) {
@@ -28,11 +38,24 @@ export async function decide(server: Connection, action: DecisionAction, refs: s
   return outcomes.some(({ problem }) => problem !== null) ? ExitCode.failed : ExitCode.ok;
 }
 
-async function confirm(action: DecisionAction, { sessions, mustType }: Challenge): Promise<string> {
-  for (const session of sessions) showToPerson(`${printableLine(situationOf(session))}\n`);
+export function tell(lines: readonly string[]): void {
+  for (const line of lines) showToPerson(`${printableLine(line)}\n`);
+}
+
+/** Resolves to what the person typed to agree, or to one of `others`. Throws at any other answer. */
+export async function confirm(
+  action: DecisionAction,
+  { sessions, mustType }: Challenge,
+  others: readonly string[] = [],
+): Promise<string> {
   const demand = mustType === null ? '[y/N]' : `That is many closes in one minute, so type ${mustType} to go on:`;
   const answer = await ask(`${questionFor(action, sessions)} ${demand}`);
   // A "y" against the brake goes to the server all the same, which refuses it and keeps the record.
   if (isYes(answer) || answer.normalize().trim() === mustType) return answer;
-  throw new CockpitError('not-confirmed', 'not confirmed; nothing was changed', ExitCode.refused);
+  if (others.includes(answer.trim().toLowerCase())) return answer.trim().toLowerCase();
+  throw notConfirmed();
+}
+
+export function notConfirmed(): CockpitError {
+  return new CockpitError('not-confirmed', 'not confirmed; nothing was changed', ExitCode.refused);
 }

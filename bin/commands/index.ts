@@ -13,10 +13,11 @@ export const commands: readonly Command[] = [
   command(core.captureSpec, () => import('./capture.ts')),
 
   command(sessions.newSpec, () => import('./new.ts')),
+  command(sessions.forkSpec, () => import('./fork.ts')),
   command(sessions.lsSpec, () => import('./ls.ts')),
   command(sessions.renameSpec, () => import('./rename.ts')),
-  command(sessions.closeSpec, async () => (await import('./decide.ts')).commandFor('close')),
-  command(sessions.doneSpec, async () => (await import('./decide.ts')).commandFor('done')),
+  command(sessions.closeSpec, async () => (await import('./finish.ts')).commandFor('close')),
+  command(sessions.doneSpec, async () => (await import('./finish.ts')).commandFor('done')),
   command(sessions.parkSpec, async () => (await import('./decide.ts')).commandFor('park')),
   command(sessions.reopenSpec, () => import('./reopen.ts')),
   command(sessions.whySpec, () => import('./why.ts')),
@@ -25,6 +26,7 @@ export const commands: readonly Command[] = [
   command(agents.waitSpec, () => import('./wait.ts')),
   command(agents.answerSpec, () => import('./answer.ts')),
   command(agents.chatSpec, () => import('./chat.ts')),
+  command(sessions.diffSpec, () => import('./diff.ts')),
   command(agents.demoSpec, () => import('./demo.ts')),
 
   command(runs.runSpec, () => import('./run.ts')),

@@ -1,9 +1,9 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
-import { withTilde } from '../../src/mux/base/paths.ts';
 import type { ListedSession } from '../../src/mux/protocol/api/agents.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
+import { placeOf } from '../../src/mux/protocol/place.ts';
 import { listedStatus } from '../../src/mux/ui/status.ts';
 import { withServer } from '../io/connect.ts';
 import { print, printJson, printTable, warn } from '../io/output.ts';
@@ -51,7 +51,7 @@ function row(session: SessionInfo, storeError: string | null): string[] {
     session.desired,
     listedStatus(session),
     session.id.slice(0, SHORT_ID_LENGTH),
-    session.local ? withTilde(session.cwd) : session.cwd,
+    placeOf(session),
     remarks.filter(Boolean).join('; '),
   ];
 }

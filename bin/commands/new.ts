@@ -1,31 +1,38 @@
 import { resolve } from 'node:path';
 import { usageError } from '../../src/mux/base/errors.ts';
+import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
+import type { Connection } from '../../src/mux/protocol/connect.ts';
+import { startSession } from '../../src/mux/protocol/new-session.ts';
+import type { Size } from '../../src/mux/screen/screen.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../io/connect.ts';
 import { print, printJson } from '../io/output.ts';
+import { readMessage } from '../io/read-message.ts';
 import type { newSpec } from '../specs/sessions.ts';
 import type { Args } from '../specs/spec.ts';
 
 export async function run(args: Args<typeof newSpec>): Promise<void> {
-  const { name, host, disposable, worktree, rest, cwd = '.' } = args;
-  const attaches = !args.detach && !args.json;
+  const { name, host, disposable, worktree, base, rest, cwd = '.' } = args;
+  const command = rest.length > 0 ? rest : ['claude'];
+  const prompt = args.prompt === '-' ? await readMessage() : args.prompt;
+  const request = { name, cwd: host === undefined ? resolve(cwd) : cwd, command, disposable, worktree, base, prompt };
+  await startAndShow(args, command, (server, size) => startSession(server, undefined, { ...request, size }));
+}
+
+/** Attaches to what `start` makes, or prints it. */
+export async function startAndShow(
+  { detach, json, host }: Pick<Args<typeof newSpec>, 'detach' | 'json' | 'host'>,
+  command: string[],
+  start: (server: Connection, size: Size | undefined) => Promise<SessionInfo>,
+): Promise<void> {
+  const attaches = !detach && !json;
   if (attaches && !(process.stdin.isTTY && process.stdout.isTTY)) {
     throw usageError('no-terminal', 'there is no terminal to attach to; add --detach');
   }
-  const command = rest.length > 0 ? rest : ['claude'];
   const client = attaches ? await import('./attach.ts') : undefined;
   const size = await client?.roomFor(command);
-  const session = await withServer({ host }, (server) =>
-    server.call('sessions.create', {
-      ...(name !== undefined && { name }),
-      cwd: host === undefined ? resolve(cwd) : cwd,
-      command,
-      size,
-      disposable,
-      worktree,
-    }),
-  );
+  const session = await withServer({ host }, (server) => start(server, size));
   if (client) await client.attach({ session: session.id, host });
-  else if (args.json) printJson(session);
+  else if (json) printJson(session);
   else print(printableLine(session.name));
 }

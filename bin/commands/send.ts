@@ -3,6 +3,7 @@ import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import type { Result } from '../../src/mux/protocol/method.ts';
 import { withServer } from '../io/connect.ts';
 import { warn } from '../io/output.ts';
+import { readMessage } from '../io/read-message.ts';
 import type { sendSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -26,20 +27,4 @@ export async function run({ name, text: words, host }: Args<typeof sendSpec>): P
   if (!hasReturned) return;
   const returned = await withServer({ host }, (server) => server.call('agent.takeReturned', { session: name }));
   for (const { text, reason } of returned) warn(`an earlier message was not delivered (${reason}): ${text}`);
-}
-
-async function readMessage(): Promise<string> {
-  const [{ legacyHookDecode }, { MAX_MESSAGE_BYTES, cleanMessage }] = await Promise.all([
-    import('@exodus/bytes/encoding-lite.js'),
-    import('../../src/mux/claude/terminal/text.ts'),
-  ]);
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin) {
-    chunks.push(chunk);
-    size += chunk.length;
-    // Enough to be over the limit even as UTF-16.
-    if (size > MAX_MESSAGE_BYTES * 2 + 2) break;
-  }
-  return cleanMessage(legacyHookDecode(Buffer.concat(chunks)));
 }

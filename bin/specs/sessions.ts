@@ -3,12 +3,14 @@ import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 export const newSpec = {
   name: 'new',
   describe: 'Start a session: Claude Code, or the command after --',
-  positionals: { name: { describe: "By default, its folder's or its program's" } },
+  positionals: { name: { describe: 'By default, from its prompt, its folder or its program' } },
   options: {
     cwd: { describe: 'The folder to start in' },
     detach: { describe: 'Print its name, and do not attach', type: 'boolean' },
     disposable: { describe: 'For tests: scripts may close it', type: 'boolean' },
     worktree: { describe: 'Start Claude Code in a git worktree of its own', type: 'boolean' },
+    base: { describe: 'With --worktree: the branch or commit to start from' },
+    prompt: { describe: 'Its first task, or - to read that from standard input' },
     json: { ...JSON_OUTPUT, describe: 'Print it as JSON, and do not attach' },
     host: HOST,
   },
@@ -16,7 +18,41 @@ export const newSpec = {
   examples: [
     ['cockpit new api --cwd ~/shop', 'Start Claude Code in a folder, and attach'],
     ['cockpit new fix --worktree -- claude --model opus', 'In its own worktree, with flags'],
+    ['cockpit new --worktree --prompt "Fix the total" --detach', 'Start a task in the background'],
     ['cockpit new web --detach -- npm run dev', 'A plain pane, in the background'],
+  ],
+} as const;
+
+export const forkSpec = {
+  name: 'fork',
+  describe: 'Start a second session from a copy of a conversation',
+  positionals: { name: SESSION, new: { describe: "The new session's name" } },
+  options: {
+    worktree: { describe: 'In a worktree of its own, with a copy of the uncommitted work', type: 'boolean' },
+    at: { describe: 'Copy only as far as the chat item with this id, from chat --json' },
+    detach: newSpec.options.detach,
+    json: newSpec.options.json,
+    host: HOST,
+  },
+  examples: [['cockpit fork api other-way --worktree', 'Try another approach, while api goes on']],
+} as const;
+
+export const diffSpec = {
+  name: 'diff',
+  describe: 'Print what a session has changed, as a patch',
+  positionals: { name: SESSION },
+  options: {
+    turn: { describe: 'Only in its last turn', type: 'boolean' },
+    at: { describe: 'Only in the turn of the chat item with this id' },
+    unreviewed: { describe: 'Only since you last reviewed it', type: 'boolean' },
+    branch: { describe: 'All that its branch has changed, uncommitted work included', type: 'boolean' },
+    stat: { describe: 'Only the files and their counts', type: 'boolean' },
+    json: JSON_OUTPUT,
+    host: HOST,
+  },
+  examples: [
+    ['cockpit diff api --turn --stat', 'Which files the last turn changed'],
+    ['cockpit diff api | git apply', "Apply the session's work to another checkout"],
   ],
 } as const;
 
@@ -37,11 +73,24 @@ export const renameSpec = {
 
 const deciding = { positionals: { names: { ...SESSION, many: true } }, options: { host: HOST } } as const;
 
+const finishing = {
+  ...deciding,
+  options: {
+    merge: {
+      describe: 'Commit what is left in its worktree, and merge that into the branch it came from',
+      type: 'boolean',
+    },
+    message: { describe: "With --merge: the commit's message" },
+    'remove-worktree': { describe: 'Remove its worktree and the branch made for it', type: 'boolean' },
+    host: HOST,
+  },
+} as const;
+
 export const closeSpec = {
   name: 'close',
   destructive: true,
   describe: 'End sessions and put them away; asks a person first',
-  ...deciding,
+  ...finishing,
   examples: [['cockpit close api web', 'Their chats stay readable']],
 } as const;
 
@@ -49,8 +98,11 @@ export const doneSpec = {
   name: 'done',
   destructive: true,
   describe: 'Close sessions because their task is done',
-  ...deciding,
-  examples: [['cockpit done api', 'As close, and why says that it was done']],
+  ...finishing,
+  examples: [
+    ['cockpit done api', 'As close, and why says that it was done'],
+    ['cockpit done api --merge --remove-worktree', 'Land its work, and tidy up'],
+  ],
 } as const;
 
 export const parkSpec = {

@@ -68,6 +68,7 @@ export class Stage {
   isOnScreen = (id) => this.onScreen.has(id);
   showSession = (id) => this.asked.push(['session', id]);
   showRun = (id) => this.asked.push(['run', id]);
+  holdingInput = (work) => work;
   flash = (message) => this.flashes.push(message);
   signalTerminal = (sequence) => this.signals.push(sequence);
   keysFor = () => undefined;

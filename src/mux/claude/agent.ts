@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
@@ -221,6 +222,11 @@ export class Agent {
       await driver.expectTurn();
       return menu;
     });
+  }
+
+  /** For a session's first task, which may have to wait behind a dialog such as the one about trust. */
+  submitWhenIdle(text: string): void {
+    this.context.outbox.hold(randomUUID(), text);
   }
 
   /** The first answer to a dialog wins. Repeating that one succeeds, and sends nothing more. */

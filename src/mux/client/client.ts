@@ -11,6 +11,7 @@ import { Display } from '../ui/display/display.ts';
 import type { InputEvent } from '../ui/input/events.ts';
 import { refusal } from './actions/action.ts';
 import { type Bindings, bindingsFor, parseCommand } from './actions/bindings.ts';
+import { hideChanges, openEditor, showChanges } from './actions/changes.ts';
 import type { CommandLine } from './actions/command-line.ts';
 import { removeView } from './actions/splits.ts';
 import { Keyboard } from './input/keyboard.ts';
@@ -28,6 +29,7 @@ import { SwitchRequests } from './switch-requests.ts';
 import { OverlayStack } from './views/overlay-stack.ts';
 import { type SurfaceHost, Surfaces } from './views/surfaces.ts';
 import { Waker } from './waker.ts';
+import type { Workspace } from './workspace.ts';
 
 export interface ClientSetup {
   readonly link: Link;
@@ -162,8 +164,21 @@ export class Client implements SurfaceHost {
     this.refresh();
   }
 
+  showChanges(sessionId: string, turn?: string): void {
+    if (!this.isObserving) this.attempt(() => showChanges(this, sessionId, turn));
+  }
+
+  showItem(sessionId: string, itemId: string): void {
+    this.showSession(sessionId, 'chat');
+    this.surfaces.chat(sessionId).use((chat) => chat.goTo(itemId));
+  }
+
+  editFile(sessionId: string, file: Parameters<Workspace['editFile']>[1]): void {
+    this.attempt(() => openEditor(this, sessionId, file));
+  }
+
   removeView(content: Content): void {
-    this.attempt(() => removeView(this, content));
+    this.attempt(() => (content.kind === 'changes' ? hideChanges(this, content) : removeView(this, content)));
   }
 
   flash(message: string): void {

@@ -1,8 +1,10 @@
 import { messageOf } from '../base/errors.ts';
 import type { DecisionAction, DecisionOutcome } from '../protocol/api/intent.ts';
-import { isClosing, questionFor, reportOf } from '../protocol/decisions.ts';
+import { questionFor, reportOf } from '../protocol/decisions.ts';
+import { findWork } from '../protocol/finishing.ts';
 import { confirm } from '../ui/modals/confirm.ts';
 import { situationOf } from '../ui/status.ts';
+import { finishWorktree } from './finish-worktree.ts';
 import type { Workspace } from './workspace.ts';
 
 const CLOSING = 'Closing ends its processes. The chat stays readable, and it can be reopened.';
@@ -24,12 +26,21 @@ export async function decide(
     const seen = shown.flatMap((session) => session.seen);
     const { token, mustType, ...challenge } = await link.call('intent.challenge', { action, sessions, seen });
     let answer: string | null = null;
-    if (isClosing(action) && token !== null) {
+    if (action === 'close' || action === 'done') {
       // The client's own view knows the status of other hosts' sessions, which the log does not.
       const about = challenge.sessions.map((session) => workspace.sessions.get(session.id) ?? session);
-      const lines = [...about.map(situationOf), ...(about.length === 1 ? [CLOSING] : [])];
-      answer = await confirm(workspace, { title: questionFor(action, about), lines, mustType });
-      if (answer === null) return false;
+      const found = await workspace.holdingInput(Promise.all(about.map((session) => findWork(link, session))));
+      const lines = about.flatMap((session, at) => [situationOf(session), ...(found[at]?.lines ?? [])]);
+      const question = {
+        title: questionFor(action, about),
+        lines: [...lines, ...(about.length === 1 ? [CLOSING] : [])],
+        mustType,
+      };
+      const [session, work] = [about[0], found[0]?.work];
+      if (about.length === 1 && session && work?.isWorktree)
+        return await finishWorktree(workspace, action, session, work, question);
+      if (token !== null) answer = await confirm(workspace, question);
+      if (token !== null && answer === null) return false;
     }
     const outcomes = await link.call('intent.decide', { action, sessions, token, answer });
     workspace.flash(summarise(action, outcomes));

@@ -22,6 +22,16 @@ export interface Workspace {
   /** Brings a session forward, with the focus in the given part of it. */
   showSession(sessionId: string, part?: 'terminal' | 'chat'): void;
   showRun(runId: string): void;
+  /** Brings a session's changes forward; with `turn`, those of the turn that holds that chat item. */
+  showChanges(sessionId: string, turn?: string): void;
+  /** Brings a session's chat forward, at this item. */
+  showItem(sessionId: string, itemId: string): void;
+  /** Opens the person's editor, on the session's host. */
+  editFile(sessionId: string, file: { readonly root: string; readonly path: string; readonly line: number }): void;
+  /** Keeps keys back until the work is done, so that those typed ahead reach what it opens. */
+  holdingInput<T>(work: Promise<T>): Promise<T>;
+  /** Runs a command as typed at the prompt. */
+  perform(command: string): void;
   openOverlay(create: (handle: ViewHandle) => Overlay): void;
   /** A passing message in the status line. */
   flash(message: string): void;

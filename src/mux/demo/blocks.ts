@@ -20,7 +20,7 @@ export interface Turn {
   readonly step: number;
   /** How often this script has been begun, counting this time. */
   readonly run: number;
-  /** The project's folder. */
+  /** The project's folder, or the copy of it that the agent is in. */
   readonly cwd: string;
   /** The whole conversation, as JSON. */
   readonly history: () => string;

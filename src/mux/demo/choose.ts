@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Script, type Step, text } from './blocks.ts';
 
 interface RequestBlock {
@@ -18,6 +20,7 @@ const SUMMARY =
   '<analysis>Short session.</analysis>\n<summary>\n1. Primary Request: how the cart total works.\n2. Pending: nothing.\n</summary>';
 /** What Claude Code puts before a prompt. */
 const PREAMBLE = /<(system-reminder|(?:local-)?command-\w+)>.*?<\/\1>|\[Request interrupted[^\]]*\]/gs;
+const WORKING_FOLDER = /Primary working directory: (.+?)(?: \(was |\\n|")/g;
 
 function textOf(content: Content): string {
   if (typeof content === 'string') return content;
@@ -54,9 +57,15 @@ export class ReplyPicker {
       const run = (this.runs.get(name) ?? 0) + (step === 0 ? 1 : 0);
       this.runs.set(name, run);
       const history = (): string => JSON.stringify(messages);
-      const turn = { prompt, step, run, cwd: this.cwd, history };
+      const turn = { prompt, step, run, cwd: this.folderIn(history()), history };
       return this.scripts.get(name)?.(turn)[step] ?? [text('Done.')];
     }
     return [text(this.fallback)];
+  }
+
+  /** An agent in another copy of the project, such as a worktree, works on that copy. */
+  private folderIn(history: string): string {
+    const stated = [...history.matchAll(WORKING_FOLDER)].at(-1)?.[1];
+    return stated !== undefined && existsSync(join(stated, 'cart.js')) ? stated : this.cwd;
   }
 }

@@ -6,6 +6,7 @@ import { type Paths, pathsFor } from '../base/paths.ts';
 import { stopDaemon } from '../claude/files/jobs.ts';
 import { locateClaude, pinnedClaude } from '../claude/launch/program.ts';
 import { stopServer } from '../protocol/stop-server.ts';
+import { makeRepository } from './repository.ts';
 import { startScratch } from './scratch.ts';
 
 export const SUGGESTION = 'Try [ask], [edit], [bash], [plan], or "help"';
@@ -16,6 +17,7 @@ const TOUR = `This is the real Claude Code, but the model is a script. Put one o
 | --- | --- |
 | \`[ask]\` | Three questions |
 | \`[edit]\` | Edits, with diffs |
+| \`[refactor]\` | Changes made by a command |
 | \`[bash]\` | A command to allow |
 | \`[plan]\` | A plan to approve |
 | \`[plain]\` | Markdown and code |
@@ -24,7 +26,7 @@ const TOUR = `This is the real Claude Code, but the model is a script. Put one o
 | \`[slow]\` | Time to press Esc |
 | \`[err400]\` | An API error |
 
-**Ctrl-B o** moves to the chat, where cards can be answered. **Ctrl-B ?** lists the keys, and **Ctrl-B d** ends the demo.`;
+**Ctrl-B o** moves to the chat, where cards can be answered. The project is a git repository: **Ctrl-B N** starts a task in a worktree, **Ctrl-B e** reviews its changes, and **Ctrl-B D** merges them. **Ctrl-B ?** lists the keys, and **Ctrl-B d** ends the demo.`;
 
 /** All that the demo takes from the person's environment, so that no key or setting of theirs can reach it. */
 const INHERITED =
@@ -56,8 +58,10 @@ export async function startDemo(outer: NodeJS.ProcessEnv): Promise<Demo> {
     PATH: [bin, outer.PATH ?? []].flat().join(delimiter),
     HOME: home,
     TMPDIR: home,
+    GIT_CONFIG_NOSYSTEM: '1',
     COCKPIT_HOME: join(home, 'cockpit'),
   };
+  await makeRepository(project, env);
   const paths = pathsFor(env);
   return {
     paths,

@@ -22,6 +22,11 @@ const total = items.reduce((sum, i) => sum + i.price, 0);
 
 const PLAN = '# Fix the total\n\n1. Multiply by quantity\n2. Add a test\n';
 const TAX = 'export const RATE = 0.19;\nexport const tax = (net) => net * RATE;\n';
+const REFACTOR = [
+  "echo 'export const discount = (net, percent) => net * (1 - percent / 100);' > discount.js",
+  "sed 's/return \\(items.*\\);/return Math.round(\\1);/' cart.js > cart.new && mv cart.new cart.js",
+  'mv README.md SHOP.md',
+].join('\n');
 const SLOW_LINES = Array.from({ length: 20 }, (_, line) => `Line ${line + 1} of a slow answer.`);
 
 function read({ cwd }: Turn, file: string): Block {
@@ -76,6 +81,10 @@ export const SCRIPTS: Readonly<Record<string, Script>> = {
       }),
     ],
     [text('Added `tax.js` and fixed the total.')],
+  ],
+  refactor: () => [
+    [text('Tidying up, with a shell this time.'), bash(REFACTOR, 'Add a discount, and rename the README')],
+    [text('Added `discount.js`, rounded the total and renamed the README.')],
   ],
   parallel: (turn) => [
     [text('Reading three things at once.'), read(turn, 'cart.js'), read(turn, 'README.md'), bash('ls', 'List files')],

@@ -4,6 +4,7 @@ import type { HostsApi, Presence, RemoteApi } from '../protocol/api/hosts.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type Handlers, type StreamWriter } from '../protocol/method.ts';
+import { startMethodFor } from '../protocol/new-session.ts';
 import type { AuthorOf, Caller, ServerContext, ServerHandlers, Service } from '../protocol/service.ts';
 import { remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
@@ -72,7 +73,7 @@ function serveRemote(hosts: HostDirectory, sessions: Sessions, forwarder: Forwar
     async 'remote.createSession'({ host, request }, caller) {
       const link = hosts.linkNamed(host);
       await link.ready;
-      const made = await forwarder.forHost(link, { name: 'sessions.create', params: request, caller });
+      const made = await forwarder.forHost(link, { name: startMethodFor(request), params: request, caller });
       const { id, name } = made as SessionInfo;
       const session = await nextMatch(sessions.onChange, () => sessions.get(id), REPORT_TIMEOUT_MS);
       if (session) return hosts.view(session);

@@ -56,6 +56,12 @@ export function route(local: ServerHandlers, { sessions, hosts, forwarder }: Par
       if (isRemote(session)) return forwarder.forSession(session, { name, params, caller, writer });
       return serveHere(params, caller, writer);
     },
+    'named-host':
+      (name, serveHere) =>
+      ({ host, ...params }, caller, writer) =>
+        host === undefined
+          ? serveHere(params, caller, writer)
+          : forwarder.forHost(hosts.linkNamed(host), { name, params, caller, writer }),
     // Nothing is awaited on the way to a local pane, which every key takes.
     'pane-host': (name, serveHere) => (params, caller, writer) => {
       const session = sessions.get(params.pane);

@@ -8,6 +8,12 @@ export function isYes(answer: string): boolean {
   return /^y(es)?$/i.test(answer.trim());
 }
 
+/** What a person types where "y" is not enough: the session's name; for several, or for a name that is itself a yes, their number. */
+export function wordFor(sessions: readonly { readonly name: string }[]): string {
+  const [first] = sessions;
+  return first && sessions.length === 1 && !isYes(first.name) ? first.name : String(sessions.length);
+}
+
 export function isClosing(action: DecisionAction): boolean {
   return action === 'close' || action === 'done';
 }

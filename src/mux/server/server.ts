@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import type { DaemonContext } from '../base/daemon.ts';
 import { messageOf } from '../base/errors.ts';
 import { VERSION } from '../base/version.ts';
+import { startChanges } from '../changes/service.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
 import { startHosts } from '../hosts/hosts-service.ts';
 import type { ServerApi } from '../protocol/api/server.ts';
@@ -41,6 +42,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const tmux = await startTmux(context);
   const consent = new Consent(context, sessions);
   const agents = await startAgents(context, sessions, tmux, consent);
+  const changes = await startChanges(context, sessions);
   const runs = await startRuns(context, sessions);
   const hosts = await startHosts(context, sessions, consent.authorOf);
 
@@ -53,7 +55,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
-      ...[hosts, runs, agents, tmux, sessions].map((service) => () => service.close(how)),
+      ...[hosts, runs, changes, agents, tmux, sessions].map((service) => () => service.close(how)),
       async () => how.agents && (await keeper.stop()),
     ];
     for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
@@ -87,6 +89,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...sessions.handlers,
     ...tmux.handlers,
     ...agents.handlers,
+    ...changes.handlers,
     ...runs.handlers,
     ...hosts.handlers,
   });

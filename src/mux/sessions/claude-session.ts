@@ -3,8 +3,11 @@ import { hasCode } from '../base/errors.ts';
 import { Agent, agentFolder } from '../claude/agent.ts';
 import { Binder, type Binding, type KnownConversation } from '../claude/conversation/binding.ts';
 import { isJobRunning, readJob, stopJob } from '../claude/files/jobs.ts';
+import type { ConversationRef } from '../claude/files/transcripts.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import { attachLaunch, type Launch, programFor, type ResumeSpec, resumeLaunch } from '../claude/launch/launch.ts';
+import { findCheckout } from '../git/checkout.ts';
+import { unlockWorktree } from '../git/worktrees.ts';
 import type { PaneState } from '../protocol/api/keeper.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { type AgentFacts, factsOf, storedFacts } from './agent-facts.ts';
@@ -133,6 +136,16 @@ export class ClaudeSession {
     const { conversation } = this;
     if (conversation) this.copy.putBack(conversation.transcript);
     await this.copy.drop();
+  }
+
+  /** The transcript, or cockpit's copy if Claude Code has deleted it. */
+  readable({ transcript }: ConversationRef): string {
+    return this.copy.readable(transcript);
+  }
+
+  async unlockWorktree(): Promise<void> {
+    const checkout = this.conversation && findCheckout(this.conversation.cwd);
+    if (checkout?.isLinked) await unlockWorktree(checkout);
   }
 
   async close(): Promise<void> {

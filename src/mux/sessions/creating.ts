@@ -1,66 +1,105 @@
-import { resolve } from 'node:path';
 import type { EntryDraft } from '../../intent/entry.ts';
 import { type SessionState, seenOf } from '../../intent/fold.ts';
 import { usageError } from '../base/errors.ts';
 import { isFolder } from '../base/file-system.ts';
-import { agentFolder } from '../claude/agent.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import { type FirstStart, firstLaunch, type Launch, resumeSpecFor } from '../claude/launch/launch.ts';
 import { isClaude } from '../claude/launch/program.ts';
-import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
-import type { Params } from '../protocol/method.ts';
+import { cleanMessage } from '../claude/terminal/text.ts';
+import type { NewSession, SessionInfo } from '../protocol/api/sessions.ts';
 import type { Caller } from '../protocol/service.ts';
+import { resolveFolder } from './folders.ts';
 import { checkProgram, plainLaunch } from './launching.ts';
-import { checkedName, freeName, nameFrom } from './names.ts';
+import { checkedName, freeName, nameFrom, nameFromTask } from './names.ts';
 import type { LocalRecord } from './records.ts';
 import type { Registry } from './registry.ts';
-import { checkRepository, worktreeName } from './worktree.ts';
+import type { Session } from './session.ts';
+import { prepareWorktree } from './worktree.ts';
 
-type Request = Params<SessionsApi['sessions.create']>;
+/** The session that a new one is a fork of. */
+interface Original {
+  readonly name: string;
+  readonly env: Environment;
+}
 
 /** All that can be checked is checked first: a creation cannot be taken back. */
-export async function create(registry: Registry, request: Request, { hello }: Caller): Promise<SessionInfo> {
-  const { services, host, log, records } = registry;
-  const { command, disposable } = request;
-  // A caller on another host names its folder from the home folder here.
-  const env = hello.env ?? (process.env as Environment);
-  const cwd = resolve(env.HOME ?? '/', request.cwd.replace(/^~(?=\/|$)/, '.'));
-  const claude = isClaude(command);
-  if (!isFolder(cwd)) throw usageError('no-folder', `there is no folder ${cwd}`);
-  if (command.some((word) => word.includes('\0'))) throw usageError('bad-command', 'a command cannot hold a NUL');
-  if (request.worktree && !claude) throw usageError('bad-command', '--worktree works only with Claude Code');
-  if (request.worktree) checkRepository(cwd);
+export async function create(
+  registry: Registry,
+  request: NewSession,
+  { hello }: Caller,
+  original?: Original,
+): Promise<SessionInfo> {
+  const { command, base } = request;
+  const env = original?.env ?? hello.env ?? (process.env as Environment);
+  const cwd = resolveFolder(request.cwd, env);
+  const prompt = request.prompt === undefined ? undefined : cleanMessage(request.prompt);
+  check({ ...request, cwd, prompt });
+  const wanted = original?.name ?? nameFromTask(prompt ?? '') ?? nameFrom(isClaude(command) ? cwd : (command[0] ?? ''));
+  const name = (): string =>
+    request.name === undefined ? freeName(wanted, registry.namesInUse()) : unused(registry, request.name);
+  // Outside the write queue, since checking out a large repository is slow.
+  const worktree = request.worktree
+    ? await prepareWorktree(cwd, { session: name(), base, isCopy: original !== undefined, env })
+    : undefined;
+  const first: FirstStart = { command, cwd, env, ...(worktree && { worktree: worktree.name }) };
 
-  const { session, started } = await registry.writes(async () => {
-    const wanted = nameFrom(claude ? cwd : (command[0] ?? ''));
-    const name = request.name === undefined ? freeName(wanted, registry.namesInUse()) : unused(registry, request.name);
-    const first: FirstStart = { command, cwd, env, ...(request.worktree && { worktree: worktreeName(name) }) };
-    const record: LocalRecord = {
-      program: claude ? { kind: 'claude', recipe: resumeSpecFor(first) } : { kind: 'plain', command },
-      rest: null,
-    };
-    const launchAs = (id: string | null): Launch =>
-      claude ? firstLaunch(first, id && agentFolder(services.paths, id)) : plainLaunch(command, cwd, env);
-    const trial = launchAs(null);
-    checkProgram(trial);
-    if (record.program.kind === 'claude')
-      await registry.conversations.checkFree(trial, record.program.recipe.configDir);
-
-    const creation: EntryDraft = {
-      kind: 'create',
-      ...stamp(registry, hello.device),
-      name,
-      host: host.name,
-      cwd,
-      program: record.program.kind,
-      disposable,
-    };
-    const [entry] = await log.append([creation], ({ id }) => [records.local.change(id, record)]);
-    const session = registry.add(entry?.id ?? '', record);
-    return { session, started: session.startFirst(launchAs(session.id), request.size) };
-  });
+  const { session, started } = await registry
+    .writes(async () => {
+      const session = await add(registry, first, {
+        name: name(),
+        disposable: request.disposable,
+        device: hello.device,
+      });
+      if (prompt !== undefined) session.claude?.agent.submitWhenIdle(prompt);
+      return { session, started: session.startFirst(launchOf(first, session.claude?.folder ?? null), request.size) };
+    })
+    .catch(async (error) => {
+      await worktree?.undo();
+      throw error;
+    });
   await started;
   return registry.info(session.id);
+}
+
+function check({ cwd, command, worktree, base, prompt }: NewSession): void {
+  if (!isFolder(cwd)) throw usageError('no-folder', `there is no folder ${cwd}`);
+  if (command.some((word) => word.includes('\0'))) throw usageError('bad-command', 'a command cannot hold a NUL');
+  const forClaude = worktree ? '--worktree' : prompt !== undefined && '--prompt';
+  if (forClaude && !isClaude(command)) throw usageError('bad-command', `${forClaude} works only with Claude Code`);
+  if (base !== undefined && !worktree) throw usageError('bad-command', '--base needs --worktree');
+  if (prompt === '') throw usageError('empty-message', 'the prompt is empty');
+}
+
+function launchOf(first: FirstStart, folder: string | null): Launch {
+  return isClaude(first.command) ? firstLaunch(first, folder) : plainLaunch(first.command, first.cwd, first.env);
+}
+
+/** The caller must hold `registry.writes`. */
+async function add(
+  registry: Registry,
+  first: FirstStart,
+  { name, disposable, device }: { name: string; disposable: boolean; device: string },
+): Promise<Session> {
+  const { host, log, records } = registry;
+  const { command, cwd } = first;
+  const record: LocalRecord = {
+    program: isClaude(command) ? { kind: 'claude', recipe: resumeSpecFor(first) } : { kind: 'plain', command },
+    rest: null,
+  };
+  const trial = launchOf(first, null);
+  checkProgram(trial);
+  if (record.program.kind === 'claude') await registry.conversations.checkFree(trial, record.program.recipe.configDir);
+  const creation: EntryDraft = {
+    kind: 'create',
+    ...stamp(registry, device),
+    name,
+    host: host.name,
+    cwd,
+    program: record.program.kind,
+    disposable,
+  };
+  const [entry] = await log.append([creation], ({ id }) => [records.local.change(id, record)]);
+  return registry.add(entry?.id ?? '', record);
 }
 
 export function rename(registry: Registry, id: string, given: string, { hello }: Caller): Promise<void> {
@@ -71,7 +110,7 @@ export function rename(registry: Registry, id: string, given: string, { hello }:
   });
 }
 
-/** A session that comes back, or is renamed on another host, can find its name taken. It gives way. Call it in turn. */
+/** A session that comes back, or is renamed on another host, can find its name taken. It gives way. The caller must hold `registry.writes`. */
 export async function settleNames(registry: Registry, ids: readonly string[]): Promise<void> {
   for (const id of ids) {
     const state = registry.stateOf(id);

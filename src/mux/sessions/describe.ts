@@ -1,7 +1,8 @@
 import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
 import { isFolder } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
-import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { cachedCheckout } from '../git/checkout.ts';
+import type { ChangeSummary, SessionInfo } from '../protocol/api/sessions.ts';
 import { NO_FACTS } from './agent-facts.ts';
 import { missingFolder } from './launching.ts';
 import type { Session } from './session.ts';
@@ -16,20 +17,23 @@ export interface DescribeInput {
   /** Only a session of this host has one. */
   readonly session: Session | undefined;
   readonly undelivered: boolean;
+  readonly changes: ChangeSummary | undefined;
 }
 
-export function describe({ state, hostId, session, undelivered }: DescribeInput): SessionInfo {
+export function describe({ state, hostId, session, undelivered, changes }: DescribeInput): SessionInfo {
   const { id, name, desired, creation } = state;
   const local = creation.origin === hostId;
   const running = session ? runningOf(session) : unknownTo(state, local);
-  const { cwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
+  const { cwd: lastCwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
+  // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
+  const cwd = lastCwd && lastCwd !== realPath(creation.cwd) && isFolder(lastCwd) ? lastCwd : creation.cwd;
+  const checkout = local ? cachedCheckout(cwd) : null;
   return {
     id,
     name,
     host: creation.host,
     hostId: creation.origin,
-    // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
-    cwd: cwd && cwd !== realPath(creation.cwd) && isFolder(cwd) ? cwd : creation.cwd,
+    cwd,
     desired,
     ...running,
     note: overruled(state) ?? running.note,
@@ -39,6 +43,10 @@ export function describe({ state, hostId, session, undelivered }: DescribeInput)
     createdAt: creation.at,
     seen: state.decisions.map((decision) => decision.id),
     ...facts,
+    // The transcript has no branch before the first prompt, but it has the one that a closed session was on.
+    branch: (desired !== 'closed' && checkout?.branch) || facts.branch,
+    repository: checkout && { name: checkout.name, root: checkout.mainRoot, worktree: checkout.isLinked },
+    ...(changes && { changes }),
     ...(undelivered && { undelivered }),
   };
 }

@@ -3,7 +3,7 @@ import { type SessionState, seenOf } from '../../intent/fold.ts';
 import { Challenges, FREE_CLOSES, isBraked, withCloses } from '../../intent/proof.ts';
 import { CockpitError } from '../base/errors.ts';
 import type { Challenge, DecisionAction, DecisionOutcome, IntentApi } from '../protocol/api/intent.ts';
-import { isClosing, isYes } from '../protocol/decisions.ts';
+import { isClosing, isYes, wordFor } from '../protocol/decisions.ts';
 import type { Params } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { type ConfirmedDecision, carryOut, record } from './deciding.ts';
@@ -43,23 +43,20 @@ export class ConfirmationGate {
     });
   }
 
-  async decide(answered: Answered, caller: Caller): Promise<DecisionOutcome[]> {
+  /** `first` runs once the request is proven, and may take long. If it throws, nothing is decided. */
+  async decide(answered: Answered, caller: Caller, first?: () => Promise<void>): Promise<DecisionOutcome[]> {
     const { registry } = this;
+    const proven = first && (await registry.writes(() => this.confirmed(answered, caller)));
+    await first?.();
     const [request, verdicts] = await registry.writes(async () => {
-      const states = await this.resolve(answered.sessions);
-      const proven: ConfirmedDecision = {
-        action: answered.action,
-        sessions: states.map(({ id }) => id),
-        caller,
-        ...(await this.prove(answered, states, caller)),
-      };
-      const verdicts = await record(registry, proven);
-      if (isClosing(proven.action) && proven.proof !== 'disposable') {
+      const request = proven ?? (await this.confirmed(answered, caller));
+      const verdicts = await record(registry, request);
+      if (isClosing(request.action) && request.proof !== 'disposable') {
         await this.countCloses(
           verdicts.filter(({ id, changed }) => changed && !isDisposable(registry.stateOf(id))).length,
         );
       }
-      return [proven, verdicts] as const;
+      return [request, verdicts] as const;
     });
     return carryOut(registry, request, verdicts);
   }
@@ -85,6 +82,12 @@ export class ConfirmationGate {
       });
       if (verdict?.problem) throw new CockpitError('stays-closed', verdict.problem);
     });
+  }
+
+  private async confirmed(answered: Answered, caller: Caller): Promise<ConfirmedDecision> {
+    const states = await this.resolve(answered.sessions);
+    const sessions = states.map(({ id }) => id);
+    return { action: answered.action, sessions, caller, ...(await this.prove(answered, states, caller)) };
   }
 
   private async prove(
@@ -153,12 +156,6 @@ function subjectOf(action: DecisionAction, states: readonly SessionState[]): str
 
 function shownOf(states: readonly SessionState[]): string[] {
   return states.flatMap(({ decisions }) => seenOf(decisions));
-}
-
-/** The session's name; for several, or for one whose name is itself a yes, their number. */
-function wordFor(states: readonly SessionState[]): string {
-  const [first] = states;
-  return first && states.length === 1 && !isYes(first.name) ? first.name : String(states.length);
 }
 
 function proofIn(answer: string | null, word: string): ProofKind | null {

@@ -1,11 +1,14 @@
 import type { Replica } from '../../intent/exchange.ts';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
+import type { Environment } from '../claude/launch/environment.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
 import { streamLatest } from '../protocol/latest-by-id.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller } from '../protocol/service.ts';
 import { create, rename } from './creating.ts';
+import { describeFolder } from './folders.ts';
+import { fork } from './forking.ts';
 import type { ConfirmationGate } from './gate.ts';
 import { historyOf } from './history.ts';
 import type { Registry } from './registry.ts';
@@ -18,6 +21,9 @@ export function sessionHandlers(registry: Registry): Handlers<SessionsApi, Calle
     );
   return {
     'sessions.create': (request, caller) => create(registry, request, caller),
+    'sessions.start': (request, caller) => create(registry, request, caller),
+    'sessions.fork': (request, caller) => fork(registry, request, caller),
+    'sessions.folders': ({ path }, { hello }) => describeFolder(path, hello.env ?? (process.env as Environment)),
     'sessions.list': async ({ all }) => withOpen(all ? await registry.allClosed() : []),
     'sessions.get': async ({ session }) => registry.info(await idOf(session)),
     async 'sessions.watch'(_params, _caller, outlet) {

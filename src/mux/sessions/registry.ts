@@ -5,7 +5,7 @@ import type { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { HostIdentity } from '../base/this-host.ts';
-import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ChangeSummary, SessionInfo } from '../protocol/api/sessions.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { Conversations } from './conversations.ts';
 import { describe, NO_PROGRAM } from './describe.ts';
@@ -22,6 +22,7 @@ export class Registry {
   readonly conversations = new Conversations(() => this.running());
   /** From a session to its host. */
   readonly undelivered = new Map<string, string>();
+  readonly changeSummaries = new Map<string, ChangeSummary | undefined>();
   /** Whatever reads the log in order to write to it takes its turn here. */
   readonly writes = pLimit(1);
   readonly changes = new Listeners<[SessionInfo]>();
@@ -149,6 +150,7 @@ export class Registry {
       hostId: this.host.id,
       session: this.sessions.get(id),
       undelivered: this.undelivered.has(id),
+      changes: this.changeSummaries.get(id),
     });
     const before = this.announced.get(id);
     if (!info.pid || before?.pid !== info.pid) return info;

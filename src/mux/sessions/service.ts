@@ -4,6 +4,7 @@ import { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { thisHost } from '../base/this-host.ts';
 import type { ServerContext } from '../protocol/service.ts';
+import { finishHandlers } from './finishing.ts';
 import { ConfirmationGate } from './gate.ts';
 import { intentHandlers, sessionHandlers } from './handlers.ts';
 import { proofOfPerson } from './person.ts';
@@ -43,7 +44,11 @@ function serve(registry: Registry, gate: ConfirmationGate): Sessions {
     host,
     replica,
     proof: proofOfPerson(services.panes),
-    handlers: { ...sessionHandlers(registry), ...intentHandlers(registry, gate, replica) },
+    handlers: {
+      ...sessionHandlers(registry),
+      ...intentHandlers(registry, gate, replica),
+      ...finishHandlers(registry, gate),
+    },
     onChange: registry.changes.add,
     onLogGrew: registry.growth.add,
     get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),
@@ -55,6 +60,10 @@ function serve(registry: Registry, gate: ConfirmationGate): Sessions {
       return claude.agent;
     },
 
+    setChanges(id, summary) {
+      registry.changeSummaries.set(id, summary);
+      registry.changed(id);
+    },
     async wakeForText(id, caller, seen) {
       const session = registry.session(id);
       const wasWarm = session.state.desired === 'warm';

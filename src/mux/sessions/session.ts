@@ -150,7 +150,8 @@ export class Session {
     return plainLaunch(record.program.kind === 'plain' ? record.program.command : [], state.creation.cwd, env);
   }
 
-  private async environmentOr(wakers?: Environment): Promise<Environment> {
+  /** The environment that it was first started with, if that is still known. */
+  async environmentOr(wakers?: Environment): Promise<Environment> {
     const first = (await this.context.services.panes.environment(this.id)) ?? this.environment;
     return first ?? wakers ?? (process.env as Environment);
   }
@@ -240,6 +241,7 @@ export class Session {
   private async release(): Promise<void> {
     const { panes } = this.context.services;
     await this.attempt('drop the transcript copy of', this.claude?.dropCopy());
+    await this.attempt('unlock the worktree of', this.claude?.unlockWorktree());
     if (!this.pane) return;
     this.environment = await panes.environment(this.id);
     await panes.remove(this.id);

@@ -1,8 +1,9 @@
 import type { Replica } from '../../intent/exchange.ts';
 import type { HostIdentity } from '../base/this-host.ts';
 import type { Agent } from '../claude/agent.ts';
+import type { FinishApi } from '../protocol/api/finish.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
-import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
+import type { ChangeSummary, SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
 import type { Caller, Service } from '../protocol/service.ts';
 
 /** Proof of a person. A subject says exactly what is to be done, such as `runs rm 7 9`. */
@@ -14,7 +15,7 @@ export interface Proof {
 }
 
 /** What the rest of the server can ask of the sessions. */
-export interface Sessions extends Service<SessionsApi & IntentApi> {
+export interface Sessions extends Service<SessionsApi & IntentApi & FinishApi> {
   /** This host, as the log knows it. */
   readonly host: HostIdentity;
   /** By name, `HOST:NAME` or id. Throws `unknown-session` or `ambiguous-session` (exit 2). */
@@ -29,6 +30,8 @@ export interface Sessions extends Service<SessionsApi & IntentApi> {
    * who has `seen` it parked or closed. Anyone else is refused (exit 3).
    */
   wakeForText(id: string, caller: Caller, seen?: readonly string[]): Promise<void>;
+  /** Sets the `changes` of a session's listing. */
+  setChanges(id: string, summary: ChangeSummary | undefined): void;
   readonly proof: Proof;
   /** This host's side of an `exchange`. */
   readonly replica: Replica;

@@ -5,6 +5,7 @@ import { Listeners } from '../base/listeners.ts';
 import type { HostIdentity } from '../base/this-host.ts';
 import { Agent, agentFolder } from '../claude/agent.ts';
 import { configDirOf } from '../claude/launch/environment.ts';
+import { finishApi } from '../protocol/api/finish.ts';
 import { intentApi } from '../protocol/api/intent.ts';
 import type { PaneState } from '../protocol/api/keeper.ts';
 import { type SessionInfo, sessionsApi } from '../protocol/api/sessions.ts';
@@ -49,7 +50,9 @@ export async function withoutStore(services: ServerContext, host: HostIdentity, 
     changes.emit(infoOf(each));
   });
 
-  const failing = Object.fromEntries(Object.keys({ ...sessionsApi, ...intentApi }).map((name) => [name, fail]));
+  const failing = Object.fromEntries(
+    Object.keys({ ...sessionsApi, ...intentApi, ...finishApi }).map((name) => [name, fail]),
+  );
   return {
     host,
     resolve,
@@ -66,6 +69,7 @@ export async function withoutStore(services: ServerContext, host: HostIdentity, 
     onLogGrew: () => () => undefined,
     get: (id) => list().find((session) => session.id === id),
     agentOf: (id) => found.get(id)?.agent ?? fail(),
+    setChanges() {},
     wakeForText: async (id) => (found.get(id)?.pane.exit === null ? undefined : fail()),
     async close() {
       stopListening();

@@ -29,3 +29,8 @@ export function movementOf(event: InputEvent, page: number, options: { letters: 
 export function clamp(value: number, min: number, max: number): number {
   return Math.max(min, Math.min(max, value));
 }
+
+/** The item that is `by` places on, going round. */
+export function stepped<T>(items: readonly T[], index: number, by: number): T | undefined {
+  return items[(index + by + items.length) % items.length];
+}

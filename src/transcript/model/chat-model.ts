@@ -38,7 +38,7 @@ export interface ChatSummary {
 }
 
 /** What it takes to drive a running session, beyond the summary. */
-export type LiveFacts = Pick<TranscriptReader, 'queue' | 'receipts' | 'session'>;
+export type LiveFacts = Pick<TranscriptReader, 'queue' | 'receipts' | 'session' | 'turn'>;
 
 export interface ChatModelOptions {
   /**

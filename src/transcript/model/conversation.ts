@@ -8,6 +8,15 @@ import { type UsageCounter, usageOf } from './usage.ts';
 
 export type TextKind = 'user' | 'assistant' | 'thinking' | 'marker' | 'error' | 'shell';
 
+/** What has followed the latest prompt or shell command. */
+export interface PresentTurn {
+  /** The id of that item. */
+  readonly id: string;
+  readonly prompt: string;
+  /** How many calls have been made since, each of which may have changed files. A shell command is one itself. */
+  calls: number;
+}
+
 /** Commands whose effect is in view already, or is the end of the chat. */
 const UNMARKED_COMMANDS: ReadonlySet<string> = new Set(['/clear', '/compact', '/exit', '/quit']);
 
@@ -18,6 +27,7 @@ export class Conversation {
   firstPrompt: ItemNode | undefined;
   lastMessage: string | undefined;
   model: string | undefined;
+  turn: PresentTurn | undefined;
   private recordId = '';
   private itemsOfRecord = 0;
   private shell: ItemNode | undefined;
@@ -50,6 +60,9 @@ export class Conversation {
     if (draft?.body.kind === kind && draft.body.text === text) this.timeline.mention(draft);
     else if (draft) this.timeline.update(draft, { id: draft.body.id, kind, text });
     if (kind === 'user' && (this.firstPrompt?.slot?.removed ?? true)) this.firstPrompt = node;
+    if (!parentCall && (kind === 'user' || kind === 'shell')) {
+      this.turn = { id: node.body.id, prompt: text, calls: kind === 'shell' ? 1 : 0 };
+    }
     return node;
   }
 
@@ -66,6 +79,7 @@ export class Conversation {
     if (isFields(message.usage)) this.usageCounter.count(stringOf(message.id) ?? this.recordId, usageOf(message.usage));
     for (const block of blocksOf(message.content)) {
       if (isCall(block)) {
+        if (this.turn) this.turn.calls++;
         const callId = callsKeepIds ? stringOf(block.id) : undefined;
         if (!callId || !this.calls.hasCall(callId)) this.calls.addCall(block, callId ?? this.nextId(), parentCall);
       } else if (isResult(block)) this.calls.addResult(block, record);

@@ -1,7 +1,7 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf } from '../records/fields.ts';
 import { isResult } from '../records/tools.ts';
 import { classifyUserContent, type UserContent } from '../records/user-content.ts';
-import type { Conversation } from './conversation.ts';
+import type { Conversation, PresentTurn } from './conversation.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Receipts } from './receipts.ts';
 import { type RecordRole, Rewinds } from './rewinds.ts';
@@ -39,6 +39,10 @@ export class TranscriptReader {
   ) {
     this.rewinds = new Rewinds(conversation.timeline);
     this.queue = new PromptQueue(conversation);
+  }
+
+  get turn(): Readonly<PresentTurn> | undefined {
+    return this.conversation.turn;
   }
 
   read(record: Fields): void {

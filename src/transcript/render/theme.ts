@@ -19,6 +19,9 @@ export interface Theme {
   readonly block: Style;
   readonly added: Style;
   readonly removed: Style;
+  /** The words of a line that differ from the line that it replaces. */
+  readonly addedWord: Style;
+  readonly removedWord: Style;
 }
 
 const THEMES: Readonly<Record<Appearance, Theme>> = {
@@ -35,6 +38,8 @@ const THEMES: Readonly<Record<Appearance, Theme>> = {
     block: { bg: '#23262d' },
     added: { bg: '#1b3626' },
     removed: { bg: '#432126' },
+    addedWord: { bg: '#27613c', bold: true },
+    removedWord: { bg: '#7a2f39', bold: true },
   },
   light: {
     accent: { fg: 26 },
@@ -49,6 +54,8 @@ const THEMES: Readonly<Record<Appearance, Theme>> = {
     block: { bg: '#f3f4f6' },
     added: { bg: '#dcf5e2' },
     removed: { bg: '#fde4e4' },
+    addedWord: { bg: '#a6e5b8', bold: true },
+    removedWord: { bg: '#f8b4b4', bold: true },
   },
 };
 
@@ -66,6 +73,8 @@ const ANY_BACKGROUND: Theme = {
   block: {},
   added: { fg: 2 },
   removed: { fg: 1 },
+  addedWord: { bold: true },
+  removedWord: { bold: true },
 };
 
 export const BOLD: Style = { bold: true };

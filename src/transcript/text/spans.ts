@@ -73,3 +73,20 @@ export function underlay(line: Line, style: Style): Line {
 export function hang(lines: readonly Line[], first: Span, others: Span = spaces(cellsOf(first.text))): Line[] {
   return lines.map((line, index) => [index === 0 ? first : others, ...line]);
 }
+
+/** Gives parts of the line another style. `edges` are the offsets at which each starts and ends, in order. */
+export function restyled(line: Line, edges: readonly number[], restyle: (own: Style | undefined) => Style): Line {
+  if (edges.length === 0) return line;
+  const marked: Span[] = [];
+  let [start, passed] = [0, 0];
+  for (const { text, style } of line) {
+    for (let from = 0; from < text.length; ) {
+      while ((edges[passed] ?? Number.POSITIVE_INFINITY) <= start + from) passed++;
+      const to = Math.min(text.length, (edges[passed] ?? Number.POSITIVE_INFINITY) - start);
+      marked.push({ text: text.slice(from, to), style: passed % 2 === 1 ? restyle(style) : style });
+      from = to;
+    }
+    start += text.length;
+  }
+  return marked;
+}

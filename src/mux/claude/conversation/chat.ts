@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
+import type { ChatItem } from '../../../transcript/items.ts';
 import type { ChatSummary, LiveFacts } from '../../../transcript/model/chat-model.ts';
 import { Listeners } from '../../base/listeners.ts';
 import type { Log } from '../../base/log.ts';
@@ -53,6 +54,17 @@ export class AgentChat {
     for (let read: ChatFollower | undefined; read !== this.follower; ) {
       read = this.follower;
       await read?.read();
+    }
+  }
+
+  /** The whole chat as it is now, whether or not anyone holds it. */
+  async items(): Promise<ChatItem[]> {
+    const release = this.hold();
+    try {
+      await this.catchUp();
+      return this.follower?.items() ?? [];
+    } finally {
+      release();
     }
   }
 

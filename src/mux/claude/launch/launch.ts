@@ -173,6 +173,23 @@ export function resumeLaunch(
   };
 }
 
+/** The command of a second session that is set up as this one is now, and goes on in another conversation. */
+export function forkCommand(
+  spec: ResumeSpec,
+  given: Environment,
+  folder: string,
+  setup: Setup,
+  conversation: string,
+): string[] {
+  const { program, env } = programFor(spec, given);
+  const first = parseArguments(spec.command.slice(1));
+  const own = subcommandOf(first) ? [] : withAbsolutePaths(first, spec.cwd).filter(({ flag }) => flag !== '--name');
+  const secret = parseObject(env[SECRETS] ?? '')?.[folder];
+  const settings = isFields(secret) ? JSON.stringify({ ...settingsOf(first, spec.cwd), ...secret }) : null;
+  const parsed = withFlag(withSetup(own, setup), SETTINGS, settings);
+  return [program, '--resume', conversation, ...parsed.flatMap(({ words }) => words)];
+}
+
 /** What the person has changed since outranks the first arguments. */
 function withSetup(first: readonly Argument[], { mode, model, effort, name }: Setup): readonly Argument[] {
   let parsed = first;

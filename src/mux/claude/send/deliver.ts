@@ -101,7 +101,7 @@ export async function deliverOrphans(to: Recipient): Promise<void> {
     await deliver(to, orphan).catch((error) => {
       if (hasCode(error, ENDED)) throw error;
       const cause = messageOf(error).replace(/; nothing was sent$/, '');
-      outbox.remove(orphan.id, `its process ended before taking it up, and then ${cause}`);
+      outbox.remove(orphan.id, orphan.isUnsent ? cause : `its process ended before taking it up, and then ${cause}`);
     });
   }
 }

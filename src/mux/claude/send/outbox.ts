@@ -18,6 +18,8 @@ const OutboxEntry = Type.Object({
   since: Type.Number(),
   /** How many endings since then belong to earlier messages with the same text. */
   twins: Type.Number(),
+  /** It was given before there was a process to take it. */
+  isUnsent: Type.Optional(Type.Boolean()),
   /** How far an attempt to deliver it again has got. */
   progress: Type.Optional(DeliveryProgress),
 });
@@ -42,8 +44,8 @@ export function readOutbox(folder: string | null): Stored {
  * shows them taken up, and are otherwise delivered again or handed back.
  */
 export class Outbox {
-  /** The oldest message whose process ended with it in its queue. */
-  orphan: Delivery | undefined;
+  /** The oldest message that no process has: it was never sent, or its process ended with it in its queue. */
+  orphan: (Delivery & Pick<OutboxEntry, 'isUnsent'>) | undefined;
   private readonly stored: Stored;
   private readonly file: VersionedFile<typeof Stored> | null;
   /** The queue of the running process holds nothing from before this. */
@@ -87,6 +89,12 @@ export class Outbox {
     this.save();
   }
 
+  /** Keeps a message until the agent is first idle. */
+  hold(id: string, text: string): void {
+    this.stored.queued.push({ id, text, since: Date.now(), twins: 0, isUnsent: true });
+    this.save();
+  }
+
   /** With a reason, it is handed back. */
   remove(id: string, reason?: string): void {
     const { queued, returned } = this.stored;
@@ -119,7 +127,10 @@ export class Outbox {
       const ending = own.filter((receipt) => !isOnItsWay(receipt))[entry.twins];
       const last = own.findLast(isOnItsWay);
       if (ending) this.settle(entry, ending);
-      else if (holder && (entry.progress || (last?.outcome === 'queued' && last.at < holder.startedAt))) {
+      else if (
+        holder &&
+        (entry.isUnsent || entry.progress || (last?.outcome === 'queued' && last.at < holder.startedAt))
+      ) {
         this.orphan ??= this.deliveryOf(entry);
       } else if (holder && isDrained) {
         // Many commands leave no record.

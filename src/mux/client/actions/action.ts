@@ -54,8 +54,3 @@ export function choice<const T extends string>(word: string | undefined, choices
   if (choices.includes(word as T)) return word as T;
   throw refusal(`Choose one of: ${choices.join(', ')}`);
 }
-
-/** The item that is `by` places on, going round. */
-export function stepped<T>(items: readonly T[], index: number, by: number): T | undefined {
-  return items[(index + by + items.length) % items.length];
-}

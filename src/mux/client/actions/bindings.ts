@@ -2,6 +2,7 @@ import { usageError } from '../../base/errors.ts';
 import type { Config } from '../../config/schema.ts';
 import { parseKeyName } from '../../ui/input/keys.ts';
 import { type Action, type ActionGroup, refusal } from './action.ts';
+import { workActions } from './changes.ts';
 import { chatActions } from './chat.ts';
 import type { CommandLine } from './command-line.ts';
 import { generalActions } from './general.ts';
@@ -10,7 +11,13 @@ import { splitActions } from './splits.ts';
 import { wordsOf } from './words.ts';
 
 /** The one table behind the keys, the help and the prompt. */
-export const ACTION_GROUPS: readonly ActionGroup[] = [sessionActions, splitActions, chatActions, generalActions];
+export const ACTION_GROUPS: readonly ActionGroup[] = [
+  sessionActions,
+  workActions,
+  splitActions,
+  chatActions,
+  generalActions,
+];
 export const ACTIONS: readonly Action[] = ACTION_GROUPS.flatMap(({ actions }) => actions);
 
 export interface Bindings {

@@ -13,6 +13,10 @@ interface Arguments {
   readonly name?: string;
   readonly names: string[];
   readonly to: string;
+  readonly new?: string;
+  readonly at?: string;
+  readonly prompt?: string;
+  readonly base?: string;
   readonly host?: string;
   readonly cwd?: string;
   readonly since?: string;

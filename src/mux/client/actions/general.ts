@@ -13,9 +13,13 @@ export const generalActions: ActionGroup = {
       describe: 'Show these keys',
       keys: { '?': '' },
       async run(client) {
-        const loading = Promise.all([import('../../ui/modals/help.ts'), import('../views/chat/keys.ts')]);
-        const [{ showHelp }, { CHAT_KEYS }] = await client.holdingInput(loading);
-        showHelp(client, [...client.keyboard.helpSections(), ...CHAT_KEYS]);
+        const loading = Promise.all([
+          import('../../ui/modals/help.ts'),
+          import('../views/chat/keys.ts'),
+          import('../views/changes/keys.ts'),
+        ]);
+        const [{ showHelp }, { CHAT_KEYS }, { CHANGES_KEYS }] = await client.holdingInput(loading);
+        showHelp(client, [...client.keyboard.helpSections(), ...CHAT_KEYS, ...CHANGES_KEYS]);
       },
     },
     {

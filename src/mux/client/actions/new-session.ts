@@ -1,16 +1,17 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isClaude } from '../../claude/launch/program.ts';
+import { startSession } from '../../protocol/new-session.ts';
 import type { Client } from '../client.ts';
 import { terminalRoom } from '../stage.ts';
 import { fullNameOf } from '../views/labels.ts';
 import { argumentsOf } from './command-line.ts';
 
-const TAKEN = ['name', 'cwd', 'host', 'detach', 'disposable', 'worktree', 'rest'] as const;
+const TAKEN = ['name', 'cwd', 'host', 'detach', 'disposable', 'worktree', 'base', 'prompt', 'rest'] as const;
 
 /** `cockpit new`, as if it were run on the host and in the folder of the session with the focus. */
 export async function newSession(client: Client, words: readonly string[]): Promise<void> {
-  const { name, detach, disposable, worktree, rest, ...where } = argumentsOf(client, 'new', words, TAKEN);
+  const { name, detach, disposable, worktree, base, prompt, rest, ...where } = argumentsOf(client, 'new', words, TAKEN);
   const { place, link } = client;
   const host = where.host === undefined ? place.host : client.otherHost(where.host);
   const folder = host?.toLowerCase() === place.host?.toLowerCase() ? place.cwd : '~';
@@ -19,13 +20,11 @@ export async function newSession(client: Client, words: readonly string[]): Prom
   const given = isHere ? rest.map((word) => word.replace(/^~(?=\/|$)/, () => homedir())) : rest;
   const command = given.length > 0 ? given : ['claude'];
   const request = {
-    ...{ name, command, disposable, worktree },
+    ...{ name, command, disposable, worktree, base, prompt },
     cwd: /^(\/|~$|~\/)/.test(cwd) ? cwd : join(folder, cwd),
     size: terminalRoom(client.config, isClaude(command)),
   };
-  const session = await client.holdingInput(
-    host === undefined ? link.call('sessions.create', request) : link.call('remote.createSession', { host, request }),
-  );
+  const session = await client.holdingInput(startSession(link, host, request));
   client.roster.noteIfNew(session);
   if (!detach) client.showSession(session.id);
   if (detach || !session.local) client.flash(`Started ${fullNameOf(session, client.host)}`);

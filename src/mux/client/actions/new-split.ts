@@ -1,6 +1,6 @@
 import { themeFor } from '../../../transcript/render/theme.ts';
-import { withTilde } from '../../base/paths.ts';
 import { fullName } from '../../protocol/decisions.ts';
+import { placeOf } from '../../protocol/place.ts';
 import type { Size } from '../../screen/screen.ts';
 import { displayStatusOf, statusMark } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
@@ -46,7 +46,7 @@ async function contentFor(
   if (name !== undefined && (what === 'shell' || what === 'pick')) throw refusal(`Unexpected argument '${name}'`);
   if (what === 'shell') {
     if (client.readOnly) throw refusal('This client is read-only');
-    return { kind: 'shell', id: await client.holdingInput(openShell(client, size)) };
+    return { kind: 'shell', id: await client.holdingInput(openShell(client, client.place, size)) };
   }
   if (what === 'pick' || name === undefined) return pickContent(client);
   const session = await client.holdingInput(sessionNamed(client, name));
@@ -54,9 +54,14 @@ async function contentFor(
   return { kind: what, id: session.id };
 }
 
-async function openShell({ link, roster, place: { host, cwd } }: Client, size: Size): Promise<string> {
-  if (host !== undefined) return link.call('remote.openShell', { host, request: { cwd, size } });
-  const id = await link.call('shells.open', { cwd, size });
+export async function openShell(
+  { link, roster }: Client,
+  { host, cwd }: Client['place'],
+  size: Size,
+  edit?: { path: string; line: number },
+): Promise<string> {
+  if (host !== undefined) return link.call('remote.openShell', { host, request: { cwd, size, edit } });
+  const id = await link.call('shells.open', { cwd, size, edit });
   roster.shells = new Set([...roster.shells, id]);
   return id;
 }
@@ -71,7 +76,7 @@ async function pickContent(client: Client): Promise<Content | null> {
       return viewsOf(session).map((kind) => ({
         value: { kind, id: session.id },
         label: `${fullName(session)} ${kind}`,
-        detail: withTilde(session.cwd),
+        detail: placeOf(session),
         mark,
       }));
     })

@@ -1,18 +1,11 @@
 import { parseDuration } from '../../base/duration.ts';
 import { hasCode } from '../../base/errors.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { stepped } from '../../ui/scrolling.ts';
 import type { Client } from '../client.ts';
 import { isOfSession } from '../layout/tree.ts';
 import { focusOnSession, type Window } from '../layout/windows.ts';
-import {
-  type Action,
-  type ActionGroup,
-  currentSession,
-  currentWindow,
-  refusal,
-  sessionNamed,
-  stepped,
-} from './action.ts';
+import { type Action, type ActionGroup, currentSession, currentWindow, refusal, sessionNamed } from './action.ts';
 import { argumentsOf, qualified } from './command-line.ts';
 import { newSession } from './new-session.ts';
 import { removeView } from './splits.ts';

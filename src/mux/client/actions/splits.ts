@@ -1,3 +1,4 @@
+import { stepped } from '../../ui/scrolling.ts';
 import type { Client } from '../client.ts';
 import { borderOf, type Direction, fits, neighbourOf, shareAt } from '../layout/arrange.ts';
 import { Grid } from '../layout/grid.ts';
@@ -15,7 +16,7 @@ import {
   withShare,
 } from '../layout/tree.ts';
 import { focusOn, reshape, type Window } from '../layout/windows.ts';
-import { type ActionGroup, choice, currentWindow, refusal, stepped } from './action.ts';
+import { type ActionGroup, choice, currentWindow, refusal } from './action.ts';
 import { split } from './new-split.ts';
 
 const DIRECTIONS: readonly Direction[] = ['left', 'right', 'up', 'down'];
@@ -88,7 +89,7 @@ export const splitActions: ActionGroup = {
   actions: [
     {
       name: 'split',
-      usage: 'right|down [shell|terminal NAME|chat NAME|pick]',
+      usage: 'right|down [shell|terminal NAME|chat NAME|changes NAME|pick]',
       maxWords: 3,
       describe: "Split, with a shell on the session's host, in its folder",
       keys: { '%': 'right', '"': 'down' },
@@ -97,7 +98,7 @@ export const splitActions: ActionGroup = {
     {
       name: 'view',
       usage: 'right|down',
-      describe: "Split, with any session's terminal or chat",
+      describe: "Split, with any session's terminal, chat or changes",
       keys: { v: 'right', V: 'down' },
       run: (client, [where = 'right']) => split(client, [where, 'pick']),
     },

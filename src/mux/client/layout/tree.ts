@@ -1,5 +1,6 @@
 /** Every kind of view that a split can show, and what its `id` names. `views/kinds.ts` says how each is drawn. */
 export const CONTENT_OWNERS = {
+  changes: 'session',
   chat: 'session',
   terminal: 'session',
   shell: 'shell',

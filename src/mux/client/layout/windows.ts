@@ -13,6 +13,7 @@ import {
   isSplit,
   mapContents,
   splitAt,
+  swapped,
   type Tree,
 } from './tree.ts';
 
@@ -230,6 +231,10 @@ export function reshape(window: Window, tree: Tree): void {
 /** Makes sure that the window holds a session's terminal or chat: beside the other of the two, if that is there. */
 export function reveal(window: Window, content: Content, chat: Config['chat']): void {
   if (holds(window.tree, content)) return;
+  const changes: Content = { kind: 'changes', id: content.id };
+  // The changes take the terminal's place, and give it back.
+  if (content.kind === 'terminal' && holds(window.tree, changes))
+    return reshape(window, swapped(window.tree, changes, content));
   const partner: Content = { kind: content.kind === 'chat' ? 'terminal' : 'chat', id: content.id };
   const pair = withChat({ kind: 'terminal', id: content.id }, chat);
   const tree = holds(window.tree, partner)

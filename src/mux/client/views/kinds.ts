@@ -21,6 +21,11 @@ export const VIEW_KINDS: Readonly<Record<ContentKind, ViewKind>> = {
     needsAgent: true,
     create: async (...args) => new (await import('./chat/chat-view.ts')).ChatView(...args),
   },
+  changes: {
+    label: () => 'changes',
+    needsAgent: true,
+    create: async (...args) => new (await import('./changes/changes-view.ts')).ChangesView(...args),
+  },
   run: {
     label: (id) => `run ${id}`,
     create: async (...args) => new (await import('./run/run-view.ts')).RunView(...args),

@@ -1,7 +1,7 @@
 import { type Static, Type } from '@sinclair/typebox';
 import { NoParams, Nothing, Nullable } from './common.ts';
 import { panesApi } from './panes.ts';
-import { SessionInfo, sessionsApi } from './sessions.ts';
+import { NewSession, SessionInfo } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
 
 export const HostInfo = Type.Object({
@@ -36,6 +36,8 @@ export const Presence = Type.Composite([
     'problem',
     'queued',
     'returned',
+    'repository',
+    'changes',
   ]),
   Type.Partial(Type.Pick(SessionInfo, ['cwd'])),
 ]);
@@ -73,7 +75,7 @@ export const remoteApi = {
   'remote.createSession': {
     access: 'writes',
     route: 'local',
-    params: Type.Object({ host: addedHost, request: sessionsApi['sessions.create'].params }),
+    params: Type.Object({ host: addedHost, request: NewSession }),
     result: SessionInfo,
   },
   /** The result is a `remoteShellId`, which every method that takes a pane accepts. */

@@ -1,4 +1,6 @@
 import { agentsApi } from './agents.ts';
+import { changesApi } from './changes.ts';
+import { finishApi } from './finish.ts';
 import { hostsApi, remoteApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
 import { panesApi } from './panes.ts';
@@ -14,6 +16,8 @@ export const cockpitApi = {
   ...intentApi,
   ...panesApi,
   ...agentsApi,
+  ...changesApi,
+  ...finishApi,
   ...runsApi,
   ...hostsApi,
   ...remoteApi,

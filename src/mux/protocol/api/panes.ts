@@ -54,7 +54,12 @@ export const panesApi = {
   'shells.open': {
     access: 'writes',
     route: 'local',
-    params: Type.Object({ cwd: Type.String(), size: SizeSchema }),
+    params: Type.Object({
+      cwd: Type.String(),
+      size: SizeSchema,
+      /** Runs the person's editor on this file, in place of a shell. */
+      edit: Type.Optional(Type.Object({ path: Type.String(), line: Type.Integer({ minimum: 1 }) })),
+    }),
     result: pane,
   },
   'shells.close': { access: 'writes', route: 'pane-host', params: OfPane, result: Nothing },

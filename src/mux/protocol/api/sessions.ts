@@ -19,6 +19,20 @@ export type Status = Static<typeof Status>;
 export const ReturnedMessage = Type.Object({ id: Type.String(), text: Type.String(), reason: Type.String() });
 export type ReturnedMessage = Static<typeof ReturnedMessage>;
 
+/** How the working tree differs from what it was when the session began. */
+export const ChangeSummary = Type.Object({
+  files: Type.Integer(),
+  added: Type.Integer(),
+  removed: Type.Integer(),
+  sharedWith: Type.Array(Type.String(), {
+    description: 'Open sessions in the same working tree, whose changes are counted here too.',
+  }),
+  overlaps: Type.Array(Type.Object({ session: Type.String(), files: Type.Integer(), example: Type.String() }), {
+    description: 'Open sessions in the same repository whose turns have changed some of the same files.',
+  }),
+});
+export type ChangeSummary = Static<typeof ChangeSummary>;
+
 export const SessionInfo = Type.Object({
   id: Type.String(),
   name: Type.String(),
@@ -59,6 +73,11 @@ export const SessionInfo = Type.Object({
   queued: Type.Optional(Type.Integer()),
   /** The start of each message that could not be delivered. */
   returned: Type.Optional(Type.Array(ReturnedMessage)),
+  changes: Type.Optional(ChangeSummary),
+  /** The git repository that `cwd` is in. `root` is its main working tree, and `worktree` says that `cwd` is in another. */
+  repository: Type.Optional(
+    Nullable(Type.Object({ name: Type.String(), root: Type.String(), worktree: Type.Boolean() })),
+  ),
   /** Its host cannot be reached, so this is what was last known. */
   away: Type.Optional(Type.Boolean()),
   /** A decision made here has not reached its host. */
@@ -69,20 +88,56 @@ export type SessionInfo = Static<typeof SessionInfo>;
 /** A name, `HOST:NAME` or an id. */
 export const SessionRef = Type.String({ minLength: 1, maxLength: 1024 });
 
+export const NewSession = Type.Object({
+  name: Type.Optional(Type.String()),
+  cwd: Type.String(),
+  command: Type.Array(Type.String(), { minItems: 1 }),
+  disposable: Type.Boolean(),
+  worktree: Type.Optional(Type.Boolean()),
+  size: Type.Optional(SizeSchema),
+  /** Its first message, which also gives it its name. */
+  prompt: Type.Optional(Type.String()),
+  /** The branch or commit that its worktree starts from. */
+  base: Type.Optional(Type.String({ minLength: 1, maxLength: 1024 })),
+});
+export type NewSession = Static<typeof NewSession>;
+
 export const sessionsApi = {
   /** Starts it with the environment of the caller's hello. */
   'sessions.create': {
     access: 'writes',
     route: 'local',
+    params: Type.Omit(NewSession, ['prompt', 'base']),
+    result: SessionInfo,
+  },
+  /** The same with a prompt or a base. It is a method of its own, since an older server would ignore those. */
+  'sessions.start': { access: 'writes', route: 'local', params: NewSession, result: SessionInfo },
+  /** Starts a copy of a conversation, up to and with the chat item `at`. */
+  'sessions.fork': {
+    access: 'writes',
+    route: 'session-host',
     params: Type.Object({
+      session: SessionRef,
       name: Type.Optional(Type.String()),
-      cwd: Type.String(),
-      command: Type.Array(Type.String(), { minItems: 1 }),
-      disposable: Type.Boolean(),
-      worktree: Type.Optional(Type.Boolean()),
+      worktree: Type.Boolean(),
+      at: Type.Optional(Type.String({ maxLength: 255 })),
       size: Type.Optional(SizeSchema),
     }),
     result: SessionInfo,
+  },
+  /** What a path that is being typed could become, and the repository that it is in, if any. */
+  'sessions.folders': {
+    access: 'reads',
+    route: 'named-host',
+    params: Type.Object({
+      host: Type.Optional(Type.String({ maxLength: 200 })),
+      path: Type.String({ maxLength: 4096 }),
+    }),
+    result: Type.Object({
+      completions: Type.Array(Type.String()),
+      isFolder: Type.Boolean(),
+      branches: Nullable(Type.Array(Type.String())),
+    }),
   },
   'sessions.list': {
     access: 'reads',

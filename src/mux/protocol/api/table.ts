@@ -29,6 +29,8 @@ interface RouteParams {
   'local-sessions': { sessions: string[] };
   /** The host that the session runs on. */
   'session-host': { session: string };
+  /** The added host with this name, or without one the server that was asked. */
+  'named-host': { host?: string };
   /** The host of the session or shell with this id. It never waits for a host that is away. */
   'pane-host': { pane: string };
 }

@@ -1,6 +1,7 @@
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentState, AgentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
+import { streamState } from '../../protocol/keep-sending.ts';
 import type { ServerContext, Service } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import { AnswerAnnotator } from '../consent/answers.ts';
@@ -8,7 +9,7 @@ import type { Consent } from '../consent/consent.ts';
 import type { TmuxService } from '../tmux-service.ts';
 import { fitToFrame } from './batches.ts';
 import { Sender } from './sender.ts';
-import { streamChat, streamRaw, streamState } from './streams.ts';
+import { streamChat, streamRaw } from './streams.ts';
 
 function stateOf(agent: Agent | undefined, status: Status): AgentState {
   return {

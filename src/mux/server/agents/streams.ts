@@ -1,28 +1,15 @@
 import { basename } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { changes, type Subscribe } from '../../../transcript/follow/changes.ts';
+import type { Subscribe } from '../../../transcript/follow/changes.ts';
 import type { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
-import { Listeners } from '../../base/listeners.ts';
 import type { Agent } from '../../claude/agent.ts';
-import type { AgentState, AgentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
+import type { AgentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
+import { keepSending, type Send } from '../../protocol/keep-sending.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
 import type { AnswerAnnotator } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
-
-/** `again` asks to be run once more, whether or not anything changes. */
-type Send = (again: () => void) => Promise<void> | void;
-
-/** Runs `send` now and after each change, but never while the reader is behind: it gets the latest, not a backlog. */
-async function keepSending<E>(writer: StreamWriter<E>, sources: Subscribe[], send: Send): Promise<void> {
-  const repeats = new Listeners();
-  for await (const _ of changes([...sources, repeats.add], writer.signal)) {
-    await writer.ready();
-    if (!writer.signal.aborted) await send(() => repeats.emit());
-  }
-}
 
 async function withChat<E>(
   agent: Agent,
@@ -115,18 +102,5 @@ export function streamRaw(agent: Agent, follow: boolean, writer: StreamWriter<Ra
         reset = false;
       }
     }
-  });
-}
-
-export function streamState(
-  stateNow: () => AgentState,
-  sources: Subscribe[],
-  writer: StreamWriter<AgentState>,
-): Promise<void> {
-  let sent: AgentState | undefined;
-  return keepSending(writer, sources, () => {
-    const state = stateNow();
-    if (!isDeepStrictEqual(state, sent)) writer.emit(state);
-    sent = state;
   });
 }

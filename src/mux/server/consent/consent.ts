@@ -58,6 +58,8 @@ export class Consent {
     return {
       ...inner,
       'sessions.create': (params, caller) => this.start(caller, () => inner['sessions.create'](params, caller), idOf),
+      'sessions.start': (params, caller) => this.start(caller, () => inner['sessions.start'](params, caller), idOf),
+      'sessions.fork': (params, caller) => this.start(caller, () => inner['sessions.fork'](params, caller), idOf),
       'remote.createSession': (params, caller) =>
         this.start(caller, () => inner['remote.createSession'](params, caller), idOf),
       'shells.open': (params, caller) => this.start(caller, () => inner['shells.open'](params, caller), String),

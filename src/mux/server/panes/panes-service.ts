@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { editorCommand } from '../../base/editor.ts';
 import { usageError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { ancestryOf } from '../../base/process-tree.ts';
@@ -53,12 +54,12 @@ function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
   running().forEach(removeIfExited);
 
   return {
-    async 'shells.open'({ cwd, size }, { hello }) {
+    async 'shells.open'({ cwd, size, edit }, { hello }) {
       const env = paneEnvironment(hello.env ?? (process.env as Record<string, string>));
       const pane = newShellId(randomUUID());
       await panes.spawn({
         pane,
-        command: [env.SHELL || '/bin/sh'],
+        command: edit ? editorCommand(env, edit.path, edit.line) : [env.SHELL || '/bin/sh'],
         cwd: cwd.replace(/^~(?=\/|$)/, () => env.HOME ?? '/'),
         env,
         size,

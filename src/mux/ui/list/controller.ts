@@ -62,6 +62,13 @@ export class ListController {
     this.showMatch();
   }
 
+  goTo(itemId: string): boolean {
+    const node = this.nodes.get(itemId);
+    if (node && !this.layouts.isOpen(node.item)) this.layouts.toggle(node, node.item);
+    this.jumpTo(node);
+    return node !== undefined;
+  }
+
   /** Drops the search and the selection. What a search unfolded stays so, since the person may be reading it. */
   blur(): void {
     this.search = undefined;

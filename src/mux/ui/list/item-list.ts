@@ -64,6 +64,11 @@ export class ItemList implements View {
     return this.controller.search?.isTyping ?? false;
   }
 
+  /** The item of the list itself that holds the selection. */
+  get selected(): ChatItem | undefined {
+    return this.controller.selection.node?.item;
+  }
+
   apply(changes: readonly ChatChange[]): void {
     for (const change of changes) this.controller.apply(change);
     if (changes.length > 0) this.handle.redraw();
@@ -87,6 +92,11 @@ export class ItemList implements View {
   /** For a caller with a search of its own. With `itemId`, that item is unfolded and its first match scrolled to. */
   markMatches(query: string, itemId?: string): void {
     this.controller.markMatches(query, itemId);
+  }
+
+  /** Scrolls to an item, unfolds it and selects it. False if the list lacks it. */
+  goTo(itemId: string): boolean {
+    return this.controller.goTo(itemId);
   }
 
   /** Down is positive. */

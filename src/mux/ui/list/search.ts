@@ -1,7 +1,7 @@
 import type { ChatItem } from '../../../transcript/items.ts';
 import { MAX_DEPTH } from '../../../transcript/render/limits.ts';
-import type { Line, Span, Style } from '../../../transcript/text/line.ts';
-import { lineText } from '../../../transcript/text/spans.ts';
+import type { Line, Style } from '../../../transcript/text/line.ts';
+import { lineText, restyled } from '../../../transcript/text/spans.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { ItemLayouts } from './layouts.ts';
 import { type Direction, type ListNode, type ListNodes, walk } from './nodes.ts';
@@ -106,18 +106,6 @@ export function itemsMatching(item: ChatItem, pattern: RegExp, depth = 0): ChatI
 
 export function withMatchesMarked(line: Line, pattern: RegExp, mark: Style): Line {
   const matches = [...lineText(line).matchAll(new RegExp(pattern, `${pattern.flags}g`))];
-  if (matches.length === 0) return line;
   const edges = matches.flatMap((match) => [match.index, match.index + match[0].length]);
-  const marked: Span[] = [];
-  let [start, passed] = [0, 0];
-  for (const { text, style } of line) {
-    for (let from = 0; from < text.length; ) {
-      while ((edges[passed] ?? Number.POSITIVE_INFINITY) <= start + from) passed++;
-      const to = Math.min(text.length, (edges[passed] ?? Number.POSITIVE_INFINITY) - start);
-      marked.push({ text: text.slice(from, to), style: passed % 2 === 1 ? mark : style });
-      from = to;
-    }
-    start += text.length;
-  }
-  return marked;
+  return restyled(line, edges, () => mark);
 }

@@ -13,11 +13,13 @@ export interface ConfirmOptions {
   readonly lines: readonly string[];
   /** With this, `y` is not enough. */
   readonly mustType?: string | null;
+  /** Keys to agree with, in place of `y yes`. */
+  readonly choices?: readonly (readonly [key: string, meaning: string])[];
 }
 
 const WIDTH = 64;
 
-/** Resolves to what the person typed to agree (`y`, or `mustType`), or to null. A paste never agrees. */
+/** Resolves to what the person typed to agree (`y`, a choice's key, or `mustType`), or to null. A paste never agrees. */
 export function confirm(host: OverlayHost, confirmation: ConfirmOptions): Promise<string | null> {
   return new Promise((resolve) => host.openOverlay((handle) => new Confirm(host, handle, confirmation, resolve)));
 }
@@ -38,13 +40,21 @@ class Confirm extends Modal {
   sizeWithin(room: Size): Size {
     const cols = Math.min(room.cols, WIDTH);
     const width = cols - FRAME_COLS;
-    const rows = 2 + this.body(width).length + this.instruction(width).length + this.answerRows;
+    const rows = 2 + this.body(width).length + this.instruction(width).length + this.answerRows(width);
     return { cols, rows: Math.min(room.rows, rows) };
   }
 
   /** The field, if there is one, a gap and the buttons. */
-  private get answerRows(): number {
-    return this.options.mustType ? 3 : 2;
+  private answerRows(width: number): number {
+    return (this.options.mustType ? 2 : 1) + this.buttonRows(width).length;
+  }
+
+  private buttonRows(width: number): Line[] {
+    return hintRows(this.buttons(), width, this.theme);
+  }
+
+  private get choices(): NonNullable<ConfirmOptions['choices']> {
+    return this.options.choices ?? [['y', 'yes']];
   }
 
   private body(width: number): Line[] {
@@ -58,8 +68,9 @@ class Confirm extends Modal {
     return [[], ...wrapLine(sentence, width)];
   }
 
-  protected boxes(): Box[] {
+  protected boxes(size: Size): Box[] {
     const { theme } = this;
+    const buttonRows = this.buttonRows(size.cols - FRAME_COLS);
     const row = { left: 2, right: 2, height: 1 };
     const text: Box = {
       place: FILL,
@@ -68,19 +79,19 @@ class Confirm extends Modal {
       title: plain(this.options.title, { ...theme.warning, bold: true }),
       draw: ({ cols, rows }) => {
         const [body, instruction] = [this.body(cols), this.instruction(cols)];
-        const room = Math.max(0, rows - instruction.length - this.answerRows);
+        const room = Math.max(0, rows - instruction.length - this.answerRows(cols));
         const more = plain(`… and ${body.length - room + 1} more lines`, theme.muted);
         const shown = body.length > room ? [...body.slice(0, Math.max(0, room - 1)), more].slice(0, room) : body;
         return { lines: [...shown, ...instruction] };
       },
     };
     const buttons: Box = {
-      place: { ...row, bottom: 1 },
+      place: { ...row, bottom: 1, height: buttonRows.length },
       align: 'right',
-      draw: ({ cols }) => ({ lines: hintRows(this.buttons(), cols, theme) }),
+      draw: () => ({ lines: buttonRows }),
     };
     const field: Box = {
-      place: { ...row, bottom: 3 },
+      place: { ...row, bottom: 2 + buttonRows.length },
       draw: ({ cols }) => this.typed.drawAfter(plain('› ', theme.accent), cols),
     };
     return this.options.mustType ? [text, field, buttons] : [text, buttons];
@@ -94,10 +105,7 @@ class Confirm extends Modal {
         ['Esc', 'cancel', cancel],
       ];
     }
-    return [
-      ['y', 'yes', () => this.finish('y')],
-      ['n', 'no', cancel],
-    ];
+    return [...this.choices.map(([key, meaning]): Hint => [key, meaning, () => this.finish(key)]), ['n', 'no', cancel]];
   }
 
   protected onInput(event: InputEvent): void {
@@ -105,7 +113,7 @@ class Confirm extends Modal {
     if (this.options.mustType) {
       if (event.name === 'Enter') this.submit();
       else this.typed.input(event);
-    } else if (event.name === 'y' || event.name === 'Y') this.finish('y');
+    } else if (this.choices.some(([key]) => key === event.name.toLowerCase())) this.finish(event.name.toLowerCase());
     else if (['n', 'N', 'q', 'Enter'].includes(event.name)) this.cancel();
   }
 

@@ -7,6 +7,9 @@ import type { Picture } from '../view.ts';
 import { DELETES, type EditState, KILLS, MOVES, spliced } from './editing.ts';
 import { offsetAt, positionOf, rowsAround } from './field-rows.ts';
 
+/** Keys that break the line, where Enter submits. */
+export const LINE_BREAKS = ['S-Enter', 'C-j', 'M-Enter', 'C-Enter'];
+
 const UNDO_STEPS = 50;
 const UNDO_KEYS = ['C-z', 'C-_', 'C-/'];
 

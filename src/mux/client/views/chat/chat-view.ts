@@ -1,4 +1,5 @@
 import { themeFor } from '../../../../transcript/render/theme.ts';
+import { messageOf } from '../../../base/errors.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { type Hint, hintBar, isClick, pressAt } from '../../../ui/hints.ts';
 import type { InputEvent, MouseEvent } from '../../../ui/input/events.ts';
@@ -30,10 +31,13 @@ export class ChatView implements View {
   /** The latest entries of a session that was drawn as parked or closed. Only what the person saw can reopen it. */
   private seen: string[] | undefined;
 
+  /** An item to go to, once the list has it. */
+  private wantedItem: string | undefined;
+
   constructor(
     private readonly workspace: Workspace,
     private readonly handle: ViewHandle,
-    sessionId: string,
+    private readonly sessionId: string,
   ) {
     this.focus = this.home;
     this.colouring = new LazyHighlighter(workspace, () => handle.redraw());
@@ -50,7 +54,13 @@ export class ChatView implements View {
     this.conversation.shown.list.startSearch();
   }
 
+  goTo(itemId: string): void {
+    if (this.conversation.raw) this.conversation.toggleRaw();
+    [this.focus, this.isByClick, this.wantedItem] = ['list', false, itemId];
+  }
+
   draw(size: Size, focused: boolean): Picture {
+    if (this.wantedItem !== undefined && this.conversation.chat.list.goTo(this.wantedItem)) this.wantedItem = undefined;
     const { session } = this.conversation.situation;
     this.seen = session && session.desired !== 'warm' ? session.seen : undefined;
     this.picture = drawChat(this.conversation, size, {
@@ -115,8 +125,20 @@ export class ChatView implements View {
     else if (['i', 'q'].includes(name) || (name === 'Escape' && !shown.list.isSearching)) this.moveFocus('composer');
     else if (name === 't') this.conversation.showTerminal();
     else if (name === 'r') this.toggleRaw();
+    else if (name === 'e' || name === 'F') this.actOnSelected(name);
     else if (event.type === 'paste' && !shown.list.isTyping) this.write(event);
     else shown.list.input(event);
+  }
+
+  private actOnSelected(key: 'e' | 'F'): void {
+    const { workspace, sessionId, conversation } = this;
+    const item = conversation.raw ? undefined : conversation.chat.list.selected;
+    if (key === 'e') return workspace.showChanges(sessionId, item?.id);
+    if (workspace.readOnly) return workspace.flash('This client is read-only');
+    workspace
+      .holdingInput(import('../../fork.ts'))
+      .then(({ askToFork }) => askToFork(workspace, sessionId, item))
+      .catch((error) => workspace.flash(messageOf(error)));
   }
 
   /** What the card does not take is writing, and so were the digits that led up to it. */
@@ -190,7 +212,17 @@ export class ChatView implements View {
       return shown.list.drawBar(width, (own) =>
         this.isByClick
           ? [...(card ? back : []), ...own].map(([, meaning, press]) => ['', meaning, press])
-          : [...back, ...own, key('r', conversation.raw ? 'chat' : 'raw'), key('t', 'terminal')],
+          : [
+              ...back,
+              ...own.toSpliced(
+                own.findIndex(([keys]) => keys === '['),
+                0,
+                key('e', 'changes'),
+                key('F', 'fork'),
+              ),
+              key('r', conversation.raw ? 'chat' : 'raw'),
+              key('t', 'terminal'),
+            ],
       );
     }
     const number = this.cardKeys?.number;

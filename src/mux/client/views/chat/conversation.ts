@@ -3,10 +3,11 @@ import type { AgentState } from '../../../protocol/api/agents.ts';
 import { ItemList } from '../../../ui/list/item-list.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
+import type { Feed } from '../feed.ts';
 import { OpenCard } from './cards/open-card.ts';
 import { type Composer, composerFor } from './composer/composer.ts';
 import type { PendingMessage } from './composer/picture.ts';
-import { type Feed, feedChat, feedRaw, feedState } from './feeds.ts';
+import { feedChat, feedRaw, feedState } from './feeds.ts';
 import type { NoticeInputs } from './notices.ts';
 import { RAW } from './raw.ts';
 

@@ -21,6 +21,7 @@ export const CHAT_KEYS: { title: string; rows: [keys: string, meaning: string][]
       ['[ ]', 'Previous and next prompt'],
       ['g G', 'Start and end'],
       ['/ n N', 'Search; older and newer match'],
+      ['e F', "Its turn's changes; fork from it"],
       ['r t', 'Raw view; terminal'],
       ['Escape Tab', 'Back to writing'],
     ],

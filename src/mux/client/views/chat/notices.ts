@@ -6,8 +6,8 @@ import type { AgentState } from '../../../protocol/api/agents.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { displayStatusOf, placeholderFor, statusMark } from '../../../ui/status.ts';
+import type { Feed } from '../feed.ts';
 import { drawNotice } from './composer/picture.ts';
-import type { Feed } from './feeds.ts';
 
 /** What the chat knows of its session at this moment. */
 export interface NoticeInputs {

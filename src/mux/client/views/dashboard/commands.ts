@@ -5,7 +5,20 @@ import { hasChat } from './preview.ts';
 import type { DashboardRow } from './rows.ts';
 
 export type DashboardCommandName =
-  DecisionAction | 'open' | 'answer' | 'preview' | 'filter' | 'next' | 'tag' | 'closed' | 'cancel' | 'help' | 'back';
+  | DecisionAction
+  | 'open'
+  | 'answer'
+  | 'start'
+  | 'changes'
+  | 'message'
+  | 'preview'
+  | 'filter'
+  | 'next'
+  | 'tag'
+  | 'closed'
+  | 'cancel'
+  | 'help'
+  | 'back';
 
 export interface DashboardCommand {
   readonly name: DashboardCommandName;
@@ -24,6 +37,13 @@ const isOpen = ({ session }: DashboardRow): boolean => session !== undefined && 
 export const COMMANDS: readonly DashboardCommand[] = [
   { name: 'open', key: 'Enter', meaning: 'Go to the session, or open the run in a pane', appliesTo: () => true },
   { name: 'answer', key: 'a', meaning: 'Answer or write in its chat, from here', writes: true, appliesTo: hasChat },
+  { name: 'start', key: 's', meaning: 'Start a task', writes: true },
+  {
+    name: 'changes',
+    key: 'e',
+    meaning: 'Review what it has changed',
+    appliesTo: (row) => hasChat(row) && !!row.session?.changes?.files,
+  },
   { name: 'preview', key: 'v', meaning: 'Show or hide the preview', appliesTo: () => true },
   { name: 'filter', key: '/', meaning: 'Filter by any words, closed sessions included' },
   { name: 'next', key: 'n', meaning: 'Choose the next session that needs you', minor: true },
@@ -48,10 +68,18 @@ export const COMMANDS: readonly DashboardCommand[] = [
   {
     name: 'tag',
     key: 't',
-    meaning: 'Tag it, to park, close or reopen several at once',
+    meaning: 'Tag it, to message, park, close or reopen several at once',
     writes: true,
     minor: true,
     appliesTo: ({ session }) => session !== undefined,
+  },
+  {
+    name: 'message',
+    key: 'm',
+    meaning: 'Send one message to all that are tagged',
+    writes: true,
+    minor: true,
+    appliesTo: hasChat,
   },
   { name: 'closed', key: 'c', meaning: 'Show or hide closed sessions' },
   { name: 'help', key: '?', meaning: 'These keys' },

@@ -14,9 +14,11 @@ import type { ViewHandle } from '../../../ui/view.ts';
 import { decide } from '../../decisions.ts';
 import type { Notifications } from '../../notifications.ts';
 import type { Workspace } from '../../workspace.ts';
+import { openStartDialog } from '../start/start-dialog.ts';
 import { applies, COMMANDS, type DashboardCommand, type DashboardCommandName, HELP } from './commands.ts';
 import { DashboardData } from './data.ts';
 import { dashboardBoxes, isWide } from './layout.ts';
+import { messageAll } from './message-all.ts';
 import { hasChat, Preview } from './preview.ts';
 import { RowList } from './row-list.ts';
 import { RowListView } from './row-list-view.ts';
@@ -95,14 +97,18 @@ class Dashboard extends Modal {
     const back = (label: string): Hint => ['Esc', label, () => this.cancel()];
     if (this.focus === 'chat') return [back('back to the list')];
     if (this.focus === 'filter') return [['Enter', 'keep', () => this.leaveFocus()], back('clear')];
-    return COMMANDS.filter((command) => !command.minor && !(command.writes && this.workspace.readOnly))
+    return COMMANDS.filter(
+      (command) =>
+        (!command.minor || (command.name === 'message' && this.rowList.hasTags)) &&
+        !(command.writes && this.workspace.readOnly),
+    )
       .filter((command) => applies(command, this.targetsOf(command)))
       .map((command) => [command.key, command.name, () => this.run(command)]);
   }
 
   private targetsOf({ name }: DashboardCommand): DashboardRow[] {
     const { selected, targets } = this.rowList;
-    return ['park', 'reopen', 'close', 'done'].includes(name) ? targets : selected ? [selected] : [];
+    return ['park', 'reopen', 'close', 'done', 'message'].includes(name) ? targets : selected ? [selected] : [];
   }
 
   protected onInput(event: InputEvent): void {
@@ -154,6 +160,17 @@ class Dashboard extends Modal {
       this.focus = 'chat';
       this.preview.show(this.rowList.selected);
       this.preview.load();
+    },
+    start: () => {
+      const { session } = this.rowList.selected ?? {};
+      if (session)
+        openStartDialog(this.workspace, { host: session.local ? undefined : session.host, cwd: session.cwd });
+      else this.workspace.perform('start');
+    },
+    changes: () => this.workspace.showChanges(this.rowList.selected?.id ?? ''),
+    message: () => {
+      const sessions = this.rowList.targets.filter(hasChat).flatMap(({ session }) => session ?? []);
+      void messageAll(this.workspace, sessions).then((isSent) => isSent && this.rowList.clearTags());
     },
     preview: () => {
       this.previewToggled = !this.previewToggled;

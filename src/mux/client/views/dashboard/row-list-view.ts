@@ -1,9 +1,11 @@
+import { basename } from 'node:path';
 import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, padLine, spaces, span, spread, truncate, truncateLine } from '../../../../transcript/text/spans.ts';
 import { widthOf } from '../../../../transcript/text/width.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
+import { changeCounts } from '../../../ui/change-counts.ts';
 import { age, shortFolder, tokenCount } from '../../../ui/format.ts';
 import { firstVisible, menuRow } from '../../../ui/list/menu.ts';
 import { type DisplayStatus, statusesByUrgency, statusMark } from '../../../ui/status.ts';
@@ -20,12 +22,14 @@ const MIN_WIDTH_FOR_TWO_LINES = 84;
 /** From this width, there is room to line the titles up. */
 const MIN_WIDTH_TO_ALIGN = 60;
 const INDENT = 2;
+/** Tokens give way to the changes before a folder gets less than this. */
+const MIN_FOLDER = 12;
 
 /** Draws the rows that are in view, and no others. */
 export class RowListView {
   private first = 0;
-  private linesApart = 1;
-  private drawn: readonly DashboardRow[] = [];
+  /** The row on each line that was drawn. */
+  private ids: (string | undefined)[] = [];
   /** How many rows fit. */
   page = 1;
 
@@ -37,29 +41,43 @@ export class RowListView {
     const theme = themeFor(appearance);
     const width = cols - MARGINS;
     const height = linesPerRow(width);
-    const gap = rows.length * (height + 1) - 1 <= maxLines ? 1 : 0;
-    this.linesApart = height + gap;
-    this.page = Math.max(1, Math.floor((maxLines + gap) / this.linesApart));
+    const hasGroups = rows.some(({ group }) => group !== '');
+    const hasHeading = (at: number, first: number): boolean =>
+      hasGroups && (at === first || rows[at]?.group !== rows[at - 1]?.group);
+    const headings = (first: number, last: number): number =>
+      rows.slice(first, last + 1).filter((_, n) => hasHeading(first + n, first)).length;
+    const gap = rows.length * (height + 1) - 1 + headings(0, Math.min(rows.length, maxLines)) <= maxLines ? 1 : 0;
+    const linesOf = (first: number, last: number): number =>
+      (last - first + 1) * (height + gap) - gap + headings(first, last);
+    this.page = Math.max(1, Math.floor((maxLines + gap - Number(hasGroups)) / (height + gap)));
     this.first = firstVisible(this.first, index, this.page, rows.length);
-    this.drawn = rows.slice(this.first, this.first + this.page + 1);
+    while (this.first < index && linesOf(this.first, index) > maxLines) this.first++;
+    const drawn = rows.slice(this.first, this.first + this.page + 1);
+    this.ids = [];
     if (rows.length === 0) {
-      const advice = rowList.filter ? 'Nothing matches.' : 'No open sessions. Start one with: cockpit new';
+      const advice = rowList.filter
+        ? 'Nothing matches.'
+        : 'No open sessions. Press s to start one, or run: cockpit new';
       return { lines: wrapText(advice, width, theme.muted).map((line) => menuRow(line, cols, false, theme)) };
     }
-    const nameWidth = Math.min(MAX_ALIGNED_NAME, Math.max(...this.drawn.map(({ name }) => widthOf(name))));
+    const nameWidth = Math.min(MAX_ALIGNED_NAME, Math.max(...drawn.map(({ name }) => widthOf(name))));
     const options = { width, appearance, now: Date.now(), nameWidth };
-    const lines = this.drawn.flatMap((row, n) => [
-      ...drawRow(row, { ...options, tagged: rowList.isTagged(row) }).map((line) =>
-        menuRow(line, cols, this.first + n === index, theme),
-      ),
-      ...(gap ? [[]] : []),
-    ]);
+    const lines = drawn.flatMap((row, n) => {
+      const heading = hasHeading(this.first + n, this.first) ? [drawHeading(row.group, width, appearance)] : [];
+      const own = drawRow(row, { ...options, tagged: rowList.isTagged(row) });
+      const selectable = [
+        ...own.map((line) => menuRow(line, cols, this.first + n === index, theme)),
+        ...(gap ? [[]] : []),
+      ];
+      this.ids.push(...heading.map(() => undefined), ...selectable.map(() => row.id));
+      return [...heading, ...selectable];
+    });
     return { lines };
   }
 
   /** The row that was drawn on a line, wherever it has moved to since. */
   idAt(y: number): string | undefined {
-    return this.drawn[Math.floor(y / this.linesApart)]?.id;
+    return this.ids[y];
   }
 }
 
@@ -76,15 +94,30 @@ function linesPerRow(width: number): number {
   return width >= MIN_WIDTH_FOR_TWO_LINES ? 2 : 3;
 }
 
-/** Folder, branch and tokens, in at most this width. */
-function locationLine({ folder, branch, tokens }: DashboardRow, width: number, appearance: Appearance): Line {
+function drawHeading(group: string, width: number, appearance: Appearance): Line {
+  const theme = themeFor(appearance);
+  const name = group ? basename(group) : 'Elsewhere';
+  const words = [
+    span(` ${name} `, { ...theme.accent, ...BOLD }),
+    span(group && `${shortFolder(group, width - widthOf(name) - 4)} `, theme.muted),
+  ];
+  return [...words, span('─'.repeat(Math.max(0, width + 1 - lineWidth(words))), theme.faint)];
+}
+
+/** Folder, branch, changes and tokens, in at most this width. A repository's own folder is in the heading. */
+function locationLine({ folder, branch, tokens, session }: DashboardRow, width: number, appearance: Appearance): Line {
   const theme = themeFor(appearance);
   const dot = span(' · ', theme.faint);
-  const rest = [
-    ...(branch ? [dot, span(truncate(branch, Math.floor(width / 3)), theme.keyword)] : []),
-    ...(tokens > 0 ? [dot, span(`${tokenCount(tokens)} tokens`, theme.muted)] : []),
-  ];
-  return folder ? [span(shortFolder(folder, width - lineWidth(rest)), theme.muted), ...rest] : rest.slice(1);
+  const changes = session?.changes?.files ? [dot, ...changeCounts(session.changes, theme)] : [];
+  const ownFolder = folder === session?.repository?.root ? '' : folder;
+  const branchRoom = ownFolder ? Math.floor(width / 3) : width - lineWidth(changes);
+  const main = [...(branch ? [dot, span(truncate(branch, branchRoom), theme.keyword)] : []), ...changes];
+  const used = tokens > 0 ? [dot, span(`${tokenCount(tokens)} tokens`, theme.muted)] : [];
+  const rest =
+    changes.length > 0 && lineWidth([...main, ...used]) > width - (ownFolder ? MIN_FOLDER : -dot.text.length)
+      ? main
+      : [...main, ...used];
+  return ownFolder ? [span(shortFolder(ownFolder, width - lineWidth(rest)), theme.muted), ...rest] : rest.slice(1);
 }
 
 function drawRow(row: DashboardRow, { width, appearance, now, nameWidth, tagged }: RowOptions): Line[] {

@@ -3,7 +3,7 @@ import { matcherFor } from '../../../ui/list/menu.ts';
 import { clamp } from '../../../ui/scrolling.ts';
 import { type DisplayStatus, displayStatusOf } from '../../../ui/status.ts';
 import type { DashboardData } from './data.ts';
-import { compareRows, type DashboardRow, runRow, searchText, sessionRow } from './rows.ts';
+import { compareRows, type DashboardRow, grouped, runRow, searchText, sessionRow } from './rows.ts';
 
 interface ListedRows {
   readonly rows: readonly DashboardRow[];
@@ -74,6 +74,10 @@ export class RowList {
     return this.tagged.has(row.id);
   }
 
+  get hasTags(): boolean {
+    return this.tagged.size > 0;
+  }
+
   toggleTag(): void {
     const { selected } = this;
     if (selected && !this.tagged.delete(selected.id)) this.tagged.add(selected.id);
@@ -124,7 +128,7 @@ export class RowList {
     }
     const matches = matcherFor(this.filterText);
     return {
-      rows: (this.filterText ? all.filter((row) => matches(searchText(row))) : all).sort(compareRows),
+      rows: grouped((this.filterText ? all.filter((row) => matches(searchText(row))) : all).sort(compareRows)),
       counts,
     };
   }

@@ -1,8 +1,10 @@
+import { basename } from 'node:path';
 import { isLive } from '../../../../replay/runs/state.ts';
-import { counted, formatCost, gist } from '../../../../transcript/render/words.ts';
+import { counted, formatCost, gist, listed } from '../../../../transcript/render/words.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
-import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import type { ChangeSummary, SessionInfo } from '../../../protocol/api/sessions.ts';
 import { fullName } from '../../../protocol/decisions.ts';
+import { folderOf } from '../../../protocol/place.ts';
 import { type DisplayStatus, displayStatusOf, RUN_STATUSES, statusesByUrgency } from '../../../ui/status.ts';
 import { nameOfContent } from '../labels.ts';
 
@@ -19,6 +21,8 @@ export interface DashboardRow {
   readonly badges: readonly string[];
   readonly title: string;
   readonly folder: string;
+  /** Its repository, with the host if that is another; empty for a row that is in none. */
+  readonly group: string;
   readonly branch: string;
   readonly tokens: number;
   readonly message: string;
@@ -39,6 +43,7 @@ export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow 
     session.undelivered && 'not delivered',
     Boolean(session.returned?.length) && 'message returned',
     session.away && status !== 'away' && 'away',
+    session.changes?.overlaps[0] && overlapOf(session.changes.overlaps),
     session.background > 0 && `${session.background} in background`,
   ];
   const failure = status === 'failed' && session.status !== 'exited' ? session.lastTurn?.error : null;
@@ -52,12 +57,19 @@ export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow 
     since: session.statusSince,
     badges: badges.filter((badge) => typeof badge === 'string'),
     title: session.title ?? '',
-    folder: session.cwd,
+    folder: folderOf(session),
+    group: session.repository ? `${session.local ? '' : `${session.host}:`}${session.repository.root}` : '',
     branch: session.branch ?? '',
     tokens: session.tokens,
     message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
     rank: ORDER.indexOf(status),
   };
+}
+
+function overlapOf(overlaps: ChangeSummary['overlaps']): string {
+  const [{ files = 0, example = '' } = {}] = overlaps;
+  const what = files === 1 && overlaps.length === 1 ? basename(example) : 'files';
+  return `${what} also in ${listed(overlaps.map(({ session }) => session))}`;
 }
 
 export function runRow(run: RunInfo): DashboardRow {
@@ -73,6 +85,7 @@ export function runRow(run: RunInfo): DashboardRow {
     badges: [],
     title: run.title,
     folder: run.cwd ?? '',
+    group: '',
     branch: '',
     tokens: run.tokens,
     message: `Headless on ${run.host}: ${counted(run.turns, 'turn')}${cost}`,
@@ -83,6 +96,13 @@ export function runRow(run: RunInfo): DashboardRow {
 /** Whoever has waited longest comes first. Among the rest, the latest to change does. */
 export function compareRows(a: DashboardRow, b: DashboardRow): number {
   return a.rank - b.rank || (a.status === 'waiting' ? a.since - b.since : b.since - a.since) || (a.id < b.id ? -1 : 1);
+}
+
+/** Keeps each repository's rows together, in their order. The repository with the most urgent row comes first. */
+export function grouped(sorted: readonly DashboardRow[]): DashboardRow[] {
+  const groups = new Map<string, DashboardRow[]>();
+  for (const row of sorted) groups.get(row.group)?.push(row) ?? groups.set(row.group, [row]);
+  return [...groups.values()].flat();
 }
 
 export function searchText({ name, statusText, badges, title, folder, branch, message }: DashboardRow): string {

@@ -5,12 +5,11 @@ import { Listeners } from '../../../../base/listeners.ts';
 import { isImagePaste } from '../../../../claude/send/message.ts';
 import type { Link } from '../../../../protocol/link.ts';
 import type { InputEvent } from '../../../../ui/input/events.ts';
-import { TextField } from '../../../../ui/text-field/text-field.ts';
+import { LINE_BREAKS, TextField } from '../../../../ui/text-field/text-field.ts';
 import type { Workspace } from '../../../workspace.ts';
 import { History } from './history.ts';
 import { SavedDraft } from './saved-draft.ts';
 
-const LINE_BREAKS = ['S-Enter', 'C-j', 'M-Enter', 'C-Enter'];
 /** A burst of typing is one write, and a client that is killed loses no more than this. */
 const SAVE_DELAY_MS = 1000;
 
@@ -89,9 +88,14 @@ export class Composer {
     field.set(this.history.takeDraft());
     const images = [...this.pastedImages].filter((path) => text.includes(path));
     images.sort((a, b) => text.indexOf(a) - text.indexOf(b));
+    this.submit(text, seen, images);
+    return true;
+  }
+
+  /** Sends a message behind any that are on their way. If it is refused, it comes back to the field. */
+  submit(text: string, seen: string[] | undefined, images: string[] = []): void {
     if (this.outgoing.push({ id: randomUUID(), text, images, seen }) === 1) void this.deliver();
     this.save();
-    return true;
   }
 
   /** Takes back the messages that Claude Code had queued and never took up. */

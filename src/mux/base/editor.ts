@@ -1,0 +1,19 @@
+import { basename, resolve } from 'node:path';
+
+/** Editors that do not take `+LINE`, and how each is told the line. */
+const LINE_SYNTAX: readonly (readonly [names: RegExp, words: (path: string, line: number) => string[]])[] = [
+  [/^(code|code-insiders|codium|cursor|windsurf)$/, (path, line) => ['--goto', `${path}:${line}`]],
+  [/^(subl|zed|hx|helix)$/, (path, line) => [`${path}:${line}`]],
+  [/^(idea|webstorm|pycharm|goland|kate|mate)$/, (path, line) => ['--line', String(line), path]],
+];
+
+/** The command that opens a file in the person's editor. As for git, the variable may hold arguments; the path stays one word. */
+export function editorCommand(env: NodeJS.ProcessEnv, file: string, line: number): string[] {
+  const editor = env.VISUAL?.trim() || env.EDITOR?.trim() || 'vi';
+  const name = basename(/^(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join('') ?? '');
+  const path = resolve(file);
+  const withLine = LINE_SYNTAX.find(([names]) => names.test(name))?.[1] ?? (() => [`+${line}`, path]);
+  // Its pane goes when it ends, and a failure has to be read first.
+  const script = `${editor} "$@" || { printf '\\nThe editor failed; $EDITOR names it. Press Enter.'; read _; }`;
+  return ['/bin/sh', '-c', script, name, ...withLine(path, line)];
+}

@@ -1,0 +1,86 @@
+// What the chat knows of changes: the edits made by Edit and Write, and which turn an item is in.
+import { createHash } from 'node:crypto';
+import { relative } from 'node:path';
+import type { ChatItem, ToolItem } from '../../transcript/items.ts';
+import { fieldsOf, stringOf } from '../../transcript/records/fields.ts';
+import { countChanges, type Hunk, hunkOfNewFile } from '../../transcript/render/diff.ts';
+import { usageError } from '../base/errors.ts';
+import type { ChangedFile } from '../protocol/api/changes.ts';
+
+export interface Edit {
+  /** The item of the main chat that it is, or is nested under. */
+  readonly item: string;
+  readonly path: string;
+  readonly isNew: boolean;
+  readonly hunks: readonly Hunk[];
+}
+
+function startsTurn({ kind }: ChatItem): boolean {
+  return kind === 'user' || kind === 'shell';
+}
+
+/** The items of the turn that holds this one, or of the last turn. The first is its prompt. */
+export function turnOf(items: readonly ChatItem[], item: string | undefined): ChatItem[] {
+  const at = item === undefined ? items.length - 1 : items.findIndex(({ id }) => id === item);
+  if (item !== undefined && at < 0) throw usageError('unknown-item', `the chat has no item "${item}"`);
+  const start = items.findLastIndex((each, index) => index <= at && startsTurn(each));
+  const end = items.findIndex((each, index) => index > at && startsTurn(each));
+  return start < 0 ? [] : items.slice(start, end < 0 ? undefined : end);
+}
+
+/** Those that succeeded, in order, with paths from `root`. */
+export function editsIn(items: readonly ChatItem[], root: string, outer?: string): Edit[] {
+  return items.flatMap((item) =>
+    item.kind === 'tool'
+      ? [...editOf(item, root, outer ?? item.id), ...editsIn(item.items ?? [], root, outer ?? item.id)]
+      : [],
+  );
+}
+
+function editOf({ name, input, result }: ToolItem, root: string, item: string): Edit[] {
+  const { file_path: file, content } = fieldsOf(input);
+  if (typeof file !== 'string' || !result || result.isError || result.denied) return [];
+  const isNew = name === 'Write' && !result.patch?.length && !result.text.includes('has been updated');
+  const hunks = isNew ? [hunkOfNewFile(stringOf(content) ?? '')] : (result.patch ?? []);
+  const path = relative(root, file);
+  // Claude Code keeps its plans and its memory outside the folder.
+  return hunks.length > 0 && !path.startsWith('../') ? [{ item, path, isNew, hunks }] : [];
+}
+
+function unified(hunks: readonly Hunk[]): string {
+  const withHeader = ({ oldStart = 1, newStart = 1, lines }: Hunk): string => {
+    const side = (start: number, signs: string): string => {
+      const count = lines.filter((line) => signs.includes(line.charAt(0))).length;
+      return `${count === 0 ? 0 : start},${count}`;
+    };
+    return [`@@ -${side(oldStart, ' -')} +${side(newStart, ' +')} @@`, ...lines].join('\n');
+  };
+  return hunks.map(withHeader).join('\n');
+}
+
+/** A file that was edited several times has each edit's hunks, one after another. */
+export function filesOf(edits: readonly Edit[]): ChangedFile[] {
+  const byPath = new Map<string, Edit[]>();
+  for (const edit of edits) byPath.set(edit.path, [...(byPath.get(edit.path) ?? []), edit]);
+  const fileOf = (path: string, own: readonly Edit[]): ChangedFile => {
+    const all = own.flatMap((edit) => edit.hunks);
+    const hunks = unified(all);
+    return {
+      ...{ path, oldPath: null, oldMode: null, mode: null, blob: null, kind: 'text', hunks },
+      status: own[0]?.isNew ? 'added' : 'modified',
+      added: countChanges(all, '+'),
+      removed: countChanges(all, '-'),
+      version: createHash('sha1').update(hunks).digest('hex'),
+    };
+  };
+  return [...byPath].sort(([a], [b]) => (a < b ? -1 : 1)).map(([path, own]) => fileOf(path, own));
+}
+
+/** `git apply` takes several parts for one file, in order. */
+export function patchOfEdits(edits: readonly Edit[]): string {
+  const named = (path: string): string =>
+    /["\\\n\t]/.test(path) ? JSON.stringify(path) : `${path}${path.includes(' ') ? '\t' : ''}`;
+  const partOf = ({ path, isNew, hunks }: Edit): string =>
+    `--- ${isNew ? '/dev/null' : named(`a/${path}`)}\n+++ ${named(`b/${path}`)}\n${unified(hunks)}\n`;
+  return edits.map(partOf).join('');
+}

@@ -1,0 +1,37 @@
+import { usageError } from '../base/errors.ts';
+import { Listeners } from '../base/listeners.ts';
+import { makePrivateFolder } from '../base/paths.ts';
+import type { VersionedFile } from '../base/versioned-file.ts';
+import { agentFile } from '../claude/files/json.ts';
+import { type ChangesApi, ReviewState } from '../protocol/api/changes.ts';
+import type { Params } from '../protocol/method.ts';
+
+const MAX_COMMENTS = 200;
+/** The marks that were set longest ago go first. */
+const MAX_SEEN = 5000;
+
+/** A session's unsent comments and its marks of what was seen. They are the person's own words, so they outlast a close. */
+export class Review {
+  state: ReviewState;
+  readonly changes = new Listeners();
+  private readonly file: VersionedFile<typeof ReviewState> | null;
+
+  constructor(private readonly folder: string) {
+    this.file = agentFile(folder, 'review.json', ReviewState);
+    this.state = this.file?.read() ?? { comments: [], seen: [] };
+  }
+
+  update({ comment, dropComments = [], seen, unseen }: Params<ChangesApi['review.update']>): void {
+    const kept = this.state.comments.filter(({ id }) => !dropComments.includes(id));
+    const at = kept.findIndex(({ id }) => id === comment?.id);
+    const comments = !comment ? kept : at < 0 ? [...kept, comment] : kept.with(at, comment);
+    if (comments.length > MAX_COMMENTS)
+      throw usageError('too-many-comments', `send these ${MAX_COMMENTS} comments first`);
+    const others = this.state.seen.filter(({ path }) => path !== (seen?.path ?? unseen));
+    const state = { comments, seen: [...others, ...(seen ? [seen] : [])].slice(-MAX_SEEN) };
+    makePrivateFolder(this.folder);
+    this.file?.write(state, { flush: true });
+    this.state = state;
+    this.changes.emit();
+  }
+}

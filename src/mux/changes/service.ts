@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from 'node:util';
+import { CockpitError, usageError } from '../base/errors.ts';
+import { agentFolder } from '../claude/agent.ts';
+import type { ChangeRange, ChangeSet, ChangesApi } from '../protocol/api/changes.ts';
+import { versionKey } from '../protocol/changed-files.ts';
+import { keepSending, streamState } from '../protocol/keep-sending.ts';
+import type { Handlers, StreamWriter } from '../protocol/method.ts';
+import type { Caller, ServerContext, Service } from '../protocol/service.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { blame } from './blame.ts';
+import { Review } from './review.ts';
+import { type Comparison, changeSetOf, compare, patchFor } from './scopes.ts';
+import type { ChangeTracker } from './tracker.ts';
+import { Trackers } from './trackers.ts';
+
+const PATCH_PIECE_BYTES = 512 * 1024;
+
+/** Keeps snapshots of each agent's working tree, and serves what has changed between them. */
+export async function startChanges(context: ServerContext, sessions: Sessions): Promise<Service<ChangesApi>> {
+  const trackers = new Trackers(context, sessions);
+  await trackers.adopt();
+  return { handlers: handlersFor(context, sessions, trackers), close: () => trackers.close() };
+}
+
+function handlersFor({ paths }: ServerContext, sessions: Sessions, trackers: Trackers): Handlers<ChangesApi, Caller> {
+  const reviews = new Map<string, Review>();
+
+  async function trackerOf(ref: string): Promise<ChangeTracker> {
+    const session = await sessions.resolve(ref);
+    if (session.kind !== 'claude')
+      throw usageError('no-chat', `${session.name} is a plain pane, whose changes are not followed`);
+    return trackers.of(session);
+  }
+
+  async function compareNow(ref: string, range: ChangeRange): Promise<Comparison> {
+    const tracker = await trackerOf(ref);
+    await tracker.refresh();
+    return compare(tracker, range);
+  }
+
+  function reviewOf({ session: { id } }: ChangeTracker): Review {
+    const review = reviews.get(id) ?? new Review(agentFolder(paths, id));
+    reviews.set(id, review);
+    return review;
+  }
+
+  return {
+    'changes.get': async ({ session, hunks, ...range }) => changeSetOf(await compareNow(session, range), hunks),
+    'changes.watch': async ({ session, ...range }, _caller, writer) =>
+      watchChanges(await trackerOf(session), range, writer),
+    async 'changes.patch'({ session, ...range }, _caller, writer) {
+      const { bytes, notes } = await patchFor(await compareNow(session, range));
+      for (let at = 0; (at === 0 || at < bytes.length) && !writer.signal.aborted; at += PATCH_PIECE_BYTES) {
+        writer.emit({ base64: bytes.toString('base64', at, at + PATCH_PIECE_BYTES), notes: at === 0 ? notes : [] });
+        await writer.ready();
+      }
+    },
+    async 'changes.turns'({ session }) {
+      const { history } = await trackerOf(session);
+      const turns = history?.state?.turns.filter(({ from, to }) => from !== to) ?? [];
+      return turns.flatMap((turn) => {
+        const { files = 0, added = 0, removed = 0 } = history?.tally(turn) ?? {};
+        return { id: turn.id, prompt: turn.prompt, files, added, removed };
+      });
+    },
+    async 'changes.blob'({ session, blob }) {
+      const { history } = await trackerOf(session);
+      if (!history) throw new CockpitError('no-snapshot', 'the session has no snapshots');
+      return (await history.snapshots.git(['cat-file', 'blob', blob])).toString();
+    },
+    'changes.blame': async (changed) => blame(await trackerOf(changed.session), changed),
+    async 'review.watch'({ session }, _caller, writer) {
+      const review = reviewOf(await trackerOf(session));
+      await streamState(() => review.state, [review.changes.add], writer);
+    },
+    async 'review.update'(update) {
+      const tracker = await trackerOf(update.session);
+      reviewOf(tracker).update(update);
+      if (update.reviewed === undefined) return;
+      tracker.history?.markReviewed(update.reviewed);
+      tracker.changes.emit();
+    },
+  };
+}
+
+/** The first event is from the latest snapshot, so that a view opens without waiting for a new one. */
+async function watchChanges(
+  tracker: ChangeTracker,
+  wanted: ChangeRange,
+  writer: StreamWriter<ChangeSet>,
+): Promise<void> {
+  let [range, sent] = [wanted, new Set<string>()];
+  let last: unknown;
+  const send = async (): Promise<void> => {
+    const comparison = await compare(tracker, range);
+    const now = [comparison.heading, 'edits' in comparison && comparison.edits];
+    if (isDeepStrictEqual(now, last)) return;
+    const set = await changeSetOf(comparison, true);
+    writer.emit({
+      ...set,
+      files: set.files.map((file) => (sent.has(versionKey(file)) ? { ...file, hunks: undefined } : file)),
+    });
+    if (last === undefined) void tracker.refresh();
+    [last, range, sent] = [now, { ...wanted, scope: set.scope }, new Set(set.files.map(versionKey))];
+  };
+  if (!tracker.history?.state) await tracker.refresh();
+  await keepSending(writer, [tracker.changes.add], send).finally(tracker.watch());
+}

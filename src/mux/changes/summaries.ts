@@ -1,0 +1,40 @@
+import type { ChangeSummary } from '../protocol/api/sessions.ts';
+import type { ChangeTracker } from './tracker.ts';
+
+interface Footprint {
+  readonly id: string;
+  readonly name: string;
+  readonly root: string;
+  readonly repository: string;
+  readonly counts: Pick<ChangeSummary, 'files' | 'added' | 'removed'>;
+  /** Files that differ from the session's start, and that changed during one of its own turns. */
+  readonly touched: ReadonlySet<string>;
+}
+
+/** Of the other sessions, a listing names no more than this. */
+const MAX_NAMED = 10;
+
+function footprintOf({ history, session }: ChangeTracker): Footprint[] {
+  const state = history?.state;
+  if (!history || !state) return [];
+  const { paths, ...counts } = history.tally({ from: state.start, to: state.latest });
+  const inTurns = new Set(state.turns.flatMap((turn) => history.tally(turn).paths));
+  const { root, commonDir } = history.snapshots.checkout;
+  const touched = new Set(paths.filter((path) => inTurns.has(path)));
+  return [{ id: session.id, name: session.name, root, repository: commonDir, counts, touched }];
+}
+
+/** By session. Each says what it has changed, and which of the others it shares a folder or a file with. */
+export function summarise(trackers: Iterable<ChangeTracker>): Map<string, ChangeSummary> {
+  const all = [...trackers].flatMap(footprintOf);
+  const summaryOf = (own: Footprint): ChangeSummary => {
+    const others = all.filter((other) => other !== own && other.repository === own.repository);
+    const overlaps = others.flatMap(({ name, touched }) => {
+      const shared = [...own.touched].filter((path) => touched.has(path));
+      return shared[0] === undefined ? [] : [{ session: name, files: shared.length, example: shared[0] }];
+    });
+    const sharedWith = others.filter(({ root }) => root === own.root).map(({ name }) => name);
+    return { ...own.counts, sharedWith: sharedWith.slice(0, MAX_NAMED), overlaps: overlaps.slice(0, MAX_NAMED) };
+  };
+  return new Map(all.map((own) => [own.id, summaryOf(own)]));
+}

@@ -1,0 +1,45 @@
+// Decides which snapshots bound each turn. No turn waits for a snapshot, so that has to be worked out afterwards.
+import { type Static, Type } from '@sinclair/typebox';
+import type { PresentTurn } from '../../transcript/model/conversation.ts';
+import { gist } from '../../transcript/render/words.ts';
+
+export const Turn = Type.Object({
+  /** Of its prompt's chat item. */
+  id: Type.String(),
+  prompt: Type.String(),
+  from: Type.String(),
+  to: Type.String(),
+  /** How many calls it had made by `to`. */
+  calls: Type.Integer(),
+  isOpen: Type.Boolean(),
+});
+export type Turn = Static<typeof Turn>;
+
+/** A snapshot, with what was so once it had been taken. */
+export interface Sighting {
+  readonly tree: string;
+  readonly turn: Readonly<PresentTurn> | undefined;
+  /** Whether the agent was at work at any time while it was being taken. */
+  readonly wasBusy: boolean;
+}
+
+const MAX_PROMPT_LENGTH = 100;
+const MAX_TURNS = 500;
+
+/** `previous` is the tree of the snapshot before. Of the turns that changed nothing, only the last is kept. */
+export function withSighting(turns: readonly Turn[], previous: string, { tree, turn, wasBusy }: Sighting): Turn[] {
+  const last = turns.at(-1);
+  if (!turn) return last ? turns.with(-1, { ...last, to: last.isOpen ? tree : last.to, isOpen: false }) : [];
+  const { id, calls } = turn;
+  // Until its first call a turn has changed nothing, so all that a snapshot then holds is from before it.
+  if (last?.id === id) {
+    const hasGoneOn = last.isOpen || wasBusy || calls !== last.calls;
+    const from = calls === 0 && hasGoneOn ? tree : last.from;
+    return turns.with(-1, { ...last, from, to: hasGoneOn ? tree : last.to, calls, isOpen: wasBusy });
+  }
+  const from = calls === 0 ? tree : previous;
+  const ended = last ? turns.with(-1, { ...last, to: last.isOpen ? from : last.to, isOpen: false }) : [];
+  const prompt = gist(turn.prompt).slice(0, MAX_PROMPT_LENGTH).toWellFormed();
+  const kept = ended.filter((each) => each.from !== each.to).slice(1 - MAX_TURNS);
+  return [...kept, { id, prompt, from, to: tree, calls, isOpen: wasBusy }];
+}

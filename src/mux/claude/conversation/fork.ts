@@ -1,0 +1,52 @@
+// Claude Code's own `--fork-session` ignores `--resume-session-at` outside `-p`, and writes no transcript until the
+// next prompt. So a fork is a copy of the transcript under a new id.
+import { createWriteStream, existsSync } from 'node:fs';
+import { cp, mkdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { RawTail } from '../../../transcript/follow/raw-tail.ts';
+import { blocksOf, type Fields, fieldsOf } from '../../../transcript/records/fields.ts';
+import { parseObject } from '../files/json.ts';
+import type { ConversationRef } from '../files/transcripts.ts';
+
+/** Copies the conversation as far as the chat item `at`, which must be in it. A call comes with its result. */
+export async function copyConversation(
+  configDir: string,
+  from: ConversationRef,
+  to: ConversationRef,
+  at?: string,
+): Promise<void> {
+  await mkdir(dirname(to.transcript), { recursive: true, mode: 0o700 });
+  await pipeline(linesUpTo(from.transcript, to.id, at), createWriteStream(to.transcript, { mode: 0o600, flags: 'wx' }));
+  const [sources, targets] = [foldersOf(configDir, from), foldersOf(configDir, to)];
+  for (const [index, source] of sources.entries()) {
+    if (existsSync(source)) await cp(source, targets[index] ?? '', { recursive: true });
+  }
+}
+
+export async function removeCopy(configDir: string, copy: ConversationRef): Promise<void> {
+  for (const path of [copy.transcript, ...foldersOf(configDir, copy)]) await rm(path, { recursive: true, force: true });
+}
+
+/** Its subagents and its task list. The file history stays behind: a `/rewind` by it would change the first session's files. */
+function foldersOf(configDir: string, { id, transcript }: ConversationRef): string[] {
+  return [join(dirname(transcript), id), join(configDir, 'tasks', id)];
+}
+
+/** Records without a uuid describe the session and not the conversation: its name, its queue, its worktree. */
+async function* linesUpTo(transcript: string, id: string, at: string | undefined): AsyncGenerator<string> {
+  const tail = new RawTail(transcript);
+  for (let batch = await tail.next(); batch; batch = await tail.next()) {
+    for (const record of batch.lines.map(parseObject)) {
+      if (record?.uuid === undefined) continue;
+      yield `${JSON.stringify({ ...record, sessionId: id })}\n`;
+      if (at !== undefined && ends(record, at)) return;
+    }
+  }
+}
+
+/** An item has its record's uuid, with a number after a slash if it is not the first there. A call has its own id. */
+function ends(record: Fields, item: string): boolean {
+  const blocks = blocksOf(fieldsOf(record.message).content);
+  return record.uuid === item.split('/')[0] || blocks.some((block) => block.tool_use_id === item);
+}

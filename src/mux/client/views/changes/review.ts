@@ -1,0 +1,161 @@
+import { createHash } from 'node:crypto';
+import { counted } from '../../../../transcript/render/words.ts';
+import { messageOf } from '../../../base/errors.ts';
+import type { ChangeRange, ChangeSet, ChangesApi, ReviewComment, ReviewState } from '../../../protocol/api/changes.ts';
+import { versionKey } from '../../../protocol/changed-files.ts';
+import type { Params, Subscription } from '../../../protocol/method.ts';
+import type { Workspace } from '../../workspace.ts';
+import { Feed } from '../feed.ts';
+import { messageOfComments } from './comments.ts';
+import { FileDiff, type Gap } from './file-diff.ts';
+
+type Update = Omit<Params<ChangesApi['review.update']>, 'session'>;
+
+/** One session's changes and the person's review of them, kept up to date. */
+export class Review {
+  range: ChangeRange = {};
+  /** Undefined while a range is loading. */
+  set: ChangeSet | undefined;
+  diffs: readonly FileDiff[] = [];
+  comments: readonly ReviewComment[] = [];
+  isSending = false;
+  private seen = new Map<string, string>();
+  /** Files that the person has folded or unfolded against what their being seen says. */
+  private readonly toggled = new WeakSet<FileDiff>();
+  private changeFeed: Feed;
+  private readonly stateFeed: Feed;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly session: string,
+    /** Called when the rows have to be made again. */
+    private readonly changed: () => void,
+    private readonly redraw: () => void,
+  ) {
+    this.changeFeed = this.follow();
+    const follow = (heard: (isCurrent: boolean) => void): Subscription =>
+      workspace.link.follow(
+        'review.watch',
+        () => ({ session }),
+        (state) => {
+          this.setState(state);
+          heard(true);
+        },
+      );
+    this.stateFeed = new Feed(follow, redraw);
+  }
+
+  get failure(): string | undefined {
+    return this.changeFeed.failure;
+  }
+
+  get notes(): readonly string[] {
+    return this.set?.notes ?? [];
+  }
+
+  readonly isSeen = (diff: FileDiff): boolean => this.seen.get(diff.file.path) === contentOf(diff);
+  readonly isFolded = (diff: FileDiff): boolean => this.isSeen(diff) !== this.toggled.has(diff);
+
+  show(range: ChangeRange): void {
+    this.changeFeed.stop();
+    [this.range, this.set, this.diffs] = [range, undefined, []];
+    this.changeFeed = this.follow();
+    this.changed();
+  }
+
+  toggleFold(diff: FileDiff): void {
+    if (!this.toggled.delete(diff)) this.toggled.add(diff);
+    this.changed();
+  }
+
+  toggleSeen(diff: FileDiff): void {
+    const { path } = diff.file;
+    const wasSeen = this.isSeen(diff);
+    this.toggled.delete(diff);
+    this.seen.set(path, wasSeen ? '' : contentOf(diff));
+    this.changed();
+    void this.update(wasSeen ? { unseen: path } : { seen: { path, content: contentOf(diff) } });
+  }
+
+  async expand(diff: FileDiff, gap: Gap): Promise<void> {
+    if (!diff.canExpand || diff.file.blob === null)
+      return this.workspace.flash('Without a snapshot, the other lines are not known');
+    diff.expand(gap, await this.workspace.link.call('changes.blob', { session: this.session, blob: diff.file.blob }));
+    this.changed();
+  }
+
+  /** One with no text is dropped. */
+  save(comment: ReviewComment): void {
+    const others = this.comments.filter(({ id }) => id !== comment.id);
+    const isEmpty = !comment.text.trim();
+    this.comments = isEmpty ? others : [...others, comment];
+    this.changed();
+    void this.update(isEmpty ? { dropComments: [comment.id] } : { comment });
+  }
+
+  async markReviewed(): Promise<void> {
+    const reviewed = this.set?.to;
+    if (!reviewed) return this.workspace.flash('Without a snapshot, there is nothing to mark');
+    if (await this.update({ reviewed })) this.workspace.flash('Marked as reviewed, as far as it is shown');
+  }
+
+  /** The comments stay until the transcript has their message. Sending them also marks what is shown as reviewed. */
+  async send(): Promise<void> {
+    const { workspace, session, comments } = this;
+    if (comments.length === 0) return workspace.flash('There is no comment to send; c writes one');
+    if (this.isSending) return;
+    const [text, reviewed] = [messageOfComments(comments), this.set?.to ?? undefined];
+    // The same from any client, so that comments which were sent and not yet dropped are never sent twice.
+    const id = createHash('sha256').update(JSON.stringify(comments)).digest('hex');
+    const { desired, seen } = workspace.sessions.get(session) ?? {};
+    this.isSending = true;
+    try {
+      await workspace.link.callUntilAnswered('agent.send', { session, id, text, ...(desired !== 'warm' && { seen }) });
+      await this.update({ dropComments: comments.map((comment) => comment.id), reviewed });
+      workspace.flash(`Sent ${counted(comments.length, 'comment')}`);
+    } finally {
+      this.isSending = false;
+      this.redraw();
+    }
+  }
+
+  dispose(): void {
+    this.changeFeed.stop();
+    this.stateFeed.stop();
+  }
+
+  /** Resolves to whether the server has it. */
+  private update(update: Update): Promise<boolean> {
+    return this.workspace.link.callUntilAnswered('review.update', { session: this.session, ...update }).then(
+      () => true,
+      (error) => {
+        this.workspace.flash(`Not saved: ${messageOf(error)}`);
+        return false;
+      },
+    );
+  }
+
+  private setState({ comments, seen }: ReviewState): void {
+    const hadAny = this.comments.length + this.seen.size > 0;
+    [this.comments, this.seen] = [comments, new Map(seen.map(({ path, content }) => [path, content]))];
+    if (hadAny || comments.length + seen.length > 0) this.changed();
+  }
+
+  private follow(): Feed {
+    const params = (): Params<ChangesApi['changes.watch']> => ({ session: this.session, ...this.range });
+    const follow = (heard: (isCurrent: boolean) => void): Subscription =>
+      this.workspace.link.follow('changes.watch', params, (set) => {
+        const known = new Map(this.diffs.map((diff) => [versionKey(diff.file), diff]));
+        this.diffs = set.files.map((file) => known.get(versionKey(file)) ?? new FileDiff(file));
+        [this.set, this.range] = [set, { ...this.range, scope: set.scope }];
+        this.changed();
+        heard(true);
+      });
+    return new Feed(follow, this.redraw);
+  }
+}
+
+/** The same in every scope, so that a file stays seen until it changes again. */
+function contentOf({ file }: FileDiff): string {
+  return file.status === 'deleted' ? 'deleted' : (file.blob ?? file.version);
+}

@@ -1,0 +1,16 @@
+import { counted, listed } from '../../../../transcript/render/words.ts';
+import type { SessionInfo } from '../../../protocol/api/sessions.ts';
+import { fullName } from '../../../protocol/decisions.ts';
+import { askText } from '../../../ui/modals/ask-text.ts';
+import type { Workspace } from '../../workspace.ts';
+import { composerFor } from '../chat/composer/composer.ts';
+
+/** Each gets it as from its own composer, which is also where one that is refused comes back. Resolves to whether the person went ahead. */
+export async function messageAll(workspace: Workspace, sessions: readonly SessionInfo[]): Promise<boolean> {
+  const title = `Message ${counted(sessions.length, 'session')}`;
+  const answer = await askText(workspace, { title, about: `To ${listed(sessions.map(fullName))}.`, verb: 'send' });
+  if (!answer) return false;
+  for (const { id, desired, seen } of sessions)
+    composerFor(workspace, id).submit(answer.text, desired === 'warm' ? undefined : seen);
+  return true;
+}

@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../base/errors.ts';
+import type { Subscription } from '../../protocol/method.ts';
+import { resubscribe } from '../../protocol/resubscribe.ts';
+
+/** How soon a stream that failed or ended is asked for again. The link itself sees to disconnections. */
+const RETRY_MS = 1000;
+
+/** A stream that is kept open for as long as a view wants it. */
+export class Feed {
+  /** Whether it has been up to date at least once. */
+  isCurrent = false;
+  failure: string | undefined;
+  readonly stop: () => void;
+
+  /** `subscribe` calls `heard` for each event, saying whether it is now up to date. */
+  constructor(subscribe: (heard: (isCurrent: boolean) => void) => Subscription, redraw: () => void) {
+    const heard = (isCurrent: boolean): void => {
+      this.isCurrent ||= isCurrent;
+      this.failure = undefined;
+      redraw();
+    };
+    const retry = (error?: unknown): Promise<boolean> => {
+      this.failure = error === undefined ? undefined : messageOf(error);
+      redraw();
+      return sleep(RETRY_MS, true, { ref: false });
+    };
+    this.stop = resubscribe(() => subscribe(heard), retry, retry).cancel;
+  }
+}

@@ -1,0 +1,179 @@
+import { messageOf } from '../../../base/errors.ts';
+import { withTilde } from '../../../base/paths.ts';
+import type { NewSession, SessionsApi } from '../../../protocol/api/sessions.ts';
+import type { Result } from '../../../protocol/method.ts';
+import { folderOf } from '../../../protocol/place.ts';
+import { matcherFor } from '../../../ui/list/menu.ts';
+import { TextField } from '../../../ui/text-field/text-field.ts';
+import type { Workspace } from '../../workspace.ts';
+
+/** `host` is undefined for the server's own. */
+export interface Place {
+  readonly host: string | undefined;
+  readonly cwd: string;
+}
+
+export interface TextEntry {
+  readonly label: string;
+  readonly field: TextField;
+  readonly placeholder: string;
+  suggestions(): readonly string[];
+}
+
+export interface ChoiceEntry {
+  readonly label: string;
+  readonly choices: readonly string[];
+  chosen: number;
+}
+
+export type Entry = TextEntry | ChoiceEntry;
+
+/** Claude Code's own aliases. Any other name can be typed. */
+const MODELS = ['opus', 'sonnet', 'haiku'];
+const MODES = { default: null, manual: 'manual', 'accept edits': 'acceptEdits', plan: 'plan', auto: 'auto' } as const;
+
+function textEntry(label: string, placeholder: string, suggest: (text: string) => readonly string[]): TextEntry {
+  const field = new TextField({ singleLine: true });
+  return { label, field, placeholder, suggestions: () => suggest(field.text).filter((each) => each !== field.text) };
+}
+
+/** What the dialog asks, and what it offers for each answer. */
+export class StartForm {
+  readonly task: TextEntry = {
+    label: 'Task',
+    field: new TextField(),
+    placeholder: 'What should the agent do?',
+    suggestions: () => [],
+  };
+  readonly folder = textEntry('Folder', 'A path', (text) => this.foldersFor(text));
+  readonly worktree: ChoiceEntry = { label: 'Worktree', choices: ['no', 'yes'], chosen: 0 };
+  readonly base = textEntry(
+    'Base',
+    "Claude Code's default",
+    (text) => this.found?.branches?.filter(matcherFor(text)) ?? [],
+  );
+  readonly model = textEntry('Model', 'Your default', (text) => MODELS.filter(matcherFor(text)));
+  readonly mode: ChoiceEntry = { label: 'Mode', choices: Object.keys(MODES), chosen: 0 };
+  /** What is wrong with the folder, once its host has said. */
+  folderProblem: string | undefined;
+  private hostEntry: ChoiceEntry;
+  private hosts: (string | undefined)[];
+  private found: Result<SessionsApi['sessions.folders']> | undefined;
+  private asked: Place;
+  /** The folder as it was filled in. Until it is edited, it narrows nothing down. */
+  private filledIn = '';
+
+  constructor(
+    private readonly workspace: Workspace,
+    place: Place,
+    private readonly changed: () => void,
+  ) {
+    this.hosts = [place.host];
+    this.hostEntry = this.hostChoice(place.host);
+    const here = [...workspace.sessions.values()].find(({ cwd }) => cwd === place.cwd);
+    this.fillIn(here ? folderOf(here) : place.cwd);
+    this.worktree.chosen = here?.repository?.worktree ? 1 : 0;
+    this.asked = { host: place.host, cwd: '' };
+    this.update();
+    workspace.link.call('hosts.list', {}).then(
+      (added) => {
+        const { host } = this;
+        this.hosts = [...new Set([undefined, host, ...added.map((each) => each.host)])];
+        Object.assign(this.hostEntry, this.hostChoice(host));
+        changed();
+      },
+      () => {},
+    );
+  }
+
+  get host(): string | undefined {
+    return this.hosts[this.hostEntry.chosen];
+  }
+
+  /** Those that apply just now, from the top. */
+  get entries(): Entry[] {
+    const worktree = this.isRepository ? [this.worktree, ...(this.wantsWorktree ? [this.base] : [])] : [];
+    return [
+      this.task,
+      ...(this.hosts.length > 1 ? [this.hostEntry] : []),
+      this.folder,
+      ...worktree,
+      this.model,
+      this.mode,
+    ];
+  }
+
+  /** The folders that the typed one could become, if it is none itself. */
+  get completions(): readonly string[] {
+    return this.found?.isFolder || this.folder.field.text === this.filledIn ? [] : this.folder.suggestions();
+  }
+
+  get request(): NewSession {
+    const [model, mode] = [this.model.field.text.trim(), Object.values(MODES)[this.mode.chosen]];
+    return {
+      cwd: this.folder.field.text.trim() || '~',
+      command: ['claude', ...(model ? [`--model=${model}`] : []), ...(mode ? [`--permission-mode=${mode}`] : [])],
+      disposable: false,
+      worktree: this.wantsWorktree,
+      base: (this.wantsWorktree && this.base.field.text.trim()) || undefined,
+      prompt: this.task.field.text.trim() ? this.task.field.text : undefined,
+    };
+  }
+
+  /** Call it after each input. It asks the host about the folder, if either has changed. */
+  update(): void {
+    const { host } = this;
+    if (host !== this.asked.host) this.fillIn(this.recentFolders()[0] ?? '~');
+    const asked = { host, cwd: this.folder.field.text.trim() };
+    if (asked.host === this.asked.host && asked.cwd === this.asked.cwd) return;
+    this.asked = asked;
+    const settle = (found: typeof this.found, problem: string | undefined): void => {
+      if (this.asked !== asked) return;
+      [this.found, this.folderProblem] = [found, problem];
+      this.changed();
+    };
+    this.workspace.link.call('sessions.folders', { host, path: asked.cwd }).then(
+      (found) => settle(found, found.isFolder || found.completions.length > 0 ? undefined : 'There is no such folder'),
+      (error) => settle(undefined, messageOf(error)),
+    );
+  }
+
+  /** It is taken to be one until its host says otherwise, so that the rows stay still. */
+  private get isRepository(): boolean {
+    return !this.found?.isFolder || this.found.branches !== null;
+  }
+
+  private get wantsWorktree(): boolean {
+    return this.isRepository && this.worktree.chosen === 1;
+  }
+
+  private hostChoice(chosen: string | undefined): ChoiceEntry {
+    const choices = this.hosts.map((host) => host ?? this.workspace.host ?? 'here');
+    return { label: 'Host', choices, chosen: this.hosts.indexOf(chosen) };
+  }
+
+  private shown(folder: string): string {
+    return (this.host ?? this.workspace.host) === undefined ? withTilde(folder) : folder;
+  }
+
+  private fillIn(folder: string): void {
+    this.filledIn = this.shown(folder);
+    this.folder.field.set(this.filledIn);
+  }
+
+  /** Of this host's sessions, closed ones too: repositories first, and the latest first. */
+  private recentFolders(): string[] {
+    const own = [...this.workspace.sessions.values()].filter(
+      ({ local, host }) => (local ? undefined : host) === this.host,
+    );
+    own.sort((a, b) => Number(!a.repository) - Number(!b.repository) || b.createdAt - a.createdAt);
+    return [...new Set(own.map(({ repository, cwd }) => this.shown(repository?.root ?? cwd)))];
+  }
+
+  private foldersFor(text: string): string[] {
+    if (text === this.filledIn) return this.recentFolders();
+    const completions =
+      this.found?.completions.filter((each) => each.toLowerCase().startsWith(text.toLowerCase())) ?? [];
+    return [...new Set([...this.recentFolders().filter(matcherFor(text)), ...completions])];
+  }
+}

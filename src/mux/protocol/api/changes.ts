@@ -1,0 +1,170 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Nothing, Nullable } from './common.ts';
+import { SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
+
+/** Of a tree or a blob. It goes on git's command line, so nothing else may pass for one. */
+const ObjectId = Type.String({ pattern: '^[0-9a-f]{40,64}$' });
+const FilePath = Type.String({ maxLength: 4096 });
+export const LineCounts = Type.Object({ added: Type.Integer(), removed: Type.Integer() });
+const counts = LineCounts.properties;
+export type LineCounts = Static<typeof LineCounts>;
+
+export const Scope = Type.Union([
+  Type.Literal('turn'),
+  Type.Literal('unreviewed'),
+  Type.Literal('session'),
+  Type.Literal('branch'),
+]);
+export type Scope = Static<typeof Scope>;
+
+export const ChangedFile = Type.Object({
+  path: Type.String({ description: 'From `root`.' }),
+  oldPath: Nullable(Type.String({ description: 'Where a renamed file was.' })),
+  status: Type.Union([
+    Type.Literal('added'),
+    Type.Literal('modified'),
+    Type.Literal('deleted'),
+    Type.Literal('renamed'),
+  ]),
+  kind: Type.Union(
+    [
+      Type.Literal('text'),
+      Type.Literal('binary'),
+      Type.Literal('symlink'),
+      Type.Literal('submodule'),
+      Type.Literal('large'),
+    ],
+    { description: 'A `large` file is over the limit for a snapshot, so its contents are unknown.' },
+  ),
+  ...counts,
+  oldMode: Nullable(Type.String()),
+  mode: Nullable(Type.String()),
+  version: Type.String({ description: 'Differs whenever the change does.' }),
+  blob: Nullable(Type.String({ description: "Git's id for the new contents." })),
+  hunks: Type.Optional(
+    Type.String({ description: 'The unified diff from its first `@@`. Left out with --stat, and past the limits.' }),
+  ),
+});
+export type ChangedFile = Static<typeof ChangedFile>;
+
+export const ChangeSet = Type.Object({
+  scope: Scope,
+  turn: Nullable(Type.String({ description: "For the scope `turn`, the id of its prompt's chat item." })),
+  prompt: Nullable(Type.String({ description: 'The start of that prompt.' })),
+  source: Type.Union([Type.Literal('git'), Type.Literal('transcript')], {
+    description: 'The transcript has only the edits made by Edit and Write.',
+  }),
+  root: Type.String({ description: 'The top of the working tree, or else the folder.' }),
+  base: Nullable(Type.String({ description: 'For the scope `branch`, the branch that it is compared with.' })),
+  from: Nullable(Type.String({ description: 'The snapshots that were compared.' })),
+  to: Nullable(Type.String()),
+  notes: Type.Array(Type.String(), { description: 'What a reader should know, as sentences.' }),
+  ...counts,
+  files: Type.Array(ChangedFile),
+});
+export type ChangeSet = Static<typeof ChangeSet>;
+
+export const TurnChanges = Type.Object({
+  /** The id of its prompt's chat item. */
+  id: Type.String(),
+  /** The start of its prompt. */
+  prompt: Type.String(),
+  files: Type.Integer(),
+  ...counts,
+});
+export type TurnChanges = Static<typeof TurnChanges>;
+
+export const Side = Type.Union([Type.Literal('old'), Type.Literal('new')]);
+export type Side = Static<typeof Side>;
+
+export const ReviewComment = Type.Object({
+  id: Type.String({ maxLength: 64 }),
+  path: FilePath,
+  /** Which version of the file the line numbers count in. They are 0 for a comment on the whole file. */
+  side: Side,
+  start: Type.Integer({ minimum: 0 }),
+  end: Type.Integer({ minimum: 0 }),
+  /** Lines of the diff, each with its sign. */
+  quote: Type.Array(Type.String({ maxLength: 2000 }), { maxItems: 100 }),
+  text: Type.String({ maxLength: 20_000 }),
+});
+export type ReviewComment = Static<typeof ReviewComment>;
+
+export const ReviewState = Type.Object({
+  /** Not sent yet. */
+  comments: Type.Array(ReviewComment),
+  /** Each file that is marked as seen, with what it held then. */
+  seen: Type.Array(Type.Object({ path: FilePath, content: Type.String({ maxLength: 200 }) })),
+});
+export type ReviewState = Static<typeof ReviewState>;
+
+const session = SessionRef;
+/** Without a scope: what is unreviewed, if some is and some is not, or else the session. `turn` is any item of it; by default, the last. */
+const range = { session, scope: Type.Optional(Scope), turn: Type.Optional(Type.String()) };
+
+export type ChangeRange = { readonly scope?: Scope | undefined; readonly turn?: string | undefined };
+
+export const changesApi = {
+  'changes.get': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ ...range, hunks: Type.Boolean() }),
+    result: ChangeSet,
+  },
+  /** A file whose path and version were in the last event comes without its hunks. */
+  'changes.watch': { access: 'reads', route: 'session-host', params: Type.Object(range), event: ChangeSet },
+  /** A patch for `git apply`, in pieces. It need not be UTF-8. */
+  'changes.patch': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object(range),
+    event: Type.Object({ base64: Type.String(), notes: Type.Array(Type.String()) }),
+  },
+  /** The turns that changed anything, oldest first. */
+  'changes.turns': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session }),
+    result: Type.Array(TurnChanges),
+  },
+  'changes.blob': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session, blob: ObjectId }),
+    result: Type.String(),
+  },
+  /** The chat item that added or removed a line: the call if that is known, or else its turn's prompt. Null if no turn did. */
+  'changes.blame': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({
+      session,
+      from: Nullable(ObjectId),
+      to: Nullable(ObjectId),
+      path: FilePath,
+      oldPath: Nullable(FilePath),
+      side: Side,
+      line: Type.Integer({ minimum: 0 }),
+      text: Type.String(),
+    }),
+    result: Nullable(Type.String()),
+  },
+  'review.watch': { access: 'reads', route: 'session-host', params: Type.Object({ session }), event: ReviewState },
+  /** Each part can be repeated. A comment replaces the one with its id. */
+  'review.update': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({
+      session,
+      comment: Type.Optional(ReviewComment),
+      dropComments: Type.Optional(Type.Array(Type.String())),
+      seen: Type.Optional(ReviewState.properties.seen.items),
+      unseen: Type.Optional(FilePath),
+      /** The snapshot up to which all has been reviewed. */
+      reviewed: Type.Optional(ObjectId),
+    }),
+    result: Nothing,
+  },
+} as const satisfies RoutedApi;
+export type ChangesApi = typeof changesApi;

@@ -1,0 +1,29 @@
+import { readdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { isFolder } from '../base/file-system.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import { listBranches } from '../git/branches.ts';
+import { findCheckout } from '../git/checkout.ts';
+import type { SessionsApi } from '../protocol/api/sessions.ts';
+import type { Result } from '../protocol/method.ts';
+
+const MAX_COMPLETIONS = 200;
+
+/** A caller on another host names its folder from the home folder here. */
+export function resolveFolder(path: string, env: Environment): string {
+  return resolve(env.HOME ?? '/', path.replace(/^~(?=\/|$)/, '.'));
+}
+
+export async function describeFolder(path: string, env: Environment): Promise<Result<SessionsApi['sessions.folders']>> {
+  const parent = path.slice(0, path.lastIndexOf('/') + 1);
+  const start = path.slice(parent.length).toLowerCase();
+  const [folder, parentFolder] = [resolveFolder(path, env), resolveFolder(parent, env)];
+  const names = await readdir(parentFolder).catch(() => []);
+  const completions = names
+    .filter((name) => name.toLowerCase().startsWith(start) && (start !== '' || !name.startsWith('.')))
+    .filter((name) => isFolder(join(parentFolder, name)))
+    .slice(0, MAX_COMPLETIONS)
+    .map((name) => parent + name);
+  const checkout = findCheckout(folder);
+  return { completions, isFolder: isFolder(folder), branches: checkout && (await listBranches(checkout.root)) };
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { usageError } from '../base/errors.ts';
+import { copyConversation, removeCopy } from '../claude/conversation/fork.ts';
+import { conversationIn } from '../claude/files/transcripts.ts';
+import { forkCommand, programFor } from '../claude/launch/launch.ts';
+import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
+import type { Params } from '../protocol/method.ts';
+import type { Caller } from '../protocol/service.ts';
+import { create } from './creating.ts';
+import type { Registry } from './registry.ts';
+
+/** A second session, from a copy of the first one's conversation. The first goes on undisturbed. */
+export async function fork(
+  registry: Registry,
+  request: Params<SessionsApi['sessions.fork']>,
+  caller: Caller,
+): Promise<SessionInfo> {
+  const { name, worktree, at, size } = request;
+  const session = registry.session((await registry.resolve(request.session)).id);
+  const { claude, state } = session;
+  if (!claude) throw usageError('no-chat', `${state.name} is a plain pane, and has no conversation to fork`);
+  const { agent, resumeSpec } = claude;
+  await agent.saveSetup();
+  const items = await agent.chat.items();
+  const { conversation } = agent;
+  if (!conversation || items.length === 0)
+    throw usageError('no-conversation', `${state.name} has no messages to fork yet`);
+  if (at !== undefined && !items.some(({ id }) => id === at)) {
+    throw usageError(
+      'unknown-item',
+      `the chat of ${state.name} has no item "${at}"; "cockpit chat --json" gives their ids`,
+    );
+  }
+
+  const { cwd } = registry.info(state.id);
+  const env = await session.environmentOr(caller.hello.env);
+  const copy = conversationIn(resumeSpec.configDir, cwd, randomUUID());
+  const command = forkCommand(resumeSpec, env, claude.folder, agent.setup, copy.id);
+  try {
+    await copyConversation(
+      resumeSpec.configDir,
+      { ...conversation, transcript: claude.readable(conversation) },
+      copy,
+      at,
+    );
+    const wanted = { name, cwd, command, worktree, size, disposable: state.creation.disposable };
+    return await create(registry, wanted, caller, { name: state.name, env: programFor(resumeSpec, env).env });
+  } catch (error) {
+    // A session that was made, and then could not start, still needs it.
+    if (!registry.local().some((each) => each.claude?.conversation?.id === copy.id))
+      await removeCopy(resumeSpec.configDir, copy);
+    throw error;
+  }
+}

@@ -1,0 +1,46 @@
+import { revealed } from '../../transcript/render/blocks.ts';
+import type { Theme } from '../../transcript/render/theme.ts';
+import { counted } from '../../transcript/render/words.ts';
+import type { Line } from '../../transcript/text/line.ts';
+import { span } from '../../transcript/text/spans.ts';
+import type { ChangedFile, LineCounts } from '../protocol/api/changes.ts';
+
+const KIND_WORDS = { binary: 'binary', large: 'too large', submodule: 'submodule', text: '', symlink: '' } as const;
+const STATUS_MARKS = {
+  added: ['A', 'good'],
+  modified: ['M', 'warning'],
+  deleted: ['D', 'bad'],
+  renamed: ['R', 'accent'],
+} as const;
+
+/** `+12 −4`, without a side that is zero. */
+export function lineCounts({ added, removed }: LineCounts, theme: Theme): Line {
+  return [
+    ...(added > 0 ? [span(`+${added}`, theme.good)] : []),
+    ...(removed > 0 ? [span(`${added > 0 ? ' ' : ''}−${removed}`, theme.bad)] : []),
+  ];
+}
+
+/** `3 files +12 −4`. */
+export function changeCounts(counts: LineCounts & { readonly files: number }, theme: Theme): Line {
+  const lines = lineCounts(counts, theme);
+  return [span(`${counted(counts.files, 'file')}${lines.length > 0 ? ' ' : ''}`, theme.muted), ...lines];
+}
+
+/** Its counts, or what it is if it has no lines. */
+export function fileCounts(file: ChangedFile, theme: Theme): Line {
+  return KIND_WORDS[file.kind] ? [span(KIND_WORDS[file.kind], theme.muted)] : lineCounts(file, theme);
+}
+
+/** Git's letter for it. */
+export function fileMark({ status }: ChangedFile, theme: Theme): Line {
+  const [letter, color] = STATUS_MARKS[status];
+  return [span(letter, theme[color])];
+}
+
+/** With any control character of it showing. */
+export function fileName({ path, oldPath }: Pick<ChangedFile, 'path' | 'oldPath'>): string {
+  return revealed(oldPath === null ? path : `${oldPath} → ${path}`).replace(/[\n\t]/g, (blank) =>
+    blank === '\n' ? '␊' : '␉',
+  );
+}

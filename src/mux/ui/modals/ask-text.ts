@@ -1,0 +1,105 @@
+import type { Line } from '../../../transcript/text/line.ts';
+import { wrapText } from '../../../transcript/text/wrap.ts';
+import type { Size } from '../../screen/screen.ts';
+import { type Hint, hintRows } from '../hints.ts';
+import type { InputEvent } from '../input/events.ts';
+import { LINE_BREAKS, TextField } from '../text-field/text-field.ts';
+import type { OverlayHost, Picture, ViewHandle } from '../view.ts';
+import type { Box } from './boxes.ts';
+import { FILL, FRAME_COLS, Modal, plain } from './modal.ts';
+
+export interface TextQuestion {
+  readonly title: string;
+  /** Said above the field. */
+  readonly about: string;
+  readonly initial?: string;
+  /** What Enter does, such as `send`. */
+  readonly verb: string;
+  /** Something that Tab turns on and off. It starts on. */
+  readonly option?: string;
+}
+
+export interface TextAnswer {
+  readonly text: string;
+  readonly hasOption: boolean;
+}
+
+const WIDTH = 72;
+const FIELD_ROWS = 4;
+const INDENT = 2;
+
+/** Resolves to null if the person cancels. */
+export function askText(host: OverlayHost, question: TextQuestion): Promise<TextAnswer | null> {
+  return new Promise((resolve) => host.openOverlay((handle) => new TextDialog(host, handle, question, resolve)));
+}
+
+class TextDialog extends Modal {
+  private readonly field = new TextField();
+  private hasOption = true;
+
+  constructor(
+    host: OverlayHost,
+    private readonly view: ViewHandle,
+    private readonly question: TextQuestion,
+    private readonly resolve: (answer: TextAnswer | null) => void,
+  ) {
+    super(host);
+    this.field.set(question.initial ?? '');
+  }
+
+  sizeWithin(room: Size): Size {
+    const cols = Math.min(room.cols, WIDTH);
+    return { cols, rows: this.picture(cols - FRAME_COLS).lines.length + 2 };
+  }
+
+  protected boxes(): Box[] {
+    const title = plain(this.question.title, { bold: true });
+    return [{ place: FILL, border: true, margin: 1, title, draw: ({ cols }) => this.picture(cols) }];
+  }
+
+  private picture(width: number): Picture {
+    const { theme, question } = this;
+    const about = [...wrapText(question.about, width, theme.muted), []];
+    const { lines, cursor } = this.field.draw(width - INDENT, FIELD_ROWS);
+    const field = Array.from(
+      { length: FIELD_ROWS },
+      (_, y): Line => [...plain(y === 0 ? '❯ ' : '  ', theme.accent), ...(lines[y] ?? [])],
+    );
+    const toggle = (): void => this.onInput({ type: 'key', name: 'Tab', text: '' });
+    const option: Hint[] = question.option
+      ? [['Tab', `[${this.hasOption ? 'x' : ' '}] ${question.option}`, toggle]]
+      : [];
+    const hints: Hint[] = [
+      ['Enter', question.verb, () => this.submit()],
+      ['Esc', 'cancel', () => this.cancel()],
+      ...option,
+    ];
+    return {
+      lines: [...about, ...field, ...hintRows(hints, width, theme)],
+      cursor: { ...cursor, x: cursor.x + INDENT, y: cursor.y + about.length },
+    };
+  }
+
+  protected onInput(event: InputEvent): void {
+    const name = event.type === 'key' ? event.name : '';
+    if (name === 'Enter') this.submit();
+    else if (name === 'Tab') this.hasOption = !this.hasOption;
+    else if (name === 'Up' || name === 'Down') this.field.moveRows(name === 'Up' ? -1 : 1);
+    else if (LINE_BREAKS.includes(name)) this.field.insert('\n');
+    else this.field.input(event);
+  }
+
+  private submit(): void {
+    if (!this.field.text.trim()) return;
+    this.resolve({ text: this.field.text, hasOption: this.hasOption });
+    this.view.close();
+  }
+
+  protected cancel(): void {
+    this.view.close();
+  }
+
+  dispose(): void {
+    this.resolve(null);
+  }
+}
