@@ -1,6 +1,7 @@
 import { Sandbox } from '../test/support/sandbox.ts';
 import type { TestTerminal } from '../test/support/terminal.ts';
 import { privateTmux } from '../test/tmux/private-tmux.ts';
+import { FRAME_MS, timed } from './keys/timed.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 
 const SESSIONS = 1000;
@@ -8,33 +9,12 @@ const SIZE = { cols: 180, rows: 45 };
 const ROUNDS = 40;
 /** A list that is filtered down to one session names it on fewer rows than this. */
 const FEW_ROWS = 6;
-const PATIENCE_MS = 30_000;
-const FRAME_MS = 1000 / 60;
 const NAMES = Array.from({ length: SESSIONS }, (_, n) => `task-${String(n).padStart(3, '0')}`);
 
 interface Timings {
   readonly open: number;
   readonly move: number;
   readonly filter: number;
-}
-
-/** From the keys to the moment at which the screen shows their effect. */
-function timed(terminal: TestTerminal, keys: string, isDone: () => boolean): Promise<number> {
-  const start = performance.now();
-  return new Promise((resolve, reject) => {
-    const limit = setTimeout(
-      () => reject(new Error(`${JSON.stringify(keys)} had no effect:\n${terminal.text()}`)),
-      PATIENCE_MS,
-    );
-    const listener = terminal.emulator.onWriteParsed(() => {
-      const now = performance.now();
-      if (!isDone()) return;
-      listener.dispose();
-      clearTimeout(limit);
-      resolve(now - start);
-    });
-    terminal.type(keys);
-  });
 }
 
 async function medianOf(rounds: number, step: (round: number) => Promise<number>): Promise<number> {

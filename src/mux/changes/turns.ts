@@ -26,18 +26,26 @@ export interface Sighting {
 const MAX_PROMPT_LENGTH = 100;
 const MAX_TURNS = 500;
 
-/** `previous` is the tree of the snapshot before. Of the turns that changed nothing, only the last is kept. */
-export function withSighting(turns: readonly Turn[], previous: string, { tree, turn, wasBusy }: Sighting): Turn[] {
+/** The trees of earlier snapshots: the latest, and the latest while the agent was idle. */
+interface Earlier {
+  readonly latest: string;
+  readonly idle: string;
+}
+
+/** Of the turns that changed nothing, only the last is kept. */
+export function withSighting(turns: readonly Turn[], earlier: Earlier, { tree, turn, wasBusy }: Sighting): Turn[] {
   const last = turns.at(-1);
   if (!turn) return last ? turns.with(-1, { ...last, to: last.isOpen ? tree : last.to, isOpen: false }) : [];
-  const { id, calls } = turn;
+  const { id, calls, isShell } = turn;
   // Until its first call a turn has changed nothing, so all that a snapshot then holds is from before it.
   if (last?.id === id) {
-    const hasGoneOn = last.isOpen || wasBusy || calls !== last.calls;
-    const from = calls === 0 && hasGoneOn ? tree : last.from;
-    return turns.with(-1, { ...last, from, to: hasGoneOn ? tree : last.to, calls, isOpen: wasBusy });
+    // An agent that is busy again, with no new call, has a prompt that the transcript lacks as yet.
+    if (!last.isOpen && calls === last.calls) return [...turns];
+    const from = calls === 0 && !isShell ? tree : last.from;
+    return turns.with(-1, { ...last, from, to: tree, calls, isOpen: wasBusy });
   }
-  const from = calls === 0 ? tree : previous;
+  // A shell command is in the transcript only once it has run.
+  const from = isShell ? earlier.idle : calls === 0 ? tree : earlier.latest;
   const ended = last ? turns.with(-1, { ...last, to: last.isOpen ? from : last.to, isOpen: false }) : [];
   const prompt = gist(turn.prompt).slice(0, MAX_PROMPT_LENGTH).toWellFormed();
   const kept = ended.filter((each) => each.from !== each.to).slice(1 - MAX_TURNS);

@@ -41,7 +41,7 @@ export async function create(
   const worktree = request.worktree
     ? await prepareWorktree(cwd, { session: name(), base, isCopy: original !== undefined, env })
     : undefined;
-  const first: FirstStart = { command, cwd, env, ...(worktree && { worktree: worktree.name }) };
+  const first: FirstStart = { command, cwd, env, ...(worktree && { worktree: worktree.name, cwd: worktree.cwd }) };
 
   const { session, started } = await registry
     .writes(async () => {

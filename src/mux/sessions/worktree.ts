@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { usageError } from '../base/errors.ts';
 import type { Environment } from '../claude/launch/environment.ts';
-import { checkBase } from '../git/branches.ts';
+import { checkBase, commitOf } from '../git/branches.ts';
 import { type Checkout, findCheckout } from '../git/checkout.ts';
 import { git } from '../git/git.ts';
 import { addWorktree, copyUncommitted, removeWorktree } from '../git/worktrees.ts';
@@ -11,6 +11,8 @@ const MAX_STEM_LENGTH = 40;
 export interface NewWorktree {
   /** For Claude Code's `--worktree`. */
   readonly name: string;
+  /** Where to start Claude Code: never in another worktree, which may be removed first. */
+  readonly cwd: string;
   /** Takes back what has been made, for a session that could not be created after all. */
   undo(): Promise<void>;
 }
@@ -32,11 +34,13 @@ export async function prepareWorktree(
   const checkout = repositoryOf(cwd);
   const name = worktreeName(session);
   await checkBase(checkout.root, base ?? 'HEAD');
-  if (base === undefined && !isCopy) return { name, undo: async () => {} };
-  const path = await addWorktree(checkout, name, base ?? (await git(cwd, ['rev-parse', 'HEAD'])), { baseEnv: env });
+  if (base === undefined && !isCopy && !checkout.isLinked) return { name, cwd, undo: async () => {} };
+  // Claude Code's own default is the remote's default branch, or else HEAD.
+  const usual = (!isCopy && (await commitOf(cwd, 'origin/HEAD'))) || (await git(cwd, ['rev-parse', 'HEAD']));
+  const path = await addWorktree(checkout, name, base ?? usual, { baseEnv: env });
   const undo = (): Promise<void> => removeWorktree(repositoryOf(path));
   if (isCopy) await copyUncommitted(checkout.root, path).catch((error) => undo().then(() => Promise.reject(error)));
-  return { name, undo };
+  return { name, cwd: checkout.isLinked && findCheckout(checkout.mainRoot) ? checkout.mainRoot : cwd, undo };
 }
 
 function repositoryOf(cwd: string): Checkout {

@@ -13,7 +13,8 @@ export interface PresentTurn {
   /** The id of that item. */
   readonly id: string;
   readonly prompt: string;
-  /** How many calls have been made since, each of which may have changed files. A shell command is one itself. */
+  readonly isShell: boolean;
+  /** How many calls have been made since, each of which may have changed files. */
   calls: number;
 }
 
@@ -61,7 +62,7 @@ export class Conversation {
     else if (draft) this.timeline.update(draft, { id: draft.body.id, kind, text });
     if (kind === 'user' && (this.firstPrompt?.slot?.removed ?? true)) this.firstPrompt = node;
     if (!parentCall && (kind === 'user' || kind === 'shell')) {
-      this.turn = { id: node.body.id, prompt: text, calls: kind === 'shell' ? 1 : 0 };
+      this.turn = { id: node.body.id, prompt: text, isShell: kind === 'shell', calls: 0 };
     }
     return node;
   }

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { themeFor } from '../../../transcript/render/theme.ts';
 import type { Line, Style } from '../../../transcript/text/line.ts';
-import { lineWidth, padLine, span, underlay } from '../../../transcript/text/spans.ts';
+import { lineText, lineWidth, padLine, span, underlay } from '../../../transcript/text/spans.ts';
 import { fullName } from '../../protocol/decisions.ts';
 import type { Row } from '../../screen/screen.ts';
 import { rowOf } from '../../ui/display/rows.ts';
@@ -91,8 +91,9 @@ export class StatusBar {
     const text = this.client.link.error ?? this.message?.text;
     const style = { ...theme.warning, bold: true };
     const alone = text === undefined ? [] : [span(` ${text}`, style)];
-    const takesWholeLine = lineWidth(alone) > width / 2 || this.client.isObserving;
-    this.line = takesWholeLine ? padLine(alone, width) : drawStatusLine(this.state(text, style), width, theme);
+    const mayShare = lineWidth(alone) <= width / 2 && !this.client.isObserving;
+    const shared = mayShare ? drawStatusLine(this.state(text, style), width, theme) : undefined;
+    this.line = shared && lineText(shared).includes(lineText(alone)) ? shared : padLine(alone, width);
     this.row = rowOf(underlay(this.line, theme.prompt));
   }
 

@@ -1,0 +1,122 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { findCheckout } from '../src/mux/git/checkout.ts';
+import { Snapshots } from '../src/mux/git/snapshots.ts';
+import { ClaudeSandbox } from '../test/support/claude.ts';
+import { Repository } from '../test/support/repository.ts';
+import type { TestTerminal } from '../test/support/terminal.ts';
+import { until } from '../test/support/wait.ts';
+import { FRAME_MS, timed } from './keys/timed.ts';
+import { figure, type Measurement, median, ratio } from './report.ts';
+
+const FILES = 50_000;
+const FILES_IN_A_FOLDER = 25;
+/** With 50 lines removed and 50 added in each, that is a diff of 20,000 changed lines. */
+const LONG_FILES = 200;
+const CHANGED_LINES = 50;
+const ROUNDS = 11;
+const PAGES = 8;
+
+function pathOf(index: number): string {
+  const folder = Math.floor(index / FILES_IN_A_FOLDER);
+  return `package-${Math.floor(folder / 40)}/part-${folder % 40}/file-${index}.ts`;
+}
+
+function longFiles(count: number, version: number): Record<string, string> {
+  const lineOf = (file: number, n: number): string =>
+    `export const value${file}_${n} = compute(${n} + ${version}, 'item ${n}');\n`;
+  const textOf = (file: number): string => Array.from({ length: CHANGED_LINES }, (_, n) => lineOf(file, n)).join('');
+  return Object.fromEntries(Array.from({ length: count }, (_, file) => [`long/file-${file}.ts`, textOf(file)]));
+}
+
+async function timeOf(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Each snapshot follows a change to three files, or to none, and takes turns with `git status`. */
+async function snapshots(box: ClaudeSandbox, repository: Repository): Promise<Measurement[]> {
+  const checkout = findCheckout(repository.root);
+  if (!checkout) throw new Error('there is no repository');
+  const times = { first: [] as number[], changed: [] as number[], same: [] as number[], status: [] as number[] };
+  for (let round = 0; round < ROUNDS; round++) {
+    const store = new Snapshots(checkout, join(box.root, `snapshots-${round}`));
+    times.first.push(await timeOf(() => store.take()));
+    for (const file of [1, 2, 3]) appendFileSync(join(repository.root, pathOf(file * 10_007)), `// ${round}\n`);
+    times.changed.push(await timeOf(() => store.take()));
+    times.same.push(await timeOf(() => store.take()));
+    times.status.push(await timeOf(() => repository.git('status')));
+    repository.git('checkout', '.');
+  }
+  const status = { name: '`git status`', value: median(times.status) };
+  return [
+    ratio('A snapshot of 50,000 files, 3 of them changed', 'ms', median(times.changed), status, 2),
+    ratio('The same, with none changed', 'ms', median(times.same), status, 2),
+    ratio("The same, a session's first", 'ms', median(times.first), status, 2),
+  ];
+}
+
+/** From the key to the first screen of the diff, in a client that has just attached; and then a page of scrolling. */
+async function review(box: ClaudeSandbox, files: number): Promise<{ open: number; page: number }> {
+  const client: TestTerminal = box.open(['attach', 'shop']);
+  await client.sees('Message Claude');
+  const open = await timed(client, '\x02e', () => client.shows(`${files} files +`));
+  await timed(client, ']', () => client.shows('▌▾ M'));
+  const pages: number[] = [];
+  for (let page = 0; page < PAGES; page++) {
+    const before = client.text();
+    pages.push(await timed(client, '\x1b[6~', () => client.text() !== before));
+  }
+  await timed(client, 'q', () => !client.shows('Unreviewed'));
+  client.command('d');
+  await client.exited;
+  return { open, page: median(pages) };
+}
+
+async function reviews(
+  box: ClaudeSandbox,
+  repository: Repository,
+  files: number,
+): Promise<{ open: number; page: number; diff: number }> {
+  repository.write(longFiles(files, 1));
+  await box.ok('diff', 'shop', '--stat');
+  await until(async () => (await box.session('shop')).changes?.files === files);
+  const rounds: Record<'open' | 'page' | 'diff', number>[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const diff = await timeOf(() => repository.git('diff'));
+    rounds.push({ ...(await review(box, files)), diff });
+  }
+  const of = (key: 'open' | 'page' | 'diff'): number => median(rounds.map((each) => each[key]));
+  return { open: of('open'), page: of('page'), diff: of('diff') };
+}
+
+export async function run(): Promise<Measurement[]> {
+  const box = await ClaudeSandbox.start();
+  try {
+    process.env = { ...box.env };
+    const small = Object.fromEntries(
+      Array.from({ length: FILES - LONG_FILES }, (_, index) => [pathOf(index), `export const n = ${index};\n`]),
+    );
+    const repository = Repository.create(box, { ...small, ...longFiles(LONG_FILES, 0) });
+    // Git reads again each file that is as new as the index, which no repository in use has so many of.
+    await until(async () => (await timeOf(() => repository.git('status'))) < 500);
+    repository.git('gc', '--quiet');
+    const taken = await snapshots(box, repository);
+    await box.claude('shop');
+    await box.ok('diff', 'shop');
+    const [few, many] = [await reviews(box, repository, 5), await reviews(box, repository, LONG_FILES)];
+    const limit = 2 * many.diff + 2 * FRAME_MS;
+    return [
+      ...taken,
+      {
+        ...ratio('Open a diff of 20,000 lines', 'ms', many.open, { name: '`git diff`', value: many.diff }, 2),
+        target: `≤ 2× and 2 frames, ${figure(limit, 'ms')}`,
+        met: many.open <= limit,
+      },
+      ratio('Scroll it by a page', 'ms', many.page, { name: 'Of 500 lines', value: few.page }, 1.25),
+    ];
+  } finally {
+    await box.close();
+  }
+}
