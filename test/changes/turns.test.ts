@@ -4,14 +4,14 @@ import { nameFromTask } from '../../src/mux/sessions/names.ts';
 
 /** Each sighting is a tree, a turn, its calls so far, and whether the agent was busy. */
 function turnsAfter(...sightings: [string, string, number, boolean][]): string[] {
-  let [turns, earlier] = [[], { latest: 'start', idle: 'start' }];
+  let [turns, earlier] = [[], { start: 'start', latest: 'start' }];
   for (const [tree, id, calls, wasBusy] of sightings) {
     turns = withSighting(turns, earlier, {
       tree,
       turn: { id, prompt: id, isShell: id.startsWith('!'), calls },
       wasBusy,
     });
-    earlier = { latest: tree, idle: wasBusy ? earlier.idle : tree };
+    earlier = { ...earlier, latest: tree };
   }
   return turns.map(({ id, from, to }) => `${id} ${from}..${to}`);
 }
@@ -55,7 +55,7 @@ t.test('snapshots are shared out among the turns', async (t) => {
     'the status may be ahead of the transcript',
   );
   t.same(
-    turnsAfter(['a', 'one', 1, false], ['b', 'one', 1, true], ['b', '!make', 0, false]),
+    turnsAfter(['a', 'one', 1, false], ['b', 'one', 1, false], ['b', '!make', 0, false]),
     ['one start..a', '!make a..b'],
     'a shell command is recorded after it has run',
   );

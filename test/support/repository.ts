@@ -13,7 +13,7 @@ export class Repository {
 
   /** With whatever the folder holds already and these files, as its first commit. */
   static create(box: Sandbox, files: Record<string, string | Buffer> = {}, root = box.project): Repository {
-    writeFileSync(join(box.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
+    writeFileSync(join(box.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n');
     mkdirSync(root, { recursive: true });
     const repository = new Repository(box, root);
     repository.git('init', '-q', '-b', 'main');

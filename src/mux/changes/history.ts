@@ -23,8 +23,6 @@ const Stored = Type.Object({
   startedLate: Type.Boolean(),
   reviewed: Nullable(Type.String()),
   latest: Type.String(),
-  /** The latest that was taken while the agent was idle. */
-  idle: Type.String(),
   turns: Type.Array(Turn),
   /** By `FROM..TO`: the whole session's, and each turn's. */
   tallies: Type.Record(Type.String(), Tally),
@@ -56,15 +54,14 @@ export class SnapshotHistory {
   /** `startedLate` counts only for the first. Calls must not overlap. */
   async record(sighting: Sighting, startedLate: boolean): Promise<void> {
     const start = this.state?.start ?? (await this.startFor(sighting));
-    const earlier = this.state ?? { latest: start, idle: start, turns: [] };
+    const earlier = this.state ?? { start, latest: start, turns: [] };
     const turns = withSighting(earlier.turns, earlier, sighting);
-    const idle = sighting.wasBusy ? earlier.idle : sighting.tree;
     const tallies: Record<string, Tally> = {};
     for (const range of [{ from: start, to: sighting.tree }, ...turns]) {
       const key = keyOf(range);
       tallies[key] ??= this.state?.tallies[key] ?? tallyOf(await changedFiles(this.snapshots, range));
     }
-    this.save({ startedLate, reviewed: null, ...this.state, start, latest: sighting.tree, idle, turns, tallies });
+    this.save({ startedLate, reviewed: null, ...this.state, start, latest: sighting.tree, turns, tallies });
   }
 
   markReviewed(tree: string): void {

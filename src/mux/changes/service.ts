@@ -13,6 +13,8 @@ import { type Comparison, changeSetOf, compare, patchFor } from './scopes.ts';
 import type { ChangeTracker } from './tracker.ts';
 import { Trackers } from './trackers.ts';
 
+/** A view that has just opened gets to draw before a snapshot takes the processors. */
+const FIRST_REFRESH_MS = 150;
 const PATCH_PIECE_BYTES = 512 * 1024;
 
 /** Keeps snapshots of each agent's working tree, and serves what has changed between them. */
@@ -100,7 +102,7 @@ async function watchChanges(
       ...set,
       files: set.files.map((file) => (sent.has(versionKey(file)) ? { ...file, hunks: undefined } : file)),
     });
-    if (last === undefined) void tracker.refresh();
+    if (last === undefined) setTimeout(() => void tracker.refresh(), FIRST_REFRESH_MS).unref();
     [last, range, sent] = [now, { ...wanted, scope: set.scope }, new Set(set.files.map(versionKey))];
   };
   if (!tracker.history?.state) await tracker.refresh();

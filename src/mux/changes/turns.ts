@@ -26,14 +26,12 @@ export interface Sighting {
 const MAX_PROMPT_LENGTH = 100;
 const MAX_TURNS = 500;
 
-/** The trees of earlier snapshots: the latest, and the latest while the agent was idle. */
-interface Earlier {
-  readonly latest: string;
-  readonly idle: string;
-}
-
-/** Of the turns that changed nothing, only the last is kept. */
-export function withSighting(turns: readonly Turn[], earlier: Earlier, { tree, turn, wasBusy }: Sighting): Turn[] {
+/** `start` and `latest` are the trees of the first snapshot and of the one before this. Of the turns that changed nothing, only the last is kept. */
+export function withSighting(
+  turns: readonly Turn[],
+  { start, latest }: { start: string; latest: string },
+  { tree, turn, wasBusy }: Sighting,
+): Turn[] {
   const last = turns.at(-1);
   if (!turn) return last ? turns.with(-1, { ...last, to: last.isOpen ? tree : last.to, isOpen: false }) : [];
   const { id, calls, isShell } = turn;
@@ -44,8 +42,8 @@ export function withSighting(turns: readonly Turn[], earlier: Earlier, { tree, t
     const from = calls === 0 && !isShell ? tree : last.from;
     return turns.with(-1, { ...last, from, to: tree, calls, isOpen: wasBusy });
   }
-  // A shell command is in the transcript only once it has run.
-  const from = isShell ? earlier.idle : calls === 0 ? tree : earlier.latest;
+  // A shell command is in the transcript only once it has run, and no status tells of it before.
+  const from = isShell ? (last?.to ?? start) : calls === 0 ? tree : latest;
   const ended = last ? turns.with(-1, { ...last, to: last.isOpen ? from : last.to, isOpen: false }) : [];
   const prompt = gist(turn.prompt).slice(0, MAX_PROMPT_LENGTH).toWellFormed();
   const kept = ended.filter((each) => each.from !== each.to).slice(1 - MAX_TURNS);

@@ -28,6 +28,8 @@ import { rowsOf } from './rows.ts';
 const MIN_COLS_FOR_TWO = 136;
 /** A column at each side. The left one holds the cursor. */
 const MARGINS = 2;
+/** More than a screen has. */
+const FIRST_ROWS = 200;
 const OPENING_VERBS = { listed: 'open', heading: 'fold', gap: 'expand', comment: 'edit', code: '', text: '' };
 const WRITING_KEYS = ['c', 'x', 'S', 'm', 'R', 'e'];
 
@@ -39,6 +41,7 @@ export class ChangesView implements View, commands.Subject {
   /** What is being typed, below the rows. */
   private entry: Entry | undefined;
   private pattern: RegExp | undefined;
+  private isWhole = false;
   private hasTwoColumns = false;
   /** The person's choice, which outranks the width. */
   private wantsTwoColumns: boolean | undefined;
@@ -56,6 +59,10 @@ export class ChangesView implements View, commands.Subject {
     this.review = new Review(workspace, session, () => this.rebuild(), redraw);
   }
 
+  readonly buildAll = (): void => {
+    if (!this.isWhole) this.build(true);
+  };
+
   /** The turn that holds this chat item. */
   showTurn(item: string): void {
     this.review.show({ scope: 'turn', turn: item });
@@ -66,7 +73,7 @@ export class ChangesView implements View, commands.Subject {
     const theme = themeFor(this.workspace.appearance);
     if (this.hasTwoColumns !== (this.wantsTwoColumns ?? cols >= MIN_COLS_FOR_TWO)) {
       this.hasTwoColumns = !this.hasTwoColumns;
-      position.replace(rowsOf(review, this.hasTwoColumns));
+      this.build();
     }
     const { hasTwoColumns, pattern } = this;
     const { isSeen, isFolded } = review;
@@ -99,6 +106,7 @@ export class ChangesView implements View, commands.Subject {
   }
 
   input(event: InputEvent): void {
+    this.buildAll();
     if (event.type === 'mouse') this.mouse(event);
     else if (this.entry) {
       if (!this.entry.input(event)) this.entry = undefined;
@@ -111,8 +119,14 @@ export class ChangesView implements View, commands.Subject {
   }
 
   private rebuild(): void {
-    this.position.replace(rowsOf(this.review, this.hasTwoColumns));
+    this.build();
     this.handle.redraw();
+  }
+
+  /** Until the person moves, only the first screen is needed, so a long diff opens as soon as a short one. */
+  private build(isWhole = this.position.cursor > 0): void {
+    this.isWhole = isWhole;
+    this.position.replace(rowsOf(this.review, this.hasTwoColumns, isWhole ? Infinity : FIRST_ROWS));
   }
 
   private remark(width: number, theme: Theme): Line[] {

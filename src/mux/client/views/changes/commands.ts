@@ -14,13 +14,16 @@ export interface Subject {
   readonly session: string;
   readonly review: Review;
   readonly position: Position;
+  /** Makes the rows past the first screen, if they have not been made. */
+  buildAll(): void;
 }
 
 function isChanged(row: ChangeRow | undefined): boolean {
   return row?.kind === 'code' && row.diff.parts[row.at]?.sign !== ' ';
 }
 
-export function goToFile({ position }: Subject, diff: FileDiff): void {
+export function goToFile({ position, buildAll }: Subject, diff: FileDiff): void {
+  buildAll();
   position.seek(1, (row) => row.kind === 'heading' && row.diff.file.path === diff.file.path, { from: 0 });
 }
 

@@ -22,19 +22,30 @@ export interface Gap {
   readonly heading: string;
 }
 
+interface Parsed {
+  readonly parts: readonly (DiffLine | Gap)[];
+  readonly digits: number;
+}
+
 const HUNK_HEADER = /^@@ -(\d+)(,0)?\S* \+(\d+)(,0)?\S* @@ ?(.*)/s;
 const CONTEXT_LINES = 3;
 const EXPANDED_LINES = 20;
 
 /** One file's diff as lines, with gaps that can be opened. */
 export class FileDiff {
-  parts: readonly (DiffLine | Gap)[];
-  /** Of the highest line number. */
-  digits = 1;
+  private parsed: Parsed | undefined;
 
-  constructor(readonly file: ChangedFile) {
-    this.parts = file.kind === 'large' ? [] : partsOf(file);
-    this.measure();
+  constructor(readonly file: ChangedFile) {}
+
+  /** Parsed when they are first asked for. */
+  get parts(): readonly (DiffLine | Gap)[] {
+    this.parsed ??= measured(this.file.kind === 'large' ? [] : partsOf(this.file));
+    return this.parsed.parts;
+  }
+
+  /** Of the highest line number. */
+  get digits(): number {
+    return this.parsed?.digits ?? 1;
   }
 
   get canExpand(): boolean {
@@ -58,13 +69,12 @@ export class FileDiff {
       }));
     const left = count - above - below;
     const rest = left > 0 ? [{ ...gap, old: gap.old + above, new: gap.new + above, count: left }] : [];
-    this.parts = this.parts.toSpliced(at, 1, ...shown(0, above), ...rest, ...shown(count - below, below));
-    this.measure();
+    this.parsed = measured(this.parts.toSpliced(at, 1, ...shown(0, above), ...rest, ...shown(count - below, below)));
   }
+}
 
-  private measure(): void {
-    this.digits = String(this.parts.reduce((most, part) => Math.max(most, part.old, part.new), 1)).length;
-  }
+function measured(parts: readonly (DiffLine | Gap)[]): Parsed {
+  return { parts, digits: String(parts.reduce((most, part) => Math.max(most, part.old, part.new), 1)).length };
 }
 
 function partsOf({ hunks, kind, blob, status }: ChangedFile): (DiffLine | Gap)[] {

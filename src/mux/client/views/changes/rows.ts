@@ -30,10 +30,16 @@ export function linesIn({ diff, at, other }: CodeRow): DiffLine[] {
   return (other === undefined ? [diff.parts[at]] : [diff.parts[at], diff.parts[other]]) as DiffLine[];
 }
 
-export function rowsOf({ notes, diffs, comments, isFolded }: RowSource, hasTwoColumns: boolean): ChangeRow[] {
-  const unplaced = new Set(comments);
+/** With `enough`, the files that would start past that many rows are left out. */
+export function rowsOf(
+  { notes, diffs, comments, isFolded }: RowSource,
+  hasTwoColumns: boolean,
+  enough = Infinity,
+): ChangeRow[] {
+  const paths = new Set(diffs.map(({ file }) => file.path));
   const body: ChangeRow[] = [];
   for (const diff of diffs) {
+    if (diffs.length + body.length > enough) break;
     const own = comments.filter(({ path }) => path === diff.file.path);
     const rows = isFolded(diff) ? [] : fileRows(diff, hasTwoColumns);
     const places = new Map(own.map((comment) => [comment, rows.findLast((row) => isUnder(comment, row))]));
@@ -47,12 +53,13 @@ export function rowsOf({ notes, diffs, comments, isFolded }: RowSource, hasTwoCo
       body.push(row);
       if (commented.has(row)) body.push(...commentsAt(row));
     }
-    for (const comment of own) unplaced.delete(comment);
   }
   const head: ChangeRow[] = [
     ...notes.map((text): ChangeRow => ({ kind: 'text', text, isWarning: true })),
     ...diffs.map((diff): ChangeRow => ({ kind: 'listed', diff })),
-    ...[...unplaced].map((comment): ChangeRow => ({ kind: 'comment', comment, isAdrift: true })),
+    ...comments
+      .filter(({ path }) => !paths.has(path))
+      .map((comment): ChangeRow => ({ kind: 'comment', comment, isAdrift: true })),
   ];
   return head.concat(body);
 }
