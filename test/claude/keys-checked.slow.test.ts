@@ -43,6 +43,19 @@ await t.test('an answer that Claude Code will not take from a hook is given by k
   t.match((await lastCall(box, 'mcp')).result, { text: 'launched', isError: false });
 });
 
+for (const flags of [[], ['--ax-screen-reader']]) {
+  await t.test(`a message is never run by a shell mode that holds only blanks ${flags}`, async (t) => {
+    const name = `blank${flags.length}`;
+    await box.claude(name, ...flags);
+    await box.press(name, '!');
+    await box.shows(name, 'for shell mode');
+    await box.press(name, '\n');
+    await box.shows(name, 'ctrl+g to edit');
+    await box.turn(name, 'touch oops [echo]');
+    t.match(await box.chat(name), [{ kind: 'user', text: 'touch oops [echo]' }]);
+  });
+}
+
 await t.test('in screen-reader mode, messages and answers arrive', async (t) => {
   await box.claude('reader', '--ax-screen-reader');
   await box.press('reader', 'a draft');

@@ -139,11 +139,16 @@ async function untilReady(driver: TerminalDriver): Promise<Snapshot> {
  */
 async function pasteIntoBox(driver: TerminalDriver, message: Message): Promise<void> {
   const parts = partsOf(message);
+  // In shell mode, Enter would run any text as a command.
+  const isShell = message.text.startsWith('!');
   let before = '';
   for (const [at, { text, isImage }] of parts.entries()) {
     await driver.press(at === parts.length - 1 && !isImage ? pasteToSubmit(text) : bracketedPaste(text));
     const hasArrived = ({ view, elsewhere }: Snapshot): boolean =>
-      view.box !== null && !elsewhere && showsPasted(view.box.text, parts.slice(0, at + 1));
+      view.box !== null &&
+      !elsewhere &&
+      (isShell || !view.box.shell) &&
+      showsPasted(view.box.text, parts.slice(0, at + 1));
     const hasChanged = (now: Snapshot): unknown =>
       hasArrived(now) || (now.view.box ? comparable(now.view.box.text) !== before : now.open);
     const pasted = await driver.waitFor(hasChanged, KEY_TIMEOUT_MS + text.length * PASTE_MS_PER_CHARACTER);

@@ -38,6 +38,9 @@ export async function returnToConversation(driver: TerminalDriver): Promise<Snap
   throw notSent('shows-elsewhere', cause);
 }
 
+const MAX_BLANKS = 8;
+const BLANK_MS = 300;
+
 /** Sets a draft aside with Claude Code's own stash, which brings it back after the next message. */
 export async function emptyBox(driver: TerminalDriver, { view: { box } }: Snapshot): Promise<void> {
   if (!box || (box.text === '' && !box.shell)) return;
@@ -47,7 +50,13 @@ export async function emptyBox(driver: TerminalDriver, { view: { box } }: Snapsh
   );
   // The stash holds one draft, and a second would replace it.
   if (box.text !== '' && box.stashed) throw inTheWay;
-  await driver.press(box.text === '' ? Key.backspace : Key.stash);
-  const isClear = ({ view }: Snapshot): boolean => !view.box || (view.box.text === '' && !view.box.shell);
-  if (!isClear(await driver.waitFor(isClear, KEY_TIMEOUT_MS))) throw inTheWay;
+  // A box is missing for a moment at each redraw, and for good once a dialog that it held back has opened.
+  const isClear = ({ view, open }: Snapshot): boolean =>
+    view.box ? view.box.text === '' && !view.box.shell : open !== null;
+  // Blanks that do not show may stand between the cursor and the `!` of shell mode. In an empty box the key does nothing.
+  for (let presses = box.text === '' ? MAX_BLANKS : 1; presses > 0; presses--) {
+    await driver.press(box.text === '' ? Key.backspace : Key.stash);
+    if (isClear(await driver.waitFor(isClear, presses > 1 ? BLANK_MS : KEY_TIMEOUT_MS))) return;
+  }
+  throw inTheWay;
 }
