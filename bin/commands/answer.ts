@@ -1,9 +1,10 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
 import { isPartial } from '../../src/mux/claude/dialogs/kinds/index.ts';
-import type { KnownDialog } from '../../src/mux/claude/dialogs/kinds/kind.ts';
+import { chosenIn, menuAnswerFrom } from '../../src/mux/claude/dialogs/kinds/menu.ts';
 import { answerFrom, answerWarnings, describeAnswer, waitingPhrase } from '../../src/mux/claude/dialogs/words.ts';
-import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
+import type { AgentState, Dialog } from '../../src/mux/protocol/api/agents.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withLink } from '../io/link.ts';
 import { print, warn } from '../io/output.ts';
 import type { answerSpec } from '../specs/agents.ts';
@@ -17,14 +18,23 @@ export async function run({ name, choice, host, message, request, ...flags }: Ar
       await link.callUntilAnswered('agent.explore', { session: name, dialog: id });
       dialog = await openDialog(link, name, id);
     }
-    const answer = answerFrom(dialog, choice, { message, acceptEdits: flags['accept-edits'] });
+    if (dialog.kind === 'terminal') {
+      const { menu } = dialog;
+      if (!menu) throw new CockpitError('needs-terminal', `${name} needs you in its terminal: cockpit attach ${name}`);
+      const picked = menuAnswerFrom(menu, choice);
+      await link.callUntilAnswered('agent.answer', { session: name, dialog: id, answer: picked });
+      return request === undefined
+        ? print(printableLine(`Answered "${menu.title}" with ${chosenIn(menu, picked)}`))
+        : undefined;
+    }
+    const answer = answerFrom(dialog, choice, { message, always: flags.always, acceptEdits: flags['accept-edits'] });
     await link.callUntilAnswered('agent.answer', { session: name, dialog: id, answer });
     for (const warning of answerWarnings(dialog, answer)) warn(warning);
     if (request === undefined) print(describeAnswer(dialog, answer));
   });
 }
 
-async function openDialog(link: Link, session: string, wanted: string | undefined): Promise<KnownDialog> {
+async function openDialog(link: Link, session: string, wanted: string | undefined): Promise<Dialog> {
   const { status, dialog } = await new Promise<AgentState>((resolve, reject) => {
     const subscription = link.follow(
       'agent.state',
@@ -39,9 +49,6 @@ async function openDialog(link: Link, session: string, wanted: string | undefine
   if (wanted !== undefined && dialog?.id !== wanted) {
     const now = dialog ? `waits for you to ${waitingPhrase(dialog)}` : `is ${status}`;
     throw new CockpitError('other-request', `nothing was sent: request ${wanted} is not open, and ${session} ${now}`);
-  }
-  if (dialog?.kind === 'terminal') {
-    throw new CockpitError('needs-terminal', `${session} needs you in its terminal: cockpit attach ${session}`);
   }
   if (dialog) return dialog;
   throw new CockpitError(

@@ -2,10 +2,10 @@ import { usageError } from '../../src/mux/base/errors.ts';
 import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
 import type { Params } from '../../src/mux/protocol/method.ts';
-import type { ChatChange } from '../../src/transcript/items.ts';
+import type { ChatChange, ChatItem } from '../../src/transcript/items.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { withLink } from '../io/link.ts';
-import { print, printJson } from '../io/output.ts';
+import { print, printJson, printLines, useColor } from '../io/output.ts';
 import type { chatSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -13,7 +13,29 @@ type Options = Args<typeof chatSpec>;
 
 export async function run(options: Options): Promise<void> {
   if (options.raw && options.after !== undefined) throw usageError('usage', '--after does not go with --raw');
-  await withLink({ host: options.host, readOnly: true }, (link) => (options.raw ? printRaw : printChat)(link, options));
+  if (options.digest && (options.raw || options.json || options.follow)) {
+    throw usageError('usage', '--digest does not go with --raw, --json or --follow');
+  }
+  const printAll = options.raw ? printRaw : options.digest ? printDigest : printChat;
+  await withLink({ host: options.host, readOnly: true }, (link) => printAll(link, options));
+}
+
+async function printDigest(link: Link, { name: session, after }: Options): Promise<void> {
+  const [{ chatLines }, { cwd }] = await Promise.all([
+    import('../../src/replay/show/text.ts'),
+    link.call('sessions.get', { session }),
+  ]);
+  const items = new Map<string, ChatItem>();
+  await link.follow(
+    'agent.chat',
+    () => ({ session, follow: false, after }),
+    ({ changes }) => {
+      for (const change of changes) if ('text' in change) items.set(change.id, change);
+    },
+  ).done;
+  await printLines(
+    chatLines([...items.values()], { digest: true, cwd, color: useColor(), width: process.stdout.columns }),
+  );
 }
 
 async function printChat(link: Link, { name, json, after, follow }: Options): Promise<void> {
@@ -39,7 +61,7 @@ async function textPrinter(link: Link, session: string, follow: boolean): Promis
   const printer = new ItemPrinter();
   printer.cwd = cwd;
   const changing = new Set<string>();
-  /** Calls that have been printed, with what was said of their answers. */
+  /** Calls and markers that have been printed, with what was said of their answers. */
   const finished = new Map<string, string | undefined>();
   let hasPrinted = false;
   return (changes) => {
@@ -58,6 +80,9 @@ async function textPrinter(link: Link, session: string, follow: boolean): Promis
         if (isLate)
           return [{ kind: 'marker', id: `${change.id}/answer`, text: `${change.name} ${answered}`, cursor: '' }];
       }
+      // A command comes again with its output, which this form does not print.
+      if (change.kind === 'marker' && finished.has(change.id)) return [];
+      if (change.kind === 'marker') finished.set(change.id, undefined);
       // A call from before a prompt will never get its result.
       if (change.kind === 'user') changing.clear();
       if (follow && change.kind === 'tool' && (!change.result || change.result.background)) changing.add(change.id);

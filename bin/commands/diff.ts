@@ -1,9 +1,10 @@
 import { usageError } from '../../src/mux/base/errors.ts';
 import type { ChangeRange, ChangeSet } from '../../src/mux/protocol/api/changes.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
-import { changeCounts, fileCounts, fileMark, fileName } from '../../src/mux/ui/change-counts.ts';
+import { fileCounts, fileMark, fileName } from '../../src/mux/ui/changed-file.ts';
 import { toAnsi, toPlain } from '../../src/transcript/render/ansi.ts';
 import { revealed } from '../../src/transcript/render/blocks.ts';
+import { changeCounts } from '../../src/transcript/render/counts.ts';
 import { BOLD, themeFor } from '../../src/transcript/render/theme.ts';
 import type { Line, Style } from '../../src/transcript/text/line.ts';
 import { lineText } from '../../src/transcript/text/spans.ts';

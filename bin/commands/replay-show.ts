@@ -16,6 +16,7 @@ const MAX_WIDTH = 1000;
 export async function run(args: ShowArgs): Promise<void> {
   const { json, raw, markdown, width, expect, update, file } = args;
   if (markdown && (json || raw)) throw usageError('usage', '--markdown cannot go with --json or --raw');
+  if (args.digest && (json || raw || markdown)) throw usageError('usage', '--digest goes only with plain text');
   if (update && expect === undefined) throw usageError('usage', '--update needs --expect GOLDEN, the file to write');
   if (width !== undefined && !(Number.isInteger(width) && width >= MIN_WIDTH && width <= MAX_WIDTH)) {
     throw usageError('usage', `--width is a whole number from ${MIN_WIDTH} to ${MAX_WIDTH}`);
@@ -48,7 +49,7 @@ async function compare(args: ShowArgs, golden: string): Promise<void> {
 }
 
 async function* outputOf(
-  { file, json, raw, markdown, expand, width }: ShowArgs,
+  { file, json, raw, markdown, expand, digest, width }: ShowArgs,
   onTerminal: boolean,
 ): AsyncGenerator<Iterable<string>> {
   if (raw) return yield* rawLines(file);
@@ -62,7 +63,13 @@ async function* outputOf(
   } else {
     const { chatLines: textLines } = await import('../../src/replay/show/text.ts');
     const columns = (onTerminal && process.stdout.columns) || undefined;
-    yield textLines(items, { width: width ?? columns, color: onTerminal && useColor(), expand, cwd: summary.cwd });
+    yield textLines(items, {
+      width: width ?? columns,
+      color: onTerminal && useColor(),
+      expand,
+      digest,
+      cwd: summary.cwd,
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
+import { DIGEST, HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 
 export const sendSpec = {
   name: 'send',
@@ -34,11 +34,12 @@ export const waitSpec = {
 
 export const answerSpec = {
   name: 'answer',
-  describe: "Answer a session's open question, permission request or plan",
+  describe: "Answer a session's open question, permission request, plan or menu",
   positionals: {
     name: SESSION,
     choice: {
-      describe: 'allow or deny; or, for each question, a label, labels with commas, or free text',
+      describe:
+        'allow or deny; for a menu, a label, its number or cancel; or, for each question, a label, labels with commas, or free text',
       many: true,
       verbatim: true,
     },
@@ -46,6 +47,10 @@ export const answerSpec = {
   options: {
     request: { describe: 'Answer only if this is the id of the open request, from ls --json or wait --json' },
     message: { describe: 'With deny: tell Claude why, and let it go on' },
+    always: {
+      describe: "With allow: also save Claude Code's suggested rule, so that it does not ask again",
+      type: 'boolean',
+    },
     'accept-edits': { describe: 'With allow: accept edits for the rest of the session', type: 'boolean' },
     host: HOST,
   },
@@ -63,6 +68,7 @@ export const chatSpec = {
   positionals: { name: SESSION },
   options: {
     json: JSON_OUTPUT,
+    digest: DIGEST,
     raw: { describe: "Print the transcript's records as they are", type: 'boolean' },
     after: { describe: 'Print only what came after this cursor' },
     follow: { describe: 'Go on printing as it grows', type: 'boolean' },

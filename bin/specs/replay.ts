@@ -1,3 +1,5 @@
+import { DIGEST } from './spec.ts';
+
 export const checkSpec = {
   name: 'replay check',
   describe: 'Validate transcripts and stream-json logs',
@@ -23,6 +25,7 @@ export const showSpec = {
     json: { describe: 'Print one item a line, as JSON', type: 'boolean' },
     raw: { describe: 'Print every record as it is in the file', type: 'boolean' },
     markdown: { describe: 'Print a Markdown document', type: 'boolean' },
+    digest: DIGEST,
     expand: { describe: 'Unfold every call and all thinking', type: 'boolean' },
     width: { describe: "Columns of text (default: the terminal's, or 100 in a pipe or a golden file)", type: 'number' },
     expect: { describe: 'Compare with this golden file, and fail with the difference' },

@@ -58,6 +58,10 @@ export function command<S extends CommandSpec>(
 
 export const SESSION = { describe: 'A name, HOST:NAME or id', required: true, completes: 'session' } as const;
 export const HOST = { describe: 'Act on this SSH destination' } as const;
+export const DIGEST = {
+  describe: 'As the live chat has it: reads folded, short diffs open, an end to each turn',
+  type: 'boolean',
+} as const;
 export const JSON_OUTPUT = { describe: 'Print JSON', type: 'boolean' } as const;
 
 /** What runs when no command is named. */

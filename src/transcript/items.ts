@@ -1,6 +1,11 @@
 import { type Static, Type } from '@sinclair/typebox';
 
-const common = { id: Type.String(), text: Type.String(), cursor: Type.String() };
+const common = {
+  id: Type.String(),
+  text: Type.String(),
+  cursor: Type.String(),
+  at: Type.Optional(Type.Number({ description: 'When its record was written, in milliseconds since 1970.' })),
+};
 
 export const ToolResult = Type.Object({
   text: Type.String(),
@@ -44,7 +49,11 @@ export const ChatItem = Type.Recursive(
         items: Type.Optional(Type.Array(item, { description: "A subagent's own chat." })),
       }),
       Type.Object({ kind: Type.Literal('shell'), ...common, output: Type.Optional(Type.String()) }),
-      Type.Object({ kind: Type.Literal('marker'), ...common }),
+      Type.Object({
+        kind: Type.Literal('marker'),
+        ...common,
+        output: Type.Optional(Type.String({ description: 'What a command such as /context printed.' })),
+      }),
       Type.Object({ kind: Type.Literal('error'), ...common }),
       Type.Object({
         kind: Type.Literal('done'),

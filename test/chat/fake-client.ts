@@ -65,6 +65,7 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = s
     error: null,
     onChange: new Listeners().add,
     call,
+    notify: call,
     callUntilAnswered: call,
     follow(name, params, onEvent) {
       const stream = { name, params, onEvent, session: params().session, isOpen: true };

@@ -7,13 +7,19 @@ const LINE_SYNTAX: readonly (readonly [names: RegExp, words: (path: string, line
   [/^(idea|webstorm|pycharm|goland|kate|mate)$/, (path, line) => ['--line', String(line), path]],
 ];
 
+/** In a pane that goes when the editor ends, a failure has to be read first. */
+const WAIT_IF_FAILED = " || { printf '\\nThe editor failed; $EDITOR names it. Press Enter.'; read _; }";
+
 /** The command that opens a file in the person's editor. As for git, the variable may hold arguments; the path stays one word. */
-export function editorCommand(env: NodeJS.ProcessEnv, file: string, line: number): string[] {
+export function editorCommand(
+  env: NodeJS.ProcessEnv,
+  file: string,
+  { line, waitsIfFailed }: { line?: number; waitsIfFailed?: boolean } = {},
+): string[] {
   const editor = env.VISUAL?.trim() || env.EDITOR?.trim() || 'vi';
   const name = basename(/^(?:"([^"]*)|'([^']*)|(\S*))/.exec(editor)?.slice(1).join('') ?? '');
   const path = resolve(file);
   const withLine = LINE_SYNTAX.find(([names]) => names.test(name))?.[1] ?? (() => [`+${line}`, path]);
-  // Its pane goes when it ends, and a failure has to be read first.
-  const script = `${editor} "$@" || { printf '\\nThe editor failed; $EDITOR names it. Press Enter.'; read _; }`;
-  return ['/bin/sh', '-c', script, name, ...withLine(path, line)];
+  const script = `${editor} "$@"${waitsIfFailed ? WAIT_IF_FAILED : ''}`;
+  return ['/bin/sh', '-c', script, name, ...(line === undefined ? [path] : withLine(path, line))];
 }

@@ -1,23 +1,14 @@
 // What the chat knows of changes: the edits made by Edit and Write, and which turn an item is in.
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
-import type { ChatItem, ToolItem } from '../../transcript/items.ts';
-import { fieldsOf, stringOf } from '../../transcript/records/fields.ts';
-import { countChanges, type Hunk, hunkOfNewFile } from '../../transcript/render/diff.ts';
+import { type Edit as FileEdit, editsIn as fileEditsIn } from '../../transcript/digest/edits.ts';
+import { startsTurn } from '../../transcript/digest/fold.ts';
+import type { ChatItem } from '../../transcript/items.ts';
+import { countChanges, type Hunk } from '../../transcript/render/diff.ts';
 import { usageError } from '../base/errors.ts';
 import type { ChangedFile } from '../protocol/api/changes.ts';
 
-export interface Edit {
-  /** The item of the main chat that it is, or is nested under. */
-  readonly item: string;
-  readonly path: string;
-  readonly isNew: boolean;
-  readonly hunks: readonly Hunk[];
-}
-
-function startsTurn({ kind }: ChatItem): boolean {
-  return kind === 'user' || kind === 'shell';
-}
+export type Edit = FileEdit & { readonly path: string };
 
 /** The items of the turn that holds this one, or of the last turn. The first is its prompt. */
 export function turnOf(items: readonly ChatItem[], item: string | undefined): ChatItem[] {
@@ -28,23 +19,10 @@ export function turnOf(items: readonly ChatItem[], item: string | undefined): Ch
   return start < 0 ? [] : items.slice(start, end < 0 ? undefined : end);
 }
 
-/** Those that succeeded, in order, with paths from `root`. */
-export function editsIn(items: readonly ChatItem[], root: string, outer?: string): Edit[] {
-  return items.flatMap((item) =>
-    item.kind === 'tool'
-      ? [...editOf(item, root, outer ?? item.id), ...editsIn(item.items ?? [], root, outer ?? item.id)]
-      : [],
-  );
-}
-
-function editOf({ name, input, result }: ToolItem, root: string, item: string): Edit[] {
-  const { file_path: file, content } = fieldsOf(input);
-  if (typeof file !== 'string' || !result || result.isError || result.denied) return [];
-  const isNew = name === 'Write' && !result.patch?.length && !result.text.includes('has been updated');
-  const hunks = isNew ? [hunkOfNewFile(stringOf(content) ?? '')] : (result.patch ?? []);
-  const path = relative(root, file);
-  // Claude Code keeps its plans and its memory outside the folder.
-  return hunks.length > 0 && !path.startsWith('../') ? [{ item, path, isNew, hunks }] : [];
+/** Those inside `root`, with their paths from there. */
+export function editsIn(items: readonly ChatItem[], root: string): Edit[] {
+  const all = fileEditsIn(items).map((edit) => ({ ...edit, path: relative(root, edit.file) }));
+  return all.filter(({ path }) => !path.startsWith('../'));
 }
 
 function unified(hunks: readonly Hunk[]): string {

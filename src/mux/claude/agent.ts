@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
+import type { CurrentAction } from '../../transcript/model/chat-model.ts';
 import { CockpitError } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Log } from '../base/log.ts';
@@ -20,10 +21,13 @@ import { HookRequests } from './hooks/requests.ts';
 import { interrupt } from './interrupt.ts';
 import type { Launch } from './launch/launch.ts';
 import { type Setup, SetupTracker } from './launch/setup.ts';
+import { cycleMode } from './mode.ts';
+import { type Meters, MeterTracker } from './observe/meters.ts';
 import { type AgentContext, type AgentProcess, Observer } from './observe/observer.ts';
 import type { Activity } from './observe/status.ts';
 import { type Delivery, deliver, deliverOrphans, type Recipient } from './send/deliver.ts';
 import { Outbox } from './send/outbox.ts';
+import { takeBack } from './send/take-back.ts';
 import { takeSnapshot } from './terminal/driver.ts';
 
 export interface AgentOptions {
@@ -38,6 +42,9 @@ export interface AgentOptions {
 
 /** A client that lost its connection repeats an answer soon after. */
 const REMEMBERED_ANSWERS = 16;
+
+/** In an agent's folder: the images that were carried to it. */
+export const ATTACHMENTS = 'attachments';
 
 export function agentFolder(paths: Paths, session: string): string {
   return join(paths.state, 'agents', session);
@@ -81,6 +88,7 @@ export class Agent {
       chat: this.chat,
       outbox: new Outbox(this.chat, folder, log),
       setup: new SetupTracker(folder, log),
+      meters: new MeterTracker(folder, log),
       bind: (process) => this.bind(process),
       dialogs: new DialogTracker(folder === null ? null : new HookRequests(folder)),
     };
@@ -103,6 +111,15 @@ export class Agent {
 
   get setup(): Setup {
     return this.context.setup.current;
+  }
+
+  get meters(): Meters {
+    return this.context.meters.current;
+  }
+
+  /** Null unless it is working. */
+  get action(): CurrentAction | null {
+    return (this.activity?.status === 'working' && this.chat.live && this.chat.follower?.action) || null;
   }
 
   /** SIGKILL alone leaves a status file behind. */
@@ -207,6 +224,7 @@ export class Agent {
       const { box, listsJobs } = readScreen(screen);
       const shownMode = listsJobs || this.binding.job !== null ? null : (box?.mode ?? null);
       setup.update({ holder: this.lastHolder, recorded: this.chat.live?.session, shownMode });
+      this.context.meters.update(null, this.chat.live?.session);
       outbox.update(null, 0);
     } finally {
       release();
@@ -253,6 +271,18 @@ export class Agent {
 
   interrupt(): Promise<void> {
     return this.withKeyboard((driver) => interrupt(driver, this.chat));
+  }
+
+  /** Goes on to the next permission mode, as Shift+Tab does in the terminal. */
+  cycleMode(): Promise<void> {
+    return this.withKeyboard(cycleMode);
+  }
+
+  /** Hands back the messages that wait in its queue. Throws if there is none by now. */
+  async takeBack(): Promise<void> {
+    const { chat, outbox } = this.context;
+    await this.keyboard(() => takeBack(this.running?.observer, chat, outbox));
+    this.emitIfChanged();
   }
 
   /** Hooks that wait are left waiting, for the next server. */
@@ -318,7 +348,8 @@ export class Agent {
 
   private emitIfChanged(): void {
     this.redeliverIfDue();
-    const now = [this.activity, this.conversation, this.summary, this.setup, this.dialog, this.outbox, this.returned];
+    const { activity, conversation, summary, setup, meters, action, dialog, outbox, returned } = this;
+    const now = [activity, conversation, summary, setup, meters, action, dialog, outbox, returned];
     if (isDeepStrictEqual(now, this.lastEmitted)) return;
     this.lastEmitted = now;
     this.listeners.emit();

@@ -177,6 +177,10 @@ export class Client implements SurfaceHost {
     this.attempt(() => openEditor(this, sessionId, file));
   }
 
+  async editText(text: string): Promise<string> {
+    return (await import('./edit-text.ts')).editText(this.display, text);
+  }
+
   removeView(content: Content): void {
     this.attempt(() => (content.kind === 'changes' ? hideChanges(this, content) : removeView(this, content)));
   }

@@ -1,4 +1,5 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { promisify } from 'node:util';
 import { Tmux } from '../tmux/tmux.ts';
 
 const TIMEOUT_MS = 3000;
@@ -21,6 +22,31 @@ export async function copyOut(text: string, env: NodeJS.ProcessEnv): Promise<str
     ),
   ]);
   return [...(inClipboard ? ['the clipboard'] : []), ...(inTmux ? ["tmux's buffer"] : [])];
+}
+
+const IMAGE_PROGRAMS = {
+  desktop: [
+    ['pngpaste', '-'],
+    ['osascript', '-e', 'the clipboard as «class PNGf»'],
+    ['wl-paste', '--type', 'image/png'],
+  ],
+  x11: [['xclip', '-selection', 'clipboard', '-target', 'image/png', '-out']],
+};
+const PNG_SIGNATURE = '89504e47';
+
+/** The system clipboard's image, as a PNG. */
+export async function clipboardImage(env: NodeJS.ProcessEnv, maxBytes: number): Promise<Buffer | undefined> {
+  for (const [program = '', ...args] of [
+    ...(env.SSH_CONNECTION ? [] : IMAGE_PROGRAMS.desktop),
+    ...IMAGE_PROGRAMS.x11,
+  ]) {
+    const options = { env, encoding: 'buffer', timeout: TIMEOUT_MS, maxBuffer: maxBytes * 2 } as const;
+    const { stdout } = await promisify(execFile)(program, args, options).catch(() => ({ stdout: Buffer.alloc(0) }));
+    // AppleScript prints the bytes in hexadecimal.
+    const image = program === 'osascript' ? Buffer.from(/PNGf(\w*)/.exec(stdout.toString())?.[1] ?? '', 'hex') : stdout;
+    if (image.toString('hex', 0, 4) === PNG_SIGNATURE) return image;
+  }
+  return undefined;
 }
 
 async function toClipboard(text: string, env: NodeJS.ProcessEnv): Promise<boolean> {

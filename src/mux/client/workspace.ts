@@ -28,6 +28,8 @@ export interface Workspace {
   showItem(sessionId: string, itemId: string): void;
   /** Opens the person's editor, on the session's host. */
   editFile(sessionId: string, file: { readonly root: string; readonly path: string; readonly line: number }): void;
+  /** Resolves to the text as the person leaves it in their editor. */
+  editText(text: string): Promise<string>;
   /** Keeps keys back until the work is done, so that those typed ahead reach what it opens. */
   holdingInput<T>(work: Promise<T>): Promise<T>;
   /** Runs a command as typed at the prompt. */

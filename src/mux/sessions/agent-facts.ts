@@ -3,16 +3,22 @@ import type { Agent } from '../claude/agent.ts';
 import { EMPTY_SUMMARY, readSummary, type Summary } from '../claude/conversation/summary.ts';
 import type { ConversationRef } from '../claude/files/transcripts.ts';
 import { SetupTracker } from '../claude/launch/setup.ts';
+import { type Meters, MeterTracker, NO_METERS } from '../claude/observe/meters.ts';
 import { readOutbox } from '../claude/send/outbox.ts';
 import type { ReturnedMessage, SessionInfo } from '../protocol/api/sessions.ts';
 
 /** The fields of a session's listing that come from its agent, and the folder that the agent last worked in. */
 export type AgentFacts = Summary &
-  Required<Pick<SessionInfo, 'transcript' | 'mode' | 'problem' | 'queued' | 'returned'>> & { readonly cwd?: string };
+  Meters &
+  Required<Pick<SessionInfo, 'transcript' | 'mode' | 'problem' | 'queued' | 'returned' | 'action'>> & {
+    readonly cwd?: string;
+  };
 
 export const NO_FACTS: AgentFacts = {
   transcript: null,
   ...EMPTY_SUMMARY,
+  ...NO_METERS,
+  action: null,
   mode: null,
   problem: null,
   queued: 0,
@@ -21,11 +27,22 @@ export const NO_FACTS: AgentFacts = {
 
 const LISTED_LENGTH = 200;
 
-export function factsOf({ summary, conversation, setup, activity, outbox, returned }: Agent): AgentFacts {
+export function factsOf({
+  summary,
+  conversation,
+  setup,
+  meters,
+  action,
+  activity,
+  outbox,
+  returned,
+}: Agent): AgentFacts {
   const problem = activity?.problem ?? null;
   return {
     ...placeOf(conversation),
     ...summary,
+    ...meters,
+    action,
     mode: setup.mode,
     problem,
     queued: outbox.length,
@@ -40,6 +57,8 @@ export function storedFacts(folder: string, conversation: ConversationRef | null
   return {
     ...placeOf(conversation),
     ...readSummary(folder),
+    ...new MeterTracker(folder, log).current,
+    action: null,
     mode,
     problem: null,
     queued: queued.length,

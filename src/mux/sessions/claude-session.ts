@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { hasCode } from '../base/errors.ts';
-import { Agent, agentFolder } from '../claude/agent.ts';
+import { Agent, ATTACHMENTS, agentFolder } from '../claude/agent.ts';
 import { Binder, type Binding, type KnownConversation } from '../claude/conversation/binding.ts';
 import { isJobRunning, readJob, stopJob } from '../claude/files/jobs.ts';
 import type { ConversationRef } from '../claude/files/transcripts.ts';
+import { refreshStatusLine } from '../claude/hooks/status-line.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import { attachLaunch, type Launch, programFor, type ResumeSpec, resumeLaunch } from '../claude/launch/launch.ts';
 import { findCheckout } from '../git/checkout.ts';
@@ -15,6 +18,7 @@ import { markAsUsed, TranscriptCopy } from './transcript-copy.ts';
 
 /** A transcript that is on its way to another folder must not be put back where it was. */
 const MOVE_MS = 1000;
+const STATUS_LINE_MS = 1000;
 
 /** The half of a session that is Claude Code's: its agent, its conversation and the copy of its transcript. */
 export class ClaudeSession {
@@ -25,6 +29,7 @@ export class ClaudeSession {
   /** A transcript that could not be linked. It is not tried again, nor logged again, at every look. */
   private unlinkable: string | undefined;
   private missingSince: number | undefined;
+  private statusLineCheckedAt = 0;
 
   constructor(
     private readonly services: ServerContext,
@@ -43,6 +48,7 @@ export class ClaudeSession {
     const { configDir } = this.resumeSpec;
     const onBound = ({ transcript, written }: KnownConversation, isRunning: boolean): string => {
       if (isRunning && written) this.linkTranscript(transcript);
+      if (isRunning) this.followStatusLine();
       return this.copy.readable(transcript);
     };
     this.loadedAgent = new Agent({ terminal: panes.terminal(this.id), configDir, folder: this.folder, log, onBound });
@@ -112,6 +118,16 @@ export class ClaudeSession {
     await this.loadedAgent?.refresh();
   }
 
+  private followStatusLine(): void {
+    if (performance.now() - this.statusLineCheckedAt < STATUS_LINE_MS) return;
+    this.statusLineCheckedAt = performance.now();
+    try {
+      refreshStatusLine({ ...this.resumeSpec, folder: this.folder });
+    } catch (error) {
+      this.services.log(`cannot follow the status line of ${this.id}`, error);
+    }
+  }
+
   private linkTranscript(transcript: string): void {
     this.missingSince = existsSync(transcript) ? undefined : (this.missingSince ?? performance.now());
     const mayBeMoving = this.missingSince !== undefined && performance.now() - this.missingSince < MOVE_MS;
@@ -136,6 +152,7 @@ export class ClaudeSession {
     const { conversation } = this;
     if (conversation) this.copy.putBack(conversation.transcript);
     await this.copy.drop();
+    await rm(join(this.folder, ATTACHMENTS), { recursive: true, force: true });
   }
 
   /** The transcript, or cockpit's copy if Claude Code has deleted it. */

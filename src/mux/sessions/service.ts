@@ -3,6 +3,7 @@ import { IntentError } from '../../intent/errors.ts';
 import { IntentLog } from '../../intent/intent-log.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { thisHost } from '../base/this-host.ts';
+import { askForCatalogue, BUILT_IN } from '../claude/completion/commands.ts';
 import type { ServerContext } from '../protocol/service.ts';
 import { finishHandlers } from './finishing.ts';
 import { ConfirmationGate } from './gate.ts';
@@ -60,6 +61,12 @@ function serve(registry: Registry, gate: ConfirmationGate): Sessions {
       return claude.agent;
     },
 
+    async catalogueOf(id) {
+      const session = registry.session(id);
+      return session.claude
+        ? askForCatalogue(session.claude.resumeSpec, await session.environmentOr(), registry.info(id).cwd)
+        : BUILT_IN;
+    },
     setChanges(id, summary) {
       registry.changeSummaries.set(id, summary);
       registry.changed(id);

@@ -1,6 +1,7 @@
 import type { Replica } from '../../intent/exchange.ts';
 import type { HostIdentity } from '../base/this-host.ts';
 import type { Agent } from '../claude/agent.ts';
+import type { Catalogue } from '../claude/completion/commands.ts';
 import type { FinishApi } from '../protocol/api/finish.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { ChangeSummary, SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
@@ -24,6 +25,8 @@ export interface Sessions extends Service<SessionsApi & IntentApi & FinishApi> {
   get(id: string): SessionInfo | undefined;
   /** Made on first use. Throws for a plain pane, and for another host's session. */
   agentOf(id: string): Agent;
+  /** The commands and agents that its Claude Code has. It starts a process to ask. */
+  catalogueOf(id: string): Promise<Catalogue>;
   onChange(listener: (session: SessionInfo) => void): () => void;
   /**
    * Has a process running that text can be sent to: wakes the session or restarts it, and reopens it for a person

@@ -69,6 +69,7 @@ export async function withoutStore(services: ServerContext, host: HostIdentity, 
     onLogGrew: () => () => undefined,
     get: (id) => list().find((session) => session.id === id),
     agentOf: (id) => found.get(id)?.agent ?? fail(),
+    catalogueOf: fail,
     setChanges() {},
     wakeForText: async (id) => (found.get(id)?.pane.exit === null ? undefined : fail()),
     async close() {

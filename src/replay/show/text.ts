@@ -1,5 +1,7 @@
+import { digestOf } from '../../transcript/digest/digest.ts';
 import type { ChatItem } from '../../transcript/items.ts';
 import { toAnsi, toPlain } from '../../transcript/render/ansi.ts';
+import { startsOpenInDigest } from '../../transcript/render/digest.ts';
 import { isOpenByDefault, needsGap, renderItem } from '../../transcript/render/item.ts';
 
 export interface TextOptions {
@@ -9,6 +11,8 @@ export interface TextOptions {
   readonly color?: boolean;
   /** Unfolds every call and all thinking. */
   readonly expand?: boolean;
+  /** As the live chat has it: runs of reads folded, short diffs open, the task list once, and an end to each turn. */
+  readonly digest?: boolean;
   /** Paths inside this folder are shown relative to it. */
   readonly cwd?: string | null;
 }
@@ -20,12 +24,18 @@ export function isOpenInPrint(item: ChatItem): boolean {
   return item.kind === 'tool' ? item.items !== undefined || item.result?.isError === true : isOpenByDefault(item);
 }
 
-/** The lines of a chat, as the live pane draws them. They depend on no clock, locale or terminal. */
+function isOpenInDigest(item: ChatItem): boolean {
+  return item.kind === 'marker' || startsOpenInDigest(item) || isOpenByDefault(item);
+}
+
+/** The lines of a chat. They depend on no clock, locale or terminal. */
 export function* chatLines(
-  items: readonly ChatItem[],
-  { width = DEFAULT_WIDTH, color, expand, cwd }: TextOptions = {},
+  chat: readonly ChatItem[],
+  { width = DEFAULT_WIDTH, color, expand, digest, cwd }: TextOptions = {},
 ): Generator<string> {
-  const options = { cwd: cwd ?? undefined, isOpen: expand ? () => true : isOpenInPrint };
+  const items = digest ? digestOf(chat) : chat;
+  const isOpen = expand ? () => true : digest ? isOpenInDigest : isOpenInPrint;
+  const options = { cwd: cwd ?? undefined, isOpen, isDigest: digest };
   for (const [index, item] of items.entries()) {
     if (needsGap(items[index - 1], item, options)) yield '';
     yield* renderItem(item, width, options).map(color ? toAnsi : toPlain);

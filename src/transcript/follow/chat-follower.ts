@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
 import type { ChatChange, ChatItem } from '../items.ts';
-import { ChatModel, type ChatSummary, type LiveFacts } from '../model/chat-model.ts';
+import { ChatModel, type ChatSummary, type CurrentAction, type LiveFacts } from '../model/chat-model.ts';
 import { FileTail } from './file-tail.ts';
 import { PathWatcher } from './path-watcher.ts';
 import { RawTail } from './raw-tail.ts';
@@ -90,6 +90,10 @@ export class ChatFollower {
 
   get summary(): ChatSummary {
     return this.model.summary;
+  }
+
+  get action(): CurrentAction | null {
+    return this.model.action;
   }
 
   get live(): LiveFacts {

@@ -1,6 +1,7 @@
 import type { ChatChange, ChatItem } from '../items.ts';
 import { type Fields, formatOf, type LogFormat, resemblesRecord, stringOf, versionOf } from '../records/fields.ts';
 import { RecordReader } from '../records/record-reader.ts';
+import { subjectOf } from '../records/tools.ts';
 import { printableLine } from '../text/printable.ts';
 import { Conversation } from './conversation.ts';
 import { type StreamEnding, type StreamOutcome, StreamReader } from './stream-reader.ts';
@@ -35,6 +36,14 @@ export interface ChatSummary {
   readonly backgroundAgents: number;
   /** Only a stream has results. */
   readonly outcome: StreamOutcome;
+}
+
+/** What an agent is doing, as far as its transcript has got. */
+export interface CurrentAction {
+  /** The call that runs; null while the model itself is at work. */
+  readonly tool: string | null;
+  readonly subject: string;
+  readonly since: number;
 }
 
 /** What it takes to drive a running session, beyond the summary. */
@@ -156,6 +165,15 @@ export class ChatModel {
   private get pendingCalls(): PendingCall[] {
     const running = [...this.subagents].filter(([callId]) => this.isOpen(callId));
     return [...this.conversation.calls.pending, ...running.flatMap(([, subagent]) => subagent.pendingCalls)];
+  }
+
+  /** The latest call that has no result, or else the wait for the model. */
+  get action(): CurrentAction | null {
+    const { calls } = this.conversation;
+    const call = calls.pending.at(-1);
+    const since = (call && calls.timeOf(call.id)) ?? this.transcript.session.activeAt;
+    if (since === undefined || !this.transcript.turnOpen) return null;
+    return { tool: call?.name ?? null, subject: call ? subjectOf(call.input) : '', since };
   }
 
   get live(): LiveFacts {

@@ -106,6 +106,11 @@ export class Conversation {
     this.command = undefined;
   }
 
+  addCommandOutput(text: string): void {
+    const { command } = this;
+    if (command?.body.kind === 'marker') this.timeline.update(command, { ...command.body, output: printable(text) });
+  }
+
   addUserContent(part: UserContent, parentCall?: ItemNode): void {
     this.command = undefined;
     if (part.kind === 'prompt') this.addText('user', part.text, parentCall);

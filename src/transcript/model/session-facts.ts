@@ -1,6 +1,7 @@
 import { blocksOf, type Fields, fieldsOf, numberOf, stringOf, timeOf } from '../records/fields.ts';
 import type { UserContent } from '../records/user-content.ts';
 import { printableLine } from '../text/printable.ts';
+import { usageOf } from './usage.ts';
 
 export interface LastTurn {
   /** A turn that the person interrupted has not failed. */
@@ -27,7 +28,15 @@ export class SessionFacts {
   switchedEffort: string | null = null;
   /** A resume goes back into this worktree by itself. */
   worktree: string | null = null;
-  private model: string | undefined;
+  /** The id of the model that last replied, or that was last switched to. */
+  model: string | undefined;
+  /** What the last request held. Null before the first reply, and after a compaction until the next. */
+  contextTokens: number | null = null;
+  /** Claude Code writes it only as it exits, so it is null again from the next reply. */
+  costUsd: number | null = null;
+  /** When the last prompt, reply or result was written. */
+  activeAt: number | undefined;
+  private statedModel: string | undefined;
   private modelArgument = '';
   private hasFailed = false;
   /** When each scheduled task will have run for the last time. */
@@ -39,7 +48,10 @@ export class SessionFacts {
   }
 
   read(record: Fields, parts: readonly UserContent[]): void {
+    if (record.type === 'assistant' || record.type === 'user') this.activeAt = timeOf(record) ?? this.activeAt;
     if (record.type === 'assistant') this.readReply(record);
+    else if (record.type === 'cost-state') this.costUsd = numberOf(record.totalCostUSD) ?? null;
+    else if (record.subtype === 'compact_boundary') this.contextTokens = null;
     else if (record.type === 'user') this.readUser(record);
     else if (record.type === 'attachment') this.readModel(fieldsOf(record.attachment));
     else if (record.type === 'permission-mode') this.mode = stringOf(record.permissionMode) ?? this.mode;
@@ -58,7 +70,15 @@ export class SessionFacts {
   }
 
   private readReply(record: Fields): void {
-    const { content } = fieldsOf(record.message);
+    const { content, model, usage } = fieldsOf(record.message);
+    if (typeof model === 'string' && model !== '<synthetic>') {
+      const { input, cacheRead, cacheWrite } = usageOf(fieldsOf(usage));
+      [this.model, this.contextTokens, this.costUsd] = [
+        model,
+        input + cacheRead + cacheWrite || this.contextTokens,
+        null,
+      ];
+    }
     this.hasFailed = record.isApiErrorMessage === true;
     if (this.hasFailed) {
       const text = stringOf(blocksOf(content)[0]?.text) ?? 'API error';
@@ -88,7 +108,8 @@ export class SessionFacts {
   /** The model is told who it is at first, and again after each switch. */
   private readModel({ type, identity }: Fields): void {
     const model = type === 'model' ? stringOf(fieldsOf(identity).modelId) : undefined;
-    if (model && this.model && model !== this.model) this.switchedModel = model;
-    this.model = model ?? this.model;
+    if (!model) return;
+    if (this.statedModel && model !== this.statedModel) this.switchedModel = model;
+    this.model = this.statedModel = model;
   }
 }

@@ -10,6 +10,8 @@ export interface ItemNode {
   body: ItemBody;
   readonly parent: ItemNode | undefined;
   readonly depth: number;
+  /** When the record that made it was written, if that says. */
+  readonly at: number | undefined;
   /** A subagent's items, as the log itself has them. */
   inline?: ItemNode[];
   /** The same from the subagent's own file, which is more complete. */
@@ -53,6 +55,8 @@ export class Timeline {
   /** For each node with a subagent's file, the value of `nested` when that last grew. */
   private readonly fileGrewAt = new Map<ItemNode, number>();
   private nested = 0;
+  /** The time of the record that is being read. */
+  now: number | undefined;
 
   constructor(readonly keepsHistory: boolean) {}
 
@@ -67,7 +71,7 @@ export class Timeline {
 
   add(body: ItemBody, parentCall?: ItemNode): ItemNode {
     const parent = parentCall && parentCall.depth >= MAX_SUBAGENT_DEPTH ? parentCall.parent : parentCall;
-    const node: ItemNode = { body, parent, depth: parent ? parent.depth + 1 : 0 };
+    const node: ItemNode = { body, parent, depth: parent ? parent.depth + 1 : 0, at: this.now };
     if (parent) {
       parent.inline ??= [];
       parent.inline.push(node);
@@ -213,8 +217,8 @@ function revisionOf({ node, place, revision, removed }: Slot): Revision {
 }
 
 /** Text is cleaned here, on the way out, because streamed text may be cut inside an escape or a surrogate pair. */
-function itemOf({ body, inline, fileItems: filed }: ItemNode): ChatItem {
-  const item = { ...body, text: cleaned(body.text), cursor: '' };
+function itemOf({ body, inline, at, fileItems: filed }: ItemNode): ChatItem {
+  const item = { ...body, text: cleaned(body.text), cursor: '', ...(at !== undefined && { at }) };
   const items = filed?.length ? [...filed] : inline?.map(itemOf);
   return item.kind === 'tool' && items?.length ? { ...item, items } : item;
 }

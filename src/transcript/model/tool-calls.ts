@@ -42,6 +42,11 @@ export class ToolCalls {
     return [...this.waiting.values()];
   }
 
+  /** When a call was made, if its record says. */
+  timeOf(callId: string): number | undefined {
+    return this.nodes.get(callId)?.at;
+  }
+
   nodeOf(callId: string): ItemNode | undefined {
     return this.nodes.get(callId);
   }
@@ -138,7 +143,9 @@ export class ToolCalls {
     this.unclaimed.delete(callId);
     const agentId = stringOf(details.agentId);
     if (agentId) this.link(callId, agentId);
-    if (result.background) this.callOfTask.set(agentId ?? stringOf(details.taskId) ?? callId, callId);
+    // A teammate's messages give only its name.
+    const teammate = stringOf(details.teammate_id)?.split('@', 1)[0];
+    if (result.background) this.callOfTask.set(teammate ?? agentId ?? stringOf(details.taskId) ?? callId, callId);
     else {
       this.timeline.setOpen(node, false);
       if (!keepsHistory) this.nodes.delete(callId);

@@ -1,6 +1,6 @@
-import { blocksOf, type Fields, fieldsOf, numberOf, stringOf } from '../records/fields.ts';
+import { blocksOf, type Fields, fieldsOf, numberOf, stringOf, timeOf } from '../records/fields.ts';
 import { isResult } from '../records/tools.ts';
-import { classifyUserContent, type UserContent } from '../records/user-content.ts';
+import { classifyUserContent, commandOutputIn, type UserContent } from '../records/user-content.ts';
 import type { Conversation, PresentTurn } from './conversation.ts';
 import { PromptQueue } from './prompt-queue.ts';
 import { Receipts } from './receipts.ts';
@@ -51,6 +51,7 @@ export class TranscriptReader {
       if (this.rewinds.has(uuid) || this.threads.has(uuid)) return;
       this.conversation.beginRecord(uuid);
     }
+    this.conversation.timeline.now = timeOf(record);
     const parts = userContentIn(record);
     if (record.isSidechain === true) this.readSidechain(record, uuid, parts);
     else this.readMain(record, uuid, parts);
@@ -64,6 +65,8 @@ export class TranscriptReader {
       const parent = record.parentUuid === null ? null : stringOf(record.parentUuid);
       this.rewinds.note(uuid, parent, stringOf(record.sessionId) ?? '', role);
     }
+    const printed = commandOutputIn(record);
+    if (printed) this.conversation.addCommandOutput(printed);
     this.trackCommand(record, parts);
     this.trackTurn(record, role, parts);
     this.receipts.read(record, parts);

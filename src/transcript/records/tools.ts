@@ -56,7 +56,8 @@ export function resultOf(block: Fields, record: Fields): ToolResult {
   const details = detailsOf(record);
   const isError = block.is_error === true;
   // The text of a launch is instructions for the model.
-  if (details.status === 'async_launched') return { text: 'Running in the background', isError, background: true };
+  if (details.status === 'async_launched' || details.status === 'teammate_spawned')
+    return { text: 'Running in the background', isError, background: true };
   // It is recorded as a refusal, though it ran.
   if (isError && record.toolCallEnded === 'stopped_during_run') return { text: 'Stopped while running', isError };
   const text = resultText(block, details);

@@ -1,4 +1,5 @@
 import { blocksOf, type Fields, fieldsOf, stringOf } from './fields.ts';
+import { parseJson } from './json.ts';
 import { bodyOf, leadingWrapper, unescaped, type Wrapper } from './wrappers.ts';
 
 /** What the text of a `user` message really is. Claude Code writes much of it, not the person. */
@@ -30,6 +31,8 @@ const OUTPUT_TAGS: ReadonlySet<string> = new Set([
 ]);
 const TASK_TAGS: ReadonlySet<string> = new Set(['task-notification', 'bash-notification', 'agent-notification']);
 const PEER_TAGS: ReadonlySet<string> = new Set(['cross-session-message', 'teammate-message']);
+/** Stands ahead of a teammate's messages, which no flag or origin marks. Advice for the model follows them. */
+const PEER_INTRO = 'Another Claude session sent a message:';
 const TYPED_SOURCES: ReadonlySet<unknown> = new Set(['typed', 'queued']);
 
 const INTERRUPT = /^\[Request interrupted by user(?: for tool use)?\]$/;
@@ -56,6 +59,10 @@ export function classifyUserContent(content: unknown, carrier: Fields): UserCont
     else if (block.type === 'document') words.push('[Document]');
     const text = block.type === 'text' ? withoutContext(stringOf(block.text) ?? '', origin, content) : '';
     if (text.trim() === '' || (text === TOOL_LOADED && blocks.length > 1)) continue;
+    if (origin !== 'human' && text.startsWith(PEER_INTRO)) {
+      found.push(...peerMessagesIn(text.slice(PEER_INTRO.length)));
+      if (found.length > 0) continue;
+    }
     const special = origin === 'human' ? echoIn(text.trim(), carrier) : injectedIn(text.trim());
     if (special === undefined) words.push(text.replace(PASTE_TAG, ''));
     else if (special !== null) found.push(special);
@@ -64,6 +71,16 @@ export function classifyUserContent(content: unknown, carrier: Fields): UserCont
   if (text === '') return found;
   if (origin === undefined || origin === 'human') return [...found, { kind: 'prompt', text }];
   return found.length > 0 ? found : [{ kind: 'notice', text: `From ${origin}: ${text}` }];
+}
+
+/** What a local command printed, if that is all that the record holds. */
+export function commandOutputIn(record: Fields): string | undefined {
+  const content =
+    record.subtype === 'local_command' ? record.content : record.type === 'user' && fieldsOf(record.message).content;
+  if (typeof content !== 'string' || !content.startsWith('<local-command-std') || originOf(record) === 'human')
+    return undefined;
+  const streams = ['local-command-stdout', 'local-command-stderr'].map((tag) => bodyOf(content, tag)?.trimEnd());
+  return streams.filter((text) => text && text !== '(no content)').join('\n');
 }
 
 const IMAGE = '[Image]';
@@ -155,7 +172,22 @@ function taskEndIn(text: string): UserContent {
   };
 }
 
+function peerMessagesIn(text: string): UserContent[] {
+  const messages: UserContent[] = [];
+  for (let wrapper = leadingWrapper(text.trimStart()); wrapper && PEER_TAGS.has(wrapper.tag); ) {
+    messages.push(peerMessageIn(wrapper));
+    wrapper = leadingWrapper(wrapper.rest.trimStart());
+  }
+  return messages;
+}
+
 function peerMessageIn({ attributes, body }: Wrapper): UserContent {
   const sender = /\b(?:from[-_]name|teammate_id|from)="([^"]+)"/.exec(attributes)?.[1] ?? 'another agent';
+  const { type, result, idleReason } = fieldsOf(body.trimStart().startsWith('{') && parseJson(body.trim()));
+  if (type === 'idle_notification') {
+    const status = idleReason === 'failed' ? 'failed' : 'completed';
+    const summary = `Teammate ${sender} ${status === 'failed' ? 'failed' : 'finished'}`;
+    return { kind: 'task-end', callId: undefined, taskId: sender, status, summary, report: stringOf(result) };
+  }
   return { kind: 'notice', text: `From ${sender}: ${body.trim()}` };
 }

@@ -13,6 +13,10 @@ export interface RenderOptions {
   /** Paths inside this folder are shown relative to it. */
   readonly cwd?: string;
   readonly highlight?: Highlighter;
+  /** Draws what only the digest has: the start of a failure's output, a command's, and a subagent's progress. */
+  readonly isDigest?: boolean;
+  /** How a turn's time reads. Left out, it is in UTC. */
+  readonly formatTime?: (at: number) => string;
   /** Whether an item is unfolded. Left out, tool calls and thinking are folded. */
   readonly isOpen?: (item: ChatItem) => boolean;
 }

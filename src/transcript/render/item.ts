@@ -1,3 +1,5 @@
+import { UNREAD } from '../digest/digest.ts';
+import { isRun, isTurnEnd, type TurnEnd } from '../digest/fold.ts';
 import type { ChatItem, ToolItem } from '../items.ts';
 import type { Line, Style } from '../text/line.ts';
 import { lineWidth, spaces, span, splitLine, truncateLine } from '../text/spans.ts';
@@ -14,6 +16,7 @@ import {
   rowsOf,
   separated,
 } from './context.ts';
+import { glimpseOf, runHeadline, turnEndWords } from './digest.ts';
 import { MAX_DEPTH, MAX_LINES, MAX_NESTED_ITEMS, omitted } from './limits.ts';
 import { markdown } from './markdown.ts';
 import { errorText, headline } from './tools/headline.ts';
@@ -33,14 +36,14 @@ export function isOpenByDefault(item: ChatItem): boolean {
 
 /** Whether folding changes how the item looks, at any usual width. */
 export function canFold(item: ChatItem): boolean {
-  if (item.kind === 'tool' || item.kind === 'thinking') return true;
+  if (item.kind === 'tool' || item.kind === 'thinking' || (item.kind === 'marker' && item.output)) return true;
   const text = item.kind === 'user' ? item.text : item.kind === 'shell' ? (item.output ?? '') : '';
   return text.length > PREVIEW_ROWS * 200 || countLines(text) > PREVIEW_ROWS * 2;
 }
 
 /** A run of tool calls stands close together; everything else has a blank line ahead of it. */
 export function needsGap(previous: ChatItem | undefined, item: ChatItem, options: RenderOptions = {}): boolean {
-  if (!previous) return false;
+  if (!previous || (isTurnEnd(item) && previous.kind !== 'tool')) return false;
   return isOpenByDefault(previous) || isOpenByDefault(item) || isOpen(previous, options);
 }
 
@@ -92,12 +95,20 @@ function subagentRows(items: readonly ChatItem[], width: number, context: Contex
 
 function tool(call: ToolItem, width: number, context: Context): Row[] {
   const { theme } = context;
+  if (isRun(call)) {
+    const inside = isOpen(call, context) ? subagentRows(call.items, width, context) : [];
+    return signed(inside.length > 0 ? '▾' : '▸', theme.muted, [
+      { line: runHeadline(call.items, width, context) },
+      ...inside,
+    ]);
+  }
   const author = call.answered && gist(`${call.answered.verdict} by ${call.answered.by}`);
   const title = [
     { line: headline(call, width, context) },
     ...(author ? prose(author, width, context, theme.muted) : []),
   ];
-  if (!isOpen(call, context)) return signed('▸', theme.muted, title);
+  if (!isOpen(call, context))
+    return signed('▸', theme.muted, [...title, ...(context.isDigest ? glimpseOf(call, width, context) : [])]);
   const renderer = rendererOf(call.name);
   const { result } = call;
   const failed = result?.isError || result?.denied;
@@ -116,6 +127,23 @@ function divider(words: Line, stroke: string, width: number, { theme }: Context)
     const rest = lines.length === 1 ? width - lineWidth(line) - 4 : 0;
     return { line: [start, ...line, ...(rest > 0 ? [{ text: ` ${stroke.repeat(rest)}`, style: theme.faint }] : [])] };
   });
+}
+
+function marker(item: Of<'marker'>, width: number, context: Context): Row[] {
+  const { muted, accent } = context.theme;
+  if (item === UNREAD)
+    return divider([span(item.text, accent)], '╌', width, { ...context, theme: { ...context.theme, faint: accent } });
+  if (!context.isDigest || !item.output) return divider([span(gist(item.text), muted)], '─', width, context);
+  const printed = isOpen(item, context) ? output(item.output, width - MARGIN, context) : [];
+  const size = printed.length > 0 ? [] : [span(` ${counted(countLines(item.output), 'line')}`, muted)];
+  const title = truncateLine([span(gist(item.text), { bold: true }), ...size], width - MARGIN);
+  return signed(printed.length > 0 ? '▾' : '▸', muted, [{ line: title }, ...printed]);
+}
+
+/** At the right edge, where it parts two turns without coming between them. */
+function turnEnd(item: TurnEnd, width: number, context: Context): Row[] {
+  const words = truncateLine(turnEndWords(item, context), width);
+  return [{ line: [spaces(width - lineWidth(words)), ...words] }];
 }
 
 function done(item: Of<'done'>, width: number, context: Context): Row[] {
@@ -149,11 +177,11 @@ function itemRows(item: ChatItem, width: number, context: Context): Row[] {
       return [...typed(item, '!', width, context), ...hangRows(printed, spaces(MARGIN))];
     }
     case 'marker':
-      return divider([span(gist(item.text), theme.muted)], '─', width, context);
+      return marker(item, width, context);
     case 'error':
       return signed('✗', theme.bad, prose(item.text, inner, context, theme.bad));
     case 'done':
-      return done(item, width, context);
+      return isTurnEnd(item) ? turnEnd(item, width, context) : done(item, width, context);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { ToolItem } from '../items.ts';
+import type { ToolItem, ToolResult } from '../items.ts';
 import type { Line } from '../text/line.ts';
 import { output, prose, revealed } from './blocks.ts';
 import { contextOf, linesOf, type RenderOptions } from './context.ts';
@@ -24,9 +24,23 @@ export function renderVerbatim(text: string, width: number): Line[] {
 }
 
 /** A call that has not run, for the person who must allow it: the command or the diff, and every setting. */
-export function renderRequest(name: string, input: unknown, width: number, options: RenderOptions = {}): Line[] {
+export function renderRequest(
+  name: string,
+  input: unknown,
+  width: number,
+  options: RenderOptions = {},
+  patch?: ToolResult['patch'],
+): Line[] {
   const context = contextOf(options);
-  const call: ToolItem = { kind: 'tool', id: '', cursor: '', text: '', name, input, result: null };
+  const call: ToolItem = {
+    kind: 'tool',
+    id: '',
+    cursor: '',
+    text: '',
+    name,
+    input,
+    result: patch ? { text: '', isError: false, patch } : null,
+  };
   const { request } = rendererOf(name);
   if (request === inputRows) return linesOf(request(call, width, context));
   const path = relativePath(textIn(input, 'file_path', 'notebook_path', 'path'), context);

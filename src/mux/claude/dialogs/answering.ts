@@ -15,7 +15,9 @@ import {
 import { returnToConversation } from '../terminal/navigate.ts';
 import { cleanMessage } from '../terminal/text.ts';
 import { isKnown, isPartial, kindOf, kindOfCall } from './kinds/index.ts';
-import { badAnswer, type KnownDialog } from './kinds/kind.ts';
+import type { KnownDialog } from './kinds/kind.ts';
+import { answerMenu } from './kinds/menu.ts';
+import { savesRules } from './kinds/rules.ts';
 import { isAbout } from './recognise.ts';
 import type { DialogTracker } from './tracker.ts';
 
@@ -40,12 +42,18 @@ export async function answerDialog({ driver, chat, dialogs }: AnswerContext, id:
   await chat.catchUp();
   const snapshot = await takeSnapshot(driver);
   const { dialog, call, request } = requireOpen(id, snapshot);
-  if (!isKnown(dialog)) throw badAnswer('this dialog can only be answered in the terminal');
+  if (!isKnown(dialog)) return answerMenu(driver, dialog, given);
   const answer = checkAnswer(dialog, given);
   const cursor = chat.follower?.cursor;
 
   const resultNow = (): ToolResult | undefined => resultIn(chat.follower?.changesAfter(cursor) ?? [], dialog, call);
-  if (call && request?.waits) {
+  const isTerminalsOwn =
+    answer.kind === 'allow' && (answer.choice !== undefined || (answer.always && !savesRules(call)));
+  // A decision goes only to its own hook, but keys go to whatever the screen shows.
+  if (isTerminalsOwn && call && !(snapshot.view.dialog && isAbout(snapshot.view.dialog, call))) {
+    throw unexpected('the terminal does not clearly show this request');
+  }
+  if (call && request?.waits && !isTerminalsOwn) {
     if (!dialogs.decide(request, hookDecision(dialog, call, answer))) throw answeredElsewhere();
     const remaining = await stillOpen(driver, snapshot, call, resultNow);
     if (remaining !== null) await answerByKeys(driver, { ...dialog, id: remaining }, answer);

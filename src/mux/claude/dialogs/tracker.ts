@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Dialog } from '../../protocol/api/agents.ts';
 import type { HookRequest, HookRequests } from '../hooks/requests.ts';
+import type { ShownMenu } from '../screen/any-menu.ts';
 import type { DialogView } from '../screen/parse.ts';
 import type { OpenDialog, ToolCall } from '../terminal/driver.ts';
 import { kindOf, kindOfCall } from './kinds/index.ts';
+import { menuDialog } from './kinds/menu.ts';
 import { isAbout } from './recognise.ts';
 
 /** One period in which Claude Code waits. It may hold several dialogs in a row. */
@@ -17,6 +19,7 @@ interface Wait {
   /** Only this conversation's requests count: other jobs and teammates run the same hooks. */
   readonly conversation: string | undefined;
   readonly view: DialogView | null;
+  readonly menu?: ShownMenu | null;
   /** The width of the screen. */
   readonly cols: number;
   readonly pendingCalls: readonly ToolCall[];
@@ -96,7 +99,7 @@ export class DialogTracker {
 
   private resolve(wait: Wait, shownId: string | null): OpenDialog | null {
     const { view } = wait;
-    const inTerminal: OpenDialog = { dialog: { kind: 'terminal', id: wait.id }, call: null, request: null };
+    const inTerminal: OpenDialog = { dialog: menuDialog(wait.id, wait.menu), call: null, request: null };
     if (wait.inMenu) return inTerminal;
     const request = this.pickRequest(wait);
     if (request) return { dialog: dialogOf(request.id, request, view), call: request, request };

@@ -8,6 +8,9 @@ import { shellWord } from '../../base/processes.ts';
 
 export const SESSION_START = 'session-start.json';
 export const MODEL_SUFFIX = '.model';
+/** What was last given to the hook at the end of a turn or ahead of a call, and to the user's status line. */
+export const TURN_SUFFIX = '.turn';
+export const STATUS_LINE = 'status-line.json';
 export const REQUEST_SUFFIX = '.request';
 export const REPLY_SUFFIX = '.reply';
 
@@ -29,11 +32,17 @@ export function hooksFor(folder: string, interactive: boolean): Record<string, u
   const stamp = '"{\\"pid\\":\\"$CLAUDE_PID\\","';
   const isOwner = `{ [ ! -e ${SESSION_START} ] || grep -qF ${stamp} ${SESSION_START}; }`;
   const stamped = `{ printf %s ${stamp}; tail -c +2 $$.part; } >$$.start && mv $$.start ${SESSION_START}`;
+  // A subagent may have another model.
+  const isMain = `[ -n "$CLAUDE_PID" ] && ! grep -q '"agent_id":' $$.part`;
+  // Only the model and its window are kept, and nothing of a call or a reply.
+  const meters = `grep -oE '"model":"[^"]*","context_window":[{][^}]*[}]' $$.part | head -n 1 >"$CLAUDE_PID${TURN_SUFFIX}"`;
+  const noteTurn = `${take} && { ${isMain} && ${meters}; rm $$.part; }`;
   return {
     SessionStart: hook(`${take} && { ${isOwner} && ${stamped}; rm $$.part; }`),
     ...(interactive && {
       // Any hook here makes Claude Code write the call to the transcript before it asks about it.
-      PreToolUse: hook('cat >/dev/null'),
+      PreToolUse: hook(`${noteTurn}; cat >/dev/null`),
+      Stop: hook(noteTurn),
       PostModelSwitch: hook(`[ -n "$CLAUDE_PID" ] && ${take} && mv $$.part "$CLAUDE_PID${MODEL_SUFFIX}"`),
       PermissionRequest: hook(request, { timeout: REQUEST_TIMEOUT_SECONDS }),
     }),

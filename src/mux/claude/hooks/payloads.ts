@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readObject, stringOf } from '../files/json.ts';
 import { hasMessages, isConversationId, modifiedAt, namesIn } from '../files/transcripts.ts';
-import { MODEL_SUFFIX, SESSION_START } from './commands.ts';
+import { MODEL_SUFFIX, SESSION_START, STATUS_LINE, TURN_SUFFIX } from './commands.ts';
 
 /** Whether this launch runs cockpit's hooks, which the user can turn off. */
 export function hooksHaveRun(folder: string): boolean {
@@ -32,6 +32,8 @@ export function readModelSwitch(folder: string, pid: number): string | null {
 }
 
 export function forgetHookFiles(folder: string): void {
-  const names = namesIn(folder).filter((name) => name === SESSION_START || name.endsWith(MODEL_SUFFIX));
+  const names = namesIn(folder).filter((name) =>
+    [SESSION_START, STATUS_LINE, MODEL_SUFFIX, TURN_SUFFIX].some((ending) => name.endsWith(ending)),
+  );
   for (const name of names) rmSync(join(folder, name), { force: true });
 }

@@ -1,6 +1,7 @@
 import { constants, openSync, rmSync, statSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
+import { listOf } from '../../../transcript/records/fields.ts';
 import { signalProcess } from '../../base/processes.ts';
 import { readObject } from '../files/json.ts';
 import { namesIn } from '../files/transcripts.ts';
@@ -11,6 +12,7 @@ export interface HookRequest {
   readonly id: string;
   readonly name: string;
   readonly input: unknown;
+  readonly suggestions: readonly unknown[];
   readonly at: number;
   /** The id of the conversation that asks. A subagent gives its session's. */
   readonly conversation: unknown;
@@ -56,6 +58,7 @@ export class HookRequests {
       id: `${pid}-${Math.trunc(at)}`,
       name: payload.tool_name,
       input: payload.tool_input,
+      suggestions: listOf(payload.permission_suggestions),
       at,
       conversation: payload.session_id,
       pid,

@@ -10,6 +10,7 @@ import { parseObject } from '../files/json.ts';
 import { type ConversationRef, conversationIn, isConversationId, realPath } from '../files/transcripts.ts';
 import { hooksFor } from '../hooks/commands.ts';
 import { writePlugin } from '../hooks/plugin.ts';
+import { type StatusLinePlace, withStatusLineRelay } from '../hooks/status-line.ts';
 import {
   type Argument,
   findFlag,
@@ -101,7 +102,9 @@ export function firstLaunch(start: FirstStart, folder: string | null): Launch {
     command: [
       locate(command[0], env),
       ...added,
-      ...(folder === null ? [] : settingsFlags(settings, parsed, folder, allowsPluginFlag(env, configDirOf(env, cwd)))),
+      ...(folder === null
+        ? []
+        : settingsFlags(settings, parsed, { folder, cwd, configDir: configDirOf(env, cwd) }, env)),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -163,7 +166,7 @@ export function resumeLaunch(
     command: [
       program,
       ...[resumes ? '--resume' : '--session-id', conversation.id],
-      ...settingsFlags(settings, parsed, folder, allowsPluginFlag(env, spec.configDir)),
+      ...settingsFlags(settings, parsed, { folder, cwd, configDir: spec.configDir }, env),
       ...wordsBesides(parsed, SETTINGS),
     ],
     cwd,
@@ -212,12 +215,22 @@ function settingsOf(parsed: readonly Argument[], cwd: string): Fields {
 }
 
 /** The user's settings, and cockpit's hooks. */
-function settingsFlags(settings: Fields, parsed: readonly Argument[], folder: string, mayAddPlugin: boolean): string[] {
+function settingsFlags(
+  settings: Fields,
+  parsed: readonly Argument[],
+  place: StatusLinePlace,
+  env: Environment,
+): string[] {
+  const { folder, configDir } = place;
   const hooks = hooksFor(folder, !findFlag(parsed, '--print'));
   const given = findFlag(parsed, SETTINGS)?.value;
-  if (given === undefined || isInline(given)) return [SETTINGS, JSON.stringify(withHooks(settings, hooks))];
+  if (given === undefined || isInline(given)) {
+    // Under these, cockpit cannot tell which status line is in force.
+    const isUnsure = ['--setting-sources', '--bare', '--safe-mode'].some((flag) => findFlag(parsed, flag));
+    return [SETTINGS, JSON.stringify(withHooks(isUnsure ? settings : withStatusLineRelay(settings, place), hooks))];
+  }
   // A file stays a file: its rules' paths start from its folder, and its secrets stay off the command line.
-  return [...(mayAddPlugin ? [`--plugin-dir=${writePlugin(folder, hooks)}`] : []), SETTINGS, given];
+  return [...(allowsPluginFlag(env, configDir) ? [`--plugin-dir=${writePlugin(folder, hooks)}`] : []), SETTINGS, given];
 }
 
 function locate(program: string | undefined, env: Environment): string {

@@ -17,6 +17,7 @@ import type { SetupTracker } from '../launch/setup.ts';
 import type { ScreenView } from '../screen/parse.ts';
 import type { Outbox } from '../send/outbox.ts';
 import { ENDED, type LiveStatus, type Snapshot, type TerminalDriver } from '../terminal/driver.ts';
+import type { MeterTracker } from './meters.ts';
 import { diagnose, type Problem, stoppedProcess, whatElseShows } from './problems.ts';
 import { type Activity, type Reported, reportedBy } from './status.ts';
 
@@ -35,6 +36,7 @@ export interface AgentContext {
   readonly dialogs: DialogTracker;
   readonly outbox: Outbox;
   readonly setup: SetupTracker;
+  readonly meters: MeterTracker;
   readonly log: Log;
   /** Derives the binding afresh, and moves the chat with it. */
   bind(process: AgentProcess): Binding;
@@ -226,6 +228,7 @@ export class Observer implements TerminalDriver {
             hooked: this.context.folder !== null && hooksHaveRun(this.context.folder),
             conversation: holder?.sessionId,
             view: elsewhere ? null : view.dialog,
+            menu: elsewhere ? null : view.menu,
             cols: this.cols,
             pendingCalls: chat.facts?.pendingCalls ?? [],
           }
@@ -238,6 +241,7 @@ export class Observer implements TerminalDriver {
     const modeOfDialog = dialog && isKnown(dialog) ? kindOf(dialog).mode : undefined;
     const shownMode = modeOfDialog ?? (elsewhere ? null : (view.box?.mode ?? null));
     setup.update({ holder, recorded: chat.live?.session, shownMode });
+    this.context.meters.update(holder, chat.live?.session);
 
     const shown = problem?.blocks ? status : this.settled(status, reported);
     const { open, shownId, waitId } = dialogs;

@@ -1,5 +1,6 @@
 import type { Dialog } from '../../protocol/api/agents.ts';
 import type { Screen } from '../../screen/screen.ts';
+import { readAnyMenu, type ShownMenu } from './any-menu.ts';
 import { findInputBox, type InputBox } from './input-box.ts';
 import { indentOf, isRule, linesOf, type ScreenLine, trimBlank } from './lines.ts';
 import { findMenu, type Menu } from './menu.ts';
@@ -24,6 +25,8 @@ export interface ScreenView {
   /** With a dialog too, the dialog is held back until the box is empty. */
   readonly box: InputBox | null;
   readonly dialog: DialogView | null;
+  /** Whatever menu it shows in place of the box, known or not. */
+  readonly menu: ShownMenu | null;
   /** Something is pointed at outside the input box, as in any menu. */
   readonly choosing: boolean;
   readonly blank: boolean;
@@ -58,6 +61,7 @@ export function parseScreen(
   return {
     box,
     dialog: open ? readDialog(headOf(lines.slice(0, menu.top)), menu) : null,
+    menu: box ? null : readAnyMenu(all, screen.size.cols),
     choosing: !box && lines.some(({ text }) => /^\s+❯ /.test(text)),
     blank: all.every(({ text }) => text === ''),
     listsJobs: JOBS_TITLE.test(screen.title) || (box !== null && JOBS_HINT.test(textOf(all.slice(box.top)))),

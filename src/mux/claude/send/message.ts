@@ -9,6 +9,9 @@ export interface Message {
   readonly images?: readonly string[];
 }
 
+/** Of an image that cockpit carries to a session. Claude Code scales it down from there. */
+export const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
+
 /** What is pasted at one time. */
 interface MessagePart {
   readonly text: string;

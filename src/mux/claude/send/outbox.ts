@@ -106,6 +106,18 @@ export class Outbox {
     this.save();
   }
 
+  handBack(message: ReturnedMessage): void {
+    this.stored.returned = [...this.stored.returned, message];
+    this.save();
+  }
+
+  /** Hands back those that no process has, and says whether there were any. */
+  handBackUnsent(reason: string, hasNoProcess: boolean): boolean {
+    const unsent = this.stored.queued.filter(({ isUnsent, progress }) => hasNoProcess || (isUnsent && !progress));
+    for (const { id } of unsent) this.remove(id, reason);
+    return unsent.length > 0;
+  }
+
   /** Gives the messages that were handed back to whoever asks first. */
   takeReturned(): ReturnedMessage[] {
     const { returned } = this.stored;

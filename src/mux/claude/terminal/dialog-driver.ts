@@ -8,9 +8,9 @@ import { bracketedPaste } from './text.ts';
 /** More presses than the longest way across any dialog. */
 export const MAX_STEPS = 24;
 /** For its first 150 ms or so a dialog ignores keys that answer, and nothing on the screen shows it. */
-const IGNORES_KEYS_MS = 500;
+export const IGNORES_KEYS_MS = 500;
 /** After this, a key that only moves is tried again. */
-const MOVE_TIMEOUT_MS = 700;
+export const MOVE_TIMEOUT_MS = 700;
 
 export function unexpected(what: string): CockpitError {
   return new CockpitError('unexpected-screen', `${what}, so cockpit stopped: finish in the terminal`);

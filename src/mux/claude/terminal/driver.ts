@@ -29,6 +29,8 @@ export type LiveStatus = 'starting' | 'idle' | 'working' | 'waiting';
 export interface ToolCall {
   readonly name: string;
   readonly input: unknown;
+  /** The changes of permissions that Claude Code proposes for "don't ask again". Only a hook is told them. */
+  readonly suggestions?: readonly unknown[];
 }
 
 export interface OpenDialog {

@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox';
-import { ChatChange } from '../../../transcript/items.ts';
+import { ChatChange, ToolResult } from '../../../transcript/items.ts';
 import { Nothing, Nullable } from './common.ts';
 import { ReturnedMessage, SessionInfo, SessionRef, Status } from './sessions.ts';
 import type { RoutedApi } from './table.ts';
@@ -27,6 +27,19 @@ export const LiveTab = Type.Object({
 });
 export type LiveTab = Static<typeof LiveTab>;
 
+/** A menu that cockpit knows nothing of, in the screen's own words. */
+export const ScreenMenu = Type.Object({
+  title: Type.String(),
+  text: Type.String(),
+  options: Type.Array(Type.Object({ label: Type.String(), description: Type.String() })),
+  /** The terminal has more options than these, out of sight. */
+  hasMore: Type.Boolean(),
+});
+export type ScreenMenu = Static<typeof ScreenMenu>;
+
+/** The terminal's other ways to say yes, such as with auto mode, in its own words. */
+const otherChoices = Type.Optional(Type.Array(Type.String()));
+
 /** `id` names this one request, so that a late answer never lands on the next. */
 export const Dialog = Type.Union([
   Type.Object({
@@ -38,10 +51,20 @@ export const Dialog = Type.Union([
     partial: Type.Optional(Type.Boolean()),
   }),
   /** Where only the screen has it, `tool` is the dialog's title and `input` is `{screen}`, its text. */
-  Type.Object({ kind: Type.Literal('permission'), id: Type.String(), tool: Type.String(), input: Type.Unknown() }),
-  Type.Object({ kind: Type.Literal('plan'), id: Type.String(), plan: Type.String() }),
-  /** One that cockpit does not know, and that needs the person in the terminal. */
-  Type.Object({ kind: Type.Literal('terminal'), id: Type.String() }),
+  Type.Object({
+    kind: Type.Literal('permission'),
+    id: Type.String(),
+    tool: Type.String(),
+    input: Type.Unknown(),
+    /** What an edit would change in the file as it is now. */
+    patch: ToolResult.properties.patch,
+    /** What "don't ask again" would allow from now on, each with where it is saved. */
+    always: Type.Optional(Type.Array(Type.Object({ rule: Type.String(), savedIn: Nullable(Type.String()) }))),
+    otherChoices,
+  }),
+  Type.Object({ kind: Type.Literal('plan'), id: Type.String(), plan: Type.String(), otherChoices }),
+  /** One that cockpit does not know. Without a `menu`, it needs the person in the terminal. */
+  Type.Object({ kind: Type.Literal('terminal'), id: Type.String(), menu: Type.Optional(ScreenMenu) }),
 ]);
 export type Dialog = Static<typeof Dialog>;
 
@@ -58,7 +81,13 @@ export const ListedSession = Type.Object({ ...SessionInfo.properties, request: T
 export type ListedSession = Static<typeof ListedSession>;
 
 export const Answer = Type.Union([
-  Type.Object({ kind: Type.Literal('allow'), acceptEdits: Type.Optional(Type.Boolean()) }),
+  Type.Object({
+    kind: Type.Literal('allow'),
+    acceptEdits: Type.Optional(Type.Boolean()),
+    always: Type.Optional(Type.Boolean()),
+    /** One of the dialog's `otherChoices`. */
+    choice: Type.Optional(Type.String()),
+  }),
   Type.Object({ kind: Type.Literal('deny'), message: Type.Optional(Type.String()) }),
   Type.Object({
     kind: Type.Literal('choices'),
@@ -90,6 +119,9 @@ export type ChatBatch = Static<typeof ChatBatch>;
 /** Transcript records, unparsed. With `reset`, the reader drops those that it has. */
 export const RawBatch = Type.Object({ reset: Type.Boolean(), lines: Type.Array(Type.String()) });
 export type RawBatch = Static<typeof RawBatch>;
+
+export const Completion = Type.Object({ text: Type.String(), description: Type.String() });
+export type Completion = Static<typeof Completion>;
 
 const session = SessionRef;
 
@@ -150,6 +182,41 @@ export const agentsApi = {
     access: 'writes',
     route: 'session-host',
     params: Type.Object({ session, dialog: Type.String() }),
+    result: Nothing,
+  },
+  'agent.cycleMode': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
+  /** The queued messages become `returned` ones. */
+  'agent.takeBack': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
+  /** What a word that starts with `/` or `@` could become, the best first. Any other word only gets the files listed in advance. */
+  'agent.complete': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session, word: Type.String({ maxLength: 300 }) }),
+    result: Type.Array(Completion),
+  },
+  /** Writes a piece of an image that is to be attached, and returns its path on the session's host. */
+  'agent.upload': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({
+      session,
+      name: Type.String({ pattern: '^[0-9a-f]{16,64}\\.(png|jpe?g|gif|webp)$' }),
+      offset: Type.Integer({ minimum: 0 }),
+      base64: Type.String(),
+    }),
+    result: Type.String(),
+  },
+  /** The id of the last item that a person has seen, on any client. */
+  'agent.readUpTo': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session }),
+    event: Nullable(Type.String()),
+  },
+  'agent.markRead': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session, item: Type.String({ maxLength: 255 }) }),
     result: Nothing,
   },
   'agent.interrupt': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },

@@ -38,6 +38,11 @@ export const Presence = Type.Composite([
     'returned',
     'repository',
     'changes',
+    'model',
+    'contextTokens',
+    'contextPercent',
+    'costUsd',
+    'action',
   ]),
   Type.Partial(Type.Pick(SessionInfo, ['cwd'])),
 ]);

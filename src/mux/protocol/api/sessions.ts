@@ -73,6 +73,17 @@ export const SessionInfo = Type.Object({
   queued: Type.Optional(Type.Integer()),
   /** The start of each message that could not be delivered. */
   returned: Type.Optional(Type.Array(ReturnedMessage)),
+  /** The model's id. This and the next four are null where they are not known. */
+  model: Type.Optional(Nullable(Type.String())),
+  /** What the last request held, and its share of the model's window, from 0 to 100. */
+  contextTokens: Type.Optional(Nullable(Type.Number())),
+  contextPercent: Type.Optional(Nullable(Type.Number())),
+  /** The conversation's cost, as Claude Code gives it. */
+  costUsd: Type.Optional(Nullable(Type.Number())),
+  /** What it is doing while it works. `tool` is null while the model itself is at work. */
+  action: Type.Optional(
+    Nullable(Type.Object({ tool: Nullable(Type.String()), subject: Type.String(), since: Type.Number() })),
+  ),
   changes: Type.Optional(ChangeSummary),
   /** The git repository that `cwd` is in. `root` is its main working tree, and `worktree` says that `cwd` is in another. */
   repository: Type.Optional(

@@ -1,4 +1,5 @@
-import type { Agent } from '../../claude/agent.ts';
+import { join } from 'node:path';
+import { type Agent, ATTACHMENTS, agentFolder } from '../../claude/agent.ts';
 import type { AgentState, AgentsApi } from '../../protocol/api/agents.ts';
 import type { Status } from '../../protocol/api/sessions.ts';
 import { streamState } from '../../protocol/keep-sending.ts';
@@ -7,7 +8,10 @@ import type { Sessions } from '../../sessions/sessions.ts';
 import { AnswerAnnotator } from '../consent/answers.ts';
 import type { Consent } from '../consent/consent.ts';
 import type { TmuxService } from '../tmux-service.ts';
+import { writeAttachment } from './attachments.ts';
 import { fitToFrame } from './batches.ts';
+import { Completer } from './completer.ts';
+import { ReadMarks } from './read-marks.ts';
 import { Sender } from './sender.ts';
 import { streamChat, streamRaw } from './streams.ts';
 
@@ -28,6 +32,9 @@ export async function startAgents(
   consent: Consent,
 ): Promise<Service<AgentsApi>> {
   const sender = new Sender(context, sessions, tmux);
+
+  const completer = new Completer(context.log);
+  const readMarks = new ReadMarks(context.paths);
 
   async function agentOf(ref: string): Promise<Agent> {
     return tmux.observed(ref) ?? sessions.agentOf((await sessions.resolve(ref)).id);
@@ -68,6 +75,29 @@ export async function startAgents(
       },
       async 'agent.explore'({ session, dialog }) {
         await (await agentOf(session)).explore(dialog);
+      },
+      'agent.cycleMode': async ({ session }) => (await agentOf(session)).cycleMode(),
+      'agent.takeBack': async ({ session }) => (await agentOf(session)).takeBack(),
+      async 'agent.complete'({ session, word }) {
+        const observed = tmux.observed(session)?.conversation;
+        if (observed) return completer.complete({ id: session, cwd: observed.cwd, askForCatalogue: null }, word);
+        const { id, cwd, status } = await sessions.resolve(session);
+        const isTrusted = status === 'idle' || status === 'working';
+        return completer.complete(
+          { id, cwd, askForCatalogue: isTrusted ? () => sessions.catalogueOf(id) : null },
+          word,
+        );
+      },
+      async 'agent.upload'(params) {
+        const id = tmux.observed(params.session) ? 'tmux' : (await sessions.resolve(params.session)).id;
+        return writeAttachment(join(agentFolder(context.paths, id), ATTACHMENTS), params);
+      },
+      async 'agent.readUpTo'({ session }, _caller, writer) {
+        const id = tmux.observed(session) ? undefined : (await sessions.resolve(session)).id;
+        await streamState(() => (id === undefined ? null : readMarks.get(id)), [readMarks.changes.add], writer);
+      },
+      async 'agent.markRead'({ session, item }) {
+        if (!tmux.observed(session)) readMarks.set((await sessions.resolve(session)).id, item);
       },
       async 'agent.interrupt'({ session }) {
         await (await agentOf(session)).interrupt();

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Agent } from '../../claude/agent.ts';
+import { chosenIn } from '../../claude/dialogs/kinds/menu.ts';
 import { cleanMessage } from '../../claude/terminal/text.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
@@ -70,7 +71,25 @@ export class Consent {
         const cause = whyNotAnswer(author, target, this.context.config().agents.answer);
         this.refuseIf(cause, author, target, 'answer');
         const give = async (): Promise<unknown> => inner['agent.answer'](params, caller);
+        const open = hostedAgent(this.sessions, target.id)?.dialog;
         await (this.answersOf(target.id)?.answer(params.dialog, params.answer, author, give) ?? give());
+        if (open?.kind !== 'terminal' || open.id !== params.dialog || !open.menu) return;
+        this.audit.addEvent(target.id, {
+          action: `answer "${open.menu.title}" with ${chosenIn(open.menu, params.answer)}`,
+          author,
+          refused: null,
+        });
+      },
+      'agent.cycleMode': async (params, caller) => {
+        const [author, target] = await Promise.all([this.settledAuthor(caller), this.resolve(params.session)]);
+        this.refuseIf(
+          whyNotAnswer(author, target, this.context.config().agents.answer),
+          author,
+          target,
+          'mode',
+          'change the mode of',
+        );
+        return inner['agent.cycleMode'](params, caller);
       },
       'agent.send': async (params, caller) => {
         const target = await this.resolve(params.session);

@@ -59,7 +59,9 @@ function serveShells(panes: Panes, log: Log): Handlers<ShellsApi, Caller> {
       const pane = newShellId(randomUUID());
       await panes.spawn({
         pane,
-        command: edit ? editorCommand(env, edit.path, edit.line) : [env.SHELL || '/bin/sh'],
+        command: edit
+          ? editorCommand(env, edit.path, { line: edit.line, waitsIfFailed: true })
+          : [env.SHELL || '/bin/sh'],
         cwd: cwd.replace(/^~(?=\/|$)/, () => env.HOME ?? '/'),
         env,
         size,

@@ -55,6 +55,7 @@ export class Display {
   private restore: (() => void) | undefined;
   private mouse: keyof typeof MOUSE = 'off';
   private title = '';
+  private isClosed = false;
 
   constructor() {
     requireTerminal();
@@ -98,7 +99,32 @@ export class Display {
     this.write(`\x1b]52;c;${base64.replace(/[^A-Za-z0-9+/=]/g, '')}\x07`);
   }
 
+  /** Gives the terminal back as it was found, for another program to use. Nothing is painted or read meanwhile. */
+  async lend<T>(use: () => Promise<T>): Promise<T> {
+    if (!this.restore) throw usageError('terminal-in-use', 'another program has the terminal');
+    const { mouse } = this;
+    this.keys.pause();
+    // Ctrl-C and Ctrl-\ are then the other program's, though they reach this process too.
+    const ignore = (): void => {};
+    process.on('SIGINT', ignore).on('SIGQUIT', ignore);
+    this.restore();
+    this.restore = undefined;
+    try {
+      return await use();
+    } finally {
+      if (!this.isClosed) {
+        this.restore = takeTerminal(this.keys, (exitCode) => this.exits.emit(exitCode));
+        this.keys.resume();
+        [this.mouse, this.title] = ['off', ''];
+        this.setMouse(mouse);
+        this.onResize();
+      }
+      process.off('SIGINT', ignore).off('SIGQUIT', ignore);
+    }
+  }
+
   close(): void {
+    this.isClosed = true;
     this.restore?.();
     this.restore = undefined;
     this.decoder.stop();

@@ -18,6 +18,8 @@ case $(stty -a <&3) in *-isig*) stty sane <&3;; esac`;
 
 const EXIT_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
+function ignore(): void {}
+
 /**
  * Takes the terminal over. It is restored by the function that this returns, or however the process ends.
  * `onExit` is called for a signal that asks the process to end, with the exit code for it.
@@ -37,6 +39,8 @@ export function takeTerminal(keys: ReadStream, onExit: (exitCode: number) => voi
   const restore = (): void => {
     process.off('exit', restore).off('uncaughtExceptionMonitor', restore);
     for (const signal in EXIT_SIGNALS) process.off(signal, onSignal);
+    // An error that nobody hears would be thrown.
+    keys.off('end', onHangUp).off('error', onHangUp).off('error', ignore).on('error', ignore);
     if (guard.stdin?.writableEnded) return;
     guard.stdin?.end('\n');
     try {

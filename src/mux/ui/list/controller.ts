@@ -30,7 +30,8 @@ export class ListController {
     this.selection = new ListSelection(this.layouts, this.viewport);
   }
 
-  apply(change: ChatChange): void {
+  /** A new item goes after `previous`, or if that is null, first. */
+  apply(change: ChatChange, previous: ListNode | null = this.nodes.last ?? null): void {
     if (change.kind === 'reset') {
       this.nodes.clear();
       this.selection.clear();
@@ -42,7 +43,7 @@ export class ListController {
     if (node) this.layouts.invalidate(node.item);
     if (change.kind !== 'remove') {
       if (node) node.item = change;
-      else this.nodes.append(change);
+      else this.nodes.insert(change, previous ?? undefined);
     } else if (node) {
       if (this.selection.node === node) this.selection.clear();
       this.search?.forgetPositions();

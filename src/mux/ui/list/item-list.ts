@@ -1,3 +1,4 @@
+import type { DigestRows } from '../../../transcript/digest/digest.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
 import { type Theme, themeFor } from '../../../transcript/render/theme.ts';
 import type { Line } from '../../../transcript/text/line.ts';
@@ -11,7 +12,6 @@ import { ListController } from './controller.ts';
 import { CHAT_RENDERER, type ItemRenderer } from './layouts.ts';
 import { LazyHighlighter } from './lazy-highlighter.ts';
 import { selectionMargin } from './menu.ts';
-import { walk } from './nodes.ts';
 import { type ListSearch, withMatchesMarked } from './search.ts';
 import type { RowPosition } from './viewport.ts';
 
@@ -28,7 +28,7 @@ function withSuffix(line: Line, suffix: Line, width: number): Line {
 }
 
 /** Items that scroll, fold, and can be searched and copied. Only what is on screen is ever rendered. */
-export class ItemList implements View {
+export class ItemList implements View, DigestRows {
   /** Paths inside this folder are shown relative to it. */
   cwd: string | undefined;
   private readonly controller: ListController;
@@ -50,8 +50,9 @@ export class ItemList implements View {
     return this.controller.nodes.size;
   }
 
-  get oldest(): ChatItem | undefined {
-    return this.controller.nodes.first?.item;
+  /** Whether its end is in sight. */
+  get isFollowing(): boolean {
+    return this.controller.viewport.isFollowing;
   }
 
   /** Esc then ends the search. */
@@ -74,14 +75,26 @@ export class ItemList implements View {
     if (changes.length > 0) this.handle.redraw();
   }
 
-  prepend(items: readonly ChatItem[]): void {
-    for (const item of items.toReversed()) this.controller.nodes.prepend(item);
-    this.sizeWhenFollowing += items.length;
-    if (items.length > 0) this.handle.redraw();
+  put(item: ChatItem, after: string | undefined): void {
+    const { nodes } = this.controller;
+    const previous = after === undefined ? undefined : nodes.get(after);
+    if (!nodes.get(item.id) && previous !== nodes.last) this.sizeWhenFollowing++;
+    this.controller.apply(item, previous ?? null);
   }
 
-  *newestFirst(): Generator<ChatItem> {
-    for (const node of walk(this.controller.nodes.last, 'previous')) yield node.item;
+  remove(id: string): void {
+    this.controller.apply({ kind: 'remove', id, cursor: '' });
+  }
+
+  clear(): void {
+    this.controller.apply({ kind: 'reset', cursor: '' });
+  }
+
+  /** Scrolls so that the item is at the top, or as near to it as the end allows. False if the list lacks it. */
+  scrollTo(itemId: string): boolean {
+    const node = this.controller.nodes.get(itemId);
+    if (node) this.controller.viewport.scrollTo({ node, row: 0 }, 0);
+    return node !== undefined;
   }
 
   startSearch(): void {
@@ -163,7 +176,7 @@ export class ItemList implements View {
   }
 
   dispose(): void {
-    this.controller.apply({ kind: 'reset', cursor: '' });
+    this.clear();
   }
 
   private lineAt(position: RowPosition | undefined, focused: boolean, theme: Theme): Line {

@@ -1,6 +1,8 @@
 import type { ChatItem } from '../../../transcript/items.ts';
 import type { RenderOptions, Row } from '../../../transcript/render/context.ts';
+import { startsOpenInDigest } from '../../../transcript/render/digest.ts';
 import { canFold, needsGap, renderRows } from '../../../transcript/render/item.ts';
+import { clockTime } from '../format.ts';
 import { renderKey } from './lazy-highlighter.ts';
 import type { ListNode } from './nodes.ts';
 
@@ -9,9 +11,22 @@ export interface ItemRenderer {
   rows(item: ChatItem, width: number, options: RenderOptions): Row[];
   needsGap(previous: ChatItem | undefined, item: ChatItem, options: RenderOptions): boolean;
   canFold(item: ChatItem): boolean;
+  /** Left out, all that can fold starts folded. */
+  startsOpen?(item: ChatItem): boolean;
 }
 
-export const CHAT_RENDERER: ItemRenderer = { rows: renderRows, needsGap, canFold };
+export const CHAT_RENDERER: ItemRenderer = {
+  rows: renderRows,
+  needsGap,
+  canFold: (item) => item.kind !== 'marker' && canFold(item),
+};
+
+export const DIGEST_RENDERER: ItemRenderer = {
+  rows: (item, width, options) => renderRows(item, width, { ...options, isDigest: true, formatTime: clockTime }),
+  needsGap,
+  canFold,
+  startsOpen: startsOpenInDigest,
+};
 
 /** What the selection can be on: an item, a subagent's item, or a block of code or output in either. */
 export interface Selectable {
@@ -46,7 +61,8 @@ function partsOf(outer: ChatItem, rows: readonly Row[]): Selectable[] {
 /** Renders a node when it is first asked for, and knows what is unfolded. */
 export class ItemLayouts {
   private readonly cache = new Map<ChatItem, ItemLayout>();
-  private readonly opened = new Set<string>();
+  /** What the person has unfolded or folded. */
+  private readonly opened = new Map<string, boolean>();
   /** Unfolded only for as long as a search has its match in them. */
   private revealed = new Set<string>();
   private everythingOpen = false;
@@ -57,7 +73,9 @@ export class ItemLayouts {
   constructor(readonly renderer: ItemRenderer) {}
 
   readonly isOpen = (item: ChatItem): boolean =>
-    !this.renderer.canFold(item) || this.revealed.has(item.id) || this.opened.has(item.id) !== this.everythingOpen;
+    !this.renderer.canFold(item) ||
+    this.revealed.has(item.id) ||
+    (this.opened.get(item.id) ?? (this.everythingOpen || this.renderer.startsOpen?.(item) === true));
 
   prepare(width: number, options: RenderOptions): void {
     const key = renderKey(width, options);
@@ -93,8 +111,7 @@ export class ItemLayouts {
   toggle(node: ListNode, item: ChatItem): void {
     const open = !this.isOpen(item);
     this.revealed.delete(item.id);
-    if (open === this.everythingOpen) this.opened.delete(item.id);
-    else this.opened.add(item.id);
+    this.opened.set(item.id, open);
     this.invalidate(node.item);
   }
 

@@ -22,19 +22,14 @@ export class ListNodes {
     return this.byId.get(id);
   }
 
-  append(item: ChatItem): void {
-    const node: ListNode = { item, previous: this.last, next: undefined };
-    if (this.last) this.last.next = node;
+  /** Without `previous`, it goes first. */
+  insert(item: ChatItem, previous: ListNode | undefined): void {
+    const next = previous ? previous.next : this.first;
+    const node: ListNode = { item, previous, next };
+    if (previous) previous.next = node;
     else this.first = node;
-    this.last = node;
-    this.byId.set(item.id, node);
-  }
-
-  prepend(item: ChatItem): void {
-    const node: ListNode = { item, previous: undefined, next: this.first };
-    if (this.first) this.first.previous = node;
+    if (next) next.previous = node;
     else this.last = node;
-    this.first = node;
     this.byId.set(item.id, node);
   }
 

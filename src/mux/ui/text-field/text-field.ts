@@ -59,6 +59,11 @@ export class TextField {
     this.isInWord = isLetter;
   }
 
+  /** Puts text in place of the last `length` code units ahead of the cursor. */
+  replaceBeforeCursor(length: number, text: string): void {
+    this.change(spliced(this.state, this.state.cursor - length, this.cleaned(text)));
+  }
+
   /** Whether the field took the event. */
   input(event: InputEvent): boolean {
     if (event.type === 'mouse') return false;

@@ -5,7 +5,7 @@ import type { MenuRow } from '../../screen/menu.ts';
 import type { DialogView, MenuScreen } from '../../screen/parse.ts';
 import { type DialogDriver, unexpected } from '../../terminal/dialog-driver.ts';
 import { Key, type Snapshot } from '../../terminal/driver.ts';
-import { type Acceptance, type Allow, badAnswer, type KnownDialog } from './kind.ts';
+import { type Acceptance, type Allow, badAnswer, type CardOption, type KnownDialog } from './kind.ts';
 
 export interface ApprovalView extends DialogView {
   readonly title: string;
@@ -23,6 +23,7 @@ const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 /** Rows are found by their words, because their numbers vary and a neighbour may grant far more. */
 const ALLOW_ONCE = /^Yes$|manually approve edits/;
 const ACCEPT_EDITS = /^Yes.*(accept edits|allow all edits)/;
+const ALWAYS = /^Yes.*(don't ask again|always allow|allow .* during this session)/;
 const REFUSE = /^No\b|^(Type here to t|T)ell Claude/;
 /** Enough of a reason to see that it has arrived. */
 const CHECKED_LENGTH = 20;
@@ -32,12 +33,17 @@ export const allowOrDeny = {
   verdict: 'allowed',
   usage: (_dialog: KnownDialog, phrase: string): string => `allow or deny, to ${phrase}`,
   parseWords: (_dialog: KnownDialog, _words: readonly string[], allow: Allow | null): Allow | null => allow,
-  check(_dialog: KnownDialog, answer: Acceptance): Acceptance {
+  check(dialog: KnownDialog, answer: Acceptance): Acceptance {
     if (answer.kind !== 'allow') throw badAnswer('this takes allow or deny');
+    if (answer.always && !('always' in dialog && dialog.always))
+      throw badAnswer('Claude Code suggests no rule for this request');
+    const isOffered =
+      answer.choice === undefined || ('otherChoices' in dialog && dialog.otherChoices?.includes(answer.choice));
+    if (!isOffered) throw badAnswer('the terminal does not offer that choice');
     return answer;
   },
   pressKeys: (driver: DialogDriver, answer: Answer): Promise<void> =>
-    answer.kind === 'deny' ? pressDeny(driver, answer.message) : pressAllow(driver, acceptsEdits(answer)),
+    answer.kind === 'deny' ? pressDeny(driver, answer.message) : pressAllow(driver, answer),
 } as const;
 
 export function acceptsEdits(answer: Acceptance): boolean {
@@ -87,13 +93,37 @@ async function moveToRow(driver: DialogDriver, pattern: RegExp, name: string): P
   await driver.moveTo(row.index);
 }
 
-async function pressAllow(driver: DialogDriver, acceptEdits: boolean): Promise<void> {
-  await moveToRow(
-    driver,
-    acceptEdits ? ACCEPT_EDITS : ALLOW_ONCE,
-    acceptEdits ? 'accepting edits' : 'allowing this once',
-  );
+async function pressAllow(driver: DialogDriver, answer: Acceptance): Promise<void> {
+  const { choice, always } = answer.kind === 'allow' ? answer : { choice: undefined, always: false };
+  if (choice !== undefined) {
+    const row = driver.menu.rows.find((each) => wordsOf(each) === choice);
+    if (!row) throw unexpected('the dialog no longer has that choice');
+    await driver.moveTo(row.index);
+  } else if (always) await moveToRow(driver, ALWAYS, 'not asking again');
+  else if (acceptsEdits(answer)) await moveToRow(driver, ACCEPT_EDITS, 'accepting edits');
+  else await moveToRow(driver, ALLOW_ONCE, 'allowing this once');
   await driver.finish(Key.enter);
+}
+
+/** The words of the terminal's row for not asking again. */
+export function alwaysRow(view: ApprovalView | null): string | undefined {
+  return view?.menu.rows.map(wordsOf).find((words) => ALWAYS.test(words));
+}
+
+/** The rows that say yes in some way that the card has no choice of its own for. */
+export function otherChoicesIn(view: ApprovalView | null, hasAcceptEdits: boolean): { otherChoices?: string[] } {
+  const isCovered = (words: string): boolean =>
+    !/clear context/.test(words) &&
+    (ALLOW_ONCE.test(words) || words === alwaysRow(view) || (hasAcceptEdits && ACCEPT_EDITS.test(words)));
+  const otherChoices = view?.menu.rows.map(wordsOf).filter((words) => /^Yes\b/.test(words) && !isCovered(words)) ?? [];
+  return otherChoices.length > 0 ? { otherChoices } : {};
+}
+
+export function otherOptions({ otherChoices = [] }: { readonly otherChoices?: readonly string[] }): CardOption[] {
+  return otherChoices.map((choice) => {
+    const [label = '', ...description] = choice.split(' · ');
+    return { label, description: description.join(' · '), action: { kind: 'allow', choice } };
+  });
 }
 
 async function pressDeny(driver: DialogDriver, reason: string | undefined): Promise<void> {

@@ -14,10 +14,16 @@ export type Acceptance = Exclude<Answer, { kind: 'deny' }>;
 
 export type CardBody =
   | { readonly format: 'text' | 'markdown' | 'verbatim'; readonly text: string }
-  | { readonly format: 'tool-call'; readonly tool: string; readonly input: unknown };
+  | {
+      readonly format: 'tool-call';
+      readonly tool: string;
+      readonly input: unknown;
+      readonly patch?: DialogOf<'permission'>['patch'];
+    };
 
 export interface CardOption {
   readonly label: string;
+  readonly description?: string;
   readonly action: Answer | 'deny-with-reason' | 'show-terminal';
 }
 

@@ -5,8 +5,19 @@ import { textIn } from '../../../../transcript/render/tools/call.ts';
 import { stringOf } from '../../files/json.ts';
 import { withoutWhitespace } from '../../screen/lines.ts';
 import type { ToolCall } from '../../terminal/driver.ts';
-import { type ApprovalView, acceptsEdits, allowOrDeny, readApproval, switchMode } from './approval.ts';
+import {
+  type ApprovalView,
+  acceptsEdits,
+  allowOrDeny,
+  alwaysRow,
+  otherChoicesIn,
+  otherOptions,
+  readApproval,
+  switchMode,
+} from './approval.ts';
+import { patchFor } from './edit-patch.ts';
 import type { CardOption, CardSpec, DialogKind, DialogOf } from './kind.ts';
+import { describeRules, rulesOf, savesRules } from './rules.ts';
 
 type Permission = DialogOf<'permission'>;
 
@@ -21,8 +32,24 @@ export const permission: DialogKind<Permission, ApprovalView> = {
 
   readScreen: (screen) => readApproval(screen, 'permission', /Do you want to/),
   showsCall,
-  fromCall: (id, { name, input }) => ({ kind: 'permission', id, tool: name, input }),
-  fromScreen: (id, { title, body }) => ({ kind: 'permission', id, tool: title, input: { screen: body } }),
+  fromCall(id, call, view) {
+    const [{ name: tool, input }, patch] = [call, patchFor(call)];
+    return {
+      kind: 'permission',
+      id,
+      tool,
+      input,
+      ...(patch && { patch }),
+      ...choicesOf(call, view && showsCall(view, call) ? view : null),
+    };
+  },
+  fromScreen: (id, view) => ({
+    kind: 'permission',
+    id,
+    tool: view.title,
+    input: { screen: view.body },
+    ...choicesOf(null, view),
+  }),
   fingerprint: ({ position, title, body }) => [position, title, withoutWhitespace(body)],
   isCutOff,
   isCallOf,
@@ -32,8 +59,18 @@ export const permission: DialogKind<Permission, ApprovalView> = {
   request: ({ tool, input }) => ({ tool, input }),
   card,
 
-  hookDecision: (_dialog, _call, answer) => (acceptsEdits(answer) ? switchMode('acceptEdits') : {}),
+  hookDecision(_dialog, { suggestions }, answer) {
+    if (answer.kind === 'allow' && answer.always) return { updatedPermissions: suggestions };
+    return acceptsEdits(answer) ? switchMode('acceptEdits') : {};
+  },
 };
+
+/** With no hook, the terminal's own words are all that is known of the rule. */
+function choicesOf(call: ToolCall | null, view: ApprovalView | null): Pick<Permission, 'always' | 'otherChoices'> {
+  const row = alwaysRow(view)?.replace(/^Yes,? (and )?/, '');
+  const always = call && savesRules(call) ? rulesOf(call) : row && [{ rule: row, savedIn: null }];
+  return { ...(always && { always }), ...otherChoicesIn(view, EDIT_TOOLS.includes(call?.name ?? '')) };
+}
 
 /** The part of a tool's input by which a person knows the call. */
 function subjectOf(input: unknown): string | null {
@@ -87,7 +124,8 @@ function isCallOf({ tool, input }: Permission, call: ToolCall): boolean {
   return subject === null ? isDeepStrictEqual(call.input, input) : subject === subjectOf(input);
 }
 
-function card({ tool, input }: Permission, toolLabel: (tool: string) => string): CardSpec {
+function card(dialog: Permission, toolLabel: (tool: string) => string): CardSpec {
+  const { tool, input, patch, always } = dialog;
   // Where neither a hook nor the transcript has the call, the dialog's own words stand in for it.
   const screen = Object.keys(input ?? {}).length === 1 && !tool.startsWith('mcp__') ? textIn(input, 'screen') : '';
   const options: CardOption[] = [
@@ -98,10 +136,17 @@ function card({ tool, input }: Permission, toolLabel: (tool: string) => string):
   if (EDIT_TOOLS.includes(tool)) {
     options.push({ label: 'Allow, and accept later edits', action: { kind: 'allow', acceptEdits: true } });
   }
+  if (always)
+    options.push({
+      label: "Allow, and don't ask again",
+      description: describeRules(always),
+      action: { kind: 'allow', always: true },
+    });
+  options.push(...otherOptions(dialog));
   return {
     layout: 'options',
     title: `Allow ${toolLabel(tool)}?`,
-    body: screen ? { format: 'verbatim', text: screen } : { format: 'tool-call', tool, input },
+    body: screen ? { format: 'verbatim', text: screen } : { format: 'tool-call', tool, input, patch },
     options,
   };
 }

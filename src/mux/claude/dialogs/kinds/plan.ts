@@ -1,6 +1,14 @@
 import { fieldsOf } from '../../../../transcript/records/fields.ts';
 import { stringOf } from '../../files/json.ts';
-import { type ApprovalView, acceptsEdits, allowOrDeny, readApproval, switchMode } from './approval.ts';
+import {
+  type ApprovalView,
+  acceptsEdits,
+  allowOrDeny,
+  otherChoicesIn,
+  otherOptions,
+  readApproval,
+  switchMode,
+} from './approval.ts';
 import type { DialogKind, DialogOf } from './kind.ts';
 
 const TOOL = 'ExitPlanMode';
@@ -17,8 +25,9 @@ export const plan: DialogKind<DialogOf<'plan'>, ApprovalView> = {
     kind: 'plan',
     id,
     plan: stringOf(fieldsOf(input).plan) ?? view?.subject ?? '',
+    ...otherChoicesIn(view, true),
   }),
-  fromScreen: (id, { subject }) => ({ kind: 'plan', id, plan: subject }),
+  fromScreen: (id, view) => ({ kind: 'plan', id, plan: view.subject, ...otherChoicesIn(view, true) }),
 
   verb: 'approve',
   subject: () => 'a plan',
@@ -32,6 +41,7 @@ export const plan: DialogKind<DialogOf<'plan'>, ApprovalView> = {
       { label: 'Approve, and accept edits', action: { kind: 'allow', acceptEdits: true } },
       { label: 'Keep planning', action: { kind: 'deny' } },
       { label: 'Say what to change', action: 'deny-with-reason' },
+      ...otherOptions(dialog),
     ],
   }),
 

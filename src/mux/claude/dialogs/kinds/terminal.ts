@@ -1,15 +1,38 @@
-import type { DialogDisplay, DialogOf } from './kind.ts';
+import type { CardOption, DialogDisplay, DialogOf } from './kind.ts';
 
-/** The fallback: Claude Code waits at something that no other kind recognises, so only a person can answer it. */
+const TO_TERMINAL: CardOption = { label: 'Go to the terminal', action: 'show-terminal' };
+
+/** The fallback: Claude Code waits at something that no other kind recognises. If that is a menu, it shows in its own words. */
 export const terminal: DialogDisplay<DialogOf<'terminal'>> = {
   verb: 'answer',
-  subject: () => 'in the terminal',
-  request: () => ({ tool: null, input: null }),
-  card: () => ({
-    layout: 'options',
-    title: 'Needs you in the terminal',
-    body: { format: 'text', text: 'Claude Code shows something that can only be answered there.' },
-    options: [{ label: 'Go to the terminal', action: 'show-terminal' }],
-    cursor: 0,
-  }),
+  subject: ({ menu }) => (menu ? `"${menu.title}"` : 'in the terminal'),
+  request: ({ menu }) => ({ tool: null, input: menu ?? null }),
+  card({ menu }) {
+    if (!menu) {
+      const text = 'Claude Code shows something that can only be answered there.';
+      return {
+        layout: 'options',
+        title: 'Needs you in the terminal',
+        body: { format: 'text', text },
+        options: [TO_TERMINAL],
+        cursor: 0,
+      };
+    }
+    const options = menu.options.map(
+      (option, index): CardOption => ({
+        ...option,
+        action: { kind: 'choices', choices: [{ options: [index], text: '' }] },
+      }),
+    );
+    return {
+      layout: 'options',
+      title: menu.title,
+      body: { format: 'text', text: menu.text },
+      options: [
+        ...options,
+        { label: 'Cancel', action: { kind: 'deny' } },
+        { ...TO_TERMINAL, ...(menu.hasMore && { description: 'It has more choices' }) },
+      ],
+    };
+  },
 };

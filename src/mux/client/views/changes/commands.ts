@@ -1,7 +1,8 @@
+import { changeCounts } from '../../../../transcript/render/counts.ts';
 import { themeFor } from '../../../../transcript/render/theme.ts';
 import { counted } from '../../../../transcript/render/words.ts';
 import { lineText } from '../../../../transcript/text/spans.ts';
-import { changeCounts, fileCounts, fileMark, fileName } from '../../../ui/change-counts.ts';
+import { fileCounts, fileMark, fileName } from '../../../ui/changed-file.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { FileDiff } from './file-diff.ts';
 import type { Position } from './position.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ReviewComment } from '../../../protocol/api/changes.ts';
-import { fileName } from '../../../ui/change-counts.ts';
+import { fileName } from '../../../ui/changed-file.ts';
 import { type ChangeRow, linesIn, quotedText } from './rows.ts';
 
 /** Of a longer range, the start and the end are quoted. */

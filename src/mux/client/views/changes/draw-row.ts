@@ -14,7 +14,7 @@ import {
   underlay,
 } from '../../../../transcript/text/spans.ts';
 import { breakCode, wrapText } from '../../../../transcript/text/wrap.ts';
-import { fileCounts, fileMark, fileName } from '../../../ui/change-counts.ts';
+import { fileCounts, fileMark, fileName } from '../../../ui/changed-file.ts';
 import { shortFolder } from '../../../ui/format.ts';
 import { withMatchesMarked } from '../../../ui/list/search.ts';
 import { codeOf } from './code.ts';

@@ -1,8 +1,8 @@
+import { changeCounts } from '../../../../transcript/render/counts.ts';
 import { BOLD, type Theme } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, spaces, span, spread } from '../../../../transcript/text/spans.ts';
 import type { ChangeSet, Scope } from '../../../protocol/api/changes.ts';
-import { changeCounts } from '../../../ui/change-counts.ts';
 import { button } from '../../../ui/hints.ts';
 import type { Review } from './review.ts';
 

@@ -1,13 +1,13 @@
 import type { RenderOptions } from '../../../../transcript/render/context.ts';
 import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
-import { span, truncate } from '../../../../transcript/text/spans.ts';
+import { lineWidth, spaces, span, spread, truncate } from '../../../../transcript/text/spans.ts';
 import type { Size } from '../../../screen/screen.ts';
 import { button } from '../../../ui/hints.ts';
 import type { Picture } from '../../../ui/view.ts';
-import { drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
+import { drawCompletions, drawComposer, drawFailure, drawRule, drawWaiting } from './composer/picture.ts';
 import type { ConversationList } from './conversation.ts';
-import { drawEmpty, drawProblem, placeholderOf, statusOf } from './notices.ts';
+import { drawAction, drawEmpty, drawMeters, drawProblem, placeholderOf, statusOf } from './notices.ts';
 
 export type Focus = 'list' | 'card' | 'composer';
 export type ChatRegion = Focus | 'other';
@@ -19,6 +19,9 @@ const LIST_SHARE = 0.2;
 const ROOMY_CARD = 16;
 /** The session's name leaves room for its state. */
 const NAME_SHARE = 0.4;
+/** The dashes and spaces of the rule around its three parts. */
+const RULE_COLS = 12;
+const MIN_ROWS_FOR_METERS = 14;
 
 export interface ChatPicture extends Picture {
   /** From the top down, each with its first row. */
@@ -32,6 +35,8 @@ interface DrawOptions {
   readonly focus: Focus | undefined;
   readonly appearance: Appearance;
   readonly options: RenderOptions;
+  /** Does what this key does in the composer, for a button. */
+  press(key: string): void;
   /** The last row. It is drawn after the list, whose keys it may tell. */
   bar(): Picture;
 }
@@ -57,14 +62,27 @@ export function drawChat(conversation: ConversationList, { cols, rows }: Size, l
     feed.failure && list.size > 0 ? [span(`✗ ${feed.failure}`, theme.bad)] : statusOf(situation, appearance);
   const name = span(truncate(look.name, Math.floor(cols * NAME_SHARE)), focus ? BOLD : theme.muted);
   const label = [name, span(look.name && status.length > 0 ? ' · ' : '', theme.muted), ...status];
+  const meters = drawMeters(situation, theme, look.press);
+  const hasRoom = lineWidth([...label, ...meters, ...corner]) + RULE_COLS <= cols;
   const rule = [
     ...drawProblem(situation, cols, theme),
     ...drawFailure(composer, cols, theme),
-    drawRule(label, corner, cols, theme),
+    ...(focus === 'composer' ? drawCompletions(composer.completions, cols, theme) : []),
+    drawRule(
+      label,
+      hasRoom && meters.length > 0 ? [...meters, span(' ─ ', theme.faint), ...corner] : corner,
+      cols,
+      theme,
+    ),
   ];
-  const waiting = drawWaiting(conversation.waiting, cols, theme);
-
-  const room = Math.max(0, rows - input.lines.length - rule.length - waiting.length - 1);
+  // Where the rule has no room for them, the meters go under it.
+  const below =
+    hasRoom || meters.length === 0 || rows < MIN_ROWS_FOR_METERS ? [] : [spread([], [...meters, spaces(1)], cols)];
+  const waiting = [
+    ...(card ? [] : drawAction(situation, cols, theme)),
+    ...drawWaiting(conversation.waiting, cols, theme),
+  ];
+  const room = Math.max(0, rows - input.lines.length - rule.length - below.length - waiting.length - 1);
   const cardRows = Math.min(room, Math.max(ROOMY_CARD, room - Math.floor(rows * LIST_SHARE)));
   const asked = card?.draw({ cols, rows: cardRows }, focus === 'card', options) ?? { lines: [] };
   const listSize = { cols, rows: room - asked.lines.length };
@@ -78,7 +96,7 @@ export function drawChat(conversation: ConversationList, { cols, rows }: Size, l
     ['list', { lines: items }],
     ['other', { lines: waiting }],
     ['card', asked, focus === 'card'],
-    ['other', { lines: rule }],
+    ['other', { lines: [...rule, ...below] }],
     ['composer', input, focus === 'composer' && !situation.readOnly],
     ['other', look.bar(), focus === 'list'],
   ];

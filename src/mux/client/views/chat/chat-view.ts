@@ -1,3 +1,4 @@
+import { isTurnEnd } from '../../../../transcript/digest/fold.ts';
 import { themeFor } from '../../../../transcript/render/theme.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { Size } from '../../../screen/screen.ts';
@@ -12,6 +13,7 @@ import { fullNameOf } from '../labels.ts';
 import { CardKeys } from './cards/card-keys.ts';
 import { type ChatPicture, drawChat, type Focus } from './chat-picture.ts';
 import { INDENT } from './composer/picture.ts';
+import { COMPOSER_KEYS, type ComposerContext, takeBack } from './composer-keys.ts';
 import { ConversationList } from './conversation.ts';
 import { StrayGuard } from './strays.ts';
 
@@ -38,10 +40,17 @@ export class ChatView implements View {
     private readonly workspace: Workspace,
     private readonly handle: ViewHandle,
     private readonly sessionId: string,
+    onAnswered: () => void = () => {},
   ) {
     this.focus = this.home;
     this.colouring = new LazyHighlighter(workspace, () => handle.redraw());
-    this.conversation = new ConversationList(workspace, handle, sessionId, () => this.cardChanged());
+    this.conversation = new ConversationList(
+      workspace,
+      handle,
+      sessionId,
+      () => this.cardChanged(),
+      () => this.isUntouched && onAnswered(),
+    );
   }
 
   toggleRaw(): void {
@@ -60,7 +69,11 @@ export class ChatView implements View {
   }
 
   draw(size: Size, focused: boolean): Picture {
-    if (this.wantedItem !== undefined && this.conversation.chat.list.goTo(this.wantedItem)) this.wantedItem = undefined;
+    const { chat, raw, digest, unread } = this.conversation;
+    const isReading = chat.feed.isCurrent && !raw;
+    if (isReading) unread.beforeDraw();
+    if (this.wantedItem !== undefined && chat.list.goTo(digest.rowOf(this.wantedItem) ?? ''))
+      this.wantedItem = undefined;
     const { session } = this.conversation.situation;
     this.seen = session && session.desired !== 'warm' ? session.seen : undefined;
     this.picture = drawChat(this.conversation, size, {
@@ -68,14 +81,17 @@ export class ChatView implements View {
       focus: focused ? this.focus : undefined,
       appearance: this.workspace.appearance,
       options: this.colouring.options(session?.cwd),
+      press: (key) => this.composerInput({ type: 'key', name: key, text: '' }),
       bar: () => (focused ? this.drawBar(size.cols) : { lines: [[]] }),
     });
+    if (isReading) unread.afterDraw();
     this.cardKeys?.noteShown();
     const hasCaret = this.focus !== 'card' || this.cardKeys?.isInField;
     return hasCaret ? this.picture : { ...this.picture, cursor: null };
   }
 
   input(event: InputEvent): void {
+    this.conversation.unread.stayPut();
     if (event.type === 'mouse') this.mouse(event);
     else if (this.focus === 'list') this.listInput(event);
     else if (this.focus === 'card') this.cardInput(event);
@@ -85,6 +101,10 @@ export class ChatView implements View {
   dispose(): void {
     this.keepTyped();
     this.conversation.dispose();
+  }
+
+  private get isUntouched(): boolean {
+    return this.conversation.composer.field.text === '';
   }
 
   private get home(): Focus {
@@ -126,19 +146,34 @@ export class ChatView implements View {
     else if (name === 't') this.conversation.showTerminal();
     else if (name === 'r') this.toggleRaw();
     else if (name === 'e' || name === 'F') this.actOnSelected(name);
+    else if (name === 'Enter' && this.isAtChanges) this.actOnSelected('e');
     else if (event.type === 'paste' && !shown.list.isTyping) this.write(event);
     else shown.list.input(event);
   }
 
+  /** Whether the selection is the end of a turn that has changed something. */
+  private get isAtChanges(): boolean {
+    const { selected } = this.conversation.shown.list;
+    return selected !== undefined && isTurnEnd(selected) && selected.changes.files > 0;
+  }
+
   private actOnSelected(key: 'e' | 'F'): void {
     const { workspace, sessionId, conversation } = this;
-    const item = conversation.raw ? undefined : conversation.chat.list.selected;
-    if (key === 'e') return workspace.showChanges(sessionId, item?.id);
+    const row = conversation.raw ? undefined : conversation.chat.list.selected;
+    const item = row && conversation.digest.sourceOf(row);
+    if (key === 'e') workspace.showChanges(sessionId, item?.id);
+    else
+      this.attempt(async () =>
+        (await workspace.holdingInput(import('../../fork.ts'))).askToFork(workspace, sessionId, item),
+      );
+  }
+
+  private attempt(work: (context: ComposerContext) => Promise<unknown>): void {
+    const { workspace, sessionId: session, conversation, seen } = this;
     if (workspace.readOnly) return workspace.flash('This client is read-only');
-    workspace
-      .holdingInput(import('../../fork.ts'))
-      .then(({ askToFork }) => askToFork(workspace, sessionId, item))
-      .catch((error) => workspace.flash(messageOf(error)));
+    work({ workspace, session, conversation, seen })
+      .catch((error) => workspace.flash(messageOf(error)))
+      .finally(() => this.handle.redraw());
   }
 
   /** What the card does not take is writing, and so were the digits that led up to it. */
@@ -163,15 +198,22 @@ export class ChatView implements View {
   }
 
   private composerInput(event: InputEvent): void {
-    const { card, composer, chat, shown } = this.conversation;
+    const { card, composer, digest, shown, hasQueued, unread } = this.conversation;
     const name = event.type === 'key' ? event.name : '';
-    this.guard.noteBusy();
-    if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card && name === 'Tab' ? 'card' : 'list');
+    const command = Object.hasOwn(COMPOSER_KEYS, name) && !(name === 'S-Tab' && card) ? COMPOSER_KEYS[name] : undefined;
+    // Asking for the model's card is no reason to keep the keys from it.
+    if (name === 'M-p') this.guard.noteDone();
+    else this.guard.noteBusy();
+    if (composer.completions.key(name)) return;
+    if (command) this.attempt(command);
+    else if (name === 'Up' && hasQueued && !composer.field.text) this.attempt(takeBack);
+    else if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card && name === 'Tab' ? 'card' : 'list');
     else if (name === 'Escape') this.conversation.interrupt();
     else if (SCROLLING_KEYS.includes(name)) shown.list.input(event);
-    else if (name !== 'Enter') composer.input(event, chat.list.newestFirst());
+    else if (name !== 'Enter') composer.input(event, digest.newestFirst());
     else if (composer.enter(this.seen)) {
       this.guard.noteDone();
+      unread.clear();
       shown.list.followEnd();
     }
   }
@@ -187,6 +229,7 @@ export class ChatView implements View {
       if (wheel === 0 && pressAt(this.picture.lines, event)) return;
       if (wheel === 0 && shown.list.size > 0 && this.focus !== 'list') [this.focus, this.isByClick] = ['list', true];
       shown.list.input(event);
+      if (wheel === 0 && this.isAtChanges) this.actOnSelected('e');
     } else if (part === 'card') {
       if (!card || this.guard.isStrayTap(event, card.page)) return;
       this.guard.noteDone();
@@ -225,6 +268,10 @@ export class ChatView implements View {
             ],
       );
     }
+    if (focus === 'composer' && composer.completions.isOpen) {
+      const hints = [key('Tab', 'complete'), key('↑↓', 'choose', 'Down'), key('Esc', 'close', 'Escape')];
+      return { lines: [hintBar(hints, width, themeFor(this.workspace.appearance))] };
+    }
     const number = this.cardKeys?.number;
     const ofCard = number ? [key('⏎', `send "${number}"`, 'Enter'), key('Tab', 'go on choosing')] : card?.hints();
     const hints =
@@ -232,10 +279,12 @@ export class ChatView implements View {
         ? [...(ofCard ?? []), key('Esc', 'leave', 'Escape')]
         : [
             ...(card ? [key('Tab', 'answer')] : []),
+            ...(conversation.hasQueued && !composer.field.text ? [key('↑', 'take back', 'Up')] : []),
             ...(composer.field.text ? [key('⏎', 'send', 'Enter')] : []),
             ...(conversation.canInterrupt ? [key('Esc', 'interrupt', 'Escape')] : []),
             ...(composer.field.text ? [key('C-j', 'new line')] : []),
-            ...(card ? [] : [key('Tab', 'browse')]),
+            ...(card ? [] : [key('Tab', 'browse'), key('S-Tab', 'mode')]),
+            ...(composer.field.text ? [key('C-g', 'editor')] : card ? [] : [key('C-r', 'history')]),
           ];
     return { lines: [hintBar(hints, width, themeFor(this.workspace.appearance))] };
   }

@@ -1,6 +1,8 @@
+import { Digest } from '../../../../transcript/digest/digest.ts';
 import { messageOf } from '../../../base/errors.ts';
 import type { AgentState } from '../../../protocol/api/agents.ts';
 import { ItemList } from '../../../ui/list/item-list.ts';
+import { DIGEST_RENDERER } from '../../../ui/list/layouts.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import type { Workspace } from '../../workspace.ts';
 import type { Feed } from '../feed.ts';
@@ -10,6 +12,11 @@ import type { PendingMessage } from './composer/picture.ts';
 import { feedChat, feedRaw, feedState } from './feeds.ts';
 import type { NoticeInputs } from './notices.ts';
 import { RAW } from './raw.ts';
+import { UnreadLine } from './unread.ts';
+
+const CLOCK_MS = 1000;
+/** A menu is drawn up to this long after Claude Code has said that it waits. */
+const DRAWING_MS = 500;
 
 export interface ChatSource {
   readonly list: ItemList;
@@ -20,9 +27,15 @@ export interface ChatSource {
 export class ConversationList {
   readonly chat: ChatSource;
   readonly composer: Composer;
+  readonly digest: Digest;
+  readonly unread: UnreadLine;
   raw: ChatSource | undefined;
   card: OpenCard | undefined;
   private state: AgentState | undefined;
+  /** The session's counts when its turns' were last asked for. */
+  private counted = '';
+  /** A command that was sent from here has opened a menu, which the state has yet to show. */
+  private expectsMenu = false;
   /** Messages that the server's outbox has shown, whose own call may not have returned yet. */
   private readonly taken = new WeakSet<object>();
   private readonly stops: (() => void)[];
@@ -34,19 +47,30 @@ export class ConversationList {
     private readonly handle: ViewHandle,
     private readonly sessionId: string,
     private readonly onCard: () => void,
+    private readonly onAnswered: () => void,
   ) {
     const { link } = workspace;
-    const list = new ItemList(workspace, handle);
+    const list = new ItemList(workspace, handle, DIGEST_RENDERER);
+    this.digest = new Digest(list);
+    this.unread = new UnreadLine(workspace, sessionId, this.digest, list, this.redraw);
     this.composer = composerFor(workspace, sessionId);
-    this.chat = { list, feed: feedChat(link, sessionId, list, this.redraw) };
+    const onItems = (): void => {
+      this.unread.noteChange();
+      this.redraw();
+    };
+    this.chat = { list, feed: feedChat(link, sessionId, this.digest, onItems) };
+    const clock = setInterval(() => this.situation.session?.action && this.redraw(), CLOCK_MS).unref();
     const states = feedState(link, sessionId, (state) => this.setState(state), this.redraw);
     this.stops = [
       () => states.stop(),
+      () => clearInterval(clock),
+      this.unread.stop,
+      this.composer.menus.add(() => this.showMenu()),
       link.onChange(this.redraw),
       workspace.onSessionChange(({ id }) => id === sessionId && this.sessionChanged()),
       this.composer.changes.add(this.redraw),
     ];
-    this.reclaim();
+    this.sessionChanged();
   }
 
   get shown(): ChatSource {
@@ -62,6 +86,10 @@ export class ConversationList {
   /** Not while it waits: Esc would then refuse the request, which is for its card to do. */
   get canInterrupt(): boolean {
     return !this.workspace.readOnly && this.state?.status === 'working';
+  }
+
+  get hasQueued(): boolean {
+    return !this.workspace.readOnly && (this.state?.outbox.length ?? 0) > 0;
   }
 
   /** Messages that the chat does not show yet, oldest first. */
@@ -106,7 +134,33 @@ export class ConversationList {
 
   private sessionChanged(): void {
     this.reclaim();
+    this.countTurns();
     this.redraw();
+  }
+
+  /** Without snapshots the digest counts the chat's own edits, so a failure here needs no word. */
+  private countTurns(): void {
+    const { changes, status } = this.situation.session ?? {};
+    const counted = changes ? JSON.stringify([changes.files, changes.added, changes.removed, status]) : '';
+    if (counted === this.counted) return;
+    this.counted = counted;
+    this.workspace.link.call('changes.turns', { session: this.sessionId }).then(
+      (turns) => {
+        this.digest.setCounts(new Map(turns.map(({ id, files, added, removed }) => [id, { files, added, removed }])));
+        this.redraw();
+      },
+      () => {},
+    );
+  }
+
+  /** A menu that cannot be a card is brought forward in the terminal. */
+  private showMenu(): void {
+    const dialog = this.state?.dialog;
+    this.expectsMenu = !dialog;
+    if (dialog?.kind !== 'terminal' || dialog.menu) return;
+    const stillHasNoCard = (): boolean =>
+      this.state?.dialog?.id === dialog.id && this.workspace.isOnScreen(this.sessionId);
+    setTimeout(() => stillHasNoCard() && this.showTerminal(), DRAWING_MS).unref();
   }
 
   private reclaim(): void {
@@ -117,11 +171,15 @@ export class ConversationList {
   private setState(state: AgentState): void {
     const { dialog, outbox } = state;
     this.state = state;
+    this.digest.setWorking(state.status === 'working' || state.status === 'waiting');
+    if (this.expectsMenu && dialog) this.showMenu();
     for (const message of this.composer.outgoing)
       if (outbox.some(({ id }) => id === message.id)) this.taken.add(message);
     if (dialog && dialog.id === this.card?.id) this.card.update(dialog);
     else if (dialog || this.card) {
-      this.card = dialog ? new OpenCard(this.workspace, this.sessionId, dialog, this.redraw) : undefined;
+      this.card = dialog
+        ? new OpenCard(this.workspace, this.sessionId, dialog, this.redraw, this.onAnswered)
+        : undefined;
       if (!dialog) this.composer.noteDialogGone();
       this.onCard();
     }

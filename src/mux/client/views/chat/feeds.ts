@@ -1,3 +1,4 @@
+import type { Digest } from '../../../../transcript/digest/digest.ts';
 import { isItem } from '../../../../transcript/model/timeline.ts';
 import type { AgentState } from '../../../protocol/api/agents.ts';
 import type { CockpitApi } from '../../../protocol/api/index.ts';
@@ -8,7 +9,12 @@ import { Feed } from '../feed.ts';
 import { rawItem } from './raw.ts';
 
 /** The end of the chat comes first. After any break, it goes on from the last change and the first item that it got. */
-export function feedChat(link: Link, session: string, list: ItemList, redraw: () => void): Feed {
+export function feedChat(
+  link: Link,
+  session: string,
+  list: Pick<Digest, 'oldest' | 'prepend' | 'apply'>,
+  redraw: () => void,
+): Feed {
   let after: string | undefined;
   const params = (): Params<CockpitApi['agent.chat']> => {
     const oldest = list.oldest?.id;

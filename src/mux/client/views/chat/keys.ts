@@ -5,7 +5,11 @@ export const CHAT_KEYS: { title: string; rows: [keys: string, meaning: string][]
     rows: [
       ['Enter', 'Send'],
       ['S-Enter C-j', 'New line; so is \\ then Enter'],
-      ['Up Down', 'Earlier and later messages'],
+      ['/ @', 'Complete a command, a file or an agent; Tab takes it'],
+      ['Up Down C-r', 'Earlier and later messages; search them'],
+      ['Up', 'With a message queued: take it back'],
+      ['S-Tab M-p', 'Change the mode; the model'],
+      ['C-g C-v', "Write in your editor; attach the clipboard's image"],
       ['Escape', 'Interrupt the agent'],
       ['C-c C-z', 'Clear the draft; undo'],
       ['PageUp PageDown', 'Scroll the chat'],

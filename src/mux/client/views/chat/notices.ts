@@ -1,10 +1,12 @@
 import { type Appearance, BOLD, type Theme, themeFor } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
-import { lineWidth, spaces, span } from '../../../../transcript/text/spans.ts';
+import { lineWidth, spaces, span, truncateLine } from '../../../../transcript/text/spans.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { AgentState } from '../../../protocol/api/agents.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
 import type { Size } from '../../../screen/screen.ts';
+import { button } from '../../../ui/hints.ts';
+import { actionOf, type Meter, metersOf } from '../../../ui/meters.ts';
 import { displayStatusOf, placeholderFor, statusMark } from '../../../ui/status.ts';
 import type { Feed } from '../feed.ts';
 import { drawNotice } from './composer/picture.ts';
@@ -26,6 +28,28 @@ export function statusOf({ session, state, isOffline }: NoticeInputs, appearance
   const background = state?.background ? ` · ${state.background} in background` : '';
   const cause = shown === 'failed' && session?.lastTurn?.error ? ` · ${session.lastTurn.error}` : '';
   return [span(`${glyph} ${shown}`, style), span(cause + background, theme.muted)];
+}
+
+/** What the agent is doing at this moment, and for how long it has. */
+export function drawAction({ session, isOffline }: NoticeInputs, width: number, theme: Theme): Line[] {
+  const action = session && !isOffline ? actionOf(session, Date.now()) : undefined;
+  if (!action) return [];
+  const time = [span(` ${action.time}`, theme.muted)];
+  return [[...truncateLine([span(` ✻ ${action.what}`, theme.code)], width - lineWidth(time) - 1), ...time]];
+}
+
+const METER_KEYS: Partial<Record<Meter['kind'], string>> = { model: 'M-p', mode: 'S-Tab' };
+
+/** The model and the mode are buttons, for a keyboard that lacks their keys. */
+export function drawMeters({ session }: NoticeInputs, theme: Theme, press: (key: string) => void): Line {
+  return (session ? metersOf(session) : []).flatMap(({ kind, text, isNotable }, index) => {
+    const key = METER_KEYS[kind];
+    const words = button(
+      [span(text, isNotable ? theme.warning : theme.muted)],
+      key === undefined ? undefined : () => press(key),
+    );
+    return index > 0 ? [span(' · ', theme.faint), ...words] : words;
+  });
 }
 
 /** What is wrong between cockpit and Claude Code, so that a chat that may be stale never passes for a live one. */

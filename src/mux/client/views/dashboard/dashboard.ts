@@ -53,7 +53,9 @@ class Dashboard extends Modal {
     });
     this.rowList = new RowList(this.data);
     this.listView = new RowListView(this.rowList);
-    this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() });
+    this.preview = new Preview(workspace, { redraw: () => view.redraw(), close: () => this.cancel() }, (id) =>
+      this.moveOnFrom(id),
+    );
   }
 
   sizeWithin(room: Size): Size {
@@ -193,6 +195,18 @@ class Dashboard extends Modal {
     help: () => showHelp(this.workspace, HELP),
     back: () => this.view.close(),
   };
+
+  /** After an answer, on to the session that has waited longest. */
+  private moveOnFrom(answered: string): void {
+    if (this.focus !== 'chat' || this.preview.row?.id !== answered) return;
+    const waiting = this.rowList.rows.filter((row) => row.status === 'waiting' && row.id !== answered && hasChat(row));
+    const [next] = waiting.sort((a, b) => a.since - b.since);
+    if (!next) return;
+    this.leaveFocus();
+    this.rowList.selectId(next.id);
+    this.commands.answer();
+    this.view.redraw();
+  }
 
   private decide(action: DecisionAction): void {
     const ids = this.rowList.targets.map(({ id }) => id);

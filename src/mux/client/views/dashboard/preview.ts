@@ -29,6 +29,7 @@ export class Preview {
   constructor(
     private readonly workspace: Workspace,
     private readonly handle: ViewHandle,
+    private readonly onAnswered: (session: string) => void,
   ) {}
 
   show(row: DashboardRow | undefined): void {
@@ -46,7 +47,7 @@ export class Preview {
     const { workspace, handle, row } = this;
     if (this.view || !row || row.session?.away) return;
     if (row.run) this.view = new RunView(workspace, handle, row.id);
-    else if (hasChat(row)) this.view = new ChatView(workspace, handle, row.id);
+    else if (hasChat(row)) this.view = new ChatView(workspace, handle, row.id, () => this.onAnswered(row.id));
     else this.view = new ScreenPreview(workspace.link, handle, row.id);
     handle.redraw();
   }

@@ -1,13 +1,14 @@
 import { basename } from 'node:path';
+import { changeCounts } from '../../../../transcript/render/counts.ts';
 import { type Appearance, BOLD, themeFor } from '../../../../transcript/render/theme.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, padLine, spaces, span, spread, truncate, truncateLine } from '../../../../transcript/text/spans.ts';
 import { widthOf } from '../../../../transcript/text/width.ts';
 import { wrapText } from '../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../screen/screen.ts';
-import { changeCounts } from '../../../ui/change-counts.ts';
-import { age, shortFolder, tokenCount } from '../../../ui/format.ts';
+import { age, shortFolder } from '../../../ui/format.ts';
 import { firstVisible, menuRow } from '../../../ui/list/menu.ts';
+import { actionOf } from '../../../ui/meters.ts';
 import { type DisplayStatus, statusesByUrgency, statusMark } from '../../../ui/status.ts';
 import type { Picture } from '../../../ui/view.ts';
 import type { RowList } from './row-list.ts';
@@ -22,7 +23,9 @@ const MIN_WIDTH_FOR_TWO_LINES = 84;
 /** From this width, there is room to line the titles up. */
 const MIN_WIDTH_TO_ALIGN = 60;
 const INDENT = 2;
-/** Tokens give way to the changes before a folder gets less than this. */
+/** Of a line that it shares with the message. */
+const LOCATION_SHARE = 0.65;
+/** Meters give way before a folder gets less than this. */
 const MIN_FOLDER = 12;
 
 /** Draws the rows that are in view, and no others. */
@@ -104,19 +107,20 @@ function drawHeading(group: string, width: number, appearance: Appearance): Line
   return [...words, span('─'.repeat(Math.max(0, width + 1 - lineWidth(words))), theme.faint)];
 }
 
-/** Folder, branch, changes and tokens, in at most this width. A repository's own folder is in the heading. */
-function locationLine({ folder, branch, tokens, session }: DashboardRow, width: number, appearance: Appearance): Line {
+/** Folder, branch, changes and meters, in at most this width. A repository's own folder is in the heading. */
+function locationLine({ folder, branch, meters, session }: DashboardRow, width: number, appearance: Appearance): Line {
   const theme = themeFor(appearance);
   const dot = span(' · ', theme.faint);
   const changes = session?.changes?.files ? [dot, ...changeCounts(session.changes, theme)] : [];
   const ownFolder = folder === session?.repository?.root ? '' : folder;
   const branchRoom = ownFolder ? Math.floor(width / 3) : width - lineWidth(changes);
   const main = [...(branch ? [dot, span(truncate(branch, branchRoom), theme.keyword)] : []), ...changes];
-  const used = tokens > 0 ? [dot, span(`${tokenCount(tokens)} tokens`, theme.muted)] : [];
-  const rest =
-    changes.length > 0 && lineWidth([...main, ...used]) > width - (ownFolder ? MIN_FOLDER : -dot.text.length)
-      ? main
-      : [...main, ...used];
+  const room = width - (ownFolder ? Math.min(MIN_FOLDER, widthOf(ownFolder)) : -dot.text.length);
+  let rest: Line = main;
+  for (const meter of meters) {
+    const longer = [...rest, dot, span(meter, theme.muted)];
+    if (lineWidth(longer) <= room) rest = longer;
+  }
   return ownFolder ? [span(shortFolder(ownFolder, width - lineWidth(rest)), theme.muted), ...rest] : rest.slice(1);
 }
 
@@ -135,15 +139,16 @@ function drawRow(row: DashboardRow, { width, appearance, now, nameWidth, tagged 
   // Badges must be read whole, so where they do not fit beside the name they go ahead of the message.
   const badgesFit = lineWidth([...head, ...badges, ...ending]) <= inner + 1;
   const first = spread([...head, ...(badgesFit ? badges : []), span(row.title)], ending, inner);
+  const action = row.session && row.status === 'working' ? actionOf(row.session, now) : undefined;
   const message = [
     ...(badgesFit ? [] : badges),
     span(
-      row.message,
+      action ? `${action.time} · ${action.what}` : row.message,
       ['waiting', 'failed', 'out of step'].includes(row.status) ? { ...style, bold: false } : theme.muted,
     ),
   ];
   const others = isTwoLines
-    ? [spread(message, [spaces(2), ...locationLine(row, Math.floor(inner / 2), appearance)], inner)]
+    ? [spread(message, [spaces(2), ...locationLine(row, Math.floor(inner * LOCATION_SHARE), appearance)], inner)]
     : [locationLine(row, inner, appearance), truncateLine(message, inner)];
   const mark = tagged ? span('* ', { ...theme.accent, ...BOLD }) : spaces(INDENT);
   return [[span(`${glyph} `, style), ...first], ...others.map((line, y) => [y === 0 ? mark : spaces(INDENT), ...line])];

@@ -5,6 +5,8 @@ import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { ChangeSummary, SessionInfo } from '../../../protocol/api/sessions.ts';
 import { fullName } from '../../../protocol/decisions.ts';
 import { folderOf } from '../../../protocol/place.ts';
+import { tokenCount } from '../../../ui/format.ts';
+import { metersOf } from '../../../ui/meters.ts';
 import { type DisplayStatus, displayStatusOf, RUN_STATUSES, statusesByUrgency } from '../../../ui/status.ts';
 import { nameOfContent } from '../labels.ts';
 
@@ -24,7 +26,8 @@ export interface DashboardRow {
   /** Its repository, with the host if that is another; empty for a row that is in none. */
   readonly group: string;
   readonly branch: string;
-  readonly tokens: number;
+  /** The model, the mode, the context and the cost; for a run, its tokens. */
+  readonly meters: readonly string[];
   readonly message: string;
   /** Lower comes first. */
   readonly rank: number;
@@ -60,7 +63,7 @@ export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow 
     folder: folderOf(session),
     group: session.repository ? `${session.local ? '' : `${session.host}:`}${session.repository.root}` : '',
     branch: session.branch ?? '',
-    tokens: session.tokens,
+    meters: metersOf(session).map(({ text }) => text),
     message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
     rank: ORDER.indexOf(status),
   };
@@ -87,7 +90,7 @@ export function runRow(run: RunInfo): DashboardRow {
     folder: run.cwd ?? '',
     group: '',
     branch: '',
-    tokens: run.tokens,
+    meters: run.tokens > 0 ? [`${tokenCount(run.tokens)} tokens`] : [],
     message: `Headless on ${run.host}: ${counted(run.turns, 'turn')}${cost}`,
     rank: ORDER.indexOf(isLive(run) ? status : 'ended run'),
   };

@@ -36,6 +36,7 @@ export class OpenCard {
     private readonly session: string,
     private dialog: Dialog,
     private readonly redraw: () => void,
+    private readonly onAnswered: () => void = () => {},
   ) {
     this.card = this.cardFor(dialog);
   }
@@ -86,7 +87,13 @@ export class OpenCard {
     this.dialog = dialog;
     this.body = undefined;
     if (dialog.kind === 'question' && this.card instanceof QuestionCard) this.card.update(dialog);
-    else this.card = this.cardFor(dialog);
+    // The terminal's own choices come a moment after the hook's, and what is under the cursor must stay there.
+    else if (!this.isTypedIn) {
+      const label = this.current?.label;
+      this.card = this.cardFor(dialog);
+      const row = this.choices.findIndex((choice) => choice.label === label);
+      if (row >= 0) this.card.cursor = row;
+    }
   }
 
   draw(size: Size, isActive: boolean, options: RenderOptions): Picture {
@@ -117,7 +124,7 @@ export class OpenCard {
     if (card.cursor === null)
       return [
         [`1-${card.choices().length} ⏎`, 'answer'],
-        ['↑', 'say why not'],
+        ...(this.fieldRow === null ? [] : [['↑', 'say why not'] as const]),
       ];
     return [['⏎', this.current?.field?.text === '' ? 'write' : 'choose'], ...(card.hints?.() ?? [])];
   }
@@ -180,6 +187,7 @@ export class OpenCard {
     [this.isSending, this.failure] = [true, undefined];
     try {
       await this.workspace.link.callUntilAnswered('agent.answer', { session: this.session, dialog: this.id, answer });
+      this.onAnswered();
     } catch (error) {
       this.isSending = false;
       this.fail(error);

@@ -25,9 +25,9 @@ export function optionsCard(
   };
 }
 
-function choiceFor({ label, action }: CardOption, send: Send, showTerminal: () => void): Choice {
-  if (action === 'show-terminal') return { label, isFinal: true, act: showTerminal };
-  if (action !== 'deny-with-reason') return { label, isFinal: true, act: () => send(action) };
+function choiceFor({ label, description, action }: CardOption, send: Send, showTerminal: () => void): Choice {
+  if (action === 'show-terminal') return { label, description, isFinal: true, act: showTerminal };
+  if (action !== 'deny-with-reason') return { label, description, isFinal: true, act: () => send(action) };
   const field = new TextField({ singleLine: true });
   const act = (): void => {
     const message = field.text.trim();
@@ -45,6 +45,6 @@ function renderBody(body: CardBody, width: number, options: RenderOptions): read
     case 'verbatim':
       return renderVerbatim(body.text, width);
     case 'tool-call':
-      return renderRequest(body.tool, body.input, width, options);
+      return renderRequest(body.tool, body.input, width, options, body.patch);
   }
 }

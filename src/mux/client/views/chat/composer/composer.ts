@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatItem } from '../../../../../transcript/items.ts';
+import { printable } from '../../../../../transcript/text/printable.ts';
 import { hasCode, messageOf } from '../../../../base/errors.ts';
 import { Listeners } from '../../../../base/listeners.ts';
-import { isImagePaste } from '../../../../claude/send/message.ts';
 import type { Link } from '../../../../protocol/link.ts';
 import type { InputEvent } from '../../../../ui/input/events.ts';
-import { LINE_BREAKS, TextField } from '../../../../ui/text-field/text-field.ts';
+import { LINE_BREAKS, TextField, typedCharacter } from '../../../../ui/text-field/text-field.ts';
 import type { Workspace } from '../../../workspace.ts';
+import { Chips, type PastedImage } from './chips.ts';
+import { Completions } from './completions.ts';
 import { History } from './history.ts';
+import { imageFromClipboard, imagesIn, pathOnHost } from './images.ts';
 import { SavedDraft } from './saved-draft.ts';
 
 /** A burst of typing is one write, and a client that is killed loses no more than this. */
@@ -16,7 +19,9 @@ const SAVE_DELAY_MS = 1000;
 export interface Outgoing {
   readonly id: string;
   readonly text: string;
-  readonly images: string[];
+  readonly images: readonly PastedImage[];
+  /** As it stood in the field, with its chips. */
+  readonly typed: string;
   readonly seen: string[] | undefined;
 }
 
@@ -39,6 +44,8 @@ export class Composer {
   readonly field = new TextField();
   /** Told when a message has been taken or has come back. */
   readonly changes = new Listeners();
+  /** Told when a message has opened a menu. */
+  readonly menus = new Listeners();
   /** Submitted, and not yet taken by the server. Only the first is on its way, so that they arrive in order. */
   readonly outgoing: Outgoing[] = [];
   /** Why the text in the field was not sent. */
@@ -47,8 +54,8 @@ export class Composer {
   private readonly saved: SavedDraft | undefined;
   private saveTimer: NodeJS.Timeout | undefined;
   private isKeptOutByDialog = false;
-  /** Paths that were pasted by themselves. As in the terminal, those attach, and one that is typed stays text. */
-  private readonly pastedImages = new Set<string>();
+  private readonly chips = new Chips();
+  readonly completions: Completions;
 
   constructor(
     private readonly workspace: Workspace,
@@ -56,19 +63,45 @@ export class Composer {
   ) {
     this.saved = workspace.readOnly ? undefined : new SavedDraft(workspace.paths, session);
     this.field.set(this.saved?.text ?? '');
+    this.completions = new Completions(workspace.link, session, this.field, () => this.changes.emit());
   }
 
   /** Any event but the Enter that submits. */
   input(event: InputEvent, chat: Iterable<ChatItem>): void {
     const { field } = this;
     const name = event.type === 'key' ? event.name : '';
-    if (event.type === 'paste' && isImagePaste(event.text)) this.pastedImages.add(event.text.trim());
-    if (LINE_BREAKS.includes(name)) field.insert('\n');
+    const chip = name === 'BSpace' ? this.chips.atEndOf(field.beforeCursor) : undefined;
+    if (event.type === 'paste') this.paste(event.text);
+    else if (chip) field.replaceBeforeCursor(chip.length, '');
+    else if (LINE_BREAKS.includes(name)) field.insert('\n');
     else if (name === 'C-c') field.set('');
     else if (name === 'Up' || name === 'C-p') this.goUp(1, chat);
     else if (name === 'Down' || name === 'C-n') this.goUp(-1, chat);
     else field.input(event);
     if (!field.text) this.failure = undefined;
+    this.completions.update(name === 'BSpace' || typedCharacter(event) !== '');
+    this.saveSoon();
+  }
+
+  /** Resolves once the person has left their editor. */
+  async edit(): Promise<void> {
+    this.setText(await this.workspace.editText(this.chips.expandPastes(this.field.text)));
+  }
+
+  async pasteClipboardImage(): Promise<void> {
+    const image = await imageFromClipboard(this.workspace);
+    this.field.insert(`${this.chips.forImage(image)} `);
+    this.saveSoon();
+  }
+
+  /** Newest first. */
+  earlierMessages(chat: Iterable<ChatItem>): string[] {
+    return [...this.history.messages(chat, Infinity)];
+  }
+
+  setText(text: string): void {
+    this.field.set(text);
+    this.completions.update(false);
     this.saveSoon();
   }
 
@@ -86,15 +119,21 @@ export class Composer {
     this.failure = undefined;
     this.history.add(text);
     field.set(this.history.takeDraft());
-    const images = [...this.pastedImages].filter((path) => text.includes(path));
-    images.sort((a, b) => text.indexOf(a) - text.indexOf(b));
-    this.submit(text, seen, images);
+    this.completions.update(false);
+    this.submit(text, seen);
     return true;
   }
 
   /** Sends a message behind any that are on their way. If it is refused, it comes back to the field. */
-  submit(text: string, seen: string[] | undefined, images: string[] = []): void {
-    if (this.outgoing.push({ id: randomUUID(), text, images, seen }) === 1) void this.deliver();
+  submit(typed: string, seen: string[] | undefined): void {
+    const message = {
+      id: randomUUID(),
+      text: this.chips.expand(typed),
+      typed,
+      images: this.chips.imagesIn(typed),
+      seen,
+    };
+    if (this.outgoing.push(message) === 1) void this.deliver();
     this.save();
   }
 
@@ -122,10 +161,18 @@ export class Composer {
     this.saveTimer = undefined;
     const unsent = outgoing.slice(workspace.link.error === null ? 1 : 0);
     try {
-      this.saved?.save(joined(unsent, history.setAside || field.text));
+      this.saved?.save(joined(unsent, this.chips.expand(history.setAside || field.text)));
     } catch (error) {
       workspace.flash(`The draft will not outlast this client: ${messageOf(error)}`);
     }
+  }
+
+  /** As in the terminal, an image's path attaches if it is pasted by itself, and one that is typed stays text. */
+  private paste(text: string): void {
+    const images = imagesIn(text).map((image) => this.chips.forImage(image));
+    this.field.insert(
+      images.length > 0 ? images.join(' ') : this.chips.forPaste(printable(text.replace(/\r\n?/g, '\n'))),
+    );
   }
 
   private saveSoon(): void {
@@ -141,8 +188,15 @@ export class Composer {
   private async deliver(): Promise<void> {
     const { workspace, session } = this;
     for (let message = this.outgoing[0]; message; message = this.outgoing[0]) {
-      const { id, text, images, seen } = message;
+      const { id, seen } = message;
+      let { text } = message;
       try {
+        const images: string[] = [];
+        for (const image of message.images) {
+          const path = await pathOnHost(workspace, session, image);
+          text = text.replace(image.path, () => path);
+          images.push(path);
+        }
         const { menu } = await workspace.link.callUntilAnswered('agent.send', {
           session,
           id,
@@ -151,9 +205,8 @@ export class Composer {
           ...(seen && { seen }),
         });
         this.outgoing.shift();
-        for (const path of images) if (!this.field.text.includes(path)) this.pastedImages.delete(path);
         this.save();
-        if (menu && workspace.isOnScreen(session)) workspace.showSession(session, 'terminal');
+        if (menu) this.menus.emit();
       } catch (error) {
         this.takeBack(error);
       }
@@ -165,7 +218,12 @@ export class Composer {
   private takeBack(error: unknown): void {
     const { workspace, session, field } = this;
     const reason = messageOf(error).replace(/; nothing was sent$/, '');
-    field.set(joined(this.outgoing.splice(0), field.text));
+    field.set(
+      joined(
+        this.outgoing.splice(0).map(({ typed }) => ({ text: typed })),
+        field.text,
+      ),
+    );
     this.failure = reason;
     this.isKeptOutByDialog = hasCode(error, 'dialog-open');
     // Not at once: detaching also fails the call, for a message that the server goes on to deliver.

@@ -36,11 +36,11 @@ export class History {
     return text;
   }
 
-  private messages(newestFirst: Iterable<ChatItem>): Set<string> {
+  messages(newestFirst: Iterable<ChatItem>, limit = LONGEST): Set<string> {
     const prompts = new Set<string>();
     for (const { kind, text } of newestFirst) {
       if (kind === 'user' || kind === 'shell') prompts.add(kind === 'shell' ? `!${text}` : text);
-      if (prompts.size >= LONGEST) break;
+      if (prompts.size >= limit) break;
     }
     return new Set([...this.sent, ...prompts]);
   }

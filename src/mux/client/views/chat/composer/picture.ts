@@ -1,10 +1,15 @@
-import type { Theme } from '../../../../../transcript/render/theme.ts';
+import { BOLD, type Theme } from '../../../../../transcript/render/theme.ts';
 import { counted, countLines, gist } from '../../../../../transcript/render/words.ts';
 import type { Line, Style } from '../../../../../transcript/text/line.ts';
-import { lineWidth, span, spread, truncateLine } from '../../../../../transcript/text/spans.ts';
+import { lineWidth, padLine, span, spread, truncateLine } from '../../../../../transcript/text/spans.ts';
+import { widthOf } from '../../../../../transcript/text/width.ts';
 import { wrapText } from '../../../../../transcript/text/wrap.ts';
 import type { Size } from '../../../../screen/screen.ts';
+import { shortFolder } from '../../../../ui/format.ts';
+import { button } from '../../../../ui/hints.ts';
+import { firstVisible, menuRow } from '../../../../ui/list/menu.ts';
 import type { Picture } from '../../../../ui/view.ts';
+import type { Completions } from './completions.ts';
 import type { Composer } from './composer.ts';
 
 /** The cells ahead of the text: a margin, the sign and a space. */
@@ -26,6 +31,23 @@ export function drawWaiting(messages: readonly PendingMessage[], width: number, 
   );
   const above = earlier > 0 ? [span(`   ${counted(earlier, 'earlier message')}`, theme.muted)] : [];
   return lines.length > 0 ? [above, ...lines] : [];
+}
+
+const COMPLETION_ROWS = 6;
+
+export function drawCompletions(completions: Completions, width: number, theme: Theme): Line[] {
+  const { options, selected, sign } = completions;
+  const first = firstVisible(0, selected, COMPLETION_ROWS, options.length);
+  const shown = options.slice(first, first + COMPLETION_ROWS);
+  const names = shown.map(({ text }) => shortFolder(`./${text}`, width - 2).replace(/^\.\//, sign));
+  const column = Math.min(width >> 1, Math.max(0, ...names.filter((_, y) => shown[y]?.description).map(widthOf)));
+  return shown.map(({ description }, y) => {
+    const name = [span(names[y] ?? '', first + y === selected ? BOLD : undefined)];
+    const line = description
+      ? [...padLine(name, Math.max(column, lineWidth(name))), span(`  ${gist(description)}`, theme.muted)]
+      : name;
+    return button(menuRow(line, width, first + y === selected, theme), () => completions.accept(first + y));
+  });
 }
 
 export function drawFailure({ failure }: Composer, width: number, theme: Theme): Line[] {

@@ -1,9 +1,9 @@
 import { revealed } from '../../transcript/render/blocks.ts';
+import { lineCounts } from '../../transcript/render/counts.ts';
 import type { Theme } from '../../transcript/render/theme.ts';
-import { counted } from '../../transcript/render/words.ts';
 import type { Line } from '../../transcript/text/line.ts';
 import { span } from '../../transcript/text/spans.ts';
-import type { ChangedFile, LineCounts } from '../protocol/api/changes.ts';
+import type { ChangedFile } from '../protocol/api/changes.ts';
 
 const KIND_WORDS = { binary: 'binary', large: 'too large', submodule: 'submodule', text: '', symlink: '' } as const;
 const STATUS_MARKS = {
@@ -12,20 +12,6 @@ const STATUS_MARKS = {
   deleted: ['D', 'bad'],
   renamed: ['R', 'accent'],
 } as const;
-
-/** `+12 −4`, without a side that is zero. */
-export function lineCounts({ added, removed }: LineCounts, theme: Theme): Line {
-  return [
-    ...(added > 0 ? [span(`+${added}`, theme.good)] : []),
-    ...(removed > 0 ? [span(`${added > 0 ? ' ' : ''}−${removed}`, theme.bad)] : []),
-  ];
-}
-
-/** `3 files +12 −4`. */
-export function changeCounts(counts: LineCounts & { readonly files: number }, theme: Theme): Line {
-  const lines = lineCounts(counts, theme);
-  return [span(`${counted(counts.files, 'file')}${lines.length > 0 ? ' ' : ''}`, theme.muted), ...lines];
-}
 
 /** Its counts, or what it is if it has no lines. */
 export function fileCounts(file: ChangedFile, theme: Theme): Line {

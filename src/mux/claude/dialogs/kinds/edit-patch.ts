@@ -1,0 +1,41 @@
+import { readFileSync, statSync } from 'node:fs';
+import { structuredPatch } from 'diff';
+import { fieldsOf, isFields } from '../../../../transcript/records/fields.ts';
+import type { ToolCall } from '../../terminal/driver.ts';
+import type { DialogOf } from './kind.ts';
+
+type Patch = DialogOf<'permission'>['patch'];
+
+const MAX_FILE_BYTES = 2 * 1024 * 1024;
+const MAX_EDIT_LENGTH = 1000;
+
+/** A request is looked at many times a second, and its file is read once. */
+const patches = new WeakMap<object, Patch>();
+
+/** What an Edit or a Write would change, with line numbers and context. Undefined unless that is certain. */
+export function patchFor({ name, input }: ToolCall): Patch {
+  if (!isFields(input) || (name !== 'Edit' && name !== 'Write')) return undefined;
+  if (!patches.has(input)) patches.set(input, compute(input));
+  return patches.get(input);
+}
+
+function compute(input: unknown): Patch {
+  const { file_path: path, content, old_string: old, new_string: replacement, replace_all: all } = fieldsOf(input);
+  const before = typeof path === 'string' ? smallFile(path) : undefined;
+  if (before === undefined) return undefined;
+  const parts = typeof old === 'string' && old !== '' ? before.split(old) : [];
+  const isEdit = typeof replacement === 'string' && (parts.length === 2 || (parts.length > 2 && all === true));
+  const after = isEdit ? parts.join(replacement) : old === undefined ? content : undefined;
+  if (typeof after !== 'string') return undefined;
+  const hunks = structuredPatch('', '', before, after, '', '', { context: 3, maxEditLength: MAX_EDIT_LENGTH })?.hunks;
+  return hunks?.length ? hunks.map(({ oldStart, newStart, lines }) => ({ oldStart, newStart, lines })) : undefined;
+}
+
+function smallFile(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= MAX_FILE_BYTES ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
+}

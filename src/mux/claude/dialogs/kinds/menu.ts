@@ -1,0 +1,92 @@
+// Answers a menu that only the screen has, by keys, looking after each.
+import { createHash } from 'node:crypto';
+import { CockpitError, hasCode } from '../../../base/errors.ts';
+import type { Answer, ScreenMenu } from '../../../protocol/api/agents.ts';
+import type { ShownMenu } from '../../screen/any-menu.ts';
+import { withoutWhitespace } from '../../screen/lines.ts';
+import {
+  answeredElsewhere,
+  IGNORES_KEYS_MS,
+  MAX_STEPS,
+  MOVE_TIMEOUT_MS,
+  unexpected,
+} from '../../terminal/dialog-driver.ts';
+import { ENDED, KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver } from '../../terminal/driver.ts';
+import { badAnswer, type DialogOf } from './kind.ts';
+
+/** In the model picker, Enter would save the choice as the user's default. */
+const SESSION_ONLY = /\bs to use this session only/;
+const SESSION_ONLY_TEXT = 'For this session only. Your default stays as it is.';
+const TICKED = /^\[[ ✔✓×x]\]/;
+/** Enter takes all the ticks of a list of boxes, and has no row of its own there. */
+const CONFIRM = { label: 'Confirm', description: 'With those that are ticked' };
+
+function needsConfirming({ options, footer }: ShownMenu): boolean {
+  return options.every(({ label }) => TICKED.test(label)) && /\benter\b/i.test(footer);
+}
+
+/** Its id holds its words, so that an answer cannot land on the next menu of the same wait. */
+export function menuDialog(wait: string, shown: ShownMenu | null | undefined): DialogOf<'terminal'> {
+  if (!shown) return { kind: 'terminal', id: wait };
+  const { title, options, hasMore } = shown;
+  const text = SESSION_ONLY.test(shown.footer) ? SESSION_ONLY_TEXT : shown.text;
+  const words = withoutWhitespace([title, text, ...options.map(({ label }) => label)].join(''));
+  return {
+    kind: 'terminal',
+    id: `${wait}-${createHash('sha256').update(words).digest('hex').slice(0, 12)}`,
+    menu: { title, text, options: needsConfirming(shown) ? [...options, CONFIRM] : options, hasMore },
+  };
+}
+
+/** The label that an answer picks, or `Cancel`. */
+export function chosenIn({ options }: ScreenMenu, answer: Answer): string {
+  const [index = -1, ...others] = answer.kind === 'choices' ? answer.choices.flatMap((choice) => choice.options) : [];
+  const label = answer.kind === 'deny' ? 'Cancel' : others.length === 0 ? options[index]?.label : undefined;
+  if (label === undefined) throw badAnswer('this menu takes one of its own choices');
+  return label;
+}
+
+/** A number, a label or the start of only one, or `cancel`. "allow" and "deny" never fit, so a script that gives them blindly decides nothing. */
+export function menuAnswerFrom({ title, options }: ScreenMenu, words: readonly string[]): Answer {
+  const word = words.join(' ').trim().toLowerCase();
+  const labels = options.map(({ label }) => label.toLowerCase());
+  const starting = /^(allow|deny|)$/.test(word) ? [] : labels.filter((label) => label.startsWith(word));
+  const index = /^\d+$/.test(word)
+    ? Number(word) - 1
+    : labels.indexOf(starting.length === 1 ? (starting[0] ?? '') : starting.includes(word) ? word : '');
+  if (options[index]) return { kind: 'choices', choices: [{ options: [index], text: '' }] };
+  if (word === 'cancel') return { kind: 'deny' };
+  const choices = options.map(({ label }, at) => `${at + 1} "${label}"`).join(', ');
+  throw new CockpitError('needs-choice', `nothing was sent: "${title}" takes ${choices}, or cancel`);
+}
+
+export async function answerMenu(
+  driver: TerminalDriver,
+  { id, menu }: DialogOf<'terminal'>,
+  answer: Answer,
+): Promise<void> {
+  if (!menu) throw badAnswer('this dialog can only be answered in the terminal');
+  chosenIn(menu, answer);
+  const isGone = ({ open }: Snapshot): boolean => open?.dialog.id !== id;
+  const look = async (test: (shown: ShownMenu) => boolean, timeoutMs: number): Promise<ShownMenu> => {
+    const snapshot = await driver.waitFor((now) => isGone(now) || (now.view.menu && test(now.view.menu)), timeoutMs);
+    if (isGone(snapshot) || !snapshot.view.menu) throw answeredElsewhere();
+    return snapshot.view.menu;
+  };
+  let shown = await look(() => false, IGNORES_KEYS_MS);
+  const row = answer.kind === 'choices' ? answer.choices[0]?.options[0] : undefined;
+  const option = shown.options[row ?? -1];
+  for (let step = 0; option && shown.cursor !== row; step++) {
+    if (step === MAX_STEPS) throw unexpected('the cursor does not reach its row');
+    const { cursor } = shown;
+    await driver.press(cursor < (row ?? 0) ? Key.down : Key.up);
+    shown = await look((now) => now.cursor !== cursor, MOVE_TIMEOUT_MS);
+  }
+  const takes = option && TICKED.test(option.label) ? Key.space : SESSION_ONLY.test(shown.footer) ? 's' : Key.enter;
+  await driver.press(answer.kind === 'deny' ? Key.escape : takes);
+  // The trust dialog's "No" ends the process, which is the answer taking effect.
+  const after = await driver
+    .waitFor(isGone, KEY_TIMEOUT_MS)
+    .catch((error) => (hasCode(error, ENDED) ? null : Promise.reject(error)));
+  if (after && !isGone(after)) throw unexpected('the menu stays open');
+}

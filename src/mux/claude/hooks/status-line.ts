@@ -1,0 +1,49 @@
+// Only a status line is told the cost while Claude Code runs. But having one at all changes its screen, so cockpit adds none.
+// It only stands in front of the user's own, and passes on what that is given.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Fields, fieldsOf } from '../../../transcript/records/fields.ts';
+import { replaceFile } from '../../base/file-system.ts';
+import { shellWord } from '../../base/processes.ts';
+import { readObject } from '../files/json.ts';
+import { STATUS_LINE } from './commands.ts';
+
+export interface StatusLinePlace {
+  /** The agent's own. */
+  readonly folder: string;
+  readonly cwd: string;
+  readonly configDir: string;
+}
+
+/** The user's command. It is a file, so that it can follow their settings while Claude Code runs. */
+const COMMAND = 'status-line.sh';
+/** Its first line, where the command is from a settings file. */
+const FROM_FILES = '# cockpit: from the settings files\n';
+
+/** Later files override earlier ones, key by key. */
+function configured({ cwd, configDir }: StatusLinePlace): Fields {
+  const files = [
+    join(configDir, 'settings.json'),
+    join(cwd, '.claude/settings.json'),
+    join(cwd, '.claude/settings.local.json'),
+  ];
+  return Object.assign({}, ...files.map((file) => fieldsOf(readObject(file)?.statusLine)));
+}
+
+/** `settings` are those of `--settings`. They come back unchanged if the user has no status line. */
+export function withStatusLineRelay(settings: Fields, place: StatusLinePlace): Fields {
+  const given = fieldsOf(settings.statusLine);
+  const { type, command } = { ...configured(place), ...given };
+  if (type !== 'command' || typeof command !== 'string' || !existsSync(place.folder)) return settings;
+  const [script, copy] = [COMMAND, STATUS_LINE].map((name) => shellWord(join(place.folder, name)));
+  replaceFile(join(place.folder, COMMAND), (given.command ? '' : FROM_FILES) + command, { flush: false });
+  return { ...settings, statusLine: { ...given, type, command: `tee ${copy} 2>/dev/null | . ${script}` } };
+}
+
+/** Takes up a command that the user has changed since the start. */
+export function refreshStatusLine(place: StatusLinePlace): void {
+  const file = join(place.folder, COMMAND);
+  const before = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  const wanted = before.startsWith(FROM_FILES) ? FROM_FILES + String(configured(place).command ?? '') : before;
+  if (wanted !== before) replaceFile(file, wanted, { flush: false });
+}

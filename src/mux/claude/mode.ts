@@ -1,0 +1,29 @@
+import { CockpitError } from '../base/errors.ts';
+import { KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver } from './terminal/driver.ts';
+import { returnToConversation } from './terminal/navigate.ts';
+import { bracketedPaste } from './terminal/text.ts';
+
+const PLACEHOLDER = '.';
+
+/**
+ * At a dialog, Shift+Tab would allow the call. Claude Code holds dialogs back while its box has text, so the key is pressed
+ * only once some is seen there. It saves nothing, and only the footer shows its effect.
+ */
+export async function cycleMode(driver: TerminalDriver): Promise<void> {
+  const unchanged = (cause: string): CockpitError =>
+    new CockpitError('mode-unchanged', `the mode is unchanged: ${cause}`);
+  const { view, open } = await returnToConversation(driver);
+  if (open || !view.box) throw unchanged('Claude Code is waiting for an answer');
+  if (view.box.mode === null && (view.box.shell || view.box.text !== ''))
+    throw unchanged('its terminal has a draft that hides the mode');
+  const isEmpty = view.box.text === '';
+  const hasText = (now: Snapshot): boolean => Boolean(now.view.box?.text);
+  if (isEmpty) await driver.press(bracketedPaste(PLACEHOLDER));
+  const before = await driver.waitFor((now) => hasText(now) || now.open, KEY_TIMEOUT_MS);
+  if (!hasText(before)) throw unchanged('Claude Code is waiting for an answer');
+  await driver.press(Key.backTab + (isEmpty ? Key.backspace : ''));
+  const hasChanged = ({ view: { box } }: Snapshot): boolean => Boolean(box?.mode) && box?.mode !== view.box?.mode;
+  if (!hasChanged(await driver.waitFor((now) => hasChanged(now) || now.open, KEY_TIMEOUT_MS))) {
+    throw new CockpitError('mode-unknown', 'Claude Code has not shown another mode: look at its terminal');
+  }
+}

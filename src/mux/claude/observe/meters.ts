@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type Static, Type } from '@sinclair/typebox';
+import type { SessionFacts } from '../../../transcript/model/session-facts.ts';
+import { type Fields, fieldsOf, numberOf } from '../../../transcript/records/fields.ts';
+import type { Log } from '../../base/log.ts';
+import type { VersionedFile } from '../../base/versioned-file.ts';
+import { Nullable } from '../../protocol/api/common.ts';
+import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { agentFile, parseObject, readObject, stringOf } from '../files/json.ts';
+import type { StatusFile } from '../files/status-files.ts';
+import { bytesOf, modifiedAt } from '../files/transcripts.ts';
+import { MODEL_SUFFIX, SESSION_START, STATUS_LINE, TURN_SUFFIX } from '../hooks/commands.ts';
+
+export type Meters = Required<Pick<SessionInfo, 'model' | 'contextTokens' | 'contextPercent' | 'costUsd'>>;
+
+export const NO_METERS: Meters = { model: null, contextTokens: null, contextPercent: null, costUsd: null };
+
+const Stored = Type.Object({
+  model: Nullable(Type.String()),
+  contextTokens: Nullable(Type.Number()),
+  /** The size of that model's context window. */
+  window: Nullable(Type.Number()),
+  costUsd: Nullable(Type.Number()),
+});
+type Stored = Static<typeof Stored>;
+
+const MAX_TURN_BYTES = 1024;
+
+/** The model, how full its context is, and the cost. Each is Claude Code's own figure: cockpit knows no window and no price. */
+export class MeterTracker {
+  private stored: Stored;
+  private readonly file: VersionedFile<typeof Stored> | null;
+
+  constructor(
+    private readonly folder: string | null,
+    private readonly log: Log,
+  ) {
+    this.file = agentFile(folder, 'meters.json', Stored);
+    this.stored = this.file?.read() ?? { model: null, contextTokens: null, window: null, costUsd: null };
+  }
+
+  get current(): Meters {
+    const { model, contextTokens, window, costUsd } = this.stored;
+    const contextPercent =
+      contextTokens !== null && window ? Math.min(100, Math.round((contextTokens / window) * 1000) / 10) : null;
+    return { model, contextTokens, contextPercent, costUsd };
+  }
+
+  update(holder: StatusFile | null, recorded: SessionFacts | undefined): void {
+    if (!recorded) return;
+    const reports = holder ? this.reportsOf(holder) : [];
+    const model = reports.map(modelIn).findLast(Boolean) ?? recorded.model ?? this.stored.model;
+    const windows = reports
+      .filter((report) => modelIn(report) === model)
+      .map(({ context_window: window }) => fieldsOf(window).context_window_size);
+    const next: Stored = {
+      model,
+      contextTokens: recorded.contextTokens,
+      window: numberOf(windows.findLast(Boolean)) ?? (model === this.stored.model ? this.stored.window : null),
+      costUsd: numberOf(reports.map(({ cost }) => fieldsOf(cost).total_cost_usd).findLast(Boolean)) ?? recorded.costUsd,
+    };
+    // A file that is being written reads as none for a moment.
+    if (
+      next.costUsd === null &&
+      this.folder &&
+      modifiedAt(join(this.folder, STATUS_LINE)) &&
+      !reports.some(({ cost }) => cost)
+    )
+      next.costUsd = this.stored.costUsd;
+    if (isDeepStrictEqual(next, this.stored)) return;
+    this.stored = next;
+    try {
+      this.file?.write(next);
+    } catch (error) {
+      this.log("cannot record an agent's meters", error);
+    }
+  }
+
+  /** What hooks and the status line were last told of this conversation, oldest first. */
+  private reportsOf({ pid, sessionId }: StatusFile): Fields[] {
+    const { folder } = this;
+    if (folder === null) return [];
+    const read = (path: string): Fields | null =>
+      path.endsWith(TURN_SUFFIX) ? parseObject(`{${bytesOf(path, 0, MAX_TURN_BYTES)}}`) : readObject(path);
+    return [SESSION_START, pid + TURN_SUFFIX, pid + MODEL_SUFFIX, STATUS_LINE]
+      .map((name) => ({ path: join(folder, name), at: modifiedAt(join(folder, name)) }))
+      .filter(({ at }) => at !== null)
+      .sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
+      .map(({ path }) => read(path))
+      .filter((report) => report !== null)
+      .filter((report) => (report.session_id ?? sessionId) === sessionId);
+  }
+}
+
+function modelIn({ model, to_model: switchedTo }: Fields): string | null {
+  return stringOf(switchedTo) ?? stringOf(model) ?? stringOf(fieldsOf(model).id);
+}

@@ -1,0 +1,31 @@
+// The composer's keys that do more than edit its text.
+import { gist } from '../../../../transcript/render/words.ts';
+import type { Workspace } from '../../workspace.ts';
+import type { ConversationList } from './conversation.ts';
+
+export interface ComposerContext {
+  readonly workspace: Workspace;
+  readonly session: string;
+  readonly conversation: ConversationList;
+  /** As for a message: what was shown of a session that is parked or closed. */
+  readonly seen: string[] | undefined;
+}
+
+export const COMPOSER_KEYS: Readonly<Record<string, (context: ComposerContext) => Promise<unknown>>> = {
+  'S-Tab': ({ workspace, session }) => workspace.link.call('agent.cycleMode', { session }),
+  // Its menu comes back as a card, which answers it for this session only.
+  'M-p': async ({ conversation, seen }) => conversation.composer.submit('/model', seen),
+  'C-g': ({ conversation }) => conversation.composer.edit(),
+  'C-v': ({ workspace, conversation }) => workspace.holdingInput(conversation.composer.pasteClipboardImage()),
+  async 'C-r'({ workspace, conversation: { composer, digest } }) {
+    const { pick } = await workspace.holdingInput(import('../../../ui/modals/pick.ts'));
+    const options = composer.earlierMessages(digest.newestFirst()).map((text) => ({ value: text, label: gist(text) }));
+    const text = await pick(workspace, 'Earlier prompts', options);
+    if (text !== null) composer.setText([composer.field.text, text].filter(Boolean).join('\n'));
+  },
+};
+
+/** They come back to the composer as any message does that was not taken up. */
+export function takeBack({ workspace, session }: ComposerContext): Promise<unknown> {
+  return workspace.link.call('agent.takeBack', { session });
+}

@@ -1,0 +1,94 @@
+import type { Completion } from '../../../../protocol/api/agents.ts';
+import type { Link } from '../../../../protocol/link.ts';
+import type { TextField } from '../../../../ui/text-field/text-field.ts';
+
+/** A command at the very start, or a mention anywhere. */
+const WORD = /^\/[\w:-]*$|(?<=^|\s)@[^\s"]*$/;
+const MAX_WORD_LENGTH = 300;
+
+/** What the word at the cursor could become. */
+export class Completions {
+  options: readonly Completion[] = [];
+  selected = 0;
+  /** Until the person moves in the list, Enter sends what they have typed. */
+  private hasMoved = false;
+  private word = '';
+  private dismissed: string | undefined;
+  private isPrepared = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly session: string,
+    private readonly field: TextField,
+    private readonly changed: () => void,
+  ) {}
+
+  get isOpen(): boolean {
+    return this.options.length > 0;
+  }
+
+  /** `/` or `@`. */
+  get sign(): string {
+    return this.word.charAt(0);
+  }
+
+  /** Call it after each change of the field. Only typing opens the list: a paste or an earlier message does not. */
+  update(isTyped: boolean): void {
+    const { beforeCursor } = this.field;
+    const tail = beforeCursor.slice(-MAX_WORD_LENGTH);
+    const found = WORD.exec(tail.length < beforeCursor.length ? `x${tail.slice(1)}` : tail)?.[0] ?? '';
+    const word = isTyped && found !== this.dismissed ? found : '';
+    if (found !== this.dismissed) this.dismissed = undefined;
+    // The first key has the files listed, so that they are at hand by the first `@`.
+    if (isTyped && !word && !this.isPrepared) this.ask('');
+    if (word === this.word) return;
+    this.word = word;
+    if (word) this.ask(word);
+    else this.options = [];
+  }
+
+  /** Whether the list took the key. */
+  key(name: string): boolean {
+    if (!this.isOpen) return false;
+    if (name === 'Tab' || (name === 'Enter' && this.hasMoved)) this.accept();
+    else if (name === 'Up' || name === 'Down') this.move(name === 'Up' ? -1 : 1);
+    else if (name === 'Escape') this.dismiss();
+    else return false;
+    return true;
+  }
+
+  private move(by: number): void {
+    this.selected = (this.selected + by + this.options.length) % this.options.length;
+    this.hasMoved = true;
+  }
+
+  private dismiss(): void {
+    [this.dismissed, this.word, this.options] = [this.word, '', []];
+  }
+
+  /** A folder stays open, to go on inside it. */
+  accept(index = this.selected): void {
+    const text = this.options[index]?.text;
+    if (text === undefined) return;
+    const isFolder = text.endsWith('/') && !/\s/.test(text);
+    this.field.replaceBeforeCursor(
+      this.word.length,
+      this.sign + (/\s/.test(text) ? `"${text}"` : text) + (isFolder ? '' : ' '),
+    );
+    this.options = [];
+    this.update(true);
+  }
+
+  /** A host of an earlier release completes nothing, which is no reason to interrupt the typing. */
+  private ask(word: string): void {
+    this.isPrepared = true;
+    this.link.call('agent.complete', { session: this.session, word }).then(
+      (options) => {
+        if (word !== this.word || !word) return;
+        [this.options, this.selected, this.hasMoved] = [options, 0, false];
+        this.changed();
+      },
+      () => {},
+    );
+  }
+}

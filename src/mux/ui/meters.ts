@@ -1,0 +1,56 @@
+// How a session is set up and what it is doing, in words for the chat and the dashboard.
+import { rendererOf } from '../../transcript/render/tools/renderers.ts';
+import { formatCost, formatDuration, gist } from '../../transcript/render/words.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { tokenCount } from './format.ts';
+
+const MODES = new Map([
+  ['default', 'manual'],
+  ['acceptEdits', 'accept edits'],
+  ['bypassPermissions', 'bypass'],
+  ['dontAsk', "don't ask"],
+]);
+/** Claude Code compacts a little above this. */
+const NEARLY_FULL_PERCENT = 80;
+
+export interface Meter {
+  readonly kind: 'model' | 'mode' | 'context' | 'cost';
+  readonly text: string;
+  /** It deserves a second look. */
+  readonly isNotable: boolean;
+}
+
+/** `Opus 5.6` for `claude-opus-5-6`. Any other id stays as it is. */
+function modelName(id: string): string {
+  const [, family, major, minor] = /^claude-([a-z]+)-(\d)(?:-(\d))?(?:-\d{8})?(?:\[1m\])?$/.exec(id) ?? [];
+  return family ? `${family.charAt(0).toUpperCase()}${family.slice(1)} ${major}${minor ? `.${minor}` : ''}` : id;
+}
+
+/** Those that are known. Where the size of the window is not, the context is in tokens. */
+export function metersOf({ model, mode, contextPercent, contextTokens, costUsd }: SessionInfo): Meter[] {
+  const share = typeof contextPercent === 'number' && `${contextPercent < 1 ? '<1' : Math.round(contextPercent)}%`;
+  const context = share || (contextTokens ? tokenCount(contextTokens) : '');
+  const all: Meter[] = [
+    { kind: 'model', text: model ? modelName(model) : '', isNotable: false },
+    { kind: 'mode', text: MODES.get(mode ?? '') ?? mode ?? '', isNotable: mode !== 'default' },
+    { kind: 'context', text: context && `${context} context`, isNotable: (contextPercent ?? 0) >= NEARLY_FULL_PERCENT },
+    { kind: 'cost', text: costUsd ? formatCost(costUsd) : '', isNotable: false },
+  ];
+  return all.filter(({ text }) => text !== '');
+}
+
+/** Undefined unless it is working. */
+export function actionOf(
+  { action, status, cwd }: SessionInfo,
+  now: number,
+): { what: string; time: string } | undefined {
+  if (!action || status !== 'working') return undefined;
+  const what =
+    action.tool === null
+      ? 'Thinking'
+      : `${rendererOf(action.tool).label} ${gist(action.subject).replace(`${cwd}/`, '')}`;
+  return {
+    what,
+    time: formatDuration(Math.max(1000, Math.floor((now - action.since) / 1000) * 1000)).replace('.0s', 's'),
+  };
+}
