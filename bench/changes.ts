@@ -8,19 +8,13 @@ import type { TestTerminal } from '../test/support/terminal.ts';
 import { until } from '../test/support/wait.ts';
 import { FRAME_MS, timed } from './keys/timed.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
+import { FILES, pathOf } from './repository/paths.ts';
 
-const FILES = 50_000;
-const FILES_IN_A_FOLDER = 25;
 /** With 50 lines removed and 50 added in each, that is a diff of 20,000 changed lines. */
 const LONG_FILES = 200;
 const CHANGED_LINES = 50;
 const ROUNDS = 11;
 const PAGES = 8;
-
-function pathOf(index: number): string {
-  const folder = Math.floor(index / FILES_IN_A_FOLDER);
-  return `package-${Math.floor(folder / 40)}/part-${folder % 40}/file-${index}.ts`;
-}
 
 function longFiles(count: number, version: number): Record<string, string> {
   const lineOf = (file: number, n: number): string =>

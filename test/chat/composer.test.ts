@@ -7,6 +7,7 @@ import { fakeWorkspace, openChat, settled } from './fake-client.ts';
 import { said } from './samples.ts';
 
 const texts = (chat) => chat.sent('agent.send').map(({ text }) => text);
+const chatStream = (chat) => chat.workspace.streams.find(({ name }) => name === 'agent.chat');
 const draft = (chat) => {
   const rows = chat.rows();
   return rows.slice(rows.findLastIndex((row) => row.startsWith('──')) + 1, -1).map((row) => row.slice(3));
@@ -46,7 +47,7 @@ t.test('a paste is never sent by itself, cannot hold an escape, and arrives whol
   chat.paste('a\x1b[201~\rb');
   chat.paste(big);
   t.same(texts(chat), []);
-  t.match(chat.text(), '70,001 lines');
+  t.match(chat.text(), '[Pasted #1: 70,000 lines]');
   chat.press('Enter');
   t.ok(texts(chat)[0] === `a\nb${big}`);
 });
@@ -136,15 +137,17 @@ t.test('offline, the chat stays, a message waits, and the stream resumes from it
   chat.workspace.link.error = 'the link dropped';
   chat.press('a', 'Enter');
   t.match(chat.text(), /still here.*◌ a +offline.*✗ offline/s);
-  t.equal(chat.workspace.streams[0].params().after, last.cursor);
+  t.equal(chatStream(chat).params().after, last.cursor);
 });
 
-t.test('a command that opens a menu brings the terminal forward', async (t) => {
+t.test('a command that opens what no card can show brings the terminal forward', async (t) => {
   const chat = openChat();
-  chat.type('/model');
+  chat.type('/config');
   chat.press('Enter');
   chat.workspace.calls[0].resolve({ menu: true });
   await settled();
+  chat.ask({ kind: 'terminal', id: 'settings' });
+  while (chat.workspace.shown.length === 0) await settled();
   t.same(chat.workspace.shown, [['one', 'terminal']]);
 });
 
@@ -210,7 +213,7 @@ t.test('the raw view shows every record, a torn one too', async (t) => {
 
 t.test('a chat that cannot be read says why', async (t) => {
   const chat = openChat();
-  chat.workspace.streams[0].fail(new Error('no session is named one'));
+  chatStream(chat).fail(new Error('no session is named one'));
   await settled();
   t.match(chat.text(), /cannot be read.*no session is named one/s);
   chat.view.dispose();

@@ -56,11 +56,18 @@ process.on('exit', () => rmSync(scratch, { recursive: true }));
 /** Workspaces with the same paths are clients on one machine. */
 export const scratchPaths = () => ({ state: mkdtempSync(join(scratch, 'state-')) });
 
+/** What a chat asks by itself, apart from what the person has it do. */
+const LOOKUPS = ['agent.complete', 'agent.readUpTo', 'agent.markRead'];
+
 /** A workspace whose server is the test: it gets each call, and emits each stream's events. */
 export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = scratchPaths() } = {}) {
   const calls = [];
   const streams = [];
-  const call = (name, params) => new Promise((resolve, reject) => calls.push({ name, params, resolve, reject }));
+  const lookups = [];
+  const call = (name, params) =>
+    new Promise((resolve, reject) =>
+      (LOOKUPS.includes(name) ? lookups : calls).push({ name, params, resolve, reject }),
+    );
   const link = {
     error: null,
     onChange: new Listeners().add,
@@ -76,7 +83,7 @@ export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = s
   };
   const [flashes, copies, shown] = [[], [], []];
   return {
-    ...{ calls, streams, flashes, copies, shown, link, readOnly, appearance, paths },
+    ...{ calls, lookups, streams, flashes, copies, shown, link, readOnly, appearance, paths },
     sessions: new Map(
       ['one', 'two'].map((id) => [id, { id, name: id, cwd: '/shop', desired: 'warm', seen: [], local: true }]),
     ),

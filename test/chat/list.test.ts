@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { CHAT_RENDERER } from '../../src/mux/ui/list/layouts.ts';
+import { Digest } from '../../src/transcript/digest/digest.ts';
 import { openList } from './fake-client.ts';
 import { CONVERSATION, call, MARKDOWN, said } from './samples.ts';
 
@@ -25,10 +26,12 @@ t.test('it follows the end until it is scrolled, and again from the end', async 
 
 t.test('the start of a chat arrives without moving what is being read, and is not news', async (t) => {
   const items = turns(40);
-  const chat = openList(items.slice(40));
+  const chat = openList([]);
+  const digest = new Digest(chat.list);
+  digest.apply(items.slice(40));
   chat.mouse('wheel-up', 0, 0);
   const before = chat.rows();
-  chat.list.prepend(items.slice(0, 40));
+  digest.prepend(items.slice(0, 40));
   t.same(chat.rows(), before);
   chat.press('g');
   t.match(chat.text(), /prompt 0.*reply 0.*prompt 1/s);

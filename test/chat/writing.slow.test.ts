@@ -32,7 +32,7 @@ t.test('typing at a permission allows nothing, and the text is kept whole', asyn
   t.notOk(existsSync(join(box.project, 'build')));
 });
 
-t.test('a message that a dialog keeps out stays, and a menu brings the terminal forward', async (t) => {
+t.test('a message that a dialog keeps out stays, and what is no menu brings the terminal forward', async (t) => {
   const { box, phone } = await deskAndPhone(t);
   await write(phone, 'Make the folder [bash]');
   await phone.sees('1 Allow');
@@ -44,8 +44,8 @@ t.test('a message that a dialog keeps out stays, and a menu brings the terminal 
   await phone.sees('PONG-1');
   t.equal((await box.said('shop')).filter((text) => text === 'wait [ping]').length, 1);
 
-  await write(phone, '/model');
-  await phone.sees('Select model');
+  await write(phone, '/status');
+  await phone.sees('Version:');
 });
 
 t.test('drafts outlast switching and a restart of the server, and one reopens a parked session', async (t) => {

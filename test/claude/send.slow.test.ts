@@ -75,9 +75,12 @@ await t.test('a message is queued while the agent works, and Esc interrupts', as
 
 await t.test('a command that opens a menu says so, and the menu is in the way', async (t) => {
   t.same(await send('menu', '/model'), { menu: true });
-  await until(() => state().dialog?.kind === 'terminal');
-  t.match(await box.cockpit('send', 'shop', 'hello'), { code: 1, stderr: /answer in the terminal; nothing was sent/ });
-  t.match(await box.cockpit('answer', 'shop', 'allow'), { code: 1, stderr: /needs you in its terminal/ });
+  await until(() => state().dialog?.menu);
+  t.match(await box.cockpit('send', 'shop', 'hello'), { code: 1, stderr: /answer "Select model"; nothing was sent/ });
+  t.match(await box.cockpit('answer', 'shop', 'allow'), {
+    code: 1,
+    stderr: /nothing was sent: "Select model" takes 1/,
+  });
   await press('\x1b');
   await box.reaches('shop', 'idle');
 });

@@ -62,11 +62,11 @@ await t.test('wait reports bad input, and an exit', async (t) => {
   t.match(await box.cockpit('wait', 'plain', '--for', 'exited'), { code: 0 });
 });
 
-await t.test('the trust dialog needs the person in the terminal', async (t) => {
+await t.test('the trust dialog keeps a message out', async (t) => {
   const cwd = join(box.root, 'untrusted');
   mkdirSync(cwd);
   await box.ok('new', 'trust', '--detach', '--disposable', '--cwd', cwd);
   await box.reaches('trust', 'waiting');
-  t.match(await box.cockpit('send', 'trust', 'hello'), { code: 1, stderr: /answer in the terminal; nothing was sent/ });
+  t.match(await box.cockpit('send', 'trust', 'hello'), { code: 1, stderr: /waiting for you.*; nothing was sent/ });
   t.match(await box.ok('capture', 'trust'), /Trust this folder/);
 });

@@ -17,7 +17,8 @@ const API = {
   note: 'approve Bash: npm publish',
   title: 'Billing',
   branch: 'main',
-  tokens: 12_345,
+  model: 'claude-opus-5-6',
+  contextPercent: 12.3,
 };
 const RUN = { id: 'r1', state: 'running', title: 'Nightly', host: 'desk', cwd: '/srv', createdAt: Date.now() };
 const run = (fields) => ({ ...RUN, startedAt: null, durationMs: null, turns: 2, tokens: 0, costUsd: null, ...fields });
@@ -36,7 +37,7 @@ const following = (stage, name) => [...stage.streams].filter((stream) => stream.
 t.test('an entry says everything, at every width', async (t) => {
   for (const room of [PHONE, LAPTOP, DESK]) {
     const stage = opened(t, room, [session('api', API), session('web', { lastMessage: '## Done.\n\n**Next?**' })]);
-    const facts = [/◆ api +Billing +waiting +4m/, '/srv/api · main · 12k tokens', API.note, 'Done. Next?', '◆ 1'];
+    const facts = [/◆ api +Billing +waiting +4m/, /\/srv\/api · main.*12% context/, API.note, 'Done. Next?', '◆ 1'];
     for (const fact of facts) t.match(stage.text, fact, `${fact} at ${room.cols}`);
   }
 });

@@ -50,7 +50,7 @@ export class Stage {
   link = {
     error: null,
     onChange: () => () => {},
-    call: async (name, params) => void this.asked.push([name, params]),
+    call: async (name, params) => (name === 'agent.complete' ? [] : void this.asked.push([name, params])),
     follow: (name, params, emit) => {
       const stream = { name, params: params(), emit };
       this.streams.add(stream);

@@ -279,10 +279,11 @@ export class Agent {
   }
 
   /** Hands back the messages that wait in its queue. Throws if there is none by now. */
-  async takeBack(): Promise<void> {
+  async takeBack(): Promise<ReturnedMessage[]> {
     const { chat, outbox } = this.context;
     await this.keyboard(() => takeBack(this.running?.observer, chat, outbox));
-    this.emitIfChanged();
+    // Before any other client hears of them.
+    return this.takeReturned();
   }
 
   /** Hooks that wait are left waiting, for the next server. */

@@ -169,11 +169,13 @@ export class Digest {
     const changed = [...this.stale].map((turn) => ({ turn, rows: this.rowsOf(turn) }));
     this.stale.clear();
     for (const { turn, rows } of changed) {
-      const ids = new Set(rows.map(({ id }) => id));
-      // The line of what is new is the one row that can move within its turn.
-      const moves = turn.rows.indexOf(UNREAD) !== rows.indexOf(UNREAD);
-      const stays = (row: ChatItem): boolean => ids.has(row.id) && !(row === UNREAD && moves);
-      for (const row of turn.rows) if (!stays(row)) this.rows.remove(row.id);
+      const places = new Map(rows.map(({ id }, at) => [id, at]));
+      // The line of what is new and the turn's end are the rows that can move within a turn.
+      const stays = (row: ChatItem, at: number): boolean =>
+        row === UNREAD || isTurnEnd(row)
+          ? places.get(row.id) === at && rows[at - 1]?.id === turn.rows[at - 1]?.id
+          : places.has(row.id);
+      for (const [at, row] of turn.rows.entries()) if (!stays(row, at)) this.rows.remove(row.id);
       turn.rows = turn.rows.filter(stays);
     }
     for (const { turn, rows } of changed) {
@@ -191,13 +193,24 @@ export class Digest {
 
   private rowsOf({ items, next }: Turn): ChatItem[] {
     const isOver = next !== undefined || !this.isWorking;
-    const end = isOver && items[0] && endOf(items, this.counts.get(items[0].id) ?? countsOfEdits(editsIn(items)));
-    const ending = end ? [end] : [];
+    const end =
+      isOver && items[0] ? endOf(items, this.counts.get(items[0].id) ?? countsOfEdits(editsIn(items))) : undefined;
     const read = items.findIndex(({ id }) => id === this.readUpTo) + 1;
-    if (read === 0 || (read === items.length && !next)) return [...folded(items, this.taskList), ...ending];
-    const [seen, unseen] = [folded(items.slice(0, read), this.taskList), folded(items.slice(read), this.taskList)];
-    return read === items.length ? [...seen, ...ending, UNREAD] : [...seen, UNREAD, ...unseen, ...ending];
+    if (read === 0 || (read === items.length && !next)) return withEnd(folded(items, this.taskList), end);
+    return withEnd(
+      [...folded(items.slice(0, read), this.taskList), UNREAD, ...folded(items.slice(read), this.taskList)],
+      end,
+    );
   }
+}
+
+function isCommand({ kind, text }: ChatItem): boolean {
+  return kind === 'marker' && text.startsWith('/');
+}
+
+/** Commands that the person ran afterwards are no part of the turn. */
+function withEnd(rows: ChatItem[], end: ChatItem | undefined): ChatItem[] {
+  return end ? rows.toSpliced(rows.findLastIndex((row) => row !== UNREAD && !isCommand(row)) + 1, 0, end) : rows;
 }
 
 function lastRowBefore({ previous }: Turn): string | undefined {
@@ -220,5 +233,5 @@ export function digestOf(items: readonly ChatItem[]): ChatItem[] {
     if (turns.length === 0 || startsTurn(item)) turns.push([]);
     turns.at(-1)?.push(item);
   }
-  return turns.flatMap((turn) => [...folded(turn, taskList), endOf(turn, countsOfEdits(editsIn(turn))) ?? []].flat());
+  return turns.flatMap((turn) => withEnd(folded(turn, taskList), endOf(turn, countsOfEdits(editsIn(turn)))));
 }

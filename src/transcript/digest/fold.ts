@@ -64,7 +64,7 @@ function lookOfCommand(command: string): Look | undefined {
   if (command.length > MAX_COMMAND_LENGTH) return undefined;
   const plain = command.replace(/ 2>(&1|\/dev\/null)/g, '');
   const parts = plain.split(/[|;&]+/).map((part) => part.trim());
-  const looks = parts.filter((part) => !/^cd \S+$/.test(part));
+  const looks = parts.filter((part) => !/^(cd \S+|echo .*)$/.test(part));
   if (MAY_ACT.test(plain) || !looks.every((part) => READING_COMMAND.test(part) || SEARCHING_COMMAND.test(part)))
     return undefined;
   return looks[0] === undefined ? undefined : READING_COMMAND.test(looks[0]) ? 'read' : 'search';

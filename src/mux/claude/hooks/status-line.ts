@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Fields, fieldsOf } from '../../../transcript/records/fields.ts';
 import { replaceFile } from '../../base/file-system.ts';
+import { makePrivateFolder } from '../../base/paths.ts';
 import { shellWord } from '../../base/processes.ts';
 import { readObject } from '../files/json.ts';
 import { STATUS_LINE } from './commands.ts';
@@ -34,7 +35,8 @@ function configured({ cwd, configDir }: StatusLinePlace): Fields {
 export function withStatusLineRelay(settings: Fields, place: StatusLinePlace): Fields {
   const given = fieldsOf(settings.statusLine);
   const { type, command } = { ...configured(place), ...given };
-  if (type !== 'command' || typeof command !== 'string' || !existsSync(place.folder)) return settings;
+  if (type !== 'command' || typeof command !== 'string') return settings;
+  makePrivateFolder(place.folder);
   const [script, copy] = [COMMAND, STATUS_LINE].map((name) => shellWord(join(place.folder, name)));
   replaceFile(join(place.folder, COMMAND), (given.command ? '' : FROM_FILES) + command, { flush: false });
   return { ...settings, statusLine: { ...given, type, command: `tee ${copy} 2>/dev/null | . ${script}` } };

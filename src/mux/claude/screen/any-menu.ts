@@ -6,6 +6,8 @@ export interface ShownMenu extends ScreenMenu {
   readonly cursor: number;
   /** What stands under the rows, which names the keys. */
   readonly footer: string;
+  /** Where it has no rows, the key of each choice, as the footer names it. */
+  readonly keys?: readonly string[];
 }
 
 const POINTED = /^( +)❯ +(?=\S)/;
@@ -13,15 +15,17 @@ const POINTED = /^( +)❯ +(?=\S)/;
 const LEAD = /^ *[❯↑↓]? *(?:\d+\. +)?/;
 const NUMBERED = /^ *[❯↑↓]? *\d+\. /;
 const MORE = /^ *[↑↓]|\d+ more\b/;
+const BOX = /^( *[❯↑↓]? *)\[.\] /;
+const KEY_CHOICE = /^(enter|shift\+tab|[a-z]) to (.+)$/i;
 /** A row may stop this far short of the right edge. */
 const RIGHT_MARGIN = 4;
 
-/** Null unless the screen shows at least two rows to choose from. */
+/** Null unless the screen shows at least two things to choose from. */
 export function readAnyMenu(all: readonly ScreenLine[], cols: number): ShownMenu | null {
-  const lines = all.slice(all.findLastIndex((line) => isRule(line) && indentOf(line) === 0) + 1);
+  const lines = withButtonAligned(all.slice(all.findLastIndex((line) => isRule(line) && indentOf(line) === 0) + 1));
   const pointed = lines.findLastIndex(({ text }) => POINTED.test(text));
   const column = POINTED.exec(lines[pointed]?.text ?? '')?.[0].length;
-  if (column === undefined) return null;
+  if (column === undefined) return readKeyChoices(lines, cols);
   const belongs = (at: number): boolean => {
     const line = lines[at];
     return line !== undefined && (at === pointed || indentOf(line) >= column || /^ *[↑↓] +\S/.test(line.text));
@@ -36,8 +40,8 @@ export function readAnyMenu(all: readonly ScreenLine[], cols: number): ShownMenu
   for (let at = start; at < end; at++) {
     const [text = '', above = ''] = [lines[at]?.text, lines[at - 1]?.text];
     const words = text.replace(LEAD, '');
-    // With no numbers, only a line that is too full for the next word tells of a row that goes on.
-    const wraps = above.length + 1 + (words.split(' ', 1)[0]?.length ?? 0) > cols - RIGHT_MARGIN;
+    // With no numbers, nothing else tells of a row that goes on.
+    const wraps = isTooFull(above, words, cols);
     const startsRow =
       at === pointed ||
       (isNumbered ? NUMBERED.test(text) : text.length - words.length === column && !(wraps && at > start));
@@ -46,10 +50,7 @@ export function readAnyMenu(all: readonly ScreenLine[], cols: number): ShownMenu
     else if (!MORE.test(text))
       rows.at(-1)?.push(text.length - words.length > column && !isNumbered ? `  ${words}` : words);
   }
-  const [title = '', ...text] = lines
-    .slice(0, start)
-    .map((line) => line.text.trim())
-    .filter((words) => /[^\s╌─]/.test(words));
+  const [title = '', ...text] = paragraphsOf(lines.slice(0, start), cols);
   if (rows.length < 2 || !title) return null;
   return {
     title,
@@ -63,6 +64,55 @@ export function readAnyMenu(all: readonly ScreenLine[], cols: number): ShownMenu
       .join(' ')
       .trim(),
   };
+}
+
+/** The row that submits a list of boxes is set further in, where it would pass for the last one's description. */
+function withButtonAligned(lines: readonly ScreenLine[]): readonly ScreenLine[] {
+  const last = lines.findLastIndex(({ text }) => BOX.test(text));
+  const [column, button] = [BOX.exec(lines[last]?.text ?? '')?.[1]?.length, lines[last + 1]];
+  if (column === undefined || !button?.text.trim() || lines[last + 2]?.text.trim()) return lines;
+  return lines.with(last + 1, {
+    ...button,
+    text: button.text.slice(0, column) + button.text.slice(column).trimStart(),
+  });
+}
+
+/** A dialog whose last line offers its choices, as in `enter to stay · shift+tab to leave`. */
+function readKeyChoices(lines: readonly ScreenLine[], cols: number): ShownMenu | null {
+  const [title = '', ...text] = paragraphsOf(lines, cols);
+  const footer = text.pop() ?? '';
+  const choices = footer.split(' · ').flatMap((hint) => {
+    const [, key, label] = KEY_CHOICE.exec(hint) ?? [];
+    return key && label ? [{ key: key.toLowerCase(), label: label.charAt(0).toUpperCase() + label.slice(1) }] : [];
+  });
+  if (choices.length < 2) return null;
+  const options = choices.map(({ label }) => ({ label, description: '' }));
+  return {
+    title,
+    text: text.join('\n'),
+    options,
+    hasMore: false,
+    cursor: 0,
+    footer,
+    keys: choices.map(({ key }) => key),
+  };
+}
+
+/** Whether the first of `next` would not have fitted at the end of the line above it. */
+function isTooFull(above: string, next: string, cols: number): boolean {
+  return above.length + 1 + (next.split(' ', 1)[0]?.length ?? 0) > cols - RIGHT_MARGIN;
+}
+
+/** A card wraps them again, at its own width. */
+function paragraphsOf(lines: readonly ScreenLine[], cols: number): string[] {
+  const paragraphs: string[][] = [];
+  for (const [at, line] of lines.entries()) {
+    const [words, above] = [line.text.trim(), lines[at - 1]];
+    const goesOn = above && words && !isRule(above) && !isRule(line) && isTooFull(above.text, words, cols);
+    if (goesOn) paragraphs.at(-1)?.push(words);
+    else paragraphs.push([words]);
+  }
+  return paragraphs.map((words) => words.join(' ').trim()).filter((words) => /[^\s╌─]/.test(words));
 }
 
 /** Two spaces part a label from its description. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CockpitError } from '../../base/errors.ts';
 import type { AgentChat } from '../conversation/chat.ts';
-import { KEY_TIMEOUT_MS, Key, type TerminalDriver } from '../terminal/driver.ts';
+import { KEY_TIMEOUT_MS, Key, type Snapshot, type TerminalDriver } from '../terminal/driver.ts';
 import { returnToConversation } from '../terminal/navigate.ts';
 import type { Outbox } from './outbox.ts';
 
@@ -29,13 +29,21 @@ export async function takeBack(driver: TerminalDriver | undefined, chat: AgentCh
       .map(({ text }) => text);
   await driver.press(Key.up);
   await driver.waitFor((now) => now.view.box?.text || now.open, KEY_TIMEOUT_MS);
-  let snapshot = await driver.waitFor(() => withdrawn().length > 0, RECEIPT_MS);
+  const snapshot = await driver.waitFor(() => withdrawn().length > 0, RECEIPT_MS);
   await chat.catchUp();
-  for (const text of withdrawn()) outbox.handBack({ id: randomUUID(), text, reason: REASON });
-  // If the queue had just emptied, Up has brought an earlier prompt into the box instead.
-  for (const deadline = performance.now() + KEY_TIMEOUT_MS; snapshot.view.box?.text && performance.now() < deadline; ) {
-    await driver.press(Key.deleteToEnd + CLEAR_LINES);
-    snapshot = await driver.waitFor((now) => !now.view.box?.text, CLEARING_MS);
+  try {
+    // If the queue had just emptied, Up has brought an earlier prompt into the box instead.
+    await clearBox(driver, snapshot);
+  } finally {
+    for (const text of withdrawn()) outbox.handBack({ id: randomUUID(), text, reason: REASON });
   }
   if (withdrawn().length === 0) throw notTaken('Claude Code has taken it up');
+}
+
+async function clearBox(driver: TerminalDriver, { view }: Snapshot): Promise<void> {
+  const deadline = performance.now() + KEY_TIMEOUT_MS;
+  for (let { box } = view; box?.text && performance.now() < deadline; ) {
+    await driver.press(Key.deleteToEnd + CLEAR_LINES);
+    ({ box } = (await driver.waitFor((now) => !now.view.box?.text, CLEARING_MS)).view);
+  }
 }

@@ -185,8 +185,13 @@ export const agentsApi = {
     result: Nothing,
   },
   'agent.cycleMode': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
-  /** The queued messages become `returned` ones. */
-  'agent.takeBack': { access: 'writes', route: 'session-host', params: Type.Object({ session }), result: Nothing },
+  /** Withdraws the queued messages, and gives them to the caller. */
+  'agent.takeBack': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session }),
+    result: Type.Array(ReturnedMessage),
+  },
   /** What a word that starts with `/` or `@` could become, the best first. Any other word only gets the files listed in advance. */
   'agent.complete': {
     access: 'writes',

@@ -18,12 +18,6 @@ import { badAnswer, type DialogOf } from './kind.ts';
 const SESSION_ONLY = /\bs to use this session only/;
 const SESSION_ONLY_TEXT = 'For this session only. Your default stays as it is.';
 const TICKED = /^\[[ ✔✓×x]\]/;
-/** Enter takes all the ticks of a list of boxes, and has no row of its own there. */
-const CONFIRM = { label: 'Confirm', description: 'With those that are ticked' };
-
-function needsConfirming({ options, footer }: ShownMenu): boolean {
-  return options.every(({ label }) => TICKED.test(label)) && /\benter\b/i.test(footer);
-}
 
 /** Its id holds its words, so that an answer cannot land on the next menu of the same wait. */
 export function menuDialog(wait: string, shown: ShownMenu | null | undefined): DialogOf<'terminal'> {
@@ -34,7 +28,7 @@ export function menuDialog(wait: string, shown: ShownMenu | null | undefined): D
   return {
     kind: 'terminal',
     id: `${wait}-${createHash('sha256').update(words).digest('hex').slice(0, 12)}`,
-    menu: { title, text, options: needsConfirming(shown) ? [...options, CONFIRM] : options, hasMore },
+    menu: { title, text, options, hasMore },
   };
 }
 
@@ -60,6 +54,13 @@ export function menuAnswerFrom({ title, options }: ScreenMenu, words: readonly s
   throw new CockpitError('needs-choice', `nothing was sent: "${title}" takes ${choices}, or cancel`);
 }
 
+function keyThatTakes({ options, footer, keys }: ShownMenu, row: number): string {
+  const named = keys?.[row];
+  if (named) return named === 'enter' ? Key.enter : named === 'shift+tab' ? Key.backTab : named;
+  if (TICKED.test(options[row]?.label ?? '')) return Key.space;
+  return SESSION_ONLY.test(footer) ? 's' : Key.enter;
+}
+
 export async function answerMenu(
   driver: TerminalDriver,
   { id, menu }: DialogOf<'terminal'>,
@@ -76,14 +77,13 @@ export async function answerMenu(
   let shown = await look(() => false, IGNORES_KEYS_MS);
   const row = answer.kind === 'choices' ? answer.choices[0]?.options[0] : undefined;
   const option = shown.options[row ?? -1];
-  for (let step = 0; option && shown.cursor !== row; step++) {
+  for (let step = 0; option && !shown.keys && shown.cursor !== row; step++) {
     if (step === MAX_STEPS) throw unexpected('the cursor does not reach its row');
     const { cursor } = shown;
     await driver.press(cursor < (row ?? 0) ? Key.down : Key.up);
     shown = await look((now) => now.cursor !== cursor, MOVE_TIMEOUT_MS);
   }
-  const takes = option && TICKED.test(option.label) ? Key.space : SESSION_ONLY.test(shown.footer) ? 's' : Key.enter;
-  await driver.press(answer.kind === 'deny' ? Key.escape : takes);
+  await driver.press(row === undefined ? Key.escape : keyThatTakes(shown, row));
   // The trust dialog's "No" ends the process, which is the answer taking effect.
   const after = await driver
     .waitFor(isGone, KEY_TIMEOUT_MS)

@@ -13,7 +13,7 @@ import { fullNameOf } from '../labels.ts';
 import { CardKeys } from './cards/card-keys.ts';
 import { type ChatPicture, drawChat, type Focus } from './chat-picture.ts';
 import { INDENT } from './composer/picture.ts';
-import { COMPOSER_KEYS, type ComposerContext, takeBack } from './composer-keys.ts';
+import { COMPOSER_KEYS, type ComposerContext } from './composer-keys.ts';
 import { ConversationList } from './conversation.ts';
 import { StrayGuard } from './strays.ts';
 
@@ -206,7 +206,7 @@ export class ChatView implements View {
     else this.guard.noteBusy();
     if (composer.completions.key(name)) return;
     if (command) this.attempt(command);
-    else if (name === 'Up' && hasQueued && !composer.field.text) this.attempt(takeBack);
+    else if (name === 'Up' && hasQueued && !composer.field.text) this.attempt(() => composer.withdraw());
     else if (name === 'Tab' || name === 'S-Tab') this.moveFocus(card && name === 'Tab' ? 'card' : 'list');
     else if (name === 'Escape') this.conversation.interrupt();
     else if (SCROLLING_KEYS.includes(name)) shown.list.input(event);

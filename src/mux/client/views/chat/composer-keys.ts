@@ -24,8 +24,3 @@ export const COMPOSER_KEYS: Readonly<Record<string, (context: ComposerContext) =
     if (text !== null) composer.setText([composer.field.text, text].filter(Boolean).join('\n'));
   },
 };
-
-/** They come back to the composer as any message does that was not taken up. */
-export function takeBack({ workspace, session }: ComposerContext): Promise<unknown> {
-  return workspace.link.call('agent.takeBack', { session });
-}

@@ -171,7 +171,8 @@ export class ConversationList {
   private setState(state: AgentState): void {
     const { dialog, outbox } = state;
     this.state = state;
-    this.digest.setWorking(state.status === 'working' || state.status === 'waiting');
+    // A menu opens between turns as well as within one.
+    if (dialog?.kind !== 'terminal') this.digest.setWorking(state.status === 'working' || state.status === 'waiting');
     if (this.expectsMenu && dialog) this.showMenu();
     for (const message of this.composer.outgoing)
       if (outbox.some(({ id }) => id === message.id)) this.taken.add(message);

@@ -26,7 +26,7 @@ export interface DashboardRow {
   /** Its repository, with the host if that is another; empty for a row that is in none. */
   readonly group: string;
   readonly branch: string;
-  /** The model, the mode, the context and the cost; for a run, its tokens. */
+  /** The context, the model, the mode and the cost, of which the last give way first; for a run, its tokens. */
   readonly meters: readonly string[];
   readonly message: string;
   /** Lower comes first. */
@@ -63,7 +63,9 @@ export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow 
     folder: folderOf(session),
     group: session.repository ? `${session.local ? '' : `${session.host}:`}${session.repository.root}` : '',
     branch: session.branch ?? '',
-    meters: metersOf(session).map(({ text }) => text),
+    meters: metersOf(session)
+      .toSorted((a, b) => Number(b.kind === 'context') - Number(a.kind === 'context'))
+      .map(({ text }) => text),
     message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
     rank: ORDER.indexOf(status),
   };

@@ -3,6 +3,7 @@ import type { ChatItem } from '../../../../../transcript/items.ts';
 import { printable } from '../../../../../transcript/text/printable.ts';
 import { hasCode, messageOf } from '../../../../base/errors.ts';
 import { Listeners } from '../../../../base/listeners.ts';
+import type { ReturnedMessage } from '../../../../protocol/api/sessions.ts';
 import type { Link } from '../../../../protocol/link.ts';
 import type { InputEvent } from '../../../../ui/input/events.ts';
 import { LINE_BREAKS, TextField, typedCharacter } from '../../../../ui/text-field/text-field.ts';
@@ -139,9 +140,18 @@ export class Composer {
 
   /** Takes back the messages that Claude Code had queued and never took up. */
   async reclaim(): Promise<void> {
-    const { workspace, session, field } = this;
     // The session goes on listing them until someone has them.
-    const returned = await workspace.link.call('agent.takeReturned', { session }).catch(() => []);
+    this.restore(await this.workspace.link.call('agent.takeReturned', { session: this.session }).catch(() => []));
+  }
+
+  /** Takes back those that it still has queued. */
+  async withdraw(): Promise<void> {
+    this.restore(await this.workspace.link.call('agent.takeBack', { session: this.session }));
+    this.failure = undefined;
+  }
+
+  private restore(returned: readonly ReturnedMessage[]): void {
+    const { field } = this;
     if (returned.length === 0) return;
     field.set(joined(returned, field.text));
     this.failure = returned.at(-1)?.reason;
