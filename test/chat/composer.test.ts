@@ -264,3 +264,30 @@ t.test('a message that a dialog kept out says when it can be sent', async (t) =>
   chat.state({});
   t.match(chat.text(), /Not sent: a dialog was open. Enter sends it now.*❯ a\n/s);
 });
+
+t.test('Tab takes a completion, and Enter only one that was moved to', async (t) => {
+  const chat = openChat();
+  const offer = async (...texts) => {
+    chat.workspace.lookups.at(-1).resolve(texts.map((text) => ({ text, description: '' })));
+    await settled();
+  };
+  chat.type('see @n');
+  await offer('my notes.md', 'news/');
+  chat.press('Tab');
+  chat.type('and @n');
+  await offer('my notes.md', 'news/');
+  chat.press('Down', 'Enter');
+  t.same([draft(chat), texts(chat)], [['see @"my notes.md" and @news/'], []]);
+  await offer('news/today.md');
+  chat.press('Enter');
+  t.same(texts(chat), ['see @"my notes.md" and @news/']);
+});
+
+t.test('a chip goes whole with one Backspace', async (t) => {
+  const chat = openChat();
+  chat.type('log: ');
+  chat.paste('line\n'.repeat(50));
+  t.same(draft(chat), ['log: [Pasted #1: 50 lines]']);
+  chat.press('BSpace', 'x', 'Enter');
+  t.same(texts(chat), ['log: x']);
+});

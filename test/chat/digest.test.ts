@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { Digest, digestOf } from '../../src/transcript/digest/digest.ts';
 import { lookOf } from '../../src/transcript/digest/fold.ts';
-import { openChat, settled } from './fake-client.ts';
+import { openChat } from './fake-client.ts';
 import { call, said } from './samples.ts';
 
 const SIZE = { cols: 60, rows: 40 };
@@ -70,7 +70,10 @@ t.test('the task list is there once, as it stands', async (t) => {
 });
 
 t.test("a command's output unfolds", async (t) => {
-  const chat = openChat({ size: SIZE, items: [said('marker', '/context', { output: 'Messages: 3k\nFree: 197k' })] });
+  const chat = openChat({
+    size: SIZE,
+    items: [said('marker', '/context', { output: 'System: 1k\nMessages: 2k\nFree: 197k' })],
+  });
   t.notMatch(chat.text(), 'Free');
   chat.tap('/context');
   t.match(chat.text(), 'Free: 197k');
@@ -79,8 +82,7 @@ t.test("a command's output unfolds", async (t) => {
 t.test('the chat opens at what is new', async (t) => {
   const items = Array.from({ length: 60 }, (_, n) => said(n % 2 ? 'assistant' : 'user', `message ${n}`));
   const chat = openChat({ items });
-  chat.workspace.lookups.find(({ name }) => name === 'agent.readUpTo').resolve(items[21].id);
-  await settled();
+  chat.emit('agent.readUpTo', items[21].id);
   chat.draw();
   t.match(chat.text(), /╌ new ╌.*message 22/s);
   t.notMatch(chat.text(), 'message 59');

@@ -57,7 +57,7 @@ process.on('exit', () => rmSync(scratch, { recursive: true }));
 export const scratchPaths = () => ({ state: mkdtempSync(join(scratch, 'state-')) });
 
 /** What a chat asks by itself, apart from what the person has it do. */
-const LOOKUPS = ['agent.complete', 'agent.readUpTo', 'agent.markRead'];
+const LOOKUPS = ['agent.complete', 'agent.markRead'];
 
 /** A workspace whose server is the test: it gets each call, and emits each stream's events. */
 export function fakeWorkspace({ readOnly = false, appearance = 'dark', paths = scratchPaths() } = {}) {

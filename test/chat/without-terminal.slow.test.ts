@@ -46,7 +46,8 @@ await t.test("from an untrusted folder to a turn's end, on a phone", async (t) =
   phone.type(SHIFT_TAB);
   await phone.sees('accept edits');
   phone.type(' [call] Bash {"command":"npm init -y"}\r');
-  await phone.sees(/Bash\(npm init.*settings\.local\.json/s);
+  await phone.sees(/Bash\(npm init.*settings\.local\.json.*switch to auto mode/s);
+  t.equal(phone.text().split('ask again').length, 2, 'each choice is there once');
   await choose(phone, "Allow, and don't ask again");
   await phone.sees(/Bash has run.*\d\d:\d\d · .*○ idle/s);
 

@@ -100,3 +100,22 @@ t.test('a run opens in a pane', async (t) => {
   await desk.sees('PONG-1');
   t.notMatch(desk.text(), 'Sessions 2/2');
 });
+
+t.test('after an answer, the next session that waits is there to answer', async (t) => {
+  const box = await claudeSandbox(t);
+  await box.script('home', 'echo at home; cat');
+  await Promise.all([box.claude('api'), box.claude('web')]);
+  await box.turn('api', '[bash]', 'waiting');
+  await box.turn('web', '[edit]', 'waiting');
+  const desk = box.open(['attach', 'home'], { cols: 180 });
+  await desk.sees('at home');
+  desk.command('s');
+  await desk.sees(/Allow Bash/);
+  desk.type('a');
+  await desk.sees('back to the list');
+  await readCard();
+  desk.type('1\r');
+  await desk.sees(/▌◆ web.*Allow Write/s);
+  t.match(desk.text(), 'back to the list');
+  t.equal((await box.session('web')).status, 'waiting');
+});

@@ -23,7 +23,7 @@ const QUEUE_POSITION = /\s{2,}(\d+) of \d+$/;
 /** Rows are found by their words, because their numbers vary and a neighbour may grant far more. */
 const ALLOW_ONCE = /^Yes$|manually approve edits/;
 const ACCEPT_EDITS = /^Yes.*(accept edits|allow all edits)/;
-const ALWAYS = /^Yes.*(don't ask again|always allow|allow .* during this session)/;
+const ALWAYS = /^Yes.*(don['’]t ask again|always allow|allow .* during this session)/;
 const REFUSE = /^No\b|^(Type here to t|T)ell Claude/;
 /** Enough of a reason to see that it has arrived. */
 const CHECKED_LENGTH = 20;
