@@ -84,7 +84,7 @@ t.test('the chat opens at what is new', async (t) => {
   const chat = openChat({ items });
   chat.emit('agent.readUpTo', items[21].id);
   chat.draw();
-  t.match(chat.text(), /╌ new ╌.*message 22/s);
+  t.match(chat.text(), /╌ new ╌.*message 22.*↓ end/s);
   t.notMatch(chat.text(), 'message 59');
 });
 

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { ClaudeSandbox, claudeSandbox } from '../support/claude.ts';
@@ -191,4 +191,21 @@ await t.test('a teammate nests under its call, and its message is no prompt', as
     (await box.chat('shop')).filter(({ kind }) => kind === 'user').map(({ text }) => text),
     ['[team]'],
   );
+});
+
+await t.test("what came while nobody looked is marked, and a turn's end opens its changes", async (t) => {
+  const box = await claudeSandbox(t);
+  Repository.create(box);
+  await box.claude('shop', '--permission-mode', 'acceptEdits');
+  await box.turn('shop', '[ping]');
+  const desk = box.open(['attach', 'shop']);
+  await desk.sees(/PONG-1.*\d\d:\d\d · \ds/s);
+  await until(async () => existsSync(join(box.paths.state, 'agents', (await box.session('shop')).id, 'read.json')));
+  await desk.kill();
+  await box.turn('shop', '[edit]');
+  const phone = box.open(['attach', 'shop', '--chat'], PHONE);
+  await phone.sees(/╌ new ╌+\s+❯ \[edit\]/);
+  await phone.click('2 files +3');
+  await phone.sees(/M cart.js.*A tax.js/s);
+  t.notMatch(phone.text(), 'Message Claude');
 });

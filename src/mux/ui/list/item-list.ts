@@ -93,8 +93,10 @@ export class ItemList implements View, DigestRows {
   /** Scrolls so that the item is at the top, or as near to it as the end allows. False if the list lacks it. */
   scrollTo(itemId: string): boolean {
     const node = this.controller.nodes.get(itemId);
-    if (node) this.controller.viewport.scrollTo({ node, row: 0 }, 0);
-    return node !== undefined;
+    if (!node) return false;
+    this.sizeWhenFollowing = this.size;
+    this.controller.viewport.scrollTo({ node, row: 0 }, 0);
+    return true;
   }
 
   startSearch(): void {
