@@ -50,7 +50,7 @@ t.test('a later start resumes a transcript that exists, in the first configurati
   const waker = { ...box.env, CLAUDE_CONFIG_DIR: '/elsewhere', CLAUDECODE: '1', CLAUDE_CODE_CHILD_SESSION: '1' };
   t.equal(flagIn(resumeLaunch(recipe, waker, last, folder).command, '--session-id'), 'abc');
   mkdirSync(dirname(last.transcript), { recursive: true });
-  writeFileSync(last.transcript, '');
+  writeFileSync(last.transcript, '{"type":"user","uuid":"u"}\n');
   const { command, env } = resumeLaunch(recipe, waker, last, folder);
   t.same([flagIn(command, '--resume'), flagIn(command, '--session-id')], ['abc', null]);
   t.same(env, box.env);

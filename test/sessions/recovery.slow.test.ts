@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import t from 'tap';
 import { dial } from '../../src/mux/base/dial.ts';
 import { agentFolder } from '../../src/mux/claude/agent.ts';
@@ -47,6 +47,24 @@ t.test('that /clear is followed even if the agent has died since', async (t) => 
   await box.turn('api', 'second [echo]');
   t.same(await prompts(box, 'api'), ['second [echo]']);
 });
+
+t.test(
+  'a transcript that got no message before its process died does not keep the session from starting',
+  async (t) => {
+    const box = await claudeSandbox(t);
+    await box.claude('api');
+    const { transcript } = await box.session('api');
+    await box.ok('park', 'api');
+    mkdirSync(dirname(transcript), { recursive: true });
+    writeFileSync(
+      transcript,
+      `${JSON.stringify({ type: 'mode', mode: 'normal', sessionId: basename(transcript, '.jsonl') })}\n`,
+    );
+    await box.ok('reopen', 'api');
+    await box.turn('api', 'first [echo]');
+    t.same(await prompts(box, 'api'), ['first [echo]']);
+  },
+);
 
 t.test('a message to an agent that dies before it can take it goes to the resumed one, once', async (t) => {
   const box = await claudeSandbox(t);

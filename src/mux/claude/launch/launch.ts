@@ -7,7 +7,7 @@ import { isFolder } from '../../base/file-system.ts';
 import { findProgram } from '../../base/processes.ts';
 import { jobCalled } from '../files/jobs.ts';
 import { parseObject } from '../files/json.ts';
-import { type ConversationRef, conversationIn, isConversationId, realPath } from '../files/transcripts.ts';
+import { type ConversationRef, conversationIn, hasMessages, isConversationId, realPath } from '../files/transcripts.ts';
 import { hooksFor } from '../hooks/commands.ts';
 import { writePlugin } from '../hooks/plugin.ts';
 import { type StatusLinePlace, withStatusLineRelay } from '../hooks/status-line.ts';
@@ -156,12 +156,14 @@ export function resumeLaunch(
   const secret = parseObject(env[SECRETS] ?? '')?.[folder];
   const settings = { ...settingsOf(first, spec.cwd), ...(isFields(secret) ? secret : {}) };
 
-  const resumes = last !== null && existsSync(last.transcript);
+  // Claude Code will neither resume a transcript with no message nor start one afresh. A kill just after /clear leaves such a file.
+  const hasFile = last !== null && existsSync(last.transcript);
+  const resumes = hasFile && hasMessages(last.transcript);
   // Started where it first was, it has the same project settings, and finds its own way back into a worktree.
   const hasMoved = last && last.cwd !== realPath(spec.cwd) && !(resumes && setup.worktree) && isFolder(last.cwd);
   const cwd = hasMoved ? last.cwd : spec.cwd;
   const parsed = withSetup(hasMoved ? withAbsolutePaths(first, spec.cwd) : first, setup);
-  const conversation = resumes ? last : conversationIn(spec.configDir, cwd, last?.id ?? randomUUID());
+  const conversation = resumes ? last : conversationIn(spec.configDir, cwd, last && !hasFile ? last.id : randomUUID());
   return {
     command: [
       program,
