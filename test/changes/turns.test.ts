@@ -69,3 +69,17 @@ t.test('a name comes from the task', async (t) => {
     ['fix-cart-total', 'dont-rm', 'überprüfe-日本語', 'x'.repeat(24), undefined],
   );
 });
+
+t.test('a snapshot that came after a call, but ahead of its record, does not begin the turn', async (t) => {
+  const beginning = (firstCallAt) => {
+    const sighting = (tree, at, more) => ({
+      tree,
+      at,
+      turn: { id: 'one', prompt: '', isShell: false, ...more },
+      wasBusy: true,
+    });
+    const early = withSighting([], { start: 'start', latest: 'start' }, sighting('a', 100, { calls: 0 }));
+    return withSighting(early, { start: 'start', latest: 'a' }, sighting('b', 900, { calls: 1, firstCallAt }))[0].from;
+  };
+  t.same([beginning(90), beginning(110)], ['start', 'a']);
+});

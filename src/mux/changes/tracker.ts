@@ -123,13 +123,14 @@ export class ChangeTracker {
     if (!history || (!history.state && known.pid === null)) return;
     const wasBusy = this.isBusy;
     const tree = await history.take();
+    const at = Date.now();
     const release = agent.chat.hold();
     try {
       await agent.chat.catchUp();
       const turn = agent.chat.live?.turn;
       const isBusy = wasBusy || this.isBusy;
       const startedLate = !isBusy && turn !== undefined && Date.now() - known.createdAt > PROMPT_START_MS;
-      await history.record({ tree, turn: turn && { ...turn }, wasBusy: isBusy }, startedLate);
+      await history.record({ tree, at, turn: turn && { ...turn }, wasBusy: isBusy }, startedLate);
     } finally {
       release();
     }

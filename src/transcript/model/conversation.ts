@@ -16,6 +16,8 @@ export interface PresentTurn {
   readonly isShell: boolean;
   /** How many calls have been made since, each of which may have changed files. */
   calls: number;
+  /** When the first was made, which may be a moment before its record is written. */
+  firstCallAt?: number | undefined;
 }
 
 /** Commands whose effect is in view already, or is the end of the chat. */
@@ -80,7 +82,7 @@ export class Conversation {
     if (isFields(message.usage)) this.usageCounter.count(stringOf(message.id) ?? this.recordId, usageOf(message.usage));
     for (const block of blocksOf(message.content)) {
       if (isCall(block)) {
-        if (this.turn) this.turn.calls++;
+        if (this.turn && ++this.turn.calls === 1) this.turn.firstCallAt = this.timeline.now;
         const callId = callsKeepIds ? stringOf(block.id) : undefined;
         if (!callId || !this.calls.hasCall(callId)) this.calls.addCall(block, callId ?? this.nextId(), parentCall);
       } else if (isResult(block)) this.calls.addResult(block, record);
