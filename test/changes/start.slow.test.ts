@@ -137,7 +137,7 @@ await t.test('one message goes to all that are tagged, and a chat forks from the
   phone.command(':');
   phone.type('attach b\r');
   await phone.sees(/❯ later.*You said: later/s);
-  phone.type('\tkkF');
+  phone.type('\tkkkF');
   await phone.sees(/Fork b\?.*You said: all/s);
   phone.type('y');
   await phone.sees('Forked as b-2');

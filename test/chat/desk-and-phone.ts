@@ -83,8 +83,9 @@ export function answerCards(t, settings) {
   t.test('an edit shows its diff, and allowing can cover the edits after it', async (t) => {
     const { box, phone } = await deskAndPhone(t, settings);
     await write(phone, 'Add tax [edit]');
-    await phone.sees(/Allow Write.*tax\.js.*\+ export const RATE/s);
-    await phone.click('Allow, and accept later edits');
+    // With no hook, Claude Code may ask before it has written the call down, and the card then has the screen's words.
+    await phone.sees(/Allow (Write.*tax\.js.*\+|Create file.*tax\.js.*1) export const RATE/s);
+    await phone.click(/Allow, and accept later edits|switch to accept edits/.exec(phone.text())[0]);
     await phone.sees('Edit cart.js ✓ +1 -1');
     t.match(readFileSync(join(box.project, 'cart.js'), 'utf8'), 'item.quantity');
   });

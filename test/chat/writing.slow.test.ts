@@ -45,7 +45,7 @@ t.test('a message that a dialog keeps out stays, and what is no menu brings the 
   t.equal((await box.said('shop')).filter((text) => text === 'wait [ping]').length, 1);
 
   await write(phone, '/status');
-  await phone.sees('Version:');
+  await phone.sees('esc to close');
 });
 
 t.test('drafts outlast switching and a restart of the server, and one reopens a parked session', async (t) => {
