@@ -87,6 +87,7 @@ async function reviews(
 
 export async function run(): Promise<Measurement[]> {
   const box = await ClaudeSandbox.start();
+  const { env } = process;
   try {
     process.env = { ...box.env };
     const small = Object.fromEntries(
@@ -111,6 +112,7 @@ export async function run(): Promise<Measurement[]> {
       ratio('Scroll it by a page', 'ms', many.page, { name: 'Of 500 lines', value: few.page }, 1.25),
     ];
   } finally {
+    process.env = env;
     await box.close();
   }
 }
