@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { COCKPIT } from '../test/support/sandbox.ts';
 import type { TestTerminal } from '../test/support/terminal.ts';
+import { FRAME_MS } from './keys/timed.ts';
 import { Probe } from './race/probe.ts';
 import { writeLog } from './replay/long-log.ts';
 import { figure, type Measurement, median, percentile, ratio } from './report.ts';
@@ -12,7 +13,6 @@ const SIZES = [500, 50_000] as const;
 const SAMPLES = 100;
 const LARGE_BYTES = 100e6;
 const OPENINGS = 9;
-const TWO_FRAMES_MS = 2000 / 60;
 /** "The same", with room for noise between two medians of a few milliseconds. */
 const SAME = 1.25;
 /** Records come no faster in a conversation, and each is then timed alone. */
@@ -131,8 +131,8 @@ export async function run(): Promise<Measurement[]> {
         work: 'A written record, until it is on screen',
         cockpit: `${figure(latency, 'ms')} (95%: ${figure(percentile(short.appends, 0.95), 'ms')})`,
         target: '≤ 2 frames',
-        result: figure((2 * latency) / TWO_FRAMES_MS, 'frames'),
-        met: latency <= TWO_FRAMES_MS,
+        result: figure(latency / FRAME_MS, 'frames'),
+        met: latency <= 2 * FRAME_MS,
       },
       ratio('Appending to 50,000 items', 'ms', median(long.appends), against(short.appends), SAME),
       ratio('Scrolling a page of 50,000 items', 'ms', median(long.scrolls), against(short.scrolls), SAME),

@@ -1,6 +1,6 @@
 // How a session is set up and what it is doing, in words for the chat and the dashboard.
 import { rendererOf } from '../../transcript/render/tools/renderers.ts';
-import { formatCost, formatDuration, gist } from '../../transcript/render/words.ts';
+import { formatCost, formatElapsed, gist } from '../../transcript/render/words.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import { tokenCount } from './format.ts';
 
@@ -51,6 +51,6 @@ export function actionOf(
       : `${rendererOf(action.tool).label} ${gist(action.subject).replace(`${cwd}/`, '')}`;
   return {
     what,
-    time: formatDuration(Math.max(1000, Math.floor((now - action.since) / 1000) * 1000)).replace('.0s', 's'),
+    time: formatElapsed(Math.max(1000, Math.floor((now - action.since) / 1000) * 1000)),
   };
 }

@@ -9,7 +9,7 @@ import type { Context, Row } from './context.ts';
 import { changeCounts } from './counts.ts';
 import { errorText } from './tools/headline.ts';
 import { rendererOf } from './tools/renderers.ts';
-import { counted, countLines, formatDuration, gist } from './words.ts';
+import { counted, countLines, formatElapsed, gist } from './words.ts';
 
 /** A diff with no more lines than this, context included, starts unfolded. So does output of a line or two. */
 const SHORT_DIFF_LINES = 14;
@@ -82,9 +82,7 @@ export function turnEndWords({ at, durationMs, changes, ok }: TurnEnd, { theme, 
     ...(at === undefined ? [] : [[span(formatTime(at), theme.muted)]]),
     ...(durationMs === undefined
       ? []
-      : [
-          [span(formatDuration(Math.max(1000, Math.round(durationMs / 1000) * 1000)).replace('.0s', 's'), theme.muted)],
-        ]),
+      : [[span(formatElapsed(Math.max(1000, Math.round(durationMs / 1000) * 1000)), theme.muted)]]),
     ...(changes.files > 0 ? [changeCounts(changes, theme)] : []),
   ];
   return parts.flatMap((part, index) => (index > 0 ? [span(' · ', theme.faint), ...part] : part));

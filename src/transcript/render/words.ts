@@ -32,6 +32,11 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
+/** The same with no `.0`, for a time that is told in whole seconds. */
+export function formatElapsed(ms: number): string {
+  return formatDuration(ms).replace('.0s', 's');
+}
+
 export function formatCost(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }

@@ -1,6 +1,6 @@
 import { isLive } from '../../../../replay/runs/state.ts';
 import { type Theme, themeFor } from '../../../../transcript/render/theme.ts';
-import { counted, formatCost, formatDuration, gist } from '../../../../transcript/render/words.ts';
+import { counted, formatCost, formatElapsed, gist } from '../../../../transcript/render/words.ts';
 import type { Line } from '../../../../transcript/text/line.ts';
 import { lineWidth, spaces, span, spread, truncateLine } from '../../../../transcript/text/spans.ts';
 import { wrapLine } from '../../../../transcript/text/wrap.ts';
@@ -105,7 +105,7 @@ function figuresOf(run: RunInfo): string[] {
   const elapsed = isLive(run) && run.startedAt !== null ? Math.max(0, Date.now() - run.startedAt) : null;
   const duration = elapsed === null ? run.durationMs : Math.ceil(elapsed / 1000) * 1000;
   return [
-    duration === null ? '' : formatDuration(duration).replace('.0s', 's'),
+    duration === null ? '' : formatElapsed(duration),
     run.costUsd === null ? '' : formatCost(run.costUsd),
     counted(run.turns, 'turn'),
     `${tokenCount(run.tokens)} tokens`,
