@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { KindGuard, type TObject, type TSchema, Type } from '@sinclair/typebox';
 import { Config } from '../src/mux/config/schema.ts';
+import { Notice } from '../src/mux/notices/notice.ts';
 import { ListedSession } from '../src/mux/protocol/api/agents.ts';
 import { ChangeSet } from '../src/mux/protocol/api/changes.ts';
 import { RunInfo } from '../src/mux/protocol/api/runs.ts';
@@ -51,6 +52,7 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   changes: ['The output of `cockpit diff --json`.', ChangeSet],
   'server-status': ['The output of `cockpit server status --json`.', serverApi['server.status'].result],
   runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
+  notice: ['What `notifications.serverCommand` reads from its standard input.', Notice],
   config: ["Cockpit's configuration file.", configFile()],
 };
 

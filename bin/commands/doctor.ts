@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
-import { ExitCode } from '../../src/mux/base/errors.ts';
-import { type Paths, pathsFor } from '../../src/mux/base/paths.ts';
+import { ExitCode, messageOf } from '../../src/mux/base/errors.ts';
+import { type Paths, pathsFor, withTilde } from '../../src/mux/base/paths.ts';
 import { bindingsFor } from '../../src/mux/client/actions/bindings.ts';
 import { checkHooks, checkPermissions } from '../../src/mux/doctor/claude-settings.ts';
 import { checkDaemon, checkLogs, checkServer } from '../../src/mux/doctor/daemons.ts';
@@ -9,11 +9,14 @@ import type { Finding } from '../../src/mux/doctor/finding.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
+import { withServer } from '../io/connect.ts';
 import { print, useColor } from '../io/output.ts';
+import type { doctorSpec } from '../specs/core.ts';
+import type { Args } from '../specs/spec.ts';
 
 const MARKS = { ok: ['✓', 'green'], warning: ['!', 'yellow'], fault: ['✗', 'red'] } as const;
 
-export async function run(): Promise<number> {
+export async function run({ notify }: Args<typeof doctorSpec>): Promise<number> {
   const { env } = process;
   const paths = pathsFor();
   const findings: Finding[] = [
@@ -30,6 +33,7 @@ export async function run(): Promise<number> {
     ...checkLogs(paths),
     await checkSsh(env),
     await checkTmux(env),
+    ...(notify ? [await tryNotice()] : []),
   ];
   const width = Math.max(...findings.map(({ subject }) => subject.length));
   for (const { subject, verdict, detail, remedy } of findings) {
@@ -49,4 +53,15 @@ async function checkDaemons(paths: Paths): Promise<Finding[]> {
     checkDaemon(paths, 'runner'),
   ]);
   return [...(server.verdict === 'ok' ? served : [server]), ...others];
+}
+
+/** Through the server, whose environment is what the command will really get. */
+async function tryNotice(): Promise<Finding> {
+  try {
+    await withServer({}, (server) => server.call('notices.try', {}));
+    return { subject: 'notices', verdict: 'ok', detail: 'the command took a test notice' };
+  } catch (error) {
+    const remedy = `Check notifications.serverCommand in ${withTilde(pathsFor().configFile)}.`;
+    return { subject: 'notices', verdict: 'fault', detail: messageOf(error), remedy };
+  }
 }

@@ -47,6 +47,9 @@ export const serverStopSpec = {
 export const doctorSpec = {
   name: 'doctor',
   describe: 'Check the set-up, with a remedy for each fault',
+  options: {
+    notify: { type: 'boolean', describe: 'Have the server send a test notice by notifications.serverCommand' },
+  },
   examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],
 } as const;
 

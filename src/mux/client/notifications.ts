@@ -3,15 +3,15 @@ import { truncate } from '../../transcript/text/spans.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { Config } from '../config/schema.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
-import { noticeOf, type StatusNotice } from '../ui/status.ts';
+import { NEEDS, NOTICE_COMMAND_TIMEOUT_MS, needOf, noticeOf, type StatusNotice } from '../ui/status.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Notifications {
-  /** The sessions that started waiting or finished while off screen, and have not been on screen since. */
+  /** The sessions that are unread. Asking for them tells the server of those that are on screen now. */
   readonly unseen: ReadonlySet<string>;
   /** Returns a function that stops listening. */
   onChange(listener: () => void): () => void;
-  /** The id of a session to go to: those that wait, longest first, then the unseen. Repeating it goes round them. */
+  /** The id of a session to go to: the most urgent first, and then the oldest. Repeating it goes round them. */
   nextNeedingPerson(): string | undefined;
   /** For a session that was read somewhere other than in a split. */
   markSeen(sessionId: string): void;
@@ -23,14 +23,20 @@ const SETTLE_MS = 400;
 
 export function watchForNotifications(workspace: Workspace): Notifications {
   const changed = new Listeners();
-  const marked = new Set<string>();
+  const marked = new Set([...workspace.sessions.values()].flatMap(({ id, unread }) => (unread ? [id] : [])));
   const pending = new Set<string>();
   let timer: NodeJS.Timeout | undefined;
   let visited: string | undefined;
 
   function unseen(): ReadonlySet<string> {
-    for (const id of marked) if (workspace.isOnScreen(id)) marked.delete(id);
+    for (const id of marked) if (workspace.isOnScreen(id)) markRead(id);
     return marked;
+  }
+
+  function markRead(id: string): boolean {
+    if (!workspace.readOnly && workspace.sessions.get(id)?.unread)
+      workspace.link.notify('notices.markRead', { session: id });
+    return marked.delete(id);
   }
 
   function notify(): void {
@@ -44,23 +50,28 @@ export function watchForNotifications(workspace: Workspace): Notifications {
   }
 
   const stop = workspace.onSessionChange((session, before) => {
-    if (shouldNotify(before, session) && !workspace.isOnScreen(session.id)) {
-      marked.add(session.id);
-      pending.add(session.id);
+    const { id, unread } = session;
+    const hasReplied = unread === true && before !== undefined && session.repliedAt !== before.repliedAt;
+    const isNews = shouldNotify(before, session) || hasReplied;
+    const wasMarked = marked.has(id);
+    // A host with an earlier release keeps no marks, and a client that may only read cannot clear them.
+    const isKeptHere = unread === undefined || (unread && workspace.readOnly);
+    const stays = wasMarked && mayNeedPerson(session) && session.status === before?.status;
+    if (isKeptHere ? isNews || stays : unread) marked.add(id);
+    else marked.delete(id);
+    if (unseen().has(id) && isNews) {
+      pending.add(id);
       timer ??= setTimeout(notify, SETTLE_MS);
-      changed.emit();
-    } else if ((!mayNeedPerson(session) || session.status !== before?.status) && marked.delete(session.id)) {
-      changed.emit();
     }
+    if (marked.has(id) !== wasMarked) changed.emit();
   });
 
   function nextNeedingPerson(): string | undefined {
     const unseenNow = unseen();
-    const waits = (session: SessionInfo): boolean => session.status === 'waiting';
-    const needing = [...workspace.sessions.values()]
-      .filter((session) => mayNeedPerson(session) && (waits(session) || unseenNow.has(session.id)))
-      .sort((a, b) => Number(waits(b)) - Number(waits(a)) || a.statusSince - b.statusSince)
-      .map(({ id }) => id);
+    const oldestFirst = [...workspace.sessions.values()].sort((a, b) => a.statusSince - b.statusSince);
+    const needing = NEEDS.flatMap((need) =>
+      oldestFirst.filter((each) => needOf(each, unseenNow.has(each.id)) === need),
+    ).map(({ id }) => id);
     const after = needing.indexOf(visited ?? '') + 1;
     const round = [...needing.slice(after), ...needing.slice(0, after)];
     visited = round.find((id) => !workspace.isOnScreen(id)) ?? round[0];
@@ -74,7 +85,7 @@ export function watchForNotifications(workspace: Workspace): Notifications {
     onChange: changed.add,
     nextNeedingPerson,
     markSeen(sessionId) {
-      if (marked.delete(sessionId)) changed.emit();
+      if (marked.has(sessionId) && markRead(sessionId)) changed.emit();
     },
     dispose() {
       stop();
@@ -118,9 +129,6 @@ type Channel = Config['notifications']['via'][number];
 /** Terminals cut or drop longer ones. */
 const MAX_TITLE = 80;
 const MAX_BODY = 200;
-/** A command that hangs is ended, so that they do not pile up. */
-const COMMAND_TIMEOUT_MS = 30_000;
-
 /** Neither part can be taken for an option of the command, or for one of OSC 9's numbered requests. */
 function sanitised({ title, body }: StatusNotice): StatusNotice {
   return { title: truncate(`cockpit: ${title}`, MAX_TITLE), body: truncate(body, MAX_BODY).replace(/^-/, '–') };
@@ -147,7 +155,7 @@ function deliver(workspace: Workspace, notices: readonly StatusNotice[]): void {
     const failed = (cause: string): void => workspace.flash(`The notification command failed: ${cause}`);
     spawn(program, [...args, notice.title, notice.body], {
       stdio: 'ignore',
-      signal: AbortSignal.timeout(COMMAND_TIMEOUT_MS),
+      signal: AbortSignal.timeout(NOTICE_COMMAND_TIMEOUT_MS),
     })
       .on('error', (error) => failed(error.message))
       .on('exit', (code) => code && failed(`${program} exited with ${code}`))

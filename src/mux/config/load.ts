@@ -10,7 +10,7 @@ export const DEFAULT_CONFIG: Config = {
   copyKeys: 'auto',
   scrollback: 2000,
   chat: { side: 'right', width: 42 },
-  notifications: { via: ['bell', 'osc9'], command: [] },
+  notifications: { via: ['bell', 'osc9'], command: [], serverCommand: [] },
   keepTranscripts: true,
   reaper: { idleMinutes: 0, maxRunning: 0 },
   agents: { answer: 'any' },

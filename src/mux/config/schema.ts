@@ -22,6 +22,10 @@ export const Config = Section({
   notifications: Section({
     via: Type.Array(OneOf(['bell', 'osc9', 'osc777'], 'A way to tell the terminal.')),
     command: Type.Array(Type.String(), { description: 'A program and its arguments; it gets a title and a body too.' }),
+    serverCommand: Type.Array(Type.String(), {
+      description:
+        'A program and its arguments, which the server runs for what nobody has seen. It gets JSON on its input.',
+    }),
   }),
   keepTranscripts: Type.Boolean({ description: 'Keep a private copy while a session is parked or asleep.' }),
   reaper: Section({

@@ -6,6 +6,7 @@ import { VERSION } from '../base/version.ts';
 import { startChanges } from '../changes/service.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
 import { startHosts } from '../hosts/hosts-service.ts';
+import { startNotices } from '../notices/service.ts';
 import type { ServerApi } from '../protocol/api/server.ts';
 import { stoppedMarker } from '../protocol/connect.ts';
 import { PROTOCOL } from '../protocol/frames.ts';
@@ -13,6 +14,7 @@ import type { Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext } from '../protocol/service.ts';
 import { startRuns } from '../runs/service.ts';
 import { startSessions } from '../sessions/service.ts';
+import { UnreadMarks } from '../sessions/unread-marks.ts';
 import { startAgents } from './agents/agents-service.ts';
 import { Consent } from './consent/consent.ts';
 import { KeeperLink } from './panes/keeper-link.ts';
@@ -38,7 +40,8 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const panes = new KeeperPanes(keeper, () => config, new SshAgentLinks(paths, log));
   const context: ServerContext = { paths, log, config: () => config, panes };
 
-  const sessions = await startSessions(context);
+  const marks = new UnreadMarks(paths, log);
+  const sessions = await startSessions(context, marks);
   const tmux = await startTmux(context);
   const consent = new Consent(context, sessions);
   const agents = await startAgents(context, sessions, tmux, consent);
@@ -46,6 +49,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const runs = await startRuns(context, sessions);
   const hosts = await startHosts(context, sessions, consent.authorOf);
 
+  const notices = startNotices(context, { ...sessions, host: sessions.host.name }, marks);
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {
     stopListening();
@@ -55,7 +59,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
-      ...[hosts, runs, changes, agents, tmux, sessions].map((service) => () => service.close(how)),
+      ...[notices, hosts, runs, changes, agents, tmux, sessions].map((service) => () => service.close(how)),
       async () => how.agents && (await keeper.stop()),
     ];
     for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
@@ -92,6 +96,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...changes.handlers,
     ...runs.handlers,
     ...hosts.handlers,
+    ...notices.handlers,
   });
   const handlers = hosts.route(local);
   return (socket) => serveClient(socket, handlers, log);

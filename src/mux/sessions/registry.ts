@@ -12,6 +12,7 @@ import { describe, NO_PROGRAM } from './describe.ts';
 import { isCalled, isSessionId, matchSessions, type Named, pickSession } from './names.ts';
 import { type LocalRecord, LocalTables } from './records.ts';
 import { Session, type SessionContext } from './session.ts';
+import type { UnreadMarks } from './unread-marks.ts';
 
 /** Closed sessions pile up for ever. A client gets this many, and `ls --all` has the rest. */
 const LATEST_CLOSED = 500;
@@ -37,6 +38,7 @@ export class Registry {
     readonly services: ServerContext,
     readonly log: IntentLog,
     readonly host: HostIdentity,
+    private readonly marks: UnreadMarks,
   ) {
     this.records = new LocalTables(log.store);
     this.context = {
@@ -45,6 +47,7 @@ export class Registry {
       save: (id, record) => this.records.local.set([[id, record]]),
       changed: (id) => this.changed(id),
     };
+    marks.changes.add((id) => log.sessions.has(id) && this.changed(id));
     this.stopFollowing = services.panes.onChange((pane) => void this.reconcile(pane));
     log.onGrow = (states) => {
       for (const state of states) {
@@ -145,13 +148,16 @@ export class Registry {
   }
 
   info(id: string): SessionInfo {
-    const info = describe({
+    const session = this.sessions.get(id);
+    const described = describe({
       state: this.stateOf(id),
       hostId: this.host.id,
-      session: this.sessions.get(id),
+      session,
       undelivered: this.undelivered.has(id),
       changes: this.changeSummaries.get(id),
     });
+    const dialog = described.status === 'waiting' ? session?.claude?.agent.dialog?.id : undefined;
+    const info = this.marks.mark(described, dialog);
     const before = this.announced.get(id);
     if (!info.pid || before?.pid !== info.pid) return info;
     return { ...info, statusSince: before.status === info.status ? before.statusSince : Date.now() };

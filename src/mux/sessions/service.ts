@@ -13,17 +13,18 @@ import { startReaper } from './reaper.ts';
 import { Registry } from './registry.ts';
 import type { Sessions } from './sessions.ts';
 import { replicaOf } from './syncing.ts';
+import type { UnreadMarks } from './unread-marks.ts';
 import { withoutStore } from './without-store.ts';
 
 export type { Sessions } from './sessions.ts';
 
-export async function startSessions(services: ServerContext): Promise<Sessions> {
+export async function startSessions(services: ServerContext, marks: UnreadMarks): Promise<Sessions> {
   const host = thisHost(services.paths);
   let log: IntentLog | undefined;
   let registry: Registry | undefined;
   try {
     log = await IntentLog.open(join(services.paths.state, 'intent'));
-    registry = new Registry(services, log, host);
+    registry = new Registry(services, log, host, marks);
     await registry.start();
     return serve(registry, await ConfirmationGate.open(registry));
   } catch (error) {

@@ -111,6 +111,7 @@ function describePane({ name, cwd, agent, pane }: Found, host: HostIdentity, not
     createdAt: pane.startedAt,
     statusSince: pane.startedAt,
     seen: [],
+    unread: false,
     exitCode: pane.exit && exitCodeOf(pane.exit),
     note,
     background: agent?.activity?.background ?? 0,

@@ -29,6 +29,7 @@ interface StatusRow {
 
 /** The most urgent first, which is the dashboard's order. */
 const STATUSES: Readonly<Record<DisplayStatus, StatusRow>> = {
+  failed: { glyph: '✗', color: 'bad', notice: ({ lastTurn }) => ({ title: 'failed', body: lastTurn?.error ?? '' }) },
   waiting: {
     glyph: '◆',
     color: 'warning',
@@ -43,7 +44,6 @@ const STATUSES: Readonly<Record<DisplayStatus, StatusRow>> = {
       body: note ?? lastMessage ?? title ?? 'It is idle.',
     }),
   },
-  failed: { glyph: '✗', color: 'bad', notice: ({ lastTurn }) => ({ title: 'failed', body: lastTurn?.error ?? '' }) },
   'out of step': { glyph: '!', color: 'warning' },
   working: { glyph: '●', color: 'code', situation: () => 'is working right now', placeholder: 'Queue a message' },
   starting: { glyph: '◌', color: 'code' },
@@ -97,7 +97,25 @@ export function displayStatusOf(session: SessionInfo, unseen = false): DisplaySt
   if (session.status === 'exited' && session.exitCode) return 'failed';
   if (session.problem && session.status !== 'waiting') return 'out of step';
   if (session.lastTurn?.ok === false && ['idle', 'asleep'].includes(session.status)) return 'failed';
-  return session.status === 'idle' && unseen ? 'finished' : session.status;
+  return ['idle', 'asleep'].includes(session.status) && unseen ? 'finished' : session.status;
+}
+
+/** The three ways in which a session needs a person, the most urgent first. */
+export const NEEDS = ['failed', 'waiting', 'finished'] as const;
+export type Need = (typeof NEEDS)[number];
+
+/** A request needs a person until it is answered; the end of a turn, until it has been seen. */
+export function needOf(session: SessionInfo, unseen = session.unread === true): Need | undefined {
+  const status = displayStatusOf(session, unseen);
+  if (status === 'waiting') return status;
+  if (!unseen || session.desired !== 'warm' || session.away) return undefined;
+  return status === 'failed' ? status : 'finished';
+}
+
+/** How many sessions have each need, without the needs that none has. */
+export function countNeeds(needs: readonly (Need | undefined)[]): [need: Need, count: number][] {
+  const counts = NEEDS.map((need): [Need, number] => [need, needs.filter((each) => each === need).length]);
+  return counts.filter(([, count]) => count > 0);
 }
 
 export interface StatusMark {
@@ -148,7 +166,7 @@ export function placeholderFor(status: DisplayStatus | undefined): string {
 /** Undefined for a status that is not worth a notification. */
 export function noticeOf(session: SessionInfo): StatusNotice | undefined {
   const endOfTurn = session.lastTurn?.error ? 'failed' : 'finished';
-  const notice = STATUSES[session.status === 'idle' ? endOfTurn : session.status].notice?.(session);
+  const notice = STATUSES[['idle', 'asleep'].includes(session.status) ? endOfTurn : session.status].notice?.(session);
   return notice && { ...notice, title: `${fullName(session)} ${notice.title}` };
 }
 
@@ -158,3 +176,6 @@ function ago(time: number): string {
   if (minutes < 120) return `${minutes} min ago`;
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} hours ago` : `${Math.floor(minutes / 60 / 24)} days ago`;
 }
+
+/** A notification's command that hangs is ended, so that they do not pile up. */
+export const NOTICE_COMMAND_TIMEOUT_MS = 30_000;

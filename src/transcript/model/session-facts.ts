@@ -36,6 +36,8 @@ export class SessionFacts {
   costUsd: number | null = null;
   /** When the last prompt, reply or result was written. */
   activeAt: number | undefined;
+  /** When the model last replied, or failed to. */
+  repliedAt: number | null = null;
   private statedModel: string | undefined;
   private modelArgument = '';
   private hasFailed = false;
@@ -80,6 +82,7 @@ export class SessionFacts {
       ];
     }
     this.hasFailed = record.isApiErrorMessage === true;
+    if (this.hasFailed || model !== '<synthetic>') this.repliedAt = timeOf(record) ?? this.repliedAt;
     if (this.hasFailed) {
       const text = stringOf(blocksOf(content)[0]?.text) ?? 'API error';
       this.endTurn({ ok: false, error: printableLine(text.slice(0, MAX_ERROR_LENGTH).toWellFormed()) });

@@ -9,12 +9,20 @@ const Summary = Type.Object({
   tokens: Type.Integer(),
   lastMessage: Nullable(Type.String()),
   lastTurn: Nullable(Type.Object({ ok: Type.Boolean(), error: Nullable(Type.String()) })),
+  repliedAt: Nullable(Type.Number()),
 });
 export type Summary = Readonly<Static<typeof Summary>>;
 /** Earlier releases wrote fewer fields. */
 const Stored = Type.Partial(Summary);
 
-export const EMPTY_SUMMARY: Summary = { title: null, branch: null, tokens: 0, lastMessage: null, lastTurn: null };
+export const EMPTY_SUMMARY: Summary = {
+  title: null,
+  branch: null,
+  tokens: 0,
+  lastMessage: null,
+  lastTurn: null,
+  repliedAt: null,
+};
 
 const FILE = 'summary.json';
 

@@ -8,7 +8,7 @@ import { rowOf } from '../../ui/display/rows.ts';
 import { type Hint, pressAt } from '../../ui/hints.ts';
 import type { InputEvent } from '../../ui/input/events.ts';
 import { Prompt, type PromptOptions } from '../../ui/prompt.ts';
-import { displayStatusOf, statusMark } from '../../ui/status.ts';
+import { countNeeds, displayStatusOf, needOf, statusMark } from '../../ui/status.ts';
 import type { Client } from '../client.ts';
 import { Grid } from '../layout/grid.ts';
 import { contentsOf } from '../layout/tree.ts';
@@ -87,12 +87,13 @@ export class StatusBar {
   }
 
   rebuild(width: number): void {
+    const { unseen } = this.client.notifications;
     const theme = themeFor(this.client.appearance);
     const text = this.client.link.error ?? this.message?.text;
     const style = { ...theme.warning, bold: true };
     const alone = text === undefined ? [] : [span(` ${text}`, style)];
     const mayShare = lineWidth(alone) <= width / 2 && !this.client.isObserving;
-    const shared = mayShare ? drawStatusLine(this.state(text, style), width, theme) : undefined;
+    const shared = mayShare ? drawStatusLine(this.state(text, style, unseen), width, theme) : undefined;
     this.line = shared && lineText(shared).includes(lineText(alone)) ? shared : padLine(alone, width);
     this.row = rowOf(underlay(this.line, theme.prompt));
   }
@@ -101,7 +102,7 @@ export class StatusBar {
     return this.prompt?.draw({ cols: width, rows: 1 }, true) ?? { rows: [this.row], cursor: null };
   }
 
-  private state(message: string | undefined, messageStyle: Style): StatusLineState {
+  private state(message: string | undefined, messageStyle: Style, unseen: ReadonlySet<string>): StatusLineState {
     const { windows, stage, keyboard, sessions, readOnly, appearance } = this.client;
     const { current } = windows;
     const list = current instanceof Grid ? [...windows.list, current] : windows.list;
@@ -115,8 +116,11 @@ export class StatusBar {
       tabCount: list.length,
       currentTab: current ? list.indexOf(current) : 0,
       tabAt: (index) => this.tabOf(list[index] as Window),
-      waiting: [...sessions.values()].filter(({ id, status }) => status === 'waiting' && !this.client.isShown(id))
-        .length,
+      needs: countNeeds(
+        [...sessions.values()].map((each) =>
+          this.client.isShown(each.id) ? undefined : needOf(each, unseen.has(each.id)),
+        ),
+      ),
       prefix: keyboard.prefix,
       isPrefixed: keyboard.isPrefixed,
       hints: HINTS.filter(([command]) => command !== 'other-pane' || !isAlone)

@@ -2,6 +2,7 @@ import type { Theme } from '../../../transcript/render/theme.ts';
 import type { Line, Style } from '../../../transcript/text/line.ts';
 import { lineWidth, padLine, span, truncate, truncateLine } from '../../../transcript/text/spans.ts';
 import { button, type Hint, hintBar } from '../../ui/hints.ts';
+import type { Need } from '../../ui/status.ts';
 import { type StatusMark, statusMark } from '../../ui/status.ts';
 
 export interface WindowTab {
@@ -20,8 +21,8 @@ export interface StatusLineState {
   readonly tabCount: number;
   readonly currentTab: number;
   tabAt(index: number): WindowTab;
-  /** How many sessions wait for the person. */
-  readonly waiting: number;
+  /** How many sessions that are out of sight need the person. */
+  readonly needs: readonly (readonly [need: Need, count: number])[];
   readonly prefix: string;
   readonly isPrefixed: boolean;
   /** The most needed first. */
@@ -35,21 +36,21 @@ export interface StatusLineState {
 }
 
 const MAX_NAME_WIDTH = 24;
-/** The tabs may have all of the line but this, which holds the key to the help. */
-const MIN_HINTS_WIDTH = 13;
-
-/** From the left: the dashboard's button, the tabs, hints or a message, the waiting count, and the hidden split. */
+/** From the left: the dashboard's button, the tabs, hints or a message, what needs the person, and the hidden split. */
 export function drawStatusLine(state: StatusLineState, width: number, theme: Theme): Line {
   const { message, hiddenSplit, run } = state;
   const host = state.host === undefined ? '' : `${truncate(state.host, Math.min(MAX_NAME_WIDTH, width >> 2))} `;
   const menu = button([span(` ≡ ${host}`, { ...theme.accent, bold: true })], () => run('dashboard'));
-  const { glyph, style } = statusMark('waiting', theme);
+  const counts = state.needs.map(([need, count]) => {
+    const { glyph, style } = statusMark(need, theme);
+    return span(` ${glyph} ${count}`, style);
+  });
   const end = [
-    ...(state.waiting > 0 ? button([span(` ${glyph} ${state.waiting} `, style)], () => run('next-waiting')) : []),
+    ...(counts.length > 0 ? button([...counts, span(' ')], () => run('next-waiting')) : []),
     ...hintBar(hiddenSplit ? [hiddenSplit] : [], Infinity, theme, 'strong'),
   ];
   const room = width - lineWidth([...menu, ...end]);
-  const besideTabs = room - lineWidth(drawTabs(state, message ? 0 : room - MIN_HINTS_WIDTH, theme));
+  const besideTabs = room - lineWidth(drawTabs(state, message ? 0 : room, theme));
   const right = message
     ? truncateLine([span(` ${message.text} `, message.style)], Math.max(besideTabs, room >> 1))
     : drawHints(state, besideTabs, theme);

@@ -32,6 +32,8 @@ export const Presence = Type.Composite([
     'tokens',
     'lastMessage',
     'lastTurn',
+    'repliedAt',
+    'unread',
     'mode',
     'problem',
     'queued',

@@ -3,6 +3,7 @@ import { changesApi } from './changes.ts';
 import { finishApi } from './finish.ts';
 import { hostsApi, remoteApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
+import { noticesApi } from './notices.ts';
 import { panesApi } from './panes.ts';
 import { runsApi } from './runs.ts';
 import { serverApi } from './server.ts';
@@ -22,5 +23,6 @@ export const cockpitApi = {
   ...hostsApi,
   ...remoteApi,
   ...tmuxApi,
+  ...noticesApi,
 } as const;
 export type CockpitApi = typeof cockpitApi;

@@ -85,6 +85,14 @@ export const SessionInfo = Type.Object({
     Nullable(Type.Object({ tool: Nullable(Type.String()), subject: Type.String(), since: Type.Number() })),
   ),
   changes: Type.Optional(ChangeSummary),
+  /** When the model last replied, or failed to. */
+  repliedAt: Type.Optional(Nullable(Type.Number())),
+  /** It has finished, failed, asked or exited, and nobody has looked since. */
+  unread: Type.Optional(Type.Boolean()),
+  /** A Claude Code that cockpit did not start, and never ends. It runs in this pane of cockpit's, or of tmux's. */
+  observed: Type.Optional(
+    Type.Object({ in: Type.Union([Type.Literal('cockpit'), Type.Literal('tmux')]), pane: Type.String() }),
+  ),
   /** The git repository that `cwd` is in. `root` is its main working tree, and `worktree` says that `cwd` is in another. */
   repository: Type.Optional(
     Nullable(Type.Object({ name: Type.String(), root: Type.String(), worktree: Type.Boolean() })),

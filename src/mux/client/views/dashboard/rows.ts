@@ -67,7 +67,8 @@ export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow 
       .toSorted((a, b) => Number(b.kind === 'context') - Number(a.kind === 'context'))
       .map(({ text }) => text),
     message: known + gist(failure ?? session.note ?? session.lastMessage?.replace(MARKDOWN_SIGNS, '') ?? ''),
-    rank: ORDER.indexOf(status),
+    // A failure that has been seen no longer comes before a request.
+    rank: ORDER.indexOf(status === 'failed' && !unseen ? 'finished' : status),
   };
 }
 

@@ -1,0 +1,14 @@
+import { type Static, Type } from '@sinclair/typebox';
+
+/** What `notifications.serverCommand` reads from its standard input. */
+export const Notice = Type.Object({
+  event: Type.Union([Type.Literal('failed'), Type.Literal('waiting'), Type.Literal('finished'), Type.Literal('test')]),
+  session: Type.Union([Type.String(), Type.Null()], { description: 'Its name. Null in a test.' }),
+  id: Type.Union([Type.String(), Type.Null()]),
+  host: Type.String(),
+  cwd: Type.Union([Type.String(), Type.Null()]),
+  title: Type.String(),
+  message: Type.String(),
+  at: Type.String({ format: 'date-time' }),
+});
+export type Notice = Static<typeof Notice>;

@@ -1,0 +1,78 @@
+import { truncate } from '../../transcript/text/spans.ts';
+import { messageOf } from '../base/errors.ts';
+import { loadConfig } from '../config/load.ts';
+import type { NoticesApi } from '../protocol/api/notices.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { ServerContext, Service } from '../protocol/service.ts';
+import type { UnreadMarks } from '../sessions/unread-marks.ts';
+import { needOf, noticeOf } from '../ui/status.ts';
+import { runNoticeCommand } from './command.ts';
+import type { Notice } from './notice.ts';
+
+/** Time for a client that shows the session to say so, and for the last words to reach the transcript. */
+const SETTLE_MS = 1500;
+const MAX_MESSAGE = 500;
+
+/** The sessions of this host, whoever started them. */
+export interface NoticeSources {
+  readonly host: string;
+  get(id: string): SessionInfo | undefined;
+  resolve(ref: string): Promise<SessionInfo>;
+  onChange(listener: (session: SessionInfo) => void): () => void;
+}
+
+/** Takes in what people have read, and runs `notifications.serverCommand` once for each thing that nobody has. */
+export function startNotices(
+  { paths, log, config }: ServerContext,
+  sessions: NoticeSources,
+  marks: UnreadMarks,
+): Service<NoticesApi> {
+  const timers = new Map<string, NodeJS.Timeout>();
+  // Read each time: whoever sets it up is about to walk away, and would not know of a reload that they forgot.
+  const command = async (): Promise<string[]> =>
+    (await loadConfig(paths.configFile).catch(config)).notifications.serverCommand;
+
+  async function notify(id: string): Promise<void> {
+    timers.delete(id);
+    const session = sessions.get(id);
+    const notice = session && noticeFor(session);
+    if (!notice || !marks.takeNotice(id)) return;
+    const words = await command();
+    if (words.length > 0) await runNoticeCommand(words, notice);
+  }
+
+  const stop = sessions.onChange(({ id, unread, local }) => {
+    if (!unread || !local || timers.has(id)) return;
+    const timer = setTimeout(
+      () => notify(id).catch((error) => log(`a notice was not sent: ${messageOf(error)}`)),
+      SETTLE_MS,
+    );
+    timers.set(id, timer);
+  });
+
+  return {
+    handlers: {
+      async 'notices.markRead'({ session }) {
+        marks.markRead((await sessions.resolve(session)).id);
+      },
+      async 'notices.try'() {
+        const words = { title: 'cockpit', message: 'This is a test, from cockpit doctor.' };
+        const about = { session: null, id: null, host: sessions.host, cwd: null };
+        await runNoticeCommand(await command(), { event: 'test', ...about, ...words, at: new Date().toISOString() });
+      },
+    },
+    async close() {
+      stop();
+      for (const timer of timers.values()) clearTimeout(timer);
+    },
+  };
+}
+
+function noticeFor(session: SessionInfo): Notice | undefined {
+  const event = needOf(session);
+  const words = noticeOf(session);
+  if (!event || !words) return undefined;
+  const { name, id, host, cwd } = session;
+  const [title, message] = [truncate(words.title, MAX_MESSAGE), truncate(words.body, MAX_MESSAGE)];
+  return { event, session: name, id, host, cwd, title, message, at: new Date().toISOString() };
+}

@@ -1,0 +1,18 @@
+import { Type } from '@sinclair/typebox';
+import { NoParams, Nothing } from './common.ts';
+import { SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
+
+export const noticesApi = {
+  /** A person has the session before their eyes. */
+  'notices.markRead': {
+    access: 'writes',
+    route: 'session-host',
+    params: Type.Object({ session: SessionRef }),
+    result: Nothing,
+  },
+  /** Runs the configured command with a notice that says it is a test. Throws if that fails. */
+  'notices.try': { access: 'writes', route: 'local', params: NoParams, result: Nothing },
+} as const satisfies RoutedApi;
+
+export type NoticesApi = typeof noticesApi;

@@ -1,0 +1,116 @@
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type Static, Type } from '@sinclair/typebox';
+import { Listeners } from '../base/listeners.ts';
+import type { Log } from '../base/log.ts';
+import type { Paths } from '../base/paths.ts';
+import { VersionedFile } from '../base/versioned-file.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+
+/** The latest thing of each kind that a session has to tell. */
+const News = Type.Partial(Type.Object({ reply: Type.Number(), request: Type.String(), exit: Type.Boolean() }));
+type News = Static<typeof News>;
+
+/** What a person has seen of it, and what a notice has gone out for. */
+const Told = Type.Object({ read: News, noticed: News });
+type Told = Static<typeof Told>;
+
+const Stored = Type.Object({ since: Type.Number(), sessions: Type.Record(Type.String(), Told) });
+
+/** Those that have been quiet longest are forgotten, and count as read. */
+const MAX_SESSIONS = 2000;
+
+/**
+ * What is unread on this host, for every client. It keeps what has been read and compares, so a turn that ends while
+ * no server runs is not missed.
+ */
+export class UnreadMarks {
+  readonly changes = new Listeners<[id: string]>();
+  private readonly file: VersionedFile<typeof Stored>;
+  /** An earlier reply is no news, so that an upgrade marks nothing. */
+  private since: number;
+  private readonly told: Map<string, Told>;
+  private readonly latest = new Map<string, { news: News; kind: keyof News | undefined }>();
+
+  constructor(
+    paths: Paths,
+    private readonly log: Log,
+  ) {
+    this.file = new VersionedFile(join(paths.state, 'unread.json'), 1, Stored);
+    const stored = this.file.read();
+    this.since = stored?.since ?? Date.now();
+    this.told = new Map(Object.entries(stored?.sessions ?? {}));
+    if (!stored) this.save();
+  }
+
+  /** Takes in how a session is now, with the id of its open dialog, and fills in its `unread`. */
+  mark(info: SessionInfo, dialog: string | undefined): SessionInfo {
+    const { id, status, repliedAt, exitCode } = info;
+    // A resumed conversation brings old replies with it.
+    const news: News = {
+      ...(repliedAt && repliedAt > Math.max(this.since, info.createdAt) && { reply: repliedAt }),
+      ...(status === 'waiting' && { request: dialog ?? '' }),
+      ...(status === 'exited' && exitCode !== null && { exit: true }),
+    };
+    this.latest.set(id, { news, kind: kindOfNews(info) });
+    // The same request, or another exit, can come again.
+    if (status === 'working' || status === 'idle') this.keepOnlyReplies(id);
+    return { ...info, unread: this.isNew(id, 'read') };
+  }
+
+  markRead(id: string): void {
+    if (!this.isNew(id, 'read')) return;
+    this.tell(id, 'read');
+    this.changes.emit(id);
+  }
+
+  /** True once for each thing that is unread, across restarts too. */
+  takeNotice(id: string): boolean {
+    const isDue = this.isNew(id, 'read') && this.isNew(id, 'noticed');
+    if (isDue) this.tell(id, 'noticed');
+    return isDue;
+  }
+
+  private isNew(id: string, how: keyof Told): boolean {
+    const { news, kind } = this.latest.get(id) ?? {};
+    if (!kind || news?.[kind] === undefined) return false;
+    const told = this.told.get(id)?.[how];
+    // A rewind, or a /resume, goes back to an earlier reply.
+    return kind === 'reply' ? (news.reply ?? 0) > (told?.reply ?? 0) : news[kind] !== told?.[kind];
+  }
+
+  private tell(id: string, how: keyof Told): void {
+    const before = this.told.get(id) ?? { read: {}, noticed: {} };
+    this.told.delete(id);
+    this.told.set(id, { ...before, [how]: { ...before[how], ...this.latest.get(id)?.news } });
+    for (const [oldest, { read }] of this.told) {
+      if (this.told.size <= MAX_SESSIONS) break;
+      this.told.delete(oldest);
+      this.since = Math.max(this.since, read.reply ?? 0);
+    }
+    this.save();
+  }
+
+  private keepOnlyReplies(id: string): void {
+    const before = this.told.get(id);
+    const replyOf = ({ reply }: News): News => (reply === undefined ? {} : { reply });
+    const after = before && { read: replyOf(before.read), noticed: replyOf(before.noticed) };
+    if (!after || isDeepStrictEqual(before, after)) return;
+    this.told.set(id, after);
+    this.save();
+  }
+
+  private save(): void {
+    try {
+      this.file.write({ since: this.since, sessions: Object.fromEntries(this.told) });
+    } catch (error) {
+      this.log('cannot keep what is unread', error);
+    }
+  }
+}
+
+function kindOfNews({ desired, status }: SessionInfo): keyof News | undefined {
+  if (desired !== 'warm' || status === 'working') return undefined;
+  if (status === 'waiting') return 'request';
+  return status === 'exited' ? 'exit' : 'reply';
+}
