@@ -7,7 +7,8 @@ import { Config } from '../src/mux/config/schema.ts';
 import { Notice } from '../src/mux/notices/notice.ts';
 import { ListedSession } from '../src/mux/protocol/api/agents.ts';
 import { ChangeSet } from '../src/mux/protocol/api/changes.ts';
-import { RunInfo } from '../src/mux/protocol/api/runs.ts';
+import { FleetEvent } from '../src/mux/protocol/api/events.ts';
+import { RunInfo, RunResult } from '../src/mux/protocol/api/runs.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
@@ -52,6 +53,8 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   changes: ['The output of `cockpit diff --json`.', ChangeSet],
   'server-status': ['The output of `cockpit server status --json`.', serverApi['server.status'].result],
   runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
+  event: ['One line of `cockpit events`.', FleetEvent],
+  run: ['The output of `cockpit run --json-only`, and one line of `runs wait --json`.', RunResult],
   notice: ['What `notifications.serverCommand` reads from its standard input.', Notice],
   config: ["Cockpit's configuration file.", configFile()],
 };

@@ -26,6 +26,7 @@ export const commands: readonly Command[] = [
   command(agents.waitSpec, () => import('./wait.ts')),
   command(agents.answerSpec, () => import('./answer.ts')),
   command(agents.chatSpec, () => import('./chat.ts')),
+  command(agents.eventsSpec, () => import('./events.ts')),
   command(sessions.diffSpec, () => import('./diff.ts')),
   command(agents.demoSpec, () => import('./demo.ts')),
 
@@ -33,6 +34,7 @@ export const commands: readonly Command[] = [
   command(runs.listSpec, () => import('./runs.ts')),
   command(runs.importSpec, () => import('./runs-import.ts')),
   command(runs.exportSpec, () => import('./runs-export.ts')),
+  command(runs.waitSpec, () => import('./runs-wait.ts')),
   command(runs.cancelSpec, () => import('./runs-cancel.ts')),
   command(runs.removeSpec, () => import('./runs-rm.ts')),
   command(runs.continueSpec, () => import('./runs-continue.ts')),

@@ -4,15 +4,19 @@ import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
 import { fullName, SHORT_ID_LENGTH } from '../../src/mux/protocol/decisions.ts';
 import { placeOf } from '../../src/mux/protocol/place.ts';
-import { listedStatus } from '../../src/mux/ui/status.ts';
+import { listedStatus, placeOfObserved } from '../../src/mux/ui/status.ts';
 import { withServer } from '../io/connect.ts';
 import { print, printJson, printTable, warn } from '../io/output.ts';
 import type { lsSpec } from '../specs/sessions.ts';
 import type { Args } from '../specs/spec.ts';
 
-export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<void> {
+export async function run({ all, observed, json, host }: Args<typeof lsSpec>): Promise<void> {
   const [sessions, storeError, warning] = await withServer({ host, readOnly: true }, (server) =>
-    Promise.all([list(server, all, json), server.call('intent.trouble', {}), server.welcome.warning]),
+    Promise.all([
+      list(server, { all, observed: observed || !json, withRequests: json }),
+      server.call('intent.trouble', {}),
+      server.welcome.warning,
+    ]),
   );
   if (json) printJson(sessions);
   else if (sessions.length > 0) {
@@ -25,8 +29,13 @@ export async function run({ all, json, host }: Args<typeof lsSpec>): Promise<voi
   if (storeError !== null) throw new CockpitError('no-store', storeError);
 }
 
-async function list(server: Connection, all: boolean, withRequests: boolean): Promise<ListedSession[]> {
-  const sessions = await server.call('sessions.list', { all });
+async function list(
+  server: Connection,
+  { all, observed, withRequests }: Record<'all' | 'observed' | 'withRequests', boolean>,
+): Promise<ListedSession[]> {
+  // A server of an earlier release observes nothing.
+  const others = observed ? server.call('observed.list', {}).catch(() => []) : [];
+  const sessions = (await Promise.all([server.call('sessions.list', { all }), others])).flat();
   if (!withRequests) return sessions;
   return Promise.all(
     sessions.map(async (session) =>
@@ -39,6 +48,8 @@ async function list(server: Connection, all: boolean, withRequests: boolean): Pr
 
 function row(session: SessionInfo, storeError: string | null): string[] {
   const remarks = [
+    session.unread && 'unread',
+    session.observed && `in ${placeOfObserved(session.observed)}`,
     session.disposable && 'disposable',
     session.undelivered && 'not yet delivered',
     session.exitCode && `exit code ${session.exitCode}`,
@@ -48,9 +59,9 @@ function row(session: SessionInfo, storeError: string | null): string[] {
   ];
   return [
     fullName(session),
-    session.desired,
+    session.observed ? 'observed' : session.desired,
     listedStatus(session),
-    session.id.slice(0, SHORT_ID_LENGTH),
+    session.observed ? '-' : session.id.slice(0, SHORT_ID_LENGTH),
     placeOf(session),
     remarks.filter(Boolean).join('; '),
   ];

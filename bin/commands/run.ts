@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { withLink } from '../io/link.ts';
-import { print } from '../io/output.ts';
+import { print, printJson, warn } from '../io/output.ts';
+import { labelsFrom } from '../io/run-result.ts';
 import type { runSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 import { printTimeline } from './timeline.ts';
@@ -16,7 +17,8 @@ const GRACE_SECONDS = 15;
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function run(args: Args<typeof runSpec>): Promise<number> {
-  const { timeout, detach, json, rest } = args;
+  const { timeout, detach, json, host, rest, 'json-only': isJsonOnly } = args;
+  const labels = labelsFrom(args.label);
   if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS)) {
     throw usageError('usage', `--timeout takes seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}`);
   }
@@ -24,10 +26,23 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
   if (prompt.trim() === '') throw usageError('usage', 'the prompt is missing (see cockpit run --help)');
 
   const { signal, onState } = deadlineFor(timeout);
-  return withLink({ signal }, async (link) => {
-    const cwd = resolve(args.cwd ?? '.');
-    const { id } = await link.call('runs.start', { prompt, cwd, args: rest, timeoutMs: timeout && timeout * 1000 });
+  return withLink({ host, signal }, async (link) => {
+    const cwd = host === undefined ? resolve(args.cwd ?? '.') : (args.cwd ?? '~');
+    const started = await link.call('runs.start', {
+      prompt,
+      cwd,
+      args: rest,
+      labels,
+      timeoutMs: timeout && timeout * 1000,
+    });
+    const { id } = started;
+    if (args.label.length > 0 && !started.labels) warn('the server is of an earlier release, and keeps no labels');
     if (!detach) onFirstSignal(() => link.callUntilAnswered('runs.cancel', { run: id }).catch(() => {}));
+    if (isJsonOnly) {
+      const result = detach ? { ...started, reply: null } : await resultOf(link, id, onState);
+      printJson(result);
+      return detach || result.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
+    }
     print(id);
     if (detach) return ExitCode.ok;
     const ended = await printTimeline(link, { run: id, follow: true, waitsForStore: true, json, onState });

@@ -4,18 +4,22 @@ import { isLive } from '../../src/replay/runs/state.ts';
 import { formatCost, formatDuration, gist } from '../../src/transcript/render/words.ts';
 import { withServer } from '../io/connect.ts';
 import { localTime, print, printJson, printTable } from '../io/output.ts';
+import { labelsFrom } from '../io/run-result.ts';
 import type { listSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 
 const TITLE_LENGTH = 40;
 
-export async function run({ json, limit, host }: Args<typeof listSpec>): Promise<void> {
+export async function run({ json, label, limit, host }: Args<typeof listSpec>): Promise<void> {
   if (limit !== undefined && !(Number.isSafeInteger(limit) && limit > 0)) {
     throw usageError('usage', '--limit takes a whole number above 0');
   }
-  const runs = await withServer({ host }, (server) => server.call('runs.list', { limit }));
+  const wanted = Object.entries(labelsFrom(label));
+  const all = await withServer({ host }, (server) => server.call('runs.list', wanted.length > 0 ? {} : { limit }));
+  const runs = all.filter(({ labels }) => wanted.every(([key, value]) => labels?.[key] === value)).slice(0, limit);
   if (json) return printJson(runs);
-  if (runs.length === 0) return print('No runs yet. Start one with: cockpit run PROMPT');
+  if (runs.length === 0)
+    return print(all.length > 0 ? 'No run has those labels.' : 'No runs yet. Start one with: cockpit run PROMPT');
   const hasManyHosts = runs.some((each) => each.host !== runs[0]?.host);
   const headings = ['RUN', 'STATE', 'STARTED', 'DURATION', 'TURNS', 'TOKENS', 'COST', 'HOST', 'PROMPT'];
   const rows = [headings, ...runs.map(rowOf)];

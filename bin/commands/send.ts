@@ -1,4 +1,4 @@
-import { DISCONNECTED, hasCode } from '../../src/mux/base/errors.ts';
+import { DISCONNECTED, hasCode, usageError } from '../../src/mux/base/errors.ts';
 import type { CockpitApi } from '../../src/mux/protocol/api/index.ts';
 import type { Result } from '../../src/mux/protocol/method.ts';
 import { withServer } from '../io/connect.ts';
@@ -9,9 +9,16 @@ import type { Args } from '../specs/spec.ts';
 
 type Sent = Result<CockpitApi['agent.send']>;
 
-export async function run({ name, text: words, host }: Args<typeof sendSpec>): Promise<void> {
+export async function run({ name, text: words, host, wait, timeout }: Args<typeof sendSpec>): Promise<void> {
+  if (timeout !== undefined && !wait) throw usageError('usage', '--timeout goes with --wait');
   const given = words.join(' ');
   const text = given === '-' ? await readMessage() : given;
+  if (!wait) return send(name, text, host);
+  const { printReply } = await import('../io/reply.ts');
+  await printReply({ name, text, host, timeout }, () => send(name, text, host));
+}
+
+async function send(name: string, text: string, host: string | undefined): Promise<void> {
   const params = { session: name, id: `${process.pid}-${Date.now()}-${Math.random()}`, text };
   const overLink = async (reconnecting: boolean): Promise<Sent> => {
     const { withLink } = await import('../io/link.ts');

@@ -1,6 +1,9 @@
 import { loadPlugin } from '../../src/mux/tmux/plugin.ts';
 import { Tmux } from '../../src/mux/tmux/tmux.ts';
+import { observedIn } from '../io/tmux-claudes.ts';
 
 export async function run(): Promise<void> {
-  await loadPlugin(Tmux.fromEnvironment(process.env));
+  const tmux = Tmux.fromEnvironment(process.env);
+  await loadPlugin(tmux);
+  await observedIn(tmux);
 }

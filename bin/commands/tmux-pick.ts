@@ -1,14 +1,15 @@
 import { CockpitError } from '../../src/mux/base/errors.ts';
 import { pathsFor } from '../../src/mux/base/paths.ts';
 import { loadConfig } from '../../src/mux/config/load.ts';
-import { type ClaudePane, claudePanes } from '../../src/mux/tmux/find-claude.ts';
 import { ownCommand, withTmux } from '../../src/mux/tmux/plugin.ts';
-import { statusMark } from '../../src/mux/ui/status.ts';
+import { statusesByUrgency, statusMark } from '../../src/mux/ui/status.ts';
 import { themeFor } from '../../src/transcript/render/theme.ts';
+import { gist } from '../../src/transcript/render/words.ts';
+import type { TmuxClaude } from '../io/tmux-claudes.ts';
+import { tmuxClaudes } from '../io/tmux-claudes.ts';
 import type { Args } from '../specs/spec.ts';
 import type { tmuxPickSpec } from '../specs/tmux.ts';
 
-const ORDER = ['waiting', 'working', 'idle', null];
 const MAX_POPUP = { cols: 110, rows: 24 };
 /** The picker's borders and its filter. */
 const FRAME_ROWS = 4;
@@ -16,7 +17,7 @@ const MAX_FOLDER_WIDTH = 30;
 
 export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void> {
   return withTmux(client, async (tmux) => {
-    const found = await claudePanes(tmux);
+    const found = await tmuxClaudes(tmux);
     if (found.length === 0) throw new CockpitError('no-claude', 'no pane is running Claude Code');
     const target = client ? ['-c', client] : [];
     if (!popup) {
@@ -35,21 +36,20 @@ export function run({ client, popup }: Args<typeof tmuxPickSpec>): Promise<void>
 }
 
 /** What draws is loaded only here, since opening the popup needs none of it. */
-async function choose(found: readonly ClaudePane[]): Promise<string | null> {
+async function choose(found: readonly TmuxClaude[]): Promise<string | null> {
   const [{ withFullScreen: withOverlayAlone }, { pick }, { shortFolder }, config] = await Promise.all([
     import('../../src/mux/ui/full-screen.ts'),
     import('../../src/mux/ui/modals/pick.ts'),
     import('../../src/mux/ui/format.ts'),
     loadConfig(pathsFor().configFile),
   ]);
-  const rank = ({ claude }: ClaudePane): number => ORDER.indexOf(claude.file.status);
+  const rank = ({ shown }: TmuxClaude): number => statusesByUrgency().indexOf(shown);
   return withOverlayAlone(config, (host) => {
     const choices = found
       .toSorted((a, b) => rank(a) - rank(b))
-      .map(({ pane, claude: { file } }) => {
-        const status = file.status ?? 'starting';
+      .map(({ pane, cwd, shown: status, words }) => {
         const { glyph, style } = statusMark(status, themeFor(host.appearance));
-        const detail = [shortFolder(file.cwd, MAX_FOLDER_WIDTH), file.waitingFor, file.name].filter(Boolean);
+        const detail = [shortFolder(cwd, MAX_FOLDER_WIDTH), ...words.map((each) => gist(each))];
         const mark = [{ text: `${glyph} ${status.padEnd('starting'.length)}`, style }];
         return { value: pane.id, mark, label: `${pane.place} ${pane.windowName}`, detail: detail.join(' · ') };
       });

@@ -1,6 +1,9 @@
 import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
 import type { AgentState } from '../../src/mux/protocol/api/agents.ts';
 import type { Status } from '../../src/mux/protocol/api/sessions.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
+import { Deadline } from '../io/deadline.ts';
 import { withLink } from '../io/link.ts';
 import { listedSession } from '../io/listed-session.ts';
 import { print, printJson } from '../io/output.ts';
@@ -8,46 +11,63 @@ import type { waitSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
 const STATUSES: readonly Status[] = ['starting', 'idle', 'working', 'waiting', 'asleep', 'exited'];
-/** The longest delay that a timer takes. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
-/** However short the timeout, the status gets this long to arrive once. */
-const FIRST_REPLY_MS = 2000;
 
-export async function run({ name, host, timeout, background, json, for: given }: Args<typeof waitSpec>): Promise<void> {
-  const wanted = given.split(',').map((word) => word.trim().toLowerCase());
+export async function run(args: Args<typeof waitSpec>): Promise<void> {
+  const { host, timeout, background, json, any } = args;
+  const wanted = args.for.split(',').map((word) => word.trim().toLowerCase());
   const unknown = wanted.find((word) => !STATUSES.some((status) => status === word));
   if (unknown !== undefined) throw usageError('usage', `--for takes ${STATUSES.join(', ')}; not "${unknown}"`);
-  if (timeout !== undefined && !(timeout >= 0)) throw usageError('usage', '--timeout takes a number of seconds');
 
-  const expiry = new AbortController();
-  const startedAt = performance.now();
-  let last: AgentState | undefined;
-  let hasReached = false;
-  const giveUpAfter = (ms: number): NodeJS.Timeout => {
-    const giveUp = (): void => {
-      if (hasReached) return;
-      const state = last ? `is still ${last.status}` : 'has not been heard from';
-      const cause = last ? '' : `: ${host ?? 'the server'} has not answered`;
-      expiry.abort(new CockpitError('timeout', `${name} ${state} after ${timeout} s${cause}`));
-    };
-    return setTimeout(giveUp, Math.min(Math.max(0, startedAt + ms - performance.now()), MAX_TIMEOUT_MS)).unref();
-  };
-  // A timeout of 0 asks for the status once, however long connecting takes.
-  if (timeout) giveUpAfter(Math.max(timeout * 1000, FIRST_REPLY_MS));
+  const names = [...new Set(args.names)];
+  /** Those that have yet to get there, with their status once that is known. */
+  const pending = new Map<string, Status | undefined>(names.map((name) => [name, undefined]));
+  const isHeard = (): boolean => ![...pending.values()].includes(undefined);
+  const deadline = new Deadline(timeout, () => {
+    const states = [...pending].map(
+      ([name, status]) => `${name} ${status ? `is still ${status}` : 'has not been heard from'}`,
+    );
+    return `${states.join(', ')} after ${timeout} s${isHeard() ? '' : `: ${host ?? 'the server'} has not answered`}`;
+  });
 
-  await withLink({ host, readOnly: true, signal: expiry.signal }, async (link) => {
-    const reached = await new Promise<AgentState>((resolve, reject) => {
-      const onState = (state: AgentState): void => {
-        const { status } = state;
-        if (wanted.includes(status) && !(status === 'idle' && background && state.background > 0)) resolve(state);
-        else if (status === 'exited') reject(new CockpitError('exited', `${name} has exited`));
-        else if (timeout !== undefined && !last) giveUpAfter(timeout * 1000);
-        last = state;
-      };
-      link.follow('agent.state', () => ({ session: name }), onState).done.catch(reject);
+  function reach(link: Link, name: string): Promise<[string, AgentState]> {
+    return new Promise((resolve, reject) => {
+      const subscription = link.follow(
+        'agent.state',
+        () => ({ session: name }),
+        (state) => {
+          const { status } = state;
+          const isReached = wanted.includes(status) && !(status === 'idle' && background && state.background > 0);
+          if (isReached) pending.delete(name);
+          else pending.set(name, status);
+          if (pending.size === 0 || (any && pending.size < names.length)) deadline.cancel();
+          else if (isHeard()) deadline.heard();
+          if (isReached) {
+            subscription.cancel();
+            resolve([name, state]);
+          } else if (status === 'exited' && (!any || [...pending.values()].every((each) => each === 'exited'))) {
+            reject(
+              new CockpitError(
+                'exited',
+                `${any ? names.join(', ') : name} ${any && names.length > 1 ? 'have' : 'has'} exited`,
+              ),
+            );
+          }
+        },
+      );
+      subscription.done.catch(reject);
     });
-    hasReached = true;
-    if (json) printJson(listedSession(await link.callUntilAnswered('sessions.get', { session: name }), reached));
-    else if (wanted.length > 1) print(reached.status);
+  }
+
+  await withLink({ host, readOnly: true, signal: deadline.signal }, async (link) => {
+    const report = async ([name, state]: [string, AgentState]): Promise<void> => {
+      if (json) return printJson(listedSession(await link.callUntilAnswered('sessions.get', { session: name }), state));
+      const isNamed = any || (names.length > 1 && wanted.length > 1);
+      const words = [...(isNamed ? [printableLine(name)] : []), ...(wanted.length > 1 ? [state.status] : [])];
+      if (words.length > 0) print(words.join('\t'));
+    };
+    // A wrong name must not go unnoticed because another session was quicker.
+    if (any) await Promise.all(names.map((session) => link.callUntilAnswered('sessions.get', { session })));
+    const waits = names.map((name) => reach(link, name));
+    await (any ? Promise.race(waits).then(report) : Promise.all(waits.map((wait) => wait.then(report))));
   });
 }

@@ -7,27 +7,34 @@ export const sendSpec = {
     name: SESSION,
     text: { describe: 'The prompt, or - to read it from standard input', required: true, many: true, verbatim: true },
   },
-  options: { host: HOST },
+  options: {
+    wait: { describe: 'Print the reply when the turn ends; exit 1 if it fails, or stops at a dialog', type: 'boolean' },
+    timeout: { describe: 'With --wait: fail after this many seconds', type: 'number' },
+    host: HOST,
+  },
   examples: [
     ['cockpit send api "Fix the failing test"', 'Submit a prompt'],
+    ['cockpit send api "What is left to do?" --wait', 'Ask, and print the reply'],
     ['cockpit send api - < task.md', 'Submit a file'],
   ],
 } as const;
 
 export const waitSpec = {
   name: 'wait',
-  describe: 'Wait until a session has a status',
-  positionals: { name: SESSION },
+  describe: 'Wait until sessions have a status',
+  positionals: { names: { ...SESSION, many: true } },
   options: {
     for: { describe: 'starting, idle, working, waiting, asleep or exited; several with commas', required: true },
     timeout: { describe: 'Fail after this many seconds', type: 'number' },
+    any: { describe: 'Wait only for the first, and print its name', type: 'boolean' },
     background: { describe: 'Count it as idle only once its background work has finished too', type: 'boolean' },
-    json: { ...JSON_OUTPUT, describe: 'Print the session as ls --json does, with its open request' },
+    json: { ...JSON_OUTPUT, describe: 'Print each session as ls --json does, with its open request' },
     host: HOST,
   },
   examples: [
     ['cockpit wait api --for idle --timeout 600', 'After a send, wait for that turn'],
     ['cockpit wait api --for idle,waiting', 'Wait until it ends its turn or asks; print which'],
+    ['cockpit wait api web docs --for idle --any', 'Print the name of the first to finish'],
     ['cockpit wait api --for waiting --json', 'Wait until it asks; print the request and its id'],
   ],
 } as const;
@@ -78,6 +85,13 @@ export const chatSpec = {
     ['cockpit chat api', 'Read the chat'],
     ['cockpit chat api --json --follow', 'Stream its items, one a line'],
   ],
+} as const;
+
+export const eventsSpec = {
+  name: 'events',
+  describe: 'Print a line of JSON for each change of any session or run, as it happens',
+  options: { after: { describe: 'Start after this cursor, and not from now' }, host: HOST },
+  examples: [[`cockpit events | jq -r 'select(.status == "waiting") | .name'`, 'Name each session that comes to wait']],
 } as const;
 
 export const demoSpec = {

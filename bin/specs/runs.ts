@@ -10,7 +10,13 @@ export const runSpec = {
     cwd: { describe: 'The folder to run in' },
     detach: { describe: 'Print the id and return at once', type: 'boolean' },
     timeout: { describe: 'End the run this many seconds after it starts', type: 'number' },
-    json: JSON_OUTPUT,
+    label: { describe: 'KEY=VALUE to keep with the run; may be repeated', many: true },
+    json: { ...JSON_OUTPUT, describe: 'After the id, print the timeline as JSON' },
+    'json-only': {
+      describe: 'Print nothing but one object: the run as runs --json has it, with its reply',
+      type: 'boolean',
+    },
+    host: HOST,
   },
   rest: 'Arguments for Claude Code',
   examples: [
@@ -22,7 +28,12 @@ export const runSpec = {
 export const listSpec = {
   name: 'runs',
   describe: 'List headless runs',
-  options: { json: JSON_OUTPUT, limit: { describe: 'Only the newest so many', type: 'number' }, host: HOST },
+  options: {
+    json: JSON_OUTPUT,
+    label: { describe: 'Only those with this KEY=VALUE; may be repeated', many: true },
+    limit: { describe: 'Only the newest so many', type: 'number' },
+    host: HOST,
+  },
   examples: [['cockpit runs --limit 10', 'The ten newest']],
 } as const;
 
@@ -48,6 +59,18 @@ export const cancelSpec = {
   positionals: { runs: { ...RUN, many: true } },
   options: { host: HOST },
   examples: [['cockpit runs cancel 3f9a', 'End it, or take it out of the queue']],
+} as const;
+
+export const waitSpec = {
+  name: 'runs wait',
+  describe: 'Wait until runs have ended; exit 0 only if all succeeded',
+  positionals: { runs: { ...RUN, many: true } },
+  options: {
+    json: { ...JSON_OUTPUT, describe: 'Print each as it ends, as run --json-only does' },
+    timeout: { describe: 'Fail after this many seconds, and leave them running', type: 'number' },
+    host: HOST,
+  },
+  examples: [['cockpit runs wait 3f9a 77c0', 'Print the id and state of each as it ends']],
 } as const;
 
 export const removeSpec = {

@@ -59,7 +59,12 @@ export const diffSpec = {
 export const lsSpec = {
   name: 'ls',
   describe: 'List sessions',
-  options: { all: { describe: 'Include closed ones', type: 'boolean' }, json: JSON_OUTPUT, host: HOST },
+  options: {
+    all: { describe: 'Include closed ones', type: 'boolean' },
+    observed: { describe: 'With --json: include the Claude Codes that cockpit did not start', type: 'boolean' },
+    json: JSON_OUTPUT,
+    host: HOST,
+  },
   examples: [['cockpit ls --all', 'Every session, with what is desired and what runs']],
 } as const;
 

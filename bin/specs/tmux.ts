@@ -33,7 +33,7 @@ export const tmuxPickSpec = {
 
 export const tmuxStatusSpec = {
   name: 'tmux status',
-  describe: 'Count the Claude Codes in tmux that wait and work',
+  describe: 'Count the Claude Codes in tmux that have failed, wait, have finished and work',
   options: { json: JSON_OUTPUT },
   examples: [['cockpit tmux status', 'Print the segment for the status line']],
 } as const;

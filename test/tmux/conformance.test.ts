@@ -28,6 +28,7 @@ async function tmuxTerminal(box, command) {
   const { tmux, run } = await privateTmux(box, command, SIZE);
   await run('set-option', '-g', 'remain-on-exit', 'on');
   const terminal = new TmuxTerminal(tmux, '%0');
+  terminal.listen();
   box.onClose(() => terminal.close());
   return terminal;
 }

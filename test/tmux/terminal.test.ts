@@ -15,6 +15,7 @@ async function observing(t, prepare = async (_server) => {}) {
   const server = await privateTmux(box, ['cat'], { cols: 100, rows: 30 });
   await prepare(server);
   const terminal = new TmuxTerminal(server.tmux, '%0');
+  terminal.listen();
   box.onClose(() => terminal.close());
   let heard = '';
   terminal.onRing(async () => {

@@ -9,6 +9,7 @@ import type { Link } from '../protocol/link.ts';
 import { remoteShellOf } from '../protocol/shell-id.ts';
 import { Display } from '../ui/display/display.ts';
 import type { InputEvent } from '../ui/input/events.ts';
+import { UNATTENDED_MS } from '../ui/status.ts';
 import { refusal } from './actions/action.ts';
 import { type Bindings, bindingsFor, parseCommand } from './actions/bindings.ts';
 import { hideChanges, openEditor, showChanges } from './actions/changes.ts';
@@ -20,9 +21,11 @@ import type { LayoutStore } from './layout/store.ts';
 import { type Content, holds, isOfSession } from './layout/tree.ts';
 import { focusOn, focusOnSession, reveal, type Windows } from './layout/windows.ts';
 import { type Notifications, watchForNotifications } from './notifications.ts';
+import { showObserved } from './observed.ts';
 import type { DirectKeeperConnection } from './pane-access.ts';
 import { Renderer } from './renderer.ts';
 import type { Roster } from './roster.ts';
+import { Sidebar } from './sidebar/sidebar.ts';
 import { Stage } from './stage.ts';
 import { StatusBar } from './status-bar/status-bar.ts';
 import { SwitchRequests } from './switch-requests.ts';
@@ -66,6 +69,7 @@ export class Client implements SurfaceHost {
   readonly surfaces = new Surfaces(this);
   readonly stage = new Stage(this, this.surfaces);
   readonly statusBar = new StatusBar(this);
+  readonly sidebar = new Sidebar(this);
   readonly switchRequests = new SwitchRequests(this);
   readonly waker = new Waker(this);
   readonly overlays = new OverlayStack(
@@ -80,6 +84,7 @@ export class Client implements SurfaceHost {
   declare end: () => void;
   config: Config;
   pasteBuffer = '';
+  private usedAt = Date.now();
   private readonly router = new Router(this);
 
   constructor(readonly setup: ClientSetup) {
@@ -92,7 +97,11 @@ export class Client implements SurfaceHost {
     this.isObserving = setup.showObservedTerminal !== undefined;
     this.keyboard = new Keyboard(setup.bindings);
     this.notifications = watchForNotifications(this);
-    this.display.inputs.add((event) => this.router.take(event));
+    this.display.inputs.add((event) => {
+      if (this.isUnattended) this.renderer.redrawAll();
+      this.usedAt = Date.now();
+      this.router.take(event);
+    });
     this.refresh();
   }
 
@@ -136,17 +145,27 @@ export class Client implements SurfaceHost {
     return this.sessions.get(pane)?.local === false || remoteShellOf(pane) ? undefined : this.setup.direct;
   }
 
+  private get isUnattended(): boolean {
+    return Date.now() - this.usedAt > UNATTENDED_MS;
+  }
+
   isShown(sessionId: string): boolean {
-    return this.stage.arrangement.tiles.some(({ content }) => content.id === sessionId);
+    const pane = this.sessions.get(sessionId)?.observed?.pane;
+    return this.stage.arrangement.tiles.some(({ content }) => content.id === sessionId || content.id === pane);
   }
 
   isOnScreen(sessionId: string): boolean {
-    return (this.display.hasFocus || this.isObserving) && this.isShown(sessionId);
+    return (this.display.hasFocus || this.isObserving) && !this.isUnattended && this.isShown(sessionId);
   }
 
   showSession(sessionId: string, part?: 'terminal' | 'chat'): void {
     const session = this.sessions.get(sessionId);
     if (!session || this.isObserving) return part === 'terminal' ? this.setup.showObservedTerminal?.() : undefined;
+    if (session.observed) {
+      showObserved(this, session, part);
+      this.overlays.closeAll();
+      return this.refresh();
+    }
     const content: Content | undefined = part && { kind: session.kind === 'claude' ? part : 'terminal', id: sessionId };
     const { current } = this.windows;
     const window = current && content && holds(current.tree, content) ? current : this.windows.open(session);

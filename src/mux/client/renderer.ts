@@ -1,3 +1,4 @@
+import type { Size } from '../screen/screen.ts';
 import { Display } from '../ui/display/display.ts';
 import type { Client } from './client.ts';
 import { stageSize } from './stage.ts';
@@ -40,9 +41,12 @@ export class Renderer {
   settle(): void {
     if (!this.isStale || this.isStopped) return;
     this.isStale = false;
-    const { stage, windows, statusBar, waker, isObserving } = this.client;
+    const { stage, windows, statusBar, sidebar, waker } = this.client;
     this.size = Display.size;
-    stage.show(windows.current, isObserving ? this.size : stageSize(this.size));
+    const { room } = this;
+    const left = sidebar.widthWithin(room);
+    stage.show(windows.current, { ...room, cols: room.cols - left }, left);
+    sidebar.rebuild({ ...room, cols: left });
     statusBar.rebuild(this.size.cols);
     waker.wakeShown();
     this.passOnModes();
@@ -54,6 +58,11 @@ export class Renderer {
     this.saveLayout();
   }
 
+  /** What the status line leaves. */
+  private get room(): Size {
+    return this.client.isObserving ? this.size : stageSize(this.size);
+  }
+
   private paint(): void {
     this.settle();
     this.isScheduled = false;
@@ -62,8 +71,8 @@ export class Renderer {
     const { stage, overlays, statusBar, display, isObserving } = this.client;
     const { size } = this;
     const below = stage.draw(!overlays.isOpen && !statusBar.isAsking);
-    const above = overlays.draw(stage.size);
-    const layers = [...below.layers, ...above.layers];
+    const above = overlays.draw(this.room);
+    const layers = [...this.client.sidebar.layers, ...below.layers, ...above.layers];
     let cursor = above.cursor ?? below.cursor;
     if (statusBar.isAsking || (isObserving ? statusBar.hasMessage : size.rows > 1)) {
       const rect = { x: 0, y: size.rows - 1, cols: size.cols, rows: 1 };

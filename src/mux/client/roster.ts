@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Listeners } from '../base/listeners.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { Link } from '../protocol/link.ts';
@@ -8,6 +9,7 @@ import { remoteShellOf } from '../protocol/shell-id.ts';
 export class Roster {
   readonly sessions = new Map<string, SessionInfo>();
   shells: ReadonlySet<string> = new Set();
+  private observed: readonly SessionInfo[] = [];
   /** By added host, with null for one that is away. Undefined until the server has said. */
   private remoteShells: ReadonlyMap<string, readonly string[] | null> | undefined;
   readonly sessionChanges = new Listeners<[session: SessionInfo, before: SessionInfo | undefined]>();
@@ -44,7 +46,10 @@ export class Roster {
             first((on) => link.follow('shells.watch', () => ({}), on), noteShells),
           ],
     );
-    if (!observed) roster.followRemoteShells(link);
+    if (!observed) {
+      roster.followRemoteShells(link);
+      roster.followObserved(link);
+    }
     roster.ended = Promise.race(streams);
     return roster;
   }
@@ -74,6 +79,28 @@ export class Roster {
     if (this.sessions.has(session.id)) return;
     this.note(session);
     this.changes.emit();
+  }
+
+  /** The Claude Code that a person has started in a shell or a plain pane. */
+  observedIn(pane: string): SessionInfo | undefined {
+    return this.observed.find(({ observed }) => observed?.in === 'cockpit' && observed.pane === pane);
+  }
+
+  /** An older server refuses this. One that has ended stays, as closed, for whatever still shows it. */
+  private followObserved(link: Link): void {
+    link.follow(
+      'observed.watch',
+      () => ({}),
+      (running) => {
+        const ended = this.observed.filter(({ id }) => !running.some((each) => each.id === id));
+        this.observed = running;
+        for (const session of running)
+          if (!isDeepStrictEqual(session, this.sessions.get(session.id))) this.note(session);
+        for (const session of ended)
+          this.note({ ...session, desired: 'closed', status: 'exited', pid: null, unread: false });
+        this.changes.emit();
+      },
+    );
   }
 
   /** An older server refuses this, and has no such shells. */

@@ -53,10 +53,10 @@ export class Stage {
   ) {}
 
   /** Lays the window out again. Painting, which happens for every key, reuses all this. */
-  show(window: Window | undefined, size: Size): void {
+  show(window: Window | undefined, size: Size, x: number): void {
     this.size = size;
     this.arrangement = window
-      ? arrange(showsOne(window, size) ? window.focus : window.tree, size)
+      ? arrange(showsOne(window, size) ? window.focus : window.tree, size, x)
       : { tiles: [], borders: [] };
     const { tiles } = this.arrangement;
     this.focused = tiles.find(({ content }) => isSame(content, window?.focus));
@@ -71,7 +71,7 @@ export class Stage {
     const theme = themeFor(this.workspace.appearance);
     this.chrome = window
       ? chromeOf(this.arrangement, this.focused, (tile) => this.titleOf(tile), theme)
-      : this.welcome();
+      : this.welcome(x);
   }
 
   draw(hasInput: boolean): { layers: Layer[]; cursor: Cursor | null } {
@@ -113,10 +113,15 @@ export class Stage {
     return titleOf({ content, session, detail, host, focused: tile === this.focused }, themeFor(appearance));
   }
 
-  private welcome(): Layer[] {
+  private welcome(left: number): Layer[] {
     const keys = (action: string): string => this.workspace.keysFor(action) ?? `:${action}`;
     const text = `No open session. ${keys('new')} starts one, ${keys('detach')} detaches.`;
     const x = Math.max(0, (this.size.cols - text.length) >> 1);
-    return [{ rect: { x, y: this.size.rows >> 1, cols: this.size.cols - x, rows: 1 }, rows: textDrawing(text).rows }];
+    return [
+      {
+        rect: { x: left + x, y: this.size.rows >> 1, cols: this.size.cols - x, rows: 1 },
+        rows: textDrawing(text).rows,
+      },
+    ];
   }
 }

@@ -16,6 +16,8 @@ import { route } from './router.ts';
 interface HostsService extends Service<HostsApi & RemoteApi> {
   /** The handlers to serve: these, with other hosts' sessions merged into lists and requests for them passed on. */
   route(local: ServerHandlers): ServerHandlers;
+  readonly directory: HostDirectory;
+  readonly forwarder: Forwarder;
 }
 
 /** Serves the list of hosts, and starts sessions and shells on them. */
@@ -51,6 +53,8 @@ export async function startHosts(
       },
       'hosts.presence': (_params, caller, writer) => streamPresence(sessions, caller, writer),
     },
+    directory: hosts,
+    forwarder,
     route: (local) => route(local, { sessions, hosts, forwarder }),
     close: async () => hosts.close(),
   };

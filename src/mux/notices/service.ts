@@ -1,9 +1,11 @@
 import { truncate } from '../../transcript/text/spans.ts';
 import { messageOf } from '../base/errors.ts';
+import { thisHost } from '../base/this-host.ts';
 import { loadConfig } from '../config/load.ts';
 import type { NoticesApi } from '../protocol/api/notices.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
 import type { ServerContext, Service } from '../protocol/service.ts';
+import type { SessionFeed } from '../sessions/sessions.ts';
 import type { UnreadMarks } from '../sessions/unread-marks.ts';
 import { needOf, noticeOf } from '../ui/status.ts';
 import { runNoticeCommand } from './command.ts';
@@ -13,18 +15,10 @@ import type { Notice } from './notice.ts';
 const SETTLE_MS = 1500;
 const MAX_MESSAGE = 500;
 
-/** The sessions of this host, whoever started them. */
-export interface NoticeSources {
-  readonly host: string;
-  get(id: string): SessionInfo | undefined;
-  resolve(ref: string): Promise<SessionInfo>;
-  onChange(listener: (session: SessionInfo) => void): () => void;
-}
-
 /** Takes in what people have read, and runs `notifications.serverCommand` once for each thing that nobody has. */
 export function startNotices(
   { paths, log, config }: ServerContext,
-  sessions: NoticeSources,
+  sessions: SessionFeed,
   marks: UnreadMarks,
 ): Service<NoticesApi> {
   const timers = new Map<string, NodeJS.Timeout>();
@@ -41,14 +35,17 @@ export function startNotices(
     if (words.length > 0) await runNoticeCommand(words, notice);
   }
 
-  const stop = sessions.onChange(({ id, unread, local }) => {
+  function consider({ id, unread, local }: SessionInfo): void {
     if (!unread || !local || timers.has(id)) return;
     const timer = setTimeout(
       () => notify(id).catch((error) => log(`a notice was not sent: ${messageOf(error)}`)),
       SETTLE_MS,
     );
     timers.set(id, timer);
-  });
+  }
+
+  const stop = sessions.onChange(consider);
+  sessions.open().forEach(consider);
 
   return {
     handlers: {
@@ -57,7 +54,7 @@ export function startNotices(
       },
       async 'notices.try'() {
         const words = { title: 'cockpit', message: 'This is a test, from cockpit doctor.' };
-        const about = { session: null, id: null, host: sessions.host, cwd: null };
+        const about = { session: null, id: null, host: thisHost(paths).name, cwd: null };
         await runNoticeCommand(await command(), { event: 'test', ...about, ...words, at: new Date().toISOString() });
       },
     },

@@ -22,6 +22,7 @@ export interface DeliveryContext {
   readonly log: Log;
   /** Aborted when the server stops, which leaves the spool to the next one. */
   readonly signal: AbortSignal;
+  readonly onStored?: (run: Run) => void;
 }
 
 /** Copies one spool to its store, retrying for as long as the store is unavailable, and then removes the spool. */
@@ -101,8 +102,10 @@ export class SpoolDelivery {
       await writing;
       const hasStarted = written.state === 'queued' && run.state === 'running';
       if (run.events <= written.events && !hasStarted && !exit) continue;
+      const storing = run;
       writing = store.write(run, lines).then(() => {
         this.hasLoggedOutage = false;
+        this.context.onStored?.(storing);
       });
       writing.catch(() => {});
       written = run;

@@ -14,8 +14,8 @@ export interface RunExit {
   readonly unseen?: boolean;
 }
 
-export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | 'cwd' | 'createdAt'>): Run {
-  const { id, title, imported, host, cwd, createdAt } = known;
+export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | 'cwd' | 'createdAt' | 'labels'>): Run {
+  const { id, title, imported, host, cwd, createdAt, labels = {} } = known;
   return {
     id,
     state: imported ? 'running' : 'queued',
@@ -33,16 +33,29 @@ export function newRun(known: Pick<Run, 'id' | 'title' | 'imported' | 'host' | '
     costUsd: null,
     exitCode: null,
     ending: null,
+    labels,
+    denials: 0,
   };
 }
 
 /** A run that is under way, after so many events. */
 export function withProgress(run: Run, events: number, totals: StreamTotals, started: number | null): Run {
   const { sessionId: conversation, tokens } = totals;
-  const { turns, costUsd } = totals.outcome;
+  const { turns, costUsd, denials } = totals.outcome;
   const startedAt = started ?? run.startedAt;
   const state = startedAt === null ? 'queued' : 'running';
-  return { ...run, state, startedAt, cwd: run.cwd ?? totals.cwd, events, conversation, turns, tokens, costUsd };
+  return {
+    ...run,
+    state,
+    startedAt,
+    cwd: run.cwd ?? totals.cwd,
+    events,
+    conversation,
+    turns,
+    tokens,
+    costUsd,
+    denials,
+  };
 }
 
 /** A run once it has ended. `errors` is the end of its standard error. */

@@ -11,6 +11,7 @@ import { CockpitError } from '../base/errors.ts';
 import type { RunsApi } from '../protocol/api/runs.ts';
 import { aborted, type Handlers } from '../protocol/method.ts';
 import type { Caller, ServerContext, Service } from '../protocol/service.ts';
+import { resolveFolder } from '../sessions/folders.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { RunTimeline } from './run-timeline.ts';
 import { Spool } from './spool.ts';
@@ -27,7 +28,7 @@ const CANCEL_DELIVERY_MS = 3000;
 export async function startRuns(
   services: ServerContext,
   { proof }: Pick<Sessions, 'proof'>,
-): Promise<Service<RunsApi>> {
+): Promise<Service<RunsApi> & { onChange(listener: (run: Run) => void): () => void }> {
   const worker = new RunWorker(services);
   await worker.recover();
 
@@ -39,7 +40,12 @@ export async function startRuns(
   const removal = (runs: readonly Run[]): string => `runs rm ${runs.map(({ id }) => id).join(' ')}`;
 
   const handlers: Handlers<RunsApi, Caller> = {
-    'runs.start': (params, caller) => worker.start(params, environmentOf(caller), urlOf(caller)),
+    'runs.start': (params, caller) =>
+      worker.start(
+        { ...params, cwd: resolveFolder(params.cwd, environmentOf(caller)) },
+        environmentOf(caller),
+        urlOf(caller),
+      ),
     'runs.list': async ({ limit }, caller) => (await storeOf(caller)).list(limit),
     'runs.get': async ({ run }, caller) => resolveRun(await storeOf(caller), run),
 
@@ -127,7 +133,7 @@ export async function startRuns(
       return null;
     },
   };
-  return { handlers, close: (stopping) => worker.close(stopping) };
+  return { handlers, onChange: worker.changes.add, close: (stopping) => worker.close(stopping) };
 }
 
 async function cancellable(store: RunStore, ref: string): Promise<Run> {

@@ -15,6 +15,7 @@ export const SpoolJob = Type.Object({
   id: StringOrNull,
   title: Type.String(),
   imported: Type.Boolean(),
+  labels: Type.Optional(Type.Record(Type.String(), Type.String())),
   cwd: StringOrNull,
   createdAt: Type.Number(),
   /** A PostgreSQL URL without its password; null for LevelDB. */

@@ -30,6 +30,8 @@ const LAST_DELIVERY_MS = 3000;
 
 /** Starts and cancels this host's runs, delivers their events, and tells the store that they are still alive. */
 export class RunWorker {
+  /** Each state of one of this host's runs, once the store has it. */
+  readonly changes = new Listeners<[Run]>();
   private readonly stores: Stores;
   private readonly runner: RunnerClient;
   /** By the name of their spool, which is the id of any run but an import. */
@@ -61,7 +63,7 @@ export class RunWorker {
   }
 
   async start(
-    { prompt, cwd, args, timeoutMs }: Params<RunsApi['runs.start']>,
+    { prompt, cwd, args, timeoutMs, labels = {} }: Params<RunsApi['runs.start']>,
     callerEnv: Readonly<Record<string, string>>,
     url: string | null,
   ): Promise<Run> {
@@ -77,6 +79,7 @@ export class RunWorker {
       id: randomBytes(ID_BYTES).toString('hex'),
       title: prompt.trim().slice(0, TITLE_LENGTH).toWellFormed(),
       imported: false,
+      labels,
       cwd,
       createdAt: Date.now(),
       store: address,
@@ -89,6 +92,7 @@ export class RunWorker {
       await store.remove(run.id);
       throw error;
     }
+    this.changes.emit(run);
     this.deliver(new Spool(this.services.paths, run.id), url);
     return run;
   }
@@ -98,7 +102,12 @@ export class RunWorker {
     const { job } = spool;
     const known = this.deliveries.get(spool.name);
     if (known || !job || job.store !== (url && addressOf(url))) return known?.delivery;
-    const context = { openStore: () => this.stores.open(url), log: this.services.log, signal: this.stopping.signal };
+    const context = {
+      openStore: () => this.stores.open(url),
+      log: this.services.log,
+      signal: this.stopping.signal,
+      onStored: (run: Run) => this.changes.emit(run),
+    };
     const delivery = new SpoolDelivery(spool, job, context);
     this.deliveries.set(spool.name, { delivery, url });
     this.keepAliveTimer ??= setInterval(() => this.keepAlive(), KEEP_ALIVE_MS);

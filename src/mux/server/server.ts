@@ -5,8 +5,10 @@ import { messageOf } from '../base/errors.ts';
 import { VERSION } from '../base/version.ts';
 import { startChanges } from '../changes/service.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
+import { startEvents } from '../events/service.ts';
 import { startHosts } from '../hosts/hosts-service.ts';
 import { startNotices } from '../notices/service.ts';
+import { startObserved } from '../observed/service.ts';
 import type { ServerApi } from '../protocol/api/server.ts';
 import { stoppedMarker } from '../protocol/connect.ts';
 import { PROTOCOL } from '../protocol/frames.ts';
@@ -22,7 +24,6 @@ import { KeeperPanes } from './panes/keeper-panes.ts';
 import { servePanes } from './panes/panes-service.ts';
 import { SshAgentLinks } from './panes/ssh-agent-links.ts';
 import { serveClient } from './serve-client.ts';
-import { startTmux } from './tmux-service.ts';
 
 /** A server that no longer listens still holds the lock, so one step that hangs would keep every other from starting. */
 const STOP_TIMEOUT_MS = 45_000;
@@ -42,14 +43,20 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
 
   const marks = new UnreadMarks(paths, log);
   const sessions = await startSessions(context, marks);
-  const tmux = await startTmux(context);
-  const consent = new Consent(context, sessions);
-  const agents = await startAgents(context, sessions, tmux, consent);
+  const observed = startObserved(context, sessions, marks);
+  const consent = new Consent(context, sessions, observed);
+  const agents = await startAgents(context, sessions, observed, consent);
   const changes = await startChanges(context, sessions);
   const runs = await startRuns(context, sessions);
   const hosts = await startHosts(context, sessions, consent.authorOf);
 
-  const notices = startNotices(context, { ...sessions, host: sessions.host.name }, marks);
+  const notices = startNotices(context, observed.all, marks);
+  const events = startEvents(context, {
+    sessions: observed.all,
+    view: hosts.directory.view,
+    onRemoteChange: hosts.directory.sessionChanges.add,
+    onRunChange: runs.onChange,
+  });
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {
     stopListening();
@@ -59,7 +66,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
-      ...[notices, hosts, runs, changes, agents, tmux, sessions].map((service) => () => service.close(how)),
+      ...[notices, hosts, runs, changes, agents, observed, sessions, events].map((service) => () => service.close(how)),
       async () => how.agents && (await keeper.stop()),
     ];
     for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
@@ -91,13 +98,14 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...own,
     ...servePanes(panes, sessions, log),
     ...sessions.handlers,
-    ...tmux.handlers,
+    ...observed.handlers,
     ...agents.handlers,
     ...changes.handlers,
     ...runs.handlers,
     ...hosts.handlers,
     ...notices.handlers,
+    ...events.handlers,
   });
-  const handlers = hosts.route(local);
+  const handlers = hosts.route(observed.withNames(local));
   return (socket) => serveClient(socket, handlers, log);
 }

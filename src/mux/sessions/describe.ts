@@ -1,6 +1,7 @@
 import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
 import { isFolder } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
+import type { Checkout } from '../git/checkout.ts';
 import { cachedCheckout } from '../git/checkout.ts';
 import type { ChangeSummary, SessionInfo } from '../protocol/api/sessions.ts';
 import { NO_FACTS } from './agent-facts.ts';
@@ -45,10 +46,14 @@ export function describe({ state, hostId, session, undelivered, changes }: Descr
     ...facts,
     // The transcript has no branch before the first prompt, but it has the one that a closed session was on.
     branch: (desired !== 'closed' && checkout?.branch) || facts.branch,
-    repository: checkout && { name: checkout.name, root: checkout.mainRoot, worktree: checkout.isLinked },
+    repository: repositoryOf(checkout),
     ...(changes && { changes }),
     ...(undelivered && { undelivered }),
   };
+}
+
+export function repositoryOf(checkout: Checkout | null): Exclude<SessionInfo['repository'], undefined> {
+  return checkout && { name: checkout.name, root: checkout.mainRoot, worktree: checkout.isLinked };
 }
 
 /** Says so if a park or a reopen stands outranked by a close. */

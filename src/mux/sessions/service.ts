@@ -51,6 +51,7 @@ function serve(registry: Registry, gate: ConfirmationGate): Sessions {
       ...intentHandlers(registry, gate, replica),
       ...finishHandlers(registry, gate),
     },
+    open: () => registry.open().map(({ id }) => registry.info(id)),
     onChange: registry.changes.add,
     onLogGrew: registry.growth.add,
     get: (id) => (log.sessions.has(id) ? registry.info(id) : undefined),

@@ -15,8 +15,12 @@ export interface Proof {
   redeem(caller: Caller, subject: string, token: string | null): void;
 }
 
+export type SessionFeed = Pick<Sessions, 'open' | 'get' | 'resolve' | 'onChange'>;
+
 /** What the rest of the server can ask of the sessions. */
 export interface Sessions extends Service<SessionsApi & IntentApi & FinishApi> {
+  /** Those that are not closed, oldest first. */
+  open(): SessionInfo[];
   /** This host, as the log knows it. */
   readonly host: HostIdentity;
   /** By name, `HOST:NAME` or id. Throws `unknown-session` or `ambiguous-session` (exit 2). */

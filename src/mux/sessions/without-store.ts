@@ -70,6 +70,7 @@ export async function withoutStore(services: ServerContext, host: HostIdentity, 
     get: (id) => list().find((session) => session.id === id),
     agentOf: (id) => found.get(id)?.agent ?? fail(),
     catalogueOf: fail,
+    open: () => [],
     setChanges() {},
     wakeForText: async (id) => (found.get(id)?.pane.exit === null ? undefined : fail()),
     async close() {

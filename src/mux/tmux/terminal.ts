@@ -14,7 +14,7 @@ const TAKES_NO_INPUT = '#{||:#{pane_dead},#{pane_input_off}}';
 /** A tmux pane, which it never resizes or selects. */
 export class TmuxTerminal implements Terminal {
   private readonly rings = new Listeners();
-  private readonly doorbell: Doorbell;
+  private doorbell: Doorbell | undefined;
   private readonly oneAtATime = pLimit(1);
   private pasteFlags: string | undefined;
   readonly onRing = this.rings.add;
@@ -24,8 +24,11 @@ export class TmuxTerminal implements Terminal {
     private readonly tmux: Tmux,
     private readonly pane: string,
     private readonly whyNoInput: () => string | null = () => null,
-  ) {
-    this.doorbell = new Doorbell(tmux, pane, () => this.rings.emit());
+  ) {}
+
+  /** It rings from now until `close`. */
+  listen(): void {
+    this.doorbell ??= new Doorbell(this.tmux, this.pane, () => this.rings.emit());
   }
 
   async read(): Promise<Screen> {
@@ -50,7 +53,8 @@ export class TmuxTerminal implements Terminal {
   }
 
   close(): void {
-    this.doorbell.close();
+    this.doorbell?.close();
+    this.doorbell = undefined;
   }
 
   /** Through a buffer of its own: `send-keys` would feed copy mode, and every pane under `synchronize-panes`. */

@@ -155,6 +155,10 @@ export function blockedReason(session: SessionInfo, reopenKeys = 'cockpit reopen
   return STATUSES[desired !== 'warm' ? desired : away ? 'away' : status].blocked?.(session, reopenKeys);
 }
 
+export function placeOfObserved({ in: where, pane }: NonNullable<SessionInfo['observed']>): string {
+  return where === 'tmux' ? `tmux pane ${pane}` : "a pane of cockpit's";
+}
+
 export function unreachable(host: string): string {
   return `${host} cannot be reached`;
 }
@@ -179,3 +183,6 @@ function ago(time: number): string {
 
 /** A notification's command that hangs is ended, so that they do not pile up. */
 export const NOTICE_COMMAND_TIMEOUT_MS = 30_000;
+
+/** After this long with no key, what is on a screen no longer counts as seen: the person may have walked away. */
+export const UNATTENDED_MS = 5 * 60_000;

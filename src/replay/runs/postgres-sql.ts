@@ -1,5 +1,5 @@
 import type { Pool } from 'pg';
-import { newerFormatError, READ_BYTES } from './run-store.ts';
+import { LOST_AFTER_MS, newerFormatError, READ_BYTES } from './run-store.ts';
 
 const VERSION = 1;
 const UNDEFINED_TABLE = '42P01';
@@ -72,13 +72,57 @@ export const REMOVE = `
   )
   select pg_notify('${CHANNEL}', $1)`;
 
-/** Checks before it creates, so that a role that may only read can still list and follow. */
+// jsonb refuses \u0000 and lone surrogates, which are all the escapes from \ud800 on that JSON.stringify writes.
+// Escaped backslashes go first, so that what follows one is not taken for an escape.
+const CREATE_VIEW = String.raw`
+  select pg_advisory_xact_lock(hashtext('cockpit_schema'));
+  create or replace view cockpit_run_report as
+  select
+    id,
+    case
+      when run->>'state' in ('queued', 'running')
+        and greatest(seen_at, pg_postmaster_start_time()) < now() - interval '${LOST_AFTER_MS} milliseconds' then 'lost'
+      else run->>'state'
+    end as state,
+    run->>'title' as title,
+    run->>'host' as host,
+    run->>'cwd' as cwd,
+    to_timestamp(created_at / 1000.0) as created_at,
+    to_timestamp((run->>'startedAt')::numeric / 1000) as started_at,
+    (run->>'durationMs')::numeric as duration_ms,
+    (run->>'turns')::numeric as turns,
+    (run->>'tokens')::numeric as tokens,
+    (run->>'costUsd')::numeric as cost_usd,
+    (run->>'denials')::integer as denials,
+    coalesce(run->'labels', '{}') as labels
+  from cockpit_runs, lateral (
+    select regexp_replace(
+      replace(convert_from(summary, 'UTF8'), '\\', '\u005c'), '\\u(0000|d[89a-f]..)', '\\ufffd', 'g'
+    )::jsonb as run
+    offset 0
+  ) as parsed`;
+
+/** No privilege to create, and a server that only reads. */
+const MAY_NOT_CREATE = ['42501', '25006'];
+
+/**
+ * Checks before it creates, so that a role that may only read can still list and follow. The view leaves the version as
+ * it is, since workers of an earlier release can share the tables as before.
+ */
 export async function ensureSchema(pool: Pool, address: string): Promise<void> {
   try {
-    const { rows } = await pool.query('select max(version) as version from cockpit_schema');
+    const { rows } = await pool.query(
+      `select max(version) as version, to_regclass('cockpit_run_report') as view from cockpit_schema`,
+    );
     if (rows[0].version !== VERSION) throw newerFormatError(address, rows[0].version);
+    if (rows[0].view !== null) return;
   } catch (error) {
-    if ((error as { code?: string }).code !== UNDEFINED_TABLE) throw error;
+    if (!hasState(error, [UNDEFINED_TABLE])) throw error;
     await pool.query(CREATE_SCHEMA);
   }
+  await pool.query(CREATE_VIEW).catch((error) => hasState(error, MAY_NOT_CREATE) || Promise.reject(error));
+}
+
+function hasState(error: unknown, states: readonly string[]): boolean {
+  return states.includes((error as { code?: string }).code ?? '');
 }

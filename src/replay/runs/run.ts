@@ -27,5 +27,9 @@ export const Run = Type.Object({
   exitCode: OrNull(Type.Integer()),
   /** How it ended, when its own events do not say. */
   ending: OrNull(Type.String()),
+  /** This and the next are absent from a run that an earlier release stored. */
+  labels: Type.Optional(Type.Record(Type.String(), Type.String())),
+  /** Calls that were refused for want of permission. */
+  denials: Type.Optional(Type.Integer()),
 });
 export type Run = Static<typeof Run>;

@@ -14,6 +14,8 @@ export interface StreamOutcome {
   readonly turns: number;
   readonly durationMs: number;
   readonly costUsd: number | null;
+  /** Calls that were refused for want of permission. */
+  readonly denials: number;
 }
 
 /** How a run ended that wrote no result. */
@@ -25,9 +27,11 @@ export interface StreamEnding {
 
 /** Reads the events of `claude -p --output-format stream-json`. */
 export class StreamReader {
-  outcome: StreamOutcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null };
+  outcome: StreamOutcome = { ok: null, stopReason: null, turns: 0, durationMs: 0, costUsd: null, denials: 0 };
   /** A result repeats the last reply or error, which is shown from it only in a log of results alone. */
   hasAssistantEvents = false;
+  /** A later result may list a call again. */
+  private readonly denied = new Set<string | number>();
   /** Assistant events hold placeholder counts, so they stand in only until the next result has the true ones. */
   private reported = NO_USAGE;
   private reportedTurns = 0;
@@ -117,7 +121,9 @@ export class StreamReader {
     this.mainDrafts.close('over');
     if (answer && !this.hasAssistantEvents) conversation.addText(ok ? 'assistant' : 'error', answer);
     for (const denial of listOf(event.permission_denials)) {
-      conversation.calls.deny(stringOf(fieldsOf(denial).tool_use_id) ?? '');
+      const call = stringOf(fieldsOf(denial).tool_use_id) ?? '';
+      conversation.calls.deny(call);
+      this.denied.add(call || this.denied.size);
     }
     conversation.calls.abandon();
     const stopReason = printableLine(stopReasonOf(event, ok));
@@ -138,6 +144,7 @@ export class StreamReader {
     this.reportedTurns += numberOf(event.num_turns) ?? 0;
     this.outcome = {
       ok,
+      denials: this.denied.size,
       stopReason,
       turns: this.reportedTurns,
       durationMs: this.outcome.durationMs + (durationMs ?? 0),

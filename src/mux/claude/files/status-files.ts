@@ -18,6 +18,8 @@ export interface StatusFile {
   readonly waitingFor: string | null;
   /** It is idle, and a command runs on in the background. */
   readonly hasShell: boolean;
+  /** It was started with `-p`, or by the SDK. */
+  readonly isHeadless: boolean;
   readonly startedAt: number;
   /** When the status last changed. */
   readonly since: number;
@@ -57,6 +59,7 @@ export function readStatusFile(configDir: string, pid: number): StatusFile | nul
     status: STATUSES.get(found.status) ?? null,
     waitingFor: stringOf(found.waitingFor),
     hasShell: found.status === 'shell',
+    isHeadless: stringOf(found.entrypoint)?.startsWith('sdk') === true,
     startedAt: Number(found.startedAt),
     since: Number(found.statusUpdatedAt) || 0,
     promptedAt: promptedAt > (Number(found.sessionSince) || 0) ? promptedAt : 0,

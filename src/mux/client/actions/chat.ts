@@ -1,13 +1,14 @@
 import type { Client } from '../client.ts';
 import { type Content, holds, isSame, without } from '../layout/tree.ts';
 import { focusOn, reshape, reveal } from '../layout/windows.ts';
+import { observedInFocus } from '../observed.ts';
 import { showsOne } from '../stage.ts';
 import type { ChatView } from '../views/chat/chat-view.ts';
 import type { ViewSurface } from '../views/surface.ts';
 import { type ActionGroup, currentSession, currentWindow, refusal } from './action.ts';
 
 function currentChat(client: Client): Content {
-  const { id, kind, name } = currentSession(client);
+  const { id, kind, name } = observedInFocus(client) ?? currentSession(client);
   if (kind !== 'claude') throw refusal(`${name} is a plain pane, with no chat`);
   return { kind: 'chat', id };
 }
@@ -15,7 +16,8 @@ function currentChat(client: Client): Content {
 /** The session's chat, brought into sight. */
 function shownChat(client: Client, { focus }: { focus: boolean }): ViewSurface<ChatView> {
   const [window, chat] = [currentWindow(client), currentChat(client)];
-  reveal(window, chat, client.config.chat);
+  if (observedInFocus(client)) client.showSession(chat.id);
+  else reveal(window, chat, client.config.chat);
   if (focus || showsOne(window, client.stage.size)) focusOn(window, chat);
   return client.surfaces.chat(chat.id);
 }
@@ -32,6 +34,10 @@ export const chatActions: ActionGroup = {
         const isAlone = showsOne(window, client.stage.size) || window.tree.kind === 'chat';
         if (isAlone ? !isSame(chat, window.focus) : !holds(window.tree, chat))
           return void shownChat(client, { focus: false });
+        if (observedInFocus(client)) {
+          client.showSession(chat.id, 'terminal');
+          return isAlone ? undefined : reshape(window, without(window.tree, chat) ?? chat);
+        }
         const terminal: Content = { kind: 'terminal', id: chat.id };
         reveal(window, terminal, client.config.chat);
         if (isSame(chat, window.focus)) focusOn(window, terminal);

@@ -1,10 +1,12 @@
 import { parseDuration } from '../../base/duration.ts';
 import { hasCode } from '../../base/errors.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
+import { Display } from '../../ui/display/display.ts';
 import { stepped } from '../../ui/scrolling.ts';
 import type { Client } from '../client.ts';
 import { isOfSession } from '../layout/tree.ts';
 import { focusOnSession, type Window } from '../layout/windows.ts';
+import { hasRoomForSidebar } from '../sidebar/sidebar.ts';
 import { type Action, type ActionGroup, currentSession, currentWindow, refusal, sessionNamed } from './action.ts';
 import { argumentsOf, qualified } from './command-line.ts';
 import { newSession } from './new-session.ts';
@@ -15,7 +17,8 @@ const ANY = Number.POSITIVE_INFINITY;
 
 /** Whoever goes to a session's window must not find the keys with another session that it also shows. */
 function goTo({ windows, sessions, config }: Client, window: Window): void {
-  if (isOfSession(window.focus) && sessions.has(window.id)) focusOnSession(window, window.id, config.chat);
+  if (isOfSession(window.focus) && sessions.has(window.id) && !sessions.get(window.focus.id)?.observed)
+    focusOnSession(window, window.id, config.chat);
   windows.select(window);
 }
 
@@ -56,7 +59,8 @@ function decision(name: 'close' | 'done' | 'park' | 'reopen', key: string, descr
     async run(client, words) {
       const window = client.windows.current;
       const isNamed = words.length > 0;
-      if (!isNamed && name === 'close' && window && !isOfSession(window.focus)) return removeView(client, window.focus);
+      const isMereView = window && (!isOfSession(window.focus) || client.sessions.get(window.focus.id)?.observed);
+      if (!isNamed && name === 'close' && isMereView) return removeView(client, window.focus);
       const sessions = isNamed ? await client.holdingInput(sessionsFor(client, name, words)) : [currentSession(client)];
       const ids = sessions.map(({ id }) => id);
       const isMade = await (await import('../decisions.ts')).decide(client, name, ids);
@@ -141,6 +145,15 @@ export const sessionActions: ActionGroup = {
       async run(client) {
         const { openDashboard } = await client.holdingInput(import('../views/dashboard/dashboard.ts'));
         openDashboard(client, client.notifications);
+      },
+    },
+    {
+      name: 'sidebar',
+      describe: 'Show or hide the sidebar of sessions',
+      keys: { b: '' },
+      run(client) {
+        if (!hasRoomForSidebar(Display.size)) return client.perform('dashboard');
+        client.windows.hasSidebar = !client.windows.hasSidebar;
       },
     },
     {

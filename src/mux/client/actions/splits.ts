@@ -55,7 +55,8 @@ export async function removeView(client: Client, content: Content): Promise<void
   }
   const tree = without(window.tree, content);
   if (tree) reshape(window, tree);
-  else if (!client.sessions.get(window.id)?.local) client.windows.drop(window);
+  else if (!client.sessions.get(window.id)?.local || client.sessions.get(window.id)?.observed)
+    client.windows.drop(window);
   else throw refusal(`This is the window's only view; ${client.keysFor('close') ?? ':close'} closes the session`);
 }
 

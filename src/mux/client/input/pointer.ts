@@ -18,6 +18,7 @@ export class Pointer {
     const { stage, statusBar, windows } = this.client;
     const { tiles, borders } = stage.arrangement;
     const over = tiles.find(({ rect }) => contains(rect, event));
+    if (!this.held && this.client.sidebar.take(event)) return;
     if (event.action === 'press') {
       this.held = { press: event, tile: over, border: borders.find(({ rect }) => contains(rect, event)) };
       const chosen = over ?? tiles.find(({ rect }) => contains(rect, { ...event, y: event.y + 1 }));

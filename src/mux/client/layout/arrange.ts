@@ -40,9 +40,9 @@ export function fits(tree: Tree, size: Size): boolean {
   return least.cols <= size.cols && least.rows <= size.rows;
 }
 
-/** The tree must fit, unless it is a single content. */
-export function arrange(root: Tree, size: Size): Arrangement {
-  const whole = { x: 0, y: 0, ...size };
+/** The tree must fit, unless it is a single content. `x` is the column that it starts at. */
+export function arrange(root: Tree, size: Size, x = 0): Arrangement {
+  const whole = { x, y: 0, ...size };
   if (!isSplit(root)) return { tiles: [{ content: root, rect: whole }], borders: [] };
   const tiles: Tile[] = [];
   const borders: Border[] = [];
@@ -97,9 +97,11 @@ export function neighbourOf(
   direction: Direction,
   size: Size,
 ): Tile | undefined {
+  const start = Math.min(...tiles.map((tile) => tile.rect.x));
+  const end = start + size.cols;
   const points = {
-    left: { ...rect, x: rect.x === 0 ? size.cols - 1 : rect.x - 2 },
-    right: { ...rect, x: rect.x + rect.cols >= size.cols ? 0 : rect.x + rect.cols + 1 },
+    left: { ...rect, x: rect.x === start ? end - 1 : rect.x - 2 },
+    right: { ...rect, x: rect.x + rect.cols >= end ? start : rect.x + rect.cols + 1 },
     up: { ...rect, y: rect.y <= 1 ? size.rows - 1 : rect.y - 2 },
     down: { ...rect, y: rect.y + rect.rows >= size.rows ? 1 : rect.y + rect.rows + 1 },
   };

@@ -29,6 +29,7 @@ const SavedWindow = Type.Object({
 });
 const Stored = Type.Object({
   current: Type.Optional(Type.String()),
+  sidebar: Type.Optional(Type.Boolean()),
   /** Checked one by one, so that a window with a later cockpit's kind of view costs only itself. */
   windows: Type.Array(Type.Unknown()),
   /** Each window's id with its number. Older files lack it. */
@@ -41,6 +42,7 @@ export class LayoutStore {
   readonly windows: ReadonlyMap<string, Window>;
   readonly numbers: ReadonlyMap<string, number>;
   readonly current: string | undefined;
+  hasSidebar: boolean;
   private readonly folder: string;
   private readonly file: VersionedFile<typeof Stored>;
   /** Each window as this client last read or wrote it, so that it overwrites only what it has changed itself. */
@@ -52,7 +54,8 @@ export class LayoutStore {
     this.folder = join(paths.state, 'layouts');
     const name = host === undefined ? 'local.json' : `host-${encodeURIComponent(host)}.json`;
     this.file = new VersionedFile(join(this.folder, name), FORMAT, Stored);
-    const { windows, current, numbers } = this.read();
+    const { windows, current, numbers, sidebar = false } = this.read();
+    this.hasSidebar = sidebar;
     this.numbers = new Map(numbers);
     this.knownNumbers = numbers;
     this.windows = new Map(windows.map((window) => [window.id, window]));
@@ -68,7 +71,9 @@ export class LayoutStore {
     const changed = (chatFirst ? [] : windows.list).filter(
       (window) => (window.arranged || window === current) && JSON.stringify(window) !== this.known.get(window.id),
     );
-    const hasMoved = !chatFirst && current?.id !== this.knownCurrent;
+    const hasToggled = !chatFirst && windows.hasSidebar !== this.hasSidebar;
+    const hasMoved = hasToggled || (!chatFirst && current?.id !== this.knownCurrent);
+    if (hasToggled) this.hasSidebar = windows.hasSidebar;
     if (changed.length === 0 && !hasMoved && isDeepStrictEqual(numbers, this.knownNumbers)) return;
     this.knownNumbers = numbers;
     for (const window of changed) this.known.set(window.id, JSON.stringify(window));
@@ -78,6 +83,7 @@ export class LayoutStore {
     const others = before.windows.filter(({ id }) => !changed.some((window) => window.id === id));
     const saved: Saved = {
       current: chatFirst ? before.current : current?.id,
+      sidebar: hasToggled ? this.hasSidebar : before.sidebar,
       numbers,
       windows: [...changed, ...others].slice(0, MAX_WINDOWS),
     };

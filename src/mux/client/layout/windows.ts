@@ -43,6 +43,7 @@ export interface LayoutPreferences {
 export interface SavedLayouts {
   readonly windows: ReadonlyMap<string, Window>;
   readonly numbers: ReadonlyMap<string, number>;
+  readonly hasSidebar?: boolean;
 }
 
 /** The chat's place beside its terminal. */
@@ -60,6 +61,7 @@ export class Windows {
   current: Window | undefined;
   previous: Window | undefined;
   readonly numbers: WindowNumbers;
+  hasSidebar: boolean;
   /** Other hosts' shells that a layout here has held. The rest are for their own host's clients to show. */
   private readonly remoteShells = new Set<string>();
 
@@ -69,6 +71,7 @@ export class Windows {
     private readonly saved: SavedLayouts,
   ) {
     this.numbers = new WindowNumbers(saved.numbers);
+    this.hasSidebar = saved.hasSidebar === true && !preferences.chatFirst;
     for (const { tree } of saved.windows.values()) for (const { id } of contentsOf(tree)) this.noteShell(id);
   }
 
@@ -76,7 +79,7 @@ export class Windows {
   get warm(): SessionInfo[] {
     return this.list
       .flatMap(({ id }) => this.roster.sessions.get(id) ?? [])
-      .filter(({ desired }) => desired === 'warm');
+      .filter(({ desired, observed }) => desired === 'warm' && !observed);
   }
 
   numbered(number: number): Window | undefined {
@@ -148,7 +151,8 @@ export class Windows {
   }
 
   /** How the session looks before anyone arranges it. */
-  defaultTree({ id, kind }: SessionInfo): Tree {
+  defaultTree({ id, kind, observed }: SessionInfo): Tree {
+    if (observed) return { kind: 'chat', id };
     return kind === 'claude' ? withChat({ kind: 'terminal', id }, this.preferences.chat) : { kind: 'terminal', id };
   }
 
@@ -165,7 +169,10 @@ export class Windows {
   private windowFor(session: SessionInfo): Window {
     const { chatFirst, chatAlone } = this.preferences;
     const tree = this.defaultTree(session);
-    const focus: Content = { kind: chatFirst && isSplit(tree) ? 'chat' : 'terminal', id: session.id };
+    const focus: Content = {
+      kind: session.observed || (chatFirst && isSplit(tree)) ? 'chat' : 'terminal',
+      id: session.id,
+    };
     const fresh = { id: session.id, tree, focus, zoomed: chatAlone && isSplit(tree), arranged: false };
     const saved = chatFirst ? undefined : this.saved.windows.get(session.id);
     if (!saved) return fresh;
@@ -174,7 +181,8 @@ export class Windows {
 
   /** A closed session stays for as long as the person is looking at it. */
   private isWanted(window: Window): boolean {
-    return window === this.current || this.roster.sessions.get(window.id)?.desired !== 'closed';
+    const session = this.roster.sessions.get(window.id);
+    return session?.desired !== 'closed' || (window === this.current && !session.observed);
   }
 
   /** Takes out what has gone, and says whether anything is left. */
@@ -198,7 +206,7 @@ export class Windows {
 }
 
 function isListed(session: SessionInfo): boolean {
-  return session.local && session.desired !== 'closed';
+  return session.local && session.desired !== 'closed' && !session.observed;
 }
 
 function alone(content: Content): Window {

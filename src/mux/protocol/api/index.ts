@@ -1,14 +1,15 @@
 import { agentsApi } from './agents.ts';
 import { changesApi } from './changes.ts';
+import { eventsApi } from './events.ts';
 import { finishApi } from './finish.ts';
 import { hostsApi, remoteApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
 import { noticesApi } from './notices.ts';
+import { observedApi } from './observed.ts';
 import { panesApi } from './panes.ts';
 import { runsApi } from './runs.ts';
 import { serverApi } from './server.ts';
 import { sessionsApi } from './sessions.ts';
-import { tmuxApi } from './tmux.ts';
 
 /** Everything that a client can ask of a server. Clients import only its type, which keeps them quick to start. */
 export const cockpitApi = {
@@ -22,7 +23,8 @@ export const cockpitApi = {
   ...runsApi,
   ...hostsApi,
   ...remoteApi,
-  ...tmuxApi,
+  ...observedApi,
   ...noticesApi,
+  ...eventsApi,
 } as const;
 export type CockpitApi = typeof cockpitApi;

@@ -10,6 +10,12 @@ export { RunInfo };
 const run = Type.String({ minLength: 1, maxLength: 255 });
 const runs = Type.Array(run, { minItems: 1 });
 
+export const RunResult = Type.Object({
+  ...RunInfo.properties,
+  reply: Nullable(Type.String({ description: "The model's last words, once the run has ended." })),
+});
+export type RunResult = Static<typeof RunResult>;
+
 export const TimelineBatch = Type.Object({
   run: RunInfo,
   changes: Type.Array(ChatChange),
@@ -28,6 +34,7 @@ export const runsApi = {
       prompt: Type.String({ minLength: 1 }),
       cwd: Type.String(),
       args: Type.Array(Type.String()),
+      labels: Type.Optional(Type.Record(Type.String(), Type.String({ maxLength: 1000 }), { maxProperties: 50 })),
       timeoutMs: Type.Optional(Type.Number({ exclusiveMinimum: 0 })),
     }),
     result: RunInfo,

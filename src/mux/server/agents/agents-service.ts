@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { type Agent, ATTACHMENTS, agentFolder } from '../../claude/agent.ts';
+import type { Observed } from '../../observed/service.ts';
 import type { AgentState, AgentsApi } from '../../protocol/api/agents.ts';
-import type { Status } from '../../protocol/api/sessions.ts';
+import type { SessionInfo, Status } from '../../protocol/api/sessions.ts';
 import { streamState } from '../../protocol/keep-sending.ts';
 import type { ServerContext, Service } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
 import { AnswerAnnotator } from '../consent/answers.ts';
 import type { Consent } from '../consent/consent.ts';
-import type { TmuxService } from '../tmux-service.ts';
+
 import { writeAttachment } from './attachments.ts';
 import { fitToFrame } from './batches.ts';
 import { Completer } from './completer.ts';
@@ -24,26 +25,37 @@ function stateOf(agent: Agent | undefined, status: Status): AgentState {
   };
 }
 
-/** Serves the chat, state and controls of each Claude Code, whether the keeper or tmux hosts it. */
+/** Serves the chat, state and controls of each Claude Code, whether cockpit started it or only observes it. */
 export async function startAgents(
   context: ServerContext,
   sessions: Sessions,
-  tmux: TmuxService,
+  others: Observed,
   consent: Consent,
 ): Promise<Service<AgentsApi>> {
-  const sender = new Sender(context, sessions, tmux);
+  const sender = new Sender(context, sessions, others);
 
   const completer = new Completer(context.log);
   const readMarks = new ReadMarks(context.paths);
 
+  // A chat that nobody has opened yet has no mark to put its line of new items after.
+  async function markStart({ id, unread, kind, local, createdAt }: SessionInfo): Promise<void> {
+    if (!unread || !local || kind !== 'claude' || readMarks.get(id) !== null) return;
+    const items = await sessions.agentOf(id).chat.items();
+    const known = items.findLast(({ at }) => at !== undefined && at < createdAt) ?? items[0];
+    if (known && readMarks.get(id) === null) readMarks.set(id, known.id);
+  }
+  const stop = sessions.onChange((session) =>
+    markStart(session).catch((error) => context.log('cannot mark what is new', error)),
+  );
+
   async function agentOf(ref: string): Promise<Agent> {
-    return tmux.observed(ref) ?? sessions.agentOf((await sessions.resolve(ref)).id);
+    return others.agentOf(ref) ?? sessions.agentOf((await sessions.resolve(ref)).id);
   }
 
   return {
     handlers: {
       async 'agent.chat'(params, _caller, writer) {
-        const observed = tmux.observed(params.session);
+        const observed = others.agentOf(params.session);
         if (observed) return streamChat(observed, params, writer);
         const { id } = await sessions.resolve(params.session);
         const answers = consent.answersOf(id);
@@ -52,7 +64,7 @@ export async function startAgents(
       'agent.raw': async ({ session, follow }, _caller, writer) => streamRaw(await agentOf(session), follow, writer),
 
       async 'agent.state'({ session }, _caller, writer) {
-        const observed = tmux.observed(session);
+        const observed = others.agentOf(session);
         const info = observed ? undefined : await sessions.resolve(session);
         const agent = info?.kind === 'claude' ? sessions.agentOf(info.id) : observed;
         const status = (): Status =>
@@ -66,7 +78,7 @@ export async function startAgents(
 
       async 'agent.send'(params, caller) {
         const menu = await sender.send(params, caller);
-        const info = tmux.observed(params.session) ? undefined : await sessions.resolve(params.session);
+        const info = others.agentOf(params.session) ? undefined : await sessions.resolve(params.session);
         return { menu, ...(info?.returned?.[0] && { hasReturned: true as const }) };
       },
       'agent.takeReturned': async ({ session }) => (await agentOf(session)).takeReturned(),
@@ -79,7 +91,7 @@ export async function startAgents(
       'agent.cycleMode': async ({ session }) => (await agentOf(session)).cycleMode(),
       'agent.takeBack': async ({ session }) => (await agentOf(session)).takeBack(),
       async 'agent.complete'({ session, word }) {
-        const observed = tmux.observed(session)?.conversation;
+        const observed = others.agentOf(session)?.conversation;
         if (observed) return completer.complete({ id: session, cwd: observed.cwd, askForCatalogue: null }, word);
         const { id, cwd, status } = await sessions.resolve(session);
         const isTrusted = status === 'idle' || status === 'working';
@@ -89,20 +101,20 @@ export async function startAgents(
         );
       },
       async 'agent.upload'(params) {
-        const id = tmux.observed(params.session) ? 'tmux' : (await sessions.resolve(params.session)).id;
+        const id = others.agentOf(params.session) ? 'tmux' : (await sessions.resolve(params.session)).id;
         return writeAttachment(join(agentFolder(context.paths, id), ATTACHMENTS), params);
       },
       async 'agent.readUpTo'({ session }, _caller, writer) {
-        const id = tmux.observed(session) ? undefined : (await sessions.resolve(session)).id;
+        const id = others.agentOf(session) ? undefined : (await sessions.resolve(session)).id;
         await streamState(() => (id === undefined ? null : readMarks.get(id)), [readMarks.changes.add], writer);
       },
       async 'agent.markRead'({ session, item }) {
-        if (!tmux.observed(session)) readMarks.set((await sessions.resolve(session)).id, item);
+        if (!others.agentOf(session)) readMarks.set((await sessions.resolve(session)).id, item);
       },
       async 'agent.interrupt'({ session }) {
         await (await agentOf(session)).interrupt();
       },
     },
-    async close() {},
+    close: async () => stop(),
   };
 }

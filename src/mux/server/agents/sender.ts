@@ -1,19 +1,17 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Static, Type } from '@sinclair/typebox';
 import { hasCode, usageError } from '../../base/errors.ts';
-import { replaceFile, writeFailed } from '../../base/file-system.ts';
+import { LineFile } from '../../base/line-file.ts';
 import type { Paths } from '../../base/paths.ts';
-import { parseVersioned } from '../../base/versioned-file.ts';
 import type { Agent } from '../../claude/agent.ts';
 import { type Delivery, DeliveryProgress } from '../../claude/send/deliver.ts';
 import { ENDED, Key } from '../../claude/terminal/driver.ts';
 import { bracketedPaste, cleanMessage } from '../../claude/terminal/text.ts';
+import type { Observed } from '../../observed/service.ts';
 import type { AgentsApi } from '../../protocol/api/agents.ts';
 import type { Params } from '../../protocol/method.ts';
 import type { Caller, ServerContext } from '../../protocol/service.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import type { TmuxService } from '../tmux-service.ts';
 
 type SendParams = Params<AgentsApi['agent.send']>;
 
@@ -25,14 +23,14 @@ export class Sender {
   constructor(
     private readonly context: ServerContext,
     private readonly sessions: Sessions,
-    private readonly tmux: TmuxService,
+    private readonly others: Observed,
   ) {
     this.sendLog = new SendLog(context.paths);
   }
 
   /** Resolves to whether the message opened a menu. */
   async send(message: SendParams, caller: Caller): Promise<boolean> {
-    const observed = this.tmux.observed(message.session);
+    const observed = this.others.agentOf(message.session);
     const info = observed ? undefined : await this.sessions.resolve(message.session);
     const session = info?.id ?? message.session;
     const key = `${session}/${message.id}`;
@@ -102,21 +100,12 @@ const KEPT = 1000;
 
 /** How far each message got, by its id: never its text. The file outlasts a server that is killed. */
 class SendLog {
-  private readonly path: string;
+  private readonly file: LineFile<typeof Line>;
   private readonly states = new Map<string, SendState>();
-  private lines = Infinity;
-  /** A later cockpit's file is left as it is, and messages are then remembered only while this server runs. */
-  private isReadOnly = false;
 
   constructor(paths: Paths) {
-    this.path = join(paths.state, 'sent.jsonl');
-    for (const line of existsSync(this.path) ? readFileSync(this.path, 'utf8').split('\n') : []) {
-      const loaded = parseVersioned(line, Line, FORMAT);
-      this.isReadOnly ||= loaded.state === 'newer';
-      if (loaded.state !== 'valid') continue;
-      const { key, ...state } = loaded.value;
-      this.states.set(key, state);
-    }
+    this.file = new LineFile(join(paths.state, 'sent.jsonl'), FORMAT, Line, KEPT * 4);
+    for (const { key, ...state } of this.file.read()) this.states.set(key, state);
   }
 
   get(key: string): SendState | undefined {
@@ -125,26 +114,10 @@ class SendLog {
 
   /** If it throws, the message keeps its earlier state. */
   set(key: string, state: SendState): void {
-    if (this.isReadOnly) return void this.states.set(key, state);
-    try {
-      if (++this.lines < KEPT * 4) appendFileSync(this.path, lineOf(key, state));
-      else this.rewrite(lineOf(key, state));
-    } catch (error) {
-      this.lines = Infinity;
-      throw writeFailed(this.path, error);
-    }
+    this.file.append({ key, ...state }, () => {
+      for (const old of [...this.states.keys()].slice(0, -KEPT)) this.states.delete(old);
+      return Array.from(this.states, ([each, known]) => ({ key: each, ...known }));
+    });
     this.states.set(key, state);
   }
-
-  /** Also the first write of each server, and the first after a failure, so that none appends to a torn line. */
-  private rewrite(lastLine: string): void {
-    for (const old of [...this.states.keys()].slice(0, -KEPT)) this.states.delete(old);
-    const kept = Array.from(this.states, (entry) => lineOf(...entry));
-    replaceFile(this.path, kept.join('') + lastLine, { flush: false });
-    this.lines = kept.length + 1;
-  }
-}
-
-function lineOf(key: string, state: SendState): string {
-  return `${JSON.stringify({ format: FORMAT, key, ...state })}\n`;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Agent } from '../../claude/agent.ts';
 import { chosenIn } from '../../claude/dialogs/kinds/menu.ts';
 import { cleanMessage } from '../../claude/terminal/text.ts';
+import type { Observed } from '../../observed/service.ts';
 import type { Author } from '../../protocol/api/author.ts';
 import type { SessionInfo } from '../../protocol/api/sessions.ts';
 import type { Caller, ServerContext, ServerHandlers } from '../../protocol/service.ts';
@@ -9,7 +10,6 @@ import { isShell } from '../../protocol/shell-id.ts';
 import { Spool } from '../../runs/spool.ts';
 import { refusal } from '../../sessions/person.ts';
 import type { Sessions } from '../../sessions/sessions.ts';
-import { tmuxAddressOf } from '../../tmux/address.ts';
 import { AnswerTracker } from './answers.ts';
 import { AuditLog, withAudit } from './audit-log.ts';
 import { Authors, distinct, hostedAgent, outsideAgent, RUN_PREFIX } from './authors.ts';
@@ -30,6 +30,7 @@ export class Consent {
   constructor(
     private readonly context: ServerContext,
     private readonly sessions: Sessions,
+    private readonly observed: Observed,
   ) {
     const { paths, panes, log } = context;
     this.audit = new AuditLog(paths, log);
@@ -135,8 +136,8 @@ export class Consent {
   }
 
   private async resolve(ref: string): Promise<ConsentTarget> {
-    const address = tmuxAddressOf(ref);
-    if (address) return { ...outsideAgent(address.pid), isClaude: true, startedBy: null };
+    const pid = this.observed.pidOf(ref);
+    if (pid) return { ...outsideAgent(pid), isClaude: true, startedBy: null };
     const session = await this.sessions.resolve(ref);
     return this.targetOf(session.id, session);
   }

@@ -32,7 +32,8 @@ export interface DashboardCommand {
   readonly appliesTo?: (row: DashboardRow) => boolean;
 }
 
-const isOpen = ({ session }: DashboardRow): boolean => session !== undefined && session.desired !== 'closed';
+const isOpen = ({ session }: DashboardRow): boolean =>
+  session !== undefined && !session.observed && session.desired !== 'closed';
 
 export const COMMANDS: readonly DashboardCommand[] = [
   { name: 'open', key: 'Enter', meaning: 'Go to the session, or open the run in a pane', appliesTo: () => true },
@@ -52,7 +53,7 @@ export const COMMANDS: readonly DashboardCommand[] = [
     key: 'p',
     meaning: 'Park it',
     writes: true,
-    appliesTo: ({ session }) => session?.desired === 'warm',
+    appliesTo: ({ session }) => session?.desired === 'warm' && !session.observed,
   },
   {
     name: 'reopen',

@@ -45,7 +45,7 @@ export class DashboardData {
   }
 
   sessions(): Iterable<SessionInfo> {
-    return this.workspace.sessions.values();
+    return [...this.workspace.sessions.values()].filter(({ observed, desired }) => !observed || desired !== 'closed');
   }
 
   unseen(): ReadonlySet<string> {

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isLive } from '../../../../replay/runs/state.ts';
 import { counted, formatCost, gist, listed } from '../../../../transcript/render/words.ts';
+import { groupBy } from '../../../base/group-by.ts';
 import type { RunInfo } from '../../../protocol/api/runs.ts';
 import type { ChangeSummary, SessionInfo } from '../../../protocol/api/sessions.ts';
 import { fullName } from '../../../protocol/decisions.ts';
@@ -42,6 +43,7 @@ const MARKDOWN_SIGNS = /^#+ |\*\*|`/gm;
 export function sessionRow(session: SessionInfo, unseen: boolean): DashboardRow {
   const status = displayStatusOf(session, unseen);
   const badges = [
+    session.observed && (session.observed.in === 'tmux' ? 'in tmux' : 'observed'),
     session.disposable && 'disposable',
     session.undelivered && 'not delivered',
     Boolean(session.returned?.length) && 'message returned',
@@ -106,9 +108,7 @@ export function compareRows(a: DashboardRow, b: DashboardRow): number {
 
 /** Keeps each repository's rows together, in their order. The repository with the most urgent row comes first. */
 export function grouped(sorted: readonly DashboardRow[]): DashboardRow[] {
-  const groups = new Map<string, DashboardRow[]>();
-  for (const row of sorted) groups.get(row.group)?.push(row) ?? groups.set(row.group, [row]);
-  return [...groups.values()].flat();
+  return [...groupBy(sorted, ({ group }) => group).values()].flat();
 }
 
 export function searchText({ name, statusText, badges, title, folder, branch, message }: DashboardRow): string {

@@ -1,0 +1,43 @@
+import type { SessionInfo, Status } from '../../src/mux/protocol/api/sessions.ts';
+import { claudePanes } from '../../src/mux/tmux/find-claude.ts';
+import type { Tmux, TmuxPane } from '../../src/mux/tmux/tmux.ts';
+import type { DisplayStatus } from '../../src/mux/ui/status.ts';
+import { needOf, noticeOf } from '../../src/mux/ui/status.ts';
+import { withServer } from './connect.ts';
+
+export interface TmuxClaude {
+  readonly pane: TmuxPane;
+  readonly cwd: string;
+  readonly status: Status;
+  readonly shown: DisplayStatus;
+  readonly request: string | undefined;
+  /** What it asks for or last said, and its name. */
+  readonly words: readonly string[];
+}
+
+/** Has the server look into this tmux from now on. A server that has been stopped stays so, and there is then none. */
+export function observedIn(tmux: Tmux): Promise<SessionInfo[]> {
+  const destination = { readOnly: true, reconnecting: true };
+  return withServer(destination, (server) => server.call('observed.list', { tmux: tmux.socket })).catch(() => []);
+}
+
+/** With no server, each has only what its own status file says. */
+export async function tmuxClaudes(tmux: Tmux): Promise<TmuxClaude[]> {
+  const [found, observed] = await Promise.all([claudePanes(tmux), observedIn(tmux)]);
+  return found.map(({ pane, claude: { pid, file } }) => {
+    const session = observed.find((each) => each.pid === pid);
+    const status = file.status ?? 'starting';
+    const known = session?.status === status || session?.status === 'waiting' ? session : undefined;
+    const need = known ? needOf(known) : status === 'waiting' ? status : undefined;
+    const said = known ? need && noticeOf(known)?.body : file.waitingFor;
+    const words = [said, file.name].filter((each) => typeof each === 'string');
+    return {
+      pane,
+      cwd: file.cwd,
+      status,
+      shown: need ?? status,
+      request: (need === 'waiting' && known?.note) || undefined,
+      words,
+    };
+  });
+}

@@ -1,0 +1,43 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import type { Static, TSchema } from '@sinclair/typebox';
+import { replaceFile, writeFailed } from './file-system.ts';
+import { parseVersioned } from './versioned-file.ts';
+
+/** A file of versioned JSON lines that is appended to, and rewritten with what is still wanted once it has grown. */
+export class LineFile<S extends TSchema> {
+  /** A later cockpit's file is left as it is, and nothing is then written. */
+  private isReadOnly = false;
+  private lines = Infinity;
+
+  constructor(
+    private readonly path: string,
+    private readonly format: number,
+    private readonly schema: S,
+    private readonly maxLines: number,
+  ) {}
+
+  /** Skips a line that is torn. */
+  read(): Static<S>[] {
+    const lines = existsSync(this.path) ? readFileSync(this.path, 'utf8').split('\n') : [];
+    return lines.flatMap((line) => {
+      const loaded = parseVersioned(line, this.schema, this.format);
+      this.isReadOnly ||= loaded.state === 'newer';
+      return loaded.state === 'valid' ? [loaded.value] : [];
+    });
+  }
+
+  /** The first write, and the first after a failure, also start afresh from `kept`, so that none appends to a torn line. */
+  append(value: Static<S> & object, kept: () => (Static<S> & object)[]): void {
+    if (this.isReadOnly) return;
+    const lineOf = (each: object): string => `${JSON.stringify({ format: this.format, ...each })}\n`;
+    try {
+      if (++this.lines < this.maxLines) return appendFileSync(this.path, lineOf(value));
+      const all = [...kept(), value];
+      replaceFile(this.path, all.map(lineOf).join(''), { flush: false });
+      this.lines = all.length;
+    } catch (error) {
+      this.lines = Infinity;
+      throw writeFailed(this.path, error);
+    }
+  }
+}

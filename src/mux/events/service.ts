@@ -1,0 +1,70 @@
+import type { Run } from '../../replay/runs/run.ts';
+import type { EventsApi } from '../protocol/api/events.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { fullName } from '../protocol/decisions.ts';
+import { keepSending } from '../protocol/keep-sending.ts';
+import type { ServerContext, Service } from '../protocol/service.ts';
+import type { SessionFeed } from '../sessions/sessions.ts';
+import { EventLog } from './event-log.ts';
+
+export interface EventSources {
+  readonly sessions: SessionFeed;
+  /** Gives another host's session as that host last reported it. */
+  view(session: SessionInfo): SessionInfo;
+  onRemoteChange(listener: () => void): () => void;
+  onRunChange(listener: (run: Run) => void): () => void;
+}
+
+export function startEvents(
+  { paths, log }: ServerContext,
+  { sessions, view, onRemoteChange, onRunChange }: EventSources,
+): Service<EventsApi> {
+  const events = new EventLog(paths, log);
+
+  function noteSession(logged: SessionInfo): void {
+    const session = view(logged);
+    const { id, desired, away, local, repliedAt, lastTurn } = session;
+    if (away && desired === 'warm') return;
+    const [name, status] = [fullName(session), desired === 'warm' ? session.status : desired];
+    const before = events.latestOf(id);
+    // A whole turn has gone by while no server ran.
+    const hasReplied = local && status === 'idle' && (repliedAt ?? 0) > (before?.at ?? 0);
+    if (before ? before.name === name && before.status === status && !hasReplied : status === 'closed') return;
+    events.add({ type: 'session', name, status, id, error: (status === 'idle' && lastTurn?.error) || null });
+  }
+
+  function noteRun({ id, state }: Run): void {
+    if (events.latestOf(id)?.status !== state) events.add({ type: 'run', name: id, status: state, id, error: null });
+  }
+
+  const stops = [
+    sessions.onChange(noteSession),
+    onRemoteChange(() =>
+      sessions
+        .open()
+        .filter(({ local }) => !local)
+        .forEach(noteSession),
+    ),
+    onRunChange(noteRun),
+  ];
+  sessions.open().forEach(noteSession);
+
+  return {
+    handlers: {
+      async 'events.follow'({ after }, _caller, writer) {
+        let cursor = after ?? events.cursor;
+        writer.emit({ events: [], cursor });
+        await keepSending(writer, [events.growth.add], (again) => {
+          const next = events.after(cursor);
+          cursor = next.at(-1)?.cursor ?? cursor;
+          if (next.length === 0) return;
+          writer.emit({ events: next, cursor });
+          again();
+        });
+      },
+    },
+    async close() {
+      for (const stop of stops) stop();
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import { CockpitError, usageError } from '../base/errors.ts';
+import { environmentOf, processEntry } from '../base/process-table.ts';
+import type { ProcessIdentity } from '../base/process-tree.ts';
+import { isRunning, processIdentity } from '../base/process-tree.ts';
+import type { HostIdentity } from '../base/this-host.ts';
+import { Agent } from '../claude/agent.ts';
+import type { StatusFile } from '../claude/files/status-files.ts';
+import { cachedCheckout } from '../git/checkout.ts';
+import type { SessionInfo, Status } from '../protocol/api/sessions.ts';
+import type { ServerContext } from '../protocol/service.ts';
+import type { Terminal } from '../screen/screen.ts';
+import { factsOf } from '../sessions/agent-facts.ts';
+import { repositoryOf } from '../sessions/describe.ts';
+import { nameFrom } from '../sessions/names.ts';
+import type { TmuxAddress } from '../tmux/address.ts';
+import { tmuxIdOf } from '../tmux/address.ts';
+import { claudeAt } from '../tmux/find-claude.ts';
+import { TmuxTerminal } from '../tmux/terminal.ts';
+import { Tmux } from '../tmux/tmux.ts';
+
+/** Where an observed Claude Code runs. Its id encodes all of this, so a new server can take over from the last. */
+export type Place = TmuxAddress | { readonly socket?: undefined; readonly pane: string; readonly pid: number };
+
+export function observedIdOf(place: Place): string {
+  return place.socket === undefined ? `pane:${place.pane}:${place.pid}` : tmuxIdOf(place);
+}
+
+/** Long enough for a chat to reconnect, or a message on its way to be confirmed. */
+const LINGER_MS = 3000;
+
+/** A Claude Code that cockpit did not start. It has no hooks and no desired state, and is never ended from here. */
+export class ObservedClaude {
+  readonly id: string;
+  readonly agent: Agent;
+  readonly tmux: Tmux | undefined;
+  /** Aborted when its process ends, and not when the server stops, since a chat then waits for the next one. */
+  readonly ended = new AbortController();
+  private readonly process: ProcessIdentity;
+  private readonly file: StatusFile;
+  private readonly tmuxTerminal: TmuxTerminal | undefined;
+  private usedAt = -Infinity;
+  private latest: { readonly status: Status; readonly since: number };
+
+  constructor(
+    readonly place: Place,
+    private readonly host: HostIdentity,
+    { panes, log }: ServerContext,
+  ) {
+    const { socket, pane, pid } = place;
+    const claude = claudeAt(pid);
+    if (!claude)
+      throw usageError('not-running', `the Claude Code in ${socket ? `tmux pane ${pane}` : 'that pane'} has ended`);
+    this.id = observedIdOf(place);
+    this.process = processIdentity(pid);
+    this.file = claude.file;
+    this.latest = { status: claude.file.status ?? 'starting', since: claude.file.since || Date.now() };
+    this.tmux = socket === undefined ? undefined : new Tmux(socket, environmentOf(pid));
+    this.tmuxTerminal = this.tmux && new TmuxTerminal(this.tmux, pane, () => this.whyNoInput());
+    const terminal = this.tmuxTerminal ?? this.guarded(panes.terminal(pane));
+    this.agent = new Agent({ terminal, configDir: claude.configDir, folder: null, log });
+    this.agent.setProcess({ pid });
+  }
+
+  get isRunning(): boolean {
+    return isRunning(this.process);
+  }
+
+  /** Hearing a tmux pane's output takes a client of the person's tmux, so it lasts only while someone asks. */
+  use(): Agent {
+    this.usedAt = performance.now();
+    this.tmuxTerminal?.listen();
+    return this.agent;
+  }
+
+  restIfUnused(): void {
+    if (this.agent.isWatched) this.usedAt = performance.now();
+    else if (performance.now() - this.usedAt > LINGER_MS) this.tmuxTerminal?.close();
+  }
+
+  describe(): SessionInfo {
+    const { activity } = this.agent;
+    const { file, place } = this;
+    const status = activity?.status ?? 'exited';
+    if (status !== this.latest.status) this.latest = { status, since: Date.now() };
+    const facts = { cwd: file.cwd, ...factsOf(this.agent) };
+    const checkout = cachedCheckout(facts.cwd);
+    return {
+      id: this.id,
+      name: `${nameFrom(file.cwd)}-${place.pid}`,
+      host: this.host.name,
+      hostId: this.host.id,
+      desired: 'warm',
+      status,
+      pid: activity && place.pid,
+      kind: 'claude',
+      disposable: false,
+      local: true,
+      createdAt: file.startedAt || 0,
+      statusSince: this.latest.since,
+      seen: [],
+      exitCode: null,
+      note: activity?.problem ?? activity?.note ?? null,
+      background: activity?.background ?? 0,
+      ...facts,
+      branch: checkout?.branch || facts.branch,
+      repository: repositoryOf(checkout),
+      observed: { in: this.tmux ? 'tmux' : 'cockpit', pane: place.pane },
+    };
+  }
+
+  async close(): Promise<void> {
+    this.tmuxTerminal?.close();
+    await this.agent.close();
+  }
+
+  /** Keys would then reach the shell behind it. */
+  private whyNoInput(): string | null {
+    if (!this.isRunning) return 'Claude Code has ended';
+    return processEntry(this.process.pid)?.stopped ? 'Claude Code is suspended: run fg in its pane' : null;
+  }
+
+  private guarded(terminal: Terminal): Terminal {
+    const send = async (input: string): Promise<void> => {
+      const cause = this.whyNoInput();
+      if (cause) throw new CockpitError('not-running', cause);
+      await terminal.send(input);
+    };
+    return { ...terminal, send };
+  }
+}

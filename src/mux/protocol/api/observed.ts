@@ -1,0 +1,25 @@
+import { Type } from '@sinclair/typebox';
+import { NoParams } from './common.ts';
+import { SessionInfo, SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
+
+/** Claude Codes that cockpit did not start. The `agent.*` methods take their names and ids as they take a session's. */
+export const observedApi = {
+  /** With the socket of a tmux server, its panes are looked into from now on. */
+  'observed.list': {
+    access: 'reads',
+    route: 'local',
+    params: Type.Object({ tmux: Type.Optional(Type.String({ pattern: '^/', maxLength: 1024 })) }),
+    result: Type.Array(SessionInfo),
+  },
+  /** Each event has all that are running. */
+  'observed.watch': { access: 'reads', route: 'local', params: NoParams, event: Type.Array(SessionInfo) },
+  /** As `sessions.watch`, for one in tmux alone, until it ends. */
+  'tmux.watch': {
+    access: 'reads',
+    route: 'session-host',
+    params: Type.Object({ session: SessionRef }),
+    event: Type.Array(SessionInfo),
+  },
+} as const satisfies RoutedApi;
+export type ObservedApi = typeof observedApi;
