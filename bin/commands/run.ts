@@ -3,7 +3,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { withLink } from '../io/link.ts';
 import { print, printJson, warn } from '../io/output.ts';
-import { labelsFrom } from '../io/run-result.ts';
+import { labelsFrom, waitForRun } from '../io/run-result.ts';
 import type { runSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 import { printTimeline } from './timeline.ts';
@@ -39,7 +39,7 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
     if (args.label.length > 0 && !started.labels) warn('the server is of an earlier release, and keeps no labels');
     if (!detach) onFirstSignal(() => link.callUntilAnswered('runs.cancel', { run: id }).catch(() => {}));
     if (isJsonOnly) {
-      const result = detach ? { ...started, reply: null } : await resultOf(link, id, onState);
+      const result = detach ? { ...started, reply: null } : await waitForRun(link, id, onState);
       printJson(result);
       return detach || result.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
     }

@@ -1,7 +1,9 @@
 import { ExitCode } from '../../src/mux/base/errors.ts';
+import { isLive } from '../../src/replay/runs/state.ts';
 import { Deadline } from '../io/deadline.ts';
 import { withLink } from '../io/link.ts';
 import { print, printJson } from '../io/output.ts';
+import { waitForRun } from '../io/run-result.ts';
 import type { waitSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -18,7 +20,7 @@ export async function run({ runs, json, timeout, host }: Args<typeof waitSpec>):
     if (known.some(([, run]) => isLive(run))) deadline.heard();
     else deadline.cancel();
     const waits = known.map(async ([ref, { id }]) => {
-      const result = await resultOf(link, id);
+      const result = await waitForRun(link, id);
       pending.delete(ref);
       if (json) printJson(result);
       else print(`${id} ${result.state}`);

@@ -2,17 +2,18 @@ import { usageError } from '../../src/mux/base/errors.ts';
 import type { RunResult, TimelineBatch } from '../../src/mux/protocol/api/runs.ts';
 import type { Link } from '../../src/mux/protocol/link.ts';
 import { followTimeline } from '../../src/mux/runs/timeline-client.ts';
+import type { Run } from '../../src/replay/runs/run.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';
 import { replyIn } from '../../src/transcript/reply.ts';
 import { warn } from './output.ts';
 
 /** Waits for a run's end. */
-export async function resultOf(
+export async function waitForRun(
   link: Link,
   run: string,
   onState: (state: string | null) => void = () => {},
 ): Promise<RunResult> {
-  let latest: RunInfo | undefined;
+  let latest: Run | undefined;
   let closing = new Map<string, ChatItem>();
   const seen = new Set<string>();
   const onBatch = (batch: TimelineBatch): void => {
@@ -28,7 +29,7 @@ export async function resultOf(
     }
   };
   await followTimeline(link, { run, follow: true, onBatch, onOutage: warn }).done;
-  return { ...(latest as RunInfo), reply: replyIn([...closing.values()]) ?? null };
+  return { ...(latest as Run), reply: replyIn([...closing.values()]) ?? null };
 }
 
 /** `KEY=VALUE` words, of which the last wins. */
