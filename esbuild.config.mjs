@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { build, transform } from 'esbuild';
 
-const DAEMONS = ['server', 'keeper', 'runner'];
+const DAEMONS = ['server', 'keeper', 'runner', 'search'];
 /** Libraries that are slow to load, and that the source requires only when it first needs them. */
 const LAZY_LIBRARIES = ['string-width', 'blessed'];
 const LAZY_REQUIRE = new RegExp(String.raw`createRequire\(import\.meta\.url\)\('(${LAZY_LIBRARIES.join('|')})'\)`, 'g');

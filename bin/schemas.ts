@@ -9,6 +9,7 @@ import { ListedSession } from '../src/mux/protocol/api/agents.ts';
 import { ChangeSet } from '../src/mux/protocol/api/changes.ts';
 import { FleetEvent } from '../src/mux/protocol/api/events.ts';
 import { RunInfo, RunResult } from '../src/mux/protocol/api/runs.ts';
+import { SearchHit } from '../src/mux/protocol/api/search.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
@@ -55,6 +56,7 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   runs: ['The output of `cockpit runs --json`.', Type.Array(RunInfo)],
   event: ['One line of `cockpit events`.', FleetEvent],
   run: ['The output of `cockpit run --json-only`, and one line of `runs wait --json`.', RunResult],
+  'search-hit': ['One line of `cockpit search --json`.', SearchHit],
   notice: ['What `notifications.serverCommand` reads from its standard input.', Notice],
   config: ["Cockpit's configuration file.", configFile()],
 };

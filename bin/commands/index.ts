@@ -26,6 +26,7 @@ export const commands: readonly Command[] = [
   command(agents.waitSpec, () => import('./wait.ts')),
   command(agents.answerSpec, () => import('./answer.ts')),
   command(agents.chatSpec, () => import('./chat.ts')),
+  command(agents.searchSpec, () => import('./search.ts')),
   command(agents.eventsSpec, () => import('./events.ts')),
   command(sessions.diffSpec, () => import('./diff.ts')),
   command(agents.demoSpec, () => import('./demo.ts')),

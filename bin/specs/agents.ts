@@ -87,6 +87,31 @@ export const chatSpec = {
   ],
 } as const;
 
+export const searchSpec = {
+  name: 'search',
+  describe: 'Search every conversation, here and on added hosts; with no words, list the latest',
+  positionals: {
+    words: {
+      describe: 'All must be in one message, in any letter case; part of a word will do',
+      many: true,
+      verbatim: true,
+    },
+  },
+  options: {
+    calls: { describe: 'Search calls and their output too', type: 'boolean' },
+    from: { describe: 'Only what one side said', choices: ['me', 'claude'] },
+    cwd: { describe: 'Only conversations in this folder, or under it' },
+    since: { describe: 'Only messages this recent, such as 2h or 7d' },
+    limit: { describe: 'Only the newest so many; on a terminal, 30 unless given', type: 'number' },
+    json: JSON_OUTPUT,
+    host: { describe: 'Search only this SSH destination' },
+  },
+  examples: [
+    ['cockpit search rate limit --since 7d', 'Messages of the last week with both words'],
+    ['cockpit search "npm publish" --calls', 'A phrase, also in what was run'],
+  ],
+} as const;
+
 export const eventsSpec = {
   name: 'events',
   describe: 'Print a line of JSON for each change of any session or run, as it happens',

@@ -3,7 +3,7 @@ import { getSystemErrorMap } from 'node:util';
 import { CockpitError, messageOf } from './errors.ts';
 
 /** A reader finds the old text or the new. With `flush`, so does one after a power cut. */
-export function replaceFile(file: string, text: string, { flush }: { flush: boolean }): void {
+export function replaceFile(file: string, text: string | Uint8Array, { flush }: { flush: boolean }): void {
   // Several clients may write one file at once.
   const part = `${file}.${process.pid}.part`;
   try {

@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import type { Log } from '../base/log.ts';
 import type { Handlers } from './method.ts';
 import { type Dispatch, Peer, unknownMethod } from './peer.ts';
@@ -11,7 +11,7 @@ export type Admit<A, Context> = (name: keyof A & string, params: unknown, isStre
  * `admit`, as the keeper and the runner do not, loads neither its schemas nor a validator.
  */
 export function serveApi<A, Context = undefined>(
-  socket: Socket,
+  socket: Duplex,
   handlers: Handlers<A, Context>,
   log: Log,
   admit?: Admit<A, Context>,

@@ -23,6 +23,7 @@ import { KeeperLink } from './panes/keeper-link.ts';
 import { KeeperPanes } from './panes/keeper-panes.ts';
 import { servePanes } from './panes/panes-service.ts';
 import { SshAgentLinks } from './panes/ssh-agent-links.ts';
+import { startSearch } from './search/search-service.ts';
 import { serveClient } from './serve-client.ts';
 
 /** A server that no longer listens still holds the lock, so one step that hangs would keep every other from starting. */
@@ -57,6 +58,12 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     onRemoteChange: hosts.directory.sessionChanges.add,
     onRunChange: runs.onChange,
   });
+  const search = startSearch(context, {
+    sessions,
+    all: observed.all,
+    hosts: hosts.directory,
+    forwarder: hosts.forwarder,
+  });
   let stopping: Promise<void> | undefined;
   const stop = async (how: { agents: boolean }): Promise<void> => {
     stopListening();
@@ -66,7 +73,9 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     }, STOP_TIMEOUT_MS);
     const steps = [
       async () => how.agents && writeFileSync(stoppedMarker(paths), ''),
-      ...[notices, hosts, runs, changes, agents, observed, sessions, events].map((service) => () => service.close(how)),
+      ...[search, notices, hosts, runs, changes, agents, observed, sessions, events].map(
+        (service) => () => service.close(how),
+      ),
       async () => how.agents && (await keeper.stop()),
     ];
     for (const step of steps) await step().catch((error) => log('a step of stopping failed', error));
@@ -105,6 +114,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...hosts.handlers,
     ...notices.handlers,
     ...events.handlers,
+    ...search.handlers,
   });
   const handlers = hosts.route(observed.withNames(local));
   return (socket) => serveClient(socket, handlers, log);

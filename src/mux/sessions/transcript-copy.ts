@@ -29,7 +29,7 @@ export class TranscriptCopy {
   private readonly folder: string;
 
   constructor(paths: Paths, session: string) {
-    this.folder = join(paths.state, 'transcripts', session);
+    this.folder = join(copiesFolder(paths), session);
   }
 
   /** The file to read the conversation from. It writes nothing. */
@@ -123,4 +123,8 @@ function isStub(transcript: string): boolean {
 /** Claude Code goes by a transcript's modification time when it clears out old ones, which it does as it starts. */
 export function markAsUsed(transcript: string): void {
   utimesSync(transcript, new Date(), new Date());
+}
+
+export function copiesFolder(paths: Paths): string {
+  return join(paths.state, 'transcripts');
 }

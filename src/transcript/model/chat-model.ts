@@ -47,7 +47,7 @@ export interface CurrentAction {
 }
 
 /** What it takes to drive a running session, beyond the summary. */
-export type LiveFacts = Pick<TranscriptReader, 'queue' | 'receipts' | 'session' | 'turn'>;
+export type LiveFacts = Pick<TranscriptReader, 'queue' | 'receipts' | 'session' | 'turn' | 'titles'>;
 
 export interface ChatModelOptions {
   /**

@@ -100,6 +100,10 @@ export function findTranscript(configDir: string, id: string): string | undefine
     .find((path) => existsSync(path));
 }
 
+export function configDirHolding(transcript: string): string {
+  return join(transcript, '../../..');
+}
+
 export function projectsFolder(configDir: string): string {
   return join(configDir, 'projects');
 }

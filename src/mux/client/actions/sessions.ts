@@ -148,6 +148,17 @@ export const sessionActions: ActionGroup = {
       },
     },
     {
+      name: 'find',
+      usage: '[WORDS]',
+      maxWords: ANY,
+      describe: 'Search every conversation, or pick a recent one',
+      keys: { f: '' },
+      async run(client, words) {
+        const { openFinder } = await client.holdingInput(import('../views/finder/finder.ts'));
+        openFinder(client, words.map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' '));
+      },
+    },
+    {
       name: 'sidebar',
       describe: 'Show or hide the sidebar of sessions',
       keys: { b: '' },

@@ -8,6 +8,7 @@ import { noticesApi } from './notices.ts';
 import { observedApi } from './observed.ts';
 import { panesApi } from './panes.ts';
 import { runsApi } from './runs.ts';
+import { searchApi } from './search.ts';
 import { serverApi } from './server.ts';
 import { sessionsApi } from './sessions.ts';
 
@@ -26,5 +27,6 @@ export const cockpitApi = {
   ...observedApi,
   ...noticesApi,
   ...eventsApi,
+  ...searchApi,
 } as const;
 export type CockpitApi = typeof cockpitApi;

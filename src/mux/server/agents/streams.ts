@@ -11,20 +11,23 @@ import type { AnswerAnnotator } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
+/** An agent, or a conversation that has none. */
+type ChatOwner = Pick<Agent, 'chat'> & Partial<Pick<Agent, 'watch' | 'refresh'>>;
+
 async function withChat<E>(
-  agent: Agent,
+  agent: ChatOwner,
   follow: boolean,
   writer: StreamWriter<E>,
   send: Send,
   alsoOn: Subscribe[] = [],
 ): Promise<void> {
-  const stops = [agent.chat.hold(), agent.watch()];
+  const stops = [agent.chat.hold(), agent.watch?.()];
   try {
-    await agent.refresh();
+    await agent.refresh?.();
     await agent.chat.catchUp();
     await (follow ? keepSending(writer, [agent.chat.onChange, ...alsoOn], send) : send(() => {}));
   } finally {
-    for (const stop of stops) stop();
+    for (const stop of stops) stop?.();
   }
 }
 
@@ -34,8 +37,8 @@ function nameOf(follower: ChatFollower | undefined): string | undefined {
 }
 
 export function streamChat(
-  agent: Agent,
-  { after, follow, endFirst }: Params<AgentsApi['agent.chat']>,
+  agent: ChatOwner,
+  { after, follow, endFirst }: Omit<Params<AgentsApi['agent.chat']>, 'session'>,
   writer: StreamWriter<ChatBatch>,
   annotator?: AnswerAnnotator,
 ): Promise<void> {

@@ -64,6 +64,7 @@ export class Consent {
       'sessions.fork': (params, caller) => this.start(caller, () => inner['sessions.fork'](params, caller), idOf),
       'remote.createSession': (params, caller) =>
         this.start(caller, () => inner['remote.createSession'](params, caller), idOf),
+      'search.resume': (params, caller) => this.start(caller, () => inner['search.resume'](params, caller), idOf),
       'shells.open': (params, caller) => this.start(caller, () => inner['shells.open'](params, caller), String),
       'runs.start': (params, caller) => this.start(caller, () => inner['runs.start'](params, caller), runIdOf),
 

@@ -1,5 +1,7 @@
 // What flat lists with one chosen row share: the picker and the dashboard.
+
 import type { Theme } from '../../../transcript/render/theme.ts';
+import { foldCase } from '../../../transcript/text/fold-case.ts';
 import type { Line, Span } from '../../../transcript/text/line.ts';
 import { padLine, underlay } from '../../../transcript/text/spans.ts';
 import { clamp } from '../scrolling.ts';
@@ -21,9 +23,9 @@ export function firstVisible(first: number, selected: number, height: number, co
 
 /** Whether the text has every word of the filter, in any letter case. */
 export function matcherFor(filter: string): (text: string) => boolean {
-  const words = filter.normalize().toLowerCase().split(' ');
+  const words = foldCase(filter).split(' ');
   return (text) => {
-    const folded = text.normalize().toLowerCase();
+    const folded = foldCase(text);
     return words.every((word) => folded.includes(word));
   };
 }

@@ -9,6 +9,7 @@ import type { Feed } from '../feed.ts';
 import { OpenCard } from './cards/open-card.ts';
 import { type Composer, composerFor } from './composer/composer.ts';
 import type { PendingMessage } from './composer/picture.ts';
+import type { FollowChat } from './feeds.ts';
 import { feedChat, feedRaw, feedState } from './feeds.ts';
 import type { NoticeInputs } from './notices.ts';
 import { RAW } from './raw.ts';
@@ -58,7 +59,9 @@ export class ConversationList {
       this.unread.noteChange();
       this.redraw();
     };
-    this.chat = { list, feed: feedChat(link, sessionId, this.digest, onItems) };
+    const follow: FollowChat = (params, onBatch) =>
+      link.follow('agent.chat', () => ({ ...params(), session: sessionId }), onBatch);
+    this.chat = { list, feed: feedChat(follow, this.digest, onItems) };
     const clock = setInterval(() => this.situation.session?.action && this.redraw(), CLOCK_MS).unref();
     const states = feedState(link, sessionId, (state) => this.setState(state), this.redraw);
     this.stops = [

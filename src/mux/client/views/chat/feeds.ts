@@ -1,29 +1,31 @@
 import type { Digest } from '../../../../transcript/digest/digest.ts';
 import { isItem } from '../../../../transcript/model/timeline.ts';
-import type { AgentState } from '../../../protocol/api/agents.ts';
+import type { AgentState, ChatBatch } from '../../../protocol/api/agents.ts';
 import type { CockpitApi } from '../../../protocol/api/index.ts';
 import type { Link } from '../../../protocol/link.ts';
-import type { Params } from '../../../protocol/method.ts';
+import type { Params, Subscription } from '../../../protocol/method.ts';
 import type { ItemList } from '../../../ui/list/item-list.ts';
 import { Feed } from '../feed.ts';
 import { rawItem } from './raw.ts';
 
+type ChatParams = Omit<Params<CockpitApi['agent.chat']>, 'session'>;
+export type FollowChat = (params: () => ChatParams, onBatch: (batch: ChatBatch) => void) => Subscription;
+
 /** The end of the chat comes first. After any break, it goes on from the last change and the first item that it got. */
 export function feedChat(
-  link: Link,
-  session: string,
+  follow: FollowChat,
   list: Pick<Digest, 'oldest' | 'prepend' | 'apply'>,
   redraw: () => void,
 ): Feed {
   let after: string | undefined;
-  const params = (): Params<CockpitApi['agent.chat']> => {
+  const params = (): ChatParams => {
     const oldest = list.oldest?.id;
     const resumes = after && oldest !== undefined;
-    return { session, follow: true, ...(resumes ? { after, endFirst: { oldest } } : { endFirst: {} }) };
+    return { follow: true, ...(resumes ? { after, endFirst: { oldest } } : { endFirst: {} }) };
   };
   return new Feed(
     (heard) =>
-      link.follow('agent.chat', params, ({ changes, current, earlier }) => {
+      follow(params, ({ changes, current, earlier }) => {
         if (earlier) list.prepend(changes.filter(isItem));
         else {
           after = changes.at(-1)?.cursor ?? after;

@@ -14,7 +14,7 @@ import { RunView } from '../run/run-view.ts';
 import type { DashboardRow } from './rows.ts';
 
 /** Longer than a held key's repeat, so that running down the list loads no chat on the way. */
-const LOAD_DELAY_MS = 120;
+export const PREVIEW_DELAY_MS = 120;
 
 export function hasChat({ session }: DashboardRow): boolean {
   return session?.kind === 'claude' && !session.away;
@@ -39,7 +39,7 @@ export class Preview {
     clearTimeout(this.timer);
     this.view?.dispose();
     this.view = undefined;
-    if (row) this.timer = setTimeout(() => this.load(), LOAD_DELAY_MS);
+    if (row) this.timer = setTimeout(() => this.load(), PREVIEW_DELAY_MS);
   }
 
   /** Without waiting to see whether the selection stays. */

@@ -1,0 +1,94 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { MAX_SEARCH_WORD_LENGTH, MAX_SEARCH_WORDS } from '../search-query.ts';
+import { agentsApi, ChatBatch } from './agents.ts';
+import { Nothing, Nullable, SizeSchema } from './common.ts';
+import { SessionInfo } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
+
+export const SearchQuery = Type.Object({
+  /** A message must hold them all. With none, each conversation gives its last message. */
+  words: Type.Array(Type.String({ maxLength: MAX_SEARCH_WORD_LENGTH }), { maxItems: MAX_SEARCH_WORDS }),
+  calls: Type.Boolean(),
+  from: Type.Optional(Type.Union([Type.Literal('user'), Type.Literal('assistant')])),
+  /** A path that starts with `/` or `~` stands for all under it; anything else is part of a folder's path. */
+  folder: Type.Optional(Type.String({ maxLength: 4096 })),
+  withinMs: Type.Optional(Type.Number()),
+  limit: Type.Optional(Type.Integer({ minimum: 1 })),
+  /** A longer message is cut to about this many characters around the match. */
+  excerpt: Type.Integer({ minimum: 20, maximum: 10_000 }),
+});
+export type SearchQuery = Static<typeof SearchQuery>;
+
+export const SearchHit = Type.Object({
+  conversation: Type.String({ description: "Claude Code's own session id." }),
+  session: Nullable(Type.String({ description: 'The name of the session that is, or was last, in it.' })),
+  sessionId: Nullable(Type.String()),
+  host: Nullable(Type.String({ description: 'An added host, or null for this one.' })),
+  cwd: Type.String(),
+  title: Type.String(),
+  item: Type.String({ description: 'Its id in the chat.' }),
+  kind: Type.String({ description: 'As in the chat: user, assistant or error; with calls, also tool or shell.' }),
+  text: Type.String({ description: 'The message; of a long one, the part around the match.' }),
+  at: Type.Number({ description: 'In milliseconds since 1970.' }),
+});
+export type SearchHit = Static<typeof SearchHit>;
+
+export const SearchBatch = Type.Object({
+  /** Newest first among those of one host. */
+  hits: Type.Array(SearchHit),
+  /** Conversations that this host has yet to read for the first time. */
+  toRead: Type.Optional(Type.Integer()),
+  /** In the first batch: how many other hosts are being asked. */
+  otherHosts: Type.Optional(Type.Integer()),
+  /** A host or a file that could not be searched. */
+  trouble: Type.Optional(Type.String()),
+});
+export type SearchBatch = Static<typeof SearchBatch>;
+
+const conversation = {
+  host: Type.Optional(Type.String({ maxLength: 200 })),
+  conversation: Type.String({ pattern: '^\\w[\\w-]*$', maxLength: 200 }),
+};
+
+export const searchApi = {
+  /** With `everywhere`, the added hosts too. */
+  'search.find': {
+    access: 'reads',
+    route: 'local',
+    params: Type.Object({ query: SearchQuery, everywhere: Type.Boolean() }),
+    event: SearchBatch,
+  },
+  /** As `agent.chat`, for any conversation. It starts nothing. */
+  'search.chat': {
+    access: 'reads',
+    route: 'named-host',
+    params: Type.Object({ ...conversation, ...Type.Omit(agentsApi['agent.chat'].params, ['session']).properties }),
+    event: ChatBatch,
+  },
+  /** Starts a session in the conversation, or in a copy of it. */
+  'search.resume': {
+    access: 'writes',
+    route: 'named-host',
+    params: Type.Object({
+      ...conversation,
+      fork: Type.Boolean(),
+      cwd: Type.String(),
+      title: Type.String({ maxLength: 1000 }),
+      size: Type.Optional(SizeSchema),
+    }),
+    result: SessionInfo,
+  },
+} as const satisfies RoutedApi;
+export type SearchApi = typeof searchApi;
+
+/** Between the server and the process that searches for it. */
+export const searcherApi = {
+  find: {
+    access: 'reads',
+    params: Type.Object({ id: Type.Integer(), query: SearchQuery, configDirs: Type.Array(Type.String()) }),
+    event: SearchBatch,
+  },
+  /** Keeps a search back while its client is behind, and no other. */
+  hold: { access: 'reads', params: Type.Object({ id: Type.Integer(), isHeld: Type.Boolean() }), result: Nothing },
+} as const;
+export type SearcherApi = typeof searcherApi;

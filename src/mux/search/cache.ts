@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Paths } from '../base/paths.ts';
+import { makePrivateFolder } from '../base/paths.ts';
+import { bytesOf, namesIn } from '../claude/files/transcripts.ts';
+import { IndexFile, type Source } from './index-file.ts';
+import type { Scope } from './messages.ts';
+import { readMessages } from './messages.ts';
+
+/** Records have ids and times, so a file that still has these bytes in the same place has only grown. */
+const END_BYTES = 512;
+
+function digest(data: string | Buffer): string {
+  return createHash('sha256').update(data).digest('hex').slice(0, 32);
+}
+
+function endOf(path: string, size: number): string {
+  return digest(bytesOf(path, Math.max(0, size - END_BYTES), Math.min(size, END_BYTES)));
+}
+
+/** An index of each transcript, in a private folder that may be deleted at any time. */
+export class SearchCache {
+  private readonly folder: string;
+  /** By the transcript's path. */
+  private readonly indexes: Readonly<Record<Scope, Map<string, IndexFile>>> = { chat: new Map(), calls: new Map() };
+  /** It bounds the memory, and two searches never write one file. */
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(paths: Paths) {
+    this.folder = join(paths.state, 'search');
+    for (const name of namesIn(this.folder)) {
+      const [path, scope] = [join(this.folder, name), extname(name).slice(1)];
+      const index = IndexFile.open(path);
+      if (index && (scope === 'chat' || scope === 'calls')) this.indexes[scope].set(index.header.source.path, index);
+      else rmSync(path, { force: true, recursive: true });
+    }
+  }
+
+  /** Undefined unless it has the transcript as that is now. */
+  current(source: Source, scope: Scope): IndexFile | undefined {
+    const index = this.indexes[scope].get(source.path);
+    const { ino, size, mtimeMs } = index?.header.source ?? {};
+    return ino === source.ino && size === source.size && mtimeMs === source.mtimeMs ? index : undefined;
+  }
+
+  update(source: Source, scope: Scope): Promise<IndexFile> {
+    return this.oneAtATime(async () => {
+      const index = this.current(source, scope) ?? (await this.build(source, scope));
+      this.indexes[scope].set(source.path, index);
+      return index;
+    });
+  }
+
+  drop(path: string, scope: Scope): void {
+    const index = this.indexes[scope].get(path);
+    if (index) rmSync(index.path, { force: true });
+    this.indexes[scope].delete(path);
+  }
+
+  /** One that is not listed may be in a folder that only another caller searches. */
+  forgetGone(listed: readonly Source[]): void {
+    const paths = new Set(listed.map(({ path }) => path));
+    for (const scope of ['chat', 'calls'] as const) {
+      for (const path of this.indexes[scope].keys()) if (!paths.has(path) && !existsSync(path)) this.drop(path, scope);
+    }
+  }
+
+  private async build(source: Source, scope: Scope): Promise<IndexFile> {
+    const { path, size } = source;
+    const end = endOf(path, size);
+    const read = (await this.readOn(source, scope)) ?? (await readMessages(path, size, scope));
+    if (!read) throw new Error('a whole transcript cannot go back before its start');
+    makePrivateFolder(this.folder);
+    return IndexFile.write(
+      join(this.folder, `${digest(path)}.${scope}`),
+      { source, end, reading: read.reading },
+      read.messages,
+    );
+  }
+
+  /** For a transcript that has only grown. */
+  private async readOn({ path, ino, size }: Source, scope: Scope): ReturnType<typeof readMessages> {
+    const index = this.indexes[scope].get(path);
+    if (!index || !existsSync(index.path)) return null;
+    const { source, end, reading } = index.header;
+    if (!reading.lastTurn || source.ino !== ino || source.size >= size || endOf(path, source.size) !== end) return null;
+    const added = await readMessages(path, size, scope, reading);
+    if (!added) return null;
+    const earlier = index.find([]).reverse();
+    const kept = earlier.slice(
+      0,
+      earlier.findIndex(([id]) => id === reading.lastTurn?.id),
+    );
+    return { reading: added.reading, messages: [...kept, ...added.messages] };
+  }
+}

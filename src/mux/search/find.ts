@@ -1,0 +1,127 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { excerptOf, foldCase } from '../../transcript/text/fold-case.ts';
+import { hasCode, messageOf } from '../base/errors.ts';
+import { realPath } from '../claude/files/transcripts.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import type { SearchBatch, SearchHit, SearchQuery } from '../protocol/api/search.ts';
+import type { StreamWriter } from '../protocol/method.ts';
+import { resolveFolder } from '../sessions/folders.ts';
+import type { SearchCache } from './cache.ts';
+import type { IndexFile, Source } from './index-file.ts';
+import type { Message } from './messages.ts';
+import { titleOf } from './messages.ts';
+import { conversationOf, latestTimeIn } from './sources.ts';
+
+/** Few enough that the first of them are on a slow link's far side at once. */
+const BATCH = 50;
+/** How long it works before it hears whether the search is still wanted. */
+const SLICE_MS = 20;
+const PROGRESS_MS = 200;
+
+interface Found {
+  readonly message: Message;
+  readonly header: IndexFile['header'];
+  readonly at: number;
+}
+
+/** Goes through the conversations from the latest, and sends a hit as soon as no conversation that is left can have a later one. */
+export async function find(
+  cache: SearchCache,
+  sources: readonly Source[],
+  query: SearchQuery,
+  writer: Omit<StreamWriter<SearchBatch>, 'isReady'>,
+): Promise<void> {
+  const scope = query.calls ? 'calls' : 'chat';
+  const words = query.words.map((word) => foldCase(word).trim()).filter(Boolean);
+  const needles = words.toSorted((a, b) => b.length - a.length).map((word) => Buffer.from(word));
+  const since = query.withinMs === undefined ? 0 : Date.now() - query.withinMs;
+  const isInFolder = folderTest(query.folder);
+  const isWanted = ([, kind, at]: Message): boolean => (query.from ?? kind) === kind && (at === 0 || at >= since);
+  const complain = ({ path }: Source, error: unknown): void => {
+    if (hasCode(error, 'write-failed')) throw error;
+    if (existsSync(path)) writer.emit({ hits: [], trouble: `cannot read ${path}: ${messageOf(error)}` });
+  };
+
+  const queue = sources
+    .flatMap((source) => {
+      try {
+        const index = cache.current(source, scope);
+        return { source, isNew: !index, latest: index?.header.lastAt ?? latestTimeIn(source) };
+      } catch (error) {
+        complain(source, error);
+        return [];
+      }
+    })
+    .filter(({ latest }) => latest >= since)
+    .sort((a, b) => b.latest - a.latest);
+  let left = query.limit ?? Infinity;
+  let toRead = queue.filter(({ isNew }) => isNew).length;
+  /** Oldest first. */
+  let held: Found[] = [];
+  let [sentAt, yieldedAt] = [performance.now(), performance.now()];
+
+  function foundIn(index: IndexFile): Found[] {
+    const { header } = index;
+    const messages = isInFolder(header.reading.cwd) ? index.find(needles, isWanted, words.length > 0 ? left : 1) : [];
+    return messages.reverse().map((message) => ({ message, header, at: message[2] || header.lastAt }));
+  }
+
+  async function search(source: Source): Promise<Found[]> {
+    const index = cache.current(source, scope) ?? (await cache.update(source, scope));
+    try {
+      return foundIn(index);
+    } catch {
+      // Its file has been deleted or damaged since.
+      cache.drop(source.path, scope);
+      return foundIn(await cache.update(source, scope));
+    }
+  }
+
+  async function send(notBefore: number): Promise<void> {
+    const due = held
+      .splice(held.findLastIndex(({ at }) => at < notBefore) + 1)
+      .reverse()
+      .slice(0, left);
+    left -= due.length;
+    for (let from = 0; from < due.length && !writer.signal.aborted; from += BATCH) {
+      await writer.ready();
+      writer.emit({ hits: due.slice(from, from + BATCH).map((each) => hitOf(each, words[0], query.excerpt)), toRead });
+      sentAt = performance.now();
+    }
+  }
+
+  for (const [place, { source, isNew }] of queue.entries()) {
+    const found = await search(source).catch((error) => void complain(source, error));
+    if (isNew) toRead--;
+    if (found?.length) held = [...found, ...held].sort((a, b) => a.at - b.at).slice(-left);
+    const next = queue[place + 1]?.latest ?? -Infinity;
+    if ((held.at(-1)?.at ?? Number.NaN) >= next) await send(next);
+    if (left === 0 || writer.signal.aborted) return;
+    if (performance.now() - yieldedAt < SLICE_MS) continue;
+    await nextTurn();
+    yieldedAt = performance.now();
+    if (yieldedAt - sentAt < PROGRESS_MS) continue;
+    writer.emit({ hits: [], toRead });
+    sentAt = yieldedAt;
+  }
+}
+
+function hitOf(
+  { message: [item, kind, , text], header: { source, reading }, at }: Found,
+  word: string | undefined,
+  length: number,
+): SearchHit {
+  const conversation = conversationOf(source.path);
+  const about = { conversation, session: null, sessionId: null, host: null, cwd: reading.cwd, title: titleOf(reading) };
+  return { ...about, item, kind, text: excerptOf(text, word, length), at: Math.round(at) };
+}
+
+function folderTest(folder: string | undefined): (cwd: string) => boolean {
+  if (folder === undefined) return () => true;
+  if (!/^[/~]/.test(folder)) return (cwd) => foldCase(cwd).includes(foldCase(folder));
+  const given = resolveFolder(folder, process.env as Environment);
+  const starts = [given, realPath(given)].map((path) => join(path, '/'));
+  return (cwd) => starts.some((start) => `${cwd}/`.startsWith(start));
+}

@@ -1,0 +1,120 @@
+import { createReadStream } from 'node:fs';
+import { type Static, Type } from '@sinclair/typebox';
+import type { ChatItem } from '../../transcript/items.ts';
+import { ChatModel } from '../../transcript/model/chat-model.ts';
+import type { Fields } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, stringOf } from '../../transcript/records/fields.ts';
+import { LineSplitter, MAX_LINE_LENGTH, Utf8Transcoder } from '../../transcript/records/lines.ts';
+import { RecordReader } from '../../transcript/records/record-reader.ts';
+import { isCall, isResult } from '../../transcript/records/tools.ts';
+import { gist } from '../../transcript/render/words.ts';
+
+/** The clean chat, or the chat with its calls and their output. */
+export type Scope = 'chat' | 'calls';
+export type Message = readonly [id: string, kind: string, at: number, text: string];
+
+export const Reading = Type.Object({
+  /** Where it began. */
+  cwd: Type.String(),
+  titles: Type.Partial(
+    Type.Object({ custom: Type.String(), generated: Type.String(), summary: Type.String(), first: Type.String() }),
+  ),
+  /** The last prompt, from whose line a file that has grown is read again. */
+  lastTurn: Type.Optional(Type.Object({ id: Type.String(), offset: Type.Integer() })),
+});
+export type Reading = Static<typeof Reading>;
+
+export function titleOf({ titles }: Reading): string {
+  return titles.custom ?? titles.generated ?? titles.summary ?? titles.first ?? '';
+}
+
+const CHUNK_BYTES = 256 * 1024;
+const MAX_TITLE_LENGTH = 200;
+
+/**
+ * The messages in a transcript's first `size` bytes; with `before`, those from its last turn on. Null if that is not
+ * enough, because what follows goes back to an earlier turn.
+ */
+export async function readMessages(
+  path: string,
+  size: number,
+  scope: Scope,
+  before?: Reading,
+): Promise<{ messages: Message[]; reading: Reading } | null> {
+  const start = before?.lastTurn?.offset ?? 0;
+  const model = new ChatModel();
+  const seen = new Set<unknown>();
+  let [offset, cwd, lastTurn, isRewound] = [start, before?.cwd, before?.lastTurn, false];
+
+  const reader = new RecordReader({
+    record(record) {
+      model.push(scope === 'chat' ? withoutCalls(record) : record);
+      cwd ||= stringOf(record.cwd);
+      const id = stringOf(record.uuid);
+      if (id === undefined || record.isSidechain === true) return;
+      const isPrompt = record.type === 'user' && model.live.turn?.id === id;
+      if (start > 0 && seen.size > 0 && !seen.has(record.parentUuid) && (isPrompt || record.parentUuid))
+        isRewound = true;
+      if (isPrompt && !seen.has(id)) lastTurn = { id, offset };
+      seen.add(id);
+    },
+  });
+  const [transcoder, splitter] = [new Utf8Transcoder(), LineSplitter.ofBytes(MAX_LINE_LENGTH)];
+  const take = (line: Buffer): void => {
+    reader.writeLine(line.length > MAX_LINE_LENGTH ? null : line.toString(), 0);
+    offset += line.length + 1;
+  };
+  const chunks = size > start ? createReadStream(path, { start, end: size - 1, highWaterMark: CHUNK_BYTES }) : [];
+  for await (const chunk of chunks) {
+    splitter.write(transcoder.write(chunk)).forEach(take);
+    if (isRewound) return null;
+  }
+  take(splitter.takeUnfinished());
+  if (isRewound) return null;
+
+  let at = 0;
+  const messages = model.items().flatMap((item): Message[] => {
+    at = item.at ?? at;
+    const text = searchedText(item, scope);
+    return text ? [[item.id, item.kind, at, text]] : [];
+  });
+  const first = before?.titles.first ?? messages.find(([, kind]) => kind === 'user')?.[3];
+  const given = Object.entries({ ...model.live.titles, first }).flatMap(([key, title]) =>
+    title ? [[key, gist(title).slice(0, MAX_TITLE_LENGTH).toWellFormed()]] : [],
+  );
+  // A byte order mark, or a line past the limit, has put the offsets out.
+  const canGoOn = offset === size + 1 && messages.some(([id]) => id === lastTurn?.id);
+  return {
+    messages,
+    reading: {
+      cwd: cwd ?? '',
+      titles: { ...before?.titles, ...Object.fromEntries(given) },
+      ...(canGoOn && { lastTurn }),
+    },
+  };
+}
+
+/** Calls and their output are most of a transcript, and the model would hold them all. */
+function withoutCalls(record: Fields): Fields {
+  const message = fieldsOf(record.message);
+  if (!Array.isArray(message.content)) return record;
+  const content = blocksOf(message.content).map((block) =>
+    isCall(block) ? { ...block, input: {} } : isResult(block) ? { ...block, content: '' } : block,
+  );
+  return { ...record, toolUseResult: undefined, message: { ...message, content } };
+}
+
+function searchedText(item: ChatItem, scope: Scope): string {
+  if (item.kind === 'user' || item.kind === 'assistant' || item.kind === 'error') return item.text;
+  if (scope === 'chat') return '';
+  if (item.kind === 'shell') return [item.text, item.output ?? ''].join('\n');
+  return item.kind === 'tool'
+    ? [[item.name, ...textsIn(item.input)].join(' '), item.result?.text ?? ''].join('\n')
+    : '';
+}
+
+/** The values of a call's input. Its keys are plumbing. */
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { hasCode } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
+import { bytesOf, isConversationId, projectsFolder, realPath, sizeOf } from '../claude/files/transcripts.ts';
+import { copiesFolder } from '../sessions/transcript-copy.ts';
+import type { Source } from './index-file.ts';
+
+/** Holds the last record's time, unless that record is very long. */
+const TAIL_BYTES = 16 * 1024;
+
+export function conversationOf(path: string): string {
+  return basename(path, '.jsonl');
+}
+
+/** The folders that hold transcripts: Claude Code's own first, and then cockpit's copies. */
+function foldersOf(paths: Paths, configDirs: readonly string[], onTrouble: (error: unknown) => void): string[] {
+  const roots = new Set([...configDirs.map(projectsFolder), copiesFolder(paths)].map(realPath));
+  return [...roots].flatMap((root) => entriesOf(root, onTrouble).map((name) => `${root}/${name}`));
+}
+
+function entriesOf(folder: string, onTrouble: (error: unknown) => void): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (!hasCode(error, 'ENOENT') && !hasCode(error, 'ENOTDIR')) onTrouble(error);
+    return [];
+  }
+}
+
+/** One transcript for each conversation. Early releases kept a subagent's beside them. */
+export function listSources(
+  paths: Paths,
+  configDirs: readonly string[],
+  onTrouble: (error: unknown) => void,
+): Source[] {
+  const sources = new Map<string, Source>();
+  for (const folder of foldersOf(paths, configDirs, onTrouble)) {
+    for (const name of entriesOf(folder, onTrouble)) {
+      if (!name.endsWith('.jsonl') || name.startsWith('agent-') || !isConversationId(name.slice(0, -'.jsonl'.length)))
+        continue;
+      const path = `${folder}/${name}`;
+      try {
+        const stats = statSync(path, { throwIfNoEntry: false });
+        const { size = -1 } = sources.get(name) ?? {};
+        if (stats?.isFile() && stats.size > size)
+          sources.set(name, { path, ino: stats.ino, size: stats.size, mtimeMs: stats.mtimeMs });
+      } catch (error) {
+        onTrouble(error);
+      }
+    }
+  }
+  return [...sources.values()];
+}
+
+/** The file that `listSources` gives for the conversation. */
+export function findSource(paths: Paths, configDirs: readonly string[], conversation: string): string | undefined {
+  const candidates = foldersOf(paths, configDirs, () => {}).map((folder) => join(folder, `${conversation}.jsonl`));
+  return candidates.filter((path) => existsSync(path)).sort((a, b) => sizeOf(b) - sizeOf(a))[0];
+}
+
+/** No message in it is later. A file's own time would do, but a copy or a restore makes that the same for all. */
+export function latestTimeIn({ path, size, mtimeMs }: Source): number {
+  const tail = bytesOf(path, Math.max(0, size - TAIL_BYTES), TAIL_BYTES).toString('latin1');
+  const times = [...tail.matchAll(/"timestamp": ?"([^"]{20,35})"/g)].map(([, time = '']) => Date.parse(time) || 0);
+  return Math.max(0, ...times) || mtimeMs;
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, usageError } from '../../base/errors.ts';
+import { isFolder } from '../../base/file-system.ts';
+import { AgentChat } from '../../claude/conversation/chat.ts';
+import { copyConversation, removeCopy } from '../../claude/conversation/fork.ts';
+import { configDirHolding, conversationIn, realPath } from '../../claude/files/transcripts.ts';
+import type { Environment } from '../../claude/launch/environment.ts';
+import { configDirOf } from '../../claude/launch/environment.ts';
+import type { HostDirectory } from '../../hosts/directory.ts';
+import type { Forwarder } from '../../hosts/forwarder.ts';
+import type { SearchApi, SearchBatch, SearchHit, SearchQuery } from '../../protocol/api/search.ts';
+import type { StreamWriter } from '../../protocol/method.ts';
+import type { Caller, ServerContext, Service } from '../../protocol/service.ts';
+import { Searcher } from '../../search/searcher.ts';
+import { findSource } from '../../search/sources.ts';
+import { resolveFolder } from '../../sessions/folders.ts';
+import { freeName, nameFrom, nameFromTask } from '../../sessions/names.ts';
+import type { SessionFeed, Sessions } from '../../sessions/sessions.ts';
+import { copiesFolder } from '../../sessions/transcript-copy.ts';
+import { streamChat } from '../agents/streams.ts';
+import { ConversationOwners } from './conversation-owners.ts';
+
+interface Parts {
+  readonly sessions: Sessions;
+  /** With the observed ones. */
+  readonly all: SessionFeed;
+  readonly hosts: HostDirectory;
+  readonly forwarder: Forwarder;
+}
+
+/** Finds, shows and resumes any conversation of this host, and asks the added hosts for theirs. */
+export function startSearch(
+  { paths, log }: ServerContext,
+  { sessions, all, hosts, forwarder }: Parts,
+): Service<SearchApi> {
+  const searcher = new Searcher();
+  const owners = new ConversationOwners(sessions, all);
+  const environmentOf = ({ hello }: Caller): Environment => hello.env ?? (process.env as Environment);
+
+  async function configDirsFor(caller: Caller): Promise<string[]> {
+    await owners.load(caller);
+    const env = environmentOf(caller);
+    return [
+      ...new Set([
+        ...[env, { HOME: env.HOME }, process.env].map((each) => configDirOf(each, '/')),
+        ...owners.configDirs,
+      ]),
+    ];
+  }
+
+  async function transcriptOf(conversation: string, caller: Caller): Promise<string> {
+    const path = findSource(paths, await configDirsFor(caller), conversation);
+    if (!path) throw usageError('no-conversation', 'its transcript has gone');
+    return path;
+  }
+
+  function named(hit: SearchHit): SearchHit {
+    const owner = owners.of(hit.conversation);
+    return owner ? { ...hit, session: owner.name, sessionId: owner.id } : hit;
+  }
+
+  async function askHost(
+    host: string,
+    query: SearchQuery,
+    caller: Caller,
+    writer: StreamWriter<SearchBatch>,
+  ): Promise<void> {
+    const emit = ({ hits, trouble }: SearchBatch): void => {
+      const theirs = hits.map((hit) => ({ ...hit, host, session: hit.session && `${host}:${hit.session}` }));
+      writer.emit({ hits: theirs, ...(trouble && { trouble: `${host}: ${trouble}` }) });
+    };
+    const passing = { emit, isReady: true, ready: async () => {}, signal: writer.signal } as StreamWriter<unknown>;
+    try {
+      const link = hosts.linkNamed(host);
+      await link.ready;
+      await forwarder.forHost(link, {
+        name: 'search.find',
+        params: { query, everywhere: false },
+        caller,
+        writer: passing,
+      });
+    } catch (error) {
+      writer.emit({ hits: [], trouble: `${host} was not searched: ${messageOf(error)}` });
+    }
+  }
+
+  return {
+    handlers: {
+      async 'search.find'({ query, everywhere }, caller, writer) {
+        // One host may have been added under two names.
+        const others = everywhere
+          ? hosts
+              .list()
+              .map(({ host }) => host)
+              .filter((host) => (hosts.linkTo(hosts.idOf(host))?.destination.host ?? host) === host)
+          : [];
+        writer.emit({ hits: [], otherHosts: others.length });
+        const asking = others.map((host) => askHost(host, query, caller, writer));
+        const params = { query, configDirs: await configDirsFor(caller) };
+        await searcher.find(params, (batch) => writer.emit({ ...batch, hits: batch.hits.map(named) }), writer);
+        await Promise.all(asking);
+      },
+
+      async 'search.chat'({ conversation, ...params }, caller, writer) {
+        const chat = new AgentChat(null, log);
+        chat.moveTo(await transcriptOf(conversation, caller));
+        await streamChat({ chat }, params, writer).finally(() => chat.close());
+      },
+
+      async 'search.resume'({ conversation, fork, title, size, cwd: recorded }, caller) {
+        const transcript = await transcriptOf(conversation, caller);
+        const own = environmentOf(caller);
+        let cwd = resolveFolder(recorded, own);
+        // Its worktree may be long gone.
+        while (!isFolder(cwd)) cwd = dirname(cwd);
+        const isCopy = transcript.startsWith(realPath(copiesFolder(paths)));
+        const configDir = isCopy ? configDirOf(own, cwd) : configDirHolding(transcript);
+        const env = realPath(configDirOf(own, cwd)) === realPath(configDir) ? own : withConfigDir(own, configDir);
+        const target = conversationIn(configDir, cwd, fork ? randomUUID() : conversation);
+        const isCopied = fork || (isCopy && !existsSync(target.transcript));
+        if (isCopied) await copyConversation(configDir, { id: conversation, cwd, transcript }, target);
+        const taken = new Set(sessions.open().map(({ name }) => name));
+        const request = {
+          name: freeName(nameFromTask(title) ?? nameFrom(cwd), taken),
+          cwd,
+          command: ['claude', '--resume', target.id],
+          disposable: false,
+          size,
+        };
+        try {
+          return await sessions.handlers['sessions.create'](request, { ...caller, hello: { ...caller.hello, env } });
+        } catch (error) {
+          if (fork && !sessions.open().some((each) => each.transcript === target.transcript))
+            await removeCopy(configDir, target);
+          throw error;
+        }
+      },
+    },
+    close: async () => searcher.close(),
+  };
+}
+
+/** Naming the usual folder is not the same as naming none: Claude Code then looks for its login inside it. */
+function withConfigDir({ CLAUDE_CONFIG_DIR: _own, ...env }: Environment, configDir: string): Environment {
+  return realPath(configDirOf(env, '/')) === realPath(configDir) ? env : { ...env, CLAUDE_CONFIG_DIR: configDir };
+}
