@@ -1,6 +1,5 @@
 import type { SearchHit } from '../../../protocol/api/search.ts';
 import type { SessionInfo } from '../../../protocol/api/sessions.ts';
-import { refusal } from '../../actions/action.ts';
 import { decide } from '../../decisions.ts';
 import { forkSession } from '../../fork.ts';
 import { whenListed } from '../../listed.ts';
@@ -10,7 +9,7 @@ import type { Workspace } from '../../workspace.ts';
 /** Makes a hit's conversation a running session, or with `fork` a copy of it, and goes there. */
 export async function resume(workspace: Workspace, hit: SearchHit, fork: boolean): Promise<void> {
   const { conversation, sessionId, cwd, title, item } = hit;
-  if (workspace.readOnly) throw refusal('This client is read-only');
+  if (workspace.readOnly) return workspace.flash('This client is read-only');
   const owner = sessionId === null ? undefined : await ownerOf(workspace, sessionId);
   if (owner && fork && !owner.observed) return forkSession(workspace, owner.id, { worktree: false });
   if (owner && !fork) {
