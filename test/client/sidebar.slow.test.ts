@@ -1,7 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { start } from '../ssh/people.ts';
 import { claudeSandbox } from '../support/claude.ts';
+import { sandbox } from '../support/sandbox.ts';
 
 t.test('the sidebar lists sessions by repository with what each is doing, and takes a click', async (t) => {
   const box = await claudeSandbox(t);
@@ -48,9 +50,9 @@ t.test('the sidebar lists sessions by repository with what each is doing, and ta
 });
 
 t.test('the status line drops its hints before it drops a session', async (t) => {
-  const box = await claudeSandbox(t);
+  const box = sandbox(t);
   const names = ['checkout', 'payments', 'invoices', 'shipping', 'accounts'];
-  for (const name of names) await box.script(name, 'exec cat');
+  for (const name of names) await start(box, name);
   const client = box.open([], { cols: 160 });
   await client.sees('detach');
   client.resize(76, 20);

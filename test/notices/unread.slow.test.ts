@@ -55,7 +55,7 @@ t.test(
     await client.until(() => /API Error: 400/.test(client.sides()[1]), 'the failure first');
     for (const [key, first] of [
       ['1', /new[\s\S]*Second \[long\][\s\S]*Point 1\./],
-      ['2', /First \[long\][\s\S]*new[\s\S]*Point 1\./],
+      ['2', /╌ new ╌[\s\S]*Point 1\./],
     ]) {
       client.command(key);
       await client.until(() => first.test(client.sides()[1]), String(first));
