@@ -77,8 +77,8 @@ const [daemons, entry, main, libraries] = await Promise.all([
   build({
     ...oneFile,
     entryPoints: ['bin/cockpit.ts'],
-    // The entry hands other hosts to the main program, so it never loads this.
-    plugins: [leaveOut(/\/ssh\/connect\.ts$/, ['dynamic-import'])],
+    // The entry hands other hosts, and hits for a terminal, to the main program, so it never loads these.
+    plugins: [leaveOut(/\/(ssh\/connect|hit-printer)\.ts$/, ['dynamic-import'])],
   }),
   build({
     ...chunked,

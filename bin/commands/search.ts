@@ -4,8 +4,9 @@ import { ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { withTilde } from '../../src/mux/base/paths.ts';
 import type { SearchBatch, SearchHit } from '../../src/mux/protocol/api/search.ts';
 import { checkedQuery, SPEAKERS } from '../../src/mux/protocol/search-query.ts';
+import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../io/connect.ts';
-import { printJson, warn } from '../io/output.ts';
+import { print, printJson, warn } from '../io/output.ts';
 import type { searchSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -29,7 +30,11 @@ export async function run(args: Args<typeof searchSpec>): Promise<number> {
     limit,
     excerpt: json ? JSON_EXCERPT : TEXT_EXCERPT,
   });
-  const show = json ? printJson : (await import('../io/hit-printer.ts')).hitPrinter(words);
+  const show = json
+    ? printJson
+    : !process.stdout.isTTY
+      ? printFields
+      : (await import('../io/hit-printer.ts')).hitPrinter(words);
 
   let count = 0;
   /** Several hosts' hits have to be put in order, and one host's come so. */
@@ -54,4 +59,9 @@ export async function run(args: Args<typeof searchSpec>): Promise<number> {
         : `no message has that${calls ? '' : '; --calls also searches calls and their output'}`,
     );
   return count > 0 ? ExitCode.ok : ExitCode.failed;
+}
+
+function printFields({ at, session, conversation, cwd, kind, text }: SearchHit): void {
+  const fields = [new Date(at).toISOString(), session ?? conversation, cwd, kind, text];
+  print(fields.map((field) => printableLine(field.replace(/\s+/g, ' '))).join('\t'));
 }
