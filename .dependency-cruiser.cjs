@@ -8,7 +8,7 @@ const ROWS = [
   ['ui', 'claude', 'git', 'ssh'],
   ['tmux'],
   ['sessions'],
-  ['changes', 'runs', 'hosts', 'demo', 'doctor', 'notices', 'observed', 'events', 'search'],
+  ['changes', 'runs', 'hosts', 'demo', 'doctor', 'notices', 'observed', 'events', 'search', 'moves'],
   ['client', 'server', 'keeper'],
 ];
 

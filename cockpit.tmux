@@ -13,7 +13,14 @@ is_built() {
 }
 
 if ! command -v node >/dev/null; then
-  echo "cockpit: the plugin needs Node.js on tmux's PATH"
+  # A plugin manager discards the output, and at tmux's start no client is there yet to be told.
+  message="the plugin needs Node.js on tmux's PATH"
+  echo "cockpit: $message"
+  tmux set-option -g @cockpit-status "cockpit: $message" 2>/dev/null
+  for key in "$(tmux show-options -gqv @cockpit-chat-key | grep . || echo C)" "$(tmux show-options -gqv @cockpit-pick-key | grep . || echo A)"; do
+    tmux bind-key "$key" display-message "cockpit: $message" 2>/dev/null
+  done
+  say "$message"
   exit 1
 elif is_built; then
   load

@@ -5,7 +5,7 @@ import type { Params } from '../../src/mux/protocol/method.ts';
 import type { ChatChange, ChatItem } from '../../src/transcript/items.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { withLink } from '../io/link.ts';
-import { print, printJson, printLines, useColor } from '../io/output.ts';
+import { print, printJson, printLines, useColor, warn } from '../io/output.ts';
 import type { chatSpec } from '../specs/agents.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -46,7 +46,8 @@ async function printChat(link: Link, { name, json, after, follow }: Options): Pr
     follow,
     ...(cursor !== undefined && { after: cursor }),
   });
-  await link.follow('agent.chat', params, ({ changes }) => {
+  await link.follow('agent.chat', params, ({ changes, isKept }) => {
+    if (isKept) warn(`the host of ${name} is away; this is its chat as it was last read`);
     cursor = changes.at(-1)?.cursor ?? cursor;
     if (text) text(changes);
     else for (const change of changes) printJson(change);

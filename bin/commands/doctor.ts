@@ -6,7 +6,9 @@ import { checkHooks, checkPermissions } from '../../src/mux/doctor/claude-settin
 import { checkDaemon, checkLogs, checkServer } from '../../src/mux/doctor/daemons.ts';
 import { checkConfig, checkDisk, checkFolder, checkWatches } from '../../src/mux/doctor/files.ts';
 import type { Finding } from '../../src/mux/doctor/finding.ts';
+import { checkPlatform, thisPlatform } from '../../src/mux/doctor/platform.ts';
 import { checkClaude, checkNode, checkSsh, checkTmux } from '../../src/mux/doctor/programs.ts';
+import { doctorOn } from '../../src/mux/doctor/remote.ts';
 import { checkTerminal } from '../../src/mux/doctor/terminal.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../io/connect.ts';
@@ -16,11 +18,17 @@ import type { Args } from '../specs/spec.ts';
 
 const MARKS = { ok: ['✓', 'green'], warning: ['!', 'yellow'], fault: ['✗', 'red'] } as const;
 
-export async function run({ notify }: Args<typeof doctorSpec>): Promise<number> {
+export async function run({ notify, host }: Args<typeof doctorSpec>): Promise<number> {
   const { env } = process;
   const paths = pathsFor();
+  if (host !== undefined) {
+    const { lines, code } = await doctorOn(host, paths, env, notify ? ' --notify' : '');
+    for (const line of lines) print(printableLine(line));
+    return code === 0 ? ExitCode.ok : ExitCode.failed;
+  }
   const findings: Finding[] = [
     checkNode(),
+    ...checkPlatform(thisPlatform(paths)),
     await checkClaude(env),
     checkHooks(env, process.cwd()),
     checkPermissions(env, process.cwd()),

@@ -45,6 +45,7 @@ export const commands: readonly Command[] = [
   command(replay.showSpec, () => import('./replay-show.ts')),
   command(replay.playSpec, () => import('./replay-play.ts')),
 
+  command(hosts.moveSpec, () => import('./move.ts')),
   command(hosts.syncSpec, () => import('./sync.ts')),
   command(hosts.hostAddSpec, () => import('./host-add.ts')),
   command(hosts.hostRemoveSpec, () => import('./host-rm.ts')),

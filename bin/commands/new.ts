@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { usageError } from '../../src/mux/base/errors.ts';
 import type { SessionInfo } from '../../src/mux/protocol/api/sessions.ts';
 import type { Connection } from '../../src/mux/protocol/connect.ts';
-import { startSession } from '../../src/mux/protocol/new-session.ts';
+import { startSession, withHostFromName } from '../../src/mux/protocol/new-session.ts';
 import type { Size } from '../../src/mux/screen/screen.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { withServer } from '../io/connect.ts';
@@ -11,7 +11,8 @@ import { readMessage } from '../io/read-message.ts';
 import type { newSpec } from '../specs/sessions.ts';
 import type { Args } from '../specs/spec.ts';
 
-export async function run(args: Args<typeof newSpec>): Promise<void> {
+export async function run(given: Args<typeof newSpec>): Promise<void> {
+  const args = withHostFromName(given);
   const { name, host, disposable, worktree, base, rest, cwd = '.' } = args;
   const command = rest.length > 0 ? rest : ['claude'];
   const prompt = args.prompt === '-' ? await readMessage() : args.prompt;

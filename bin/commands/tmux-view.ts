@@ -8,8 +8,11 @@ import { attachObserved } from './attach.ts';
 
 export async function run({ pane }: Args<typeof tmuxViewSpec>): Promise<void> {
   const tmux = Tmux.fromEnvironment(process.env);
+
   try {
     const { pid } = await claudeOfPane(tmux, pane);
+    // tmux names a window after the program in its active pane.
+    process.title = (await tmux.run(['display-message', '-p', '-t', pane, '#{pane_current_command}'])).trim();
     const id = tmuxIdOf({ socket: tmux.socket, pane, pid });
     const showTerminal = (): void =>
       void tmux.run(['select-window', '-t', pane], ['select-pane', '-t', pane]).catch(() => {});

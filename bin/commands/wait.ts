@@ -26,7 +26,7 @@ export async function run(args: Args<typeof waitSpec>): Promise<void> {
     const states = [...pending].map(
       ([name, status]) => `${name} ${status ? `is still ${status}` : 'has not been heard from'}`,
     );
-    return `${states.join(', ')} after ${timeout} s${isHeard() ? '' : `: ${host ?? 'the server'} has not answered`}`;
+    return `${states.join(', ')} after ${timeout} s${isHeard() ? '' : `: ${host ?? (names.some((name) => name.includes(':')) ? 'its host' : 'the server')} has not answered`}`;
   });
 
   function reach(link: Link, name: string): Promise<[string, AgentState]> {
@@ -58,7 +58,7 @@ export async function run(args: Args<typeof waitSpec>): Promise<void> {
     });
   }
 
-  await withLink({ host, readOnly: true, signal: deadline.signal }, async (link) => {
+  await withLink({ host, readOnly: true, signal: deadline.signal, waitsForHosts: true }, async (link) => {
     const report = async ([name, state]: [string, AgentState]): Promise<void> => {
       if (json) return printJson(listedSession(await link.callUntilAnswered('sessions.get', { session: name }), state));
       const isNamed = any || (names.length > 1 && wanted.length > 1);

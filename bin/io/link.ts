@@ -6,10 +6,13 @@ import { warn } from './output.ts';
  * As `withServer`, for a command that goes on across a restart of the server. It fails if the server is stopped or
  * hangs, and as soon as the destination's `signal` is aborted.
  */
-export async function withLink<T>(destination: Destination, use: (link: Link) => Promise<T>): Promise<T> {
+export async function withLink<T>(
+  { waitsForHosts = false, ...destination }: Destination & { readonly waitsForHosts?: boolean },
+  use: (link: Link) => Promise<T>,
+): Promise<T> {
   const { signal } = destination;
   const expired = new Promise<never>((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason)));
-  const options = { waitsForHosts: false, waitsForServer: false };
+  const options = { waitsForHosts, waitsForServer: false };
   const link = await Promise.race([openLink((attempt) => connect({ ...destination, ...attempt }), options), expired]);
   let wasAway = false;
   const stopListening = link.onChange(() => {

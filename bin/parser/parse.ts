@@ -82,7 +82,7 @@ function declare(cli: Argv, spec: CommandSpec, members: readonly CommandSpec[] =
     for (const [name, { describe, choices }] of positionals)
       command.positional(name, { describe, choices, default: undefined });
     for (const [name, { describe, choices, type = 'string', required }] of Object.entries(spec.options ?? {})) {
-      command.option(name, { describe, choices, type, demandOption: required });
+      command.option(name, { describe, choices, type, demandOption: required, global: false });
     }
     return command.example(examplesOf(spec)).epilogue(spec.rest ? `After --: ${spec.rest}` : '');
   };

@@ -48,6 +48,7 @@ export const doctorSpec = {
   name: 'doctor',
   describe: 'Check the set-up, with a remedy for each fault',
   options: {
+    host: HOST,
     notify: { type: 'boolean', describe: 'Have the server send a test notice by notifications.serverCommand' },
   },
   examples: [['cockpit doctor', 'Exit 1 if anything would keep cockpit from working']],

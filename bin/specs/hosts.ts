@@ -1,4 +1,4 @@
-import { JSON_OUTPUT } from './spec.ts';
+import { JSON_OUTPUT, SESSION } from './spec.ts';
 
 const host = { describe: 'An SSH destination: an alias, HOST or USER@HOST', required: true } as const;
 const path = { describe: 'Where cockpit is on that host, if it is not on the PATH' } as const;
@@ -9,6 +9,21 @@ export const syncSpec = {
   positionals: { host },
   options: { path, json: JSON_OUTPUT },
   examples: [['cockpit sync desk', 'Give each side the entries that it lacks']],
+} as const;
+
+export const moveSpec = {
+  name: 'move',
+  destructive: true,
+  describe: 'Move a session to another host, with its conversation and its work; it asks first',
+  positionals: { name: SESSION, to: { describe: 'An SSH destination, or here', required: true } },
+  options: {
+    cwd: { describe: 'The repository there, or a new folder for it' },
+    interrupt: { describe: 'Do not wait for its turn to end; it is told to go on', type: 'boolean' },
+  },
+  examples: [
+    ['cockpit move api desk', 'Let the desk carry on'],
+    ['cockpit move desk:api here', 'Bring it back'],
+  ],
 } as const;
 
 export const hostAddSpec = {

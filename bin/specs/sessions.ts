@@ -3,7 +3,9 @@ import { HOST, JSON_OUTPUT, SESSION } from './spec.ts';
 export const newSpec = {
   name: 'new',
   describe: 'Start a session: Claude Code, or the command after --',
-  positionals: { name: { describe: 'By default, from its prompt, its folder or its program' } },
+  positionals: {
+    name: { describe: 'NAME, or HOST:NAME on another host. By default, from its prompt, folder or program' },
+  },
   options: {
     cwd: { describe: 'The folder to start in' },
     detach: { describe: 'Print its name, and do not attach', type: 'boolean' },

@@ -48,6 +48,7 @@ const Creation = Type.Object({
   cwd: Type.String({ maxLength: 4096 }),
   program: OneOf(['claude', 'plain']),
   disposable: Type.Boolean(),
+  movedFrom: Type.Optional(Type.Unknown()),
 });
 const Rename = Type.Object({ ...ofSession, kind: Type.Literal('rename'), name: Name });
 const Decision = Type.Object({
@@ -55,6 +56,7 @@ const Decision = Type.Object({
   kind: OneOf(['close', 'park', 'reopen']),
   actor: Type.Unsafe<Writer>(Label),
   proof: OneOf(PROOFS),
+  movedTo: Type.Optional(Type.Unknown()),
 });
 
 /** An id is the hash of the entry's bytes, and a session's id is that of its creation. */

@@ -4,6 +4,8 @@ import { type Branch, HEX_DIGITS } from './id-tree.ts';
 export interface ReplicaHead {
   readonly hostId: string;
   readonly digest: string;
+  /** The sessions with a decision that, as far as this host knows, has not reached their own. An earlier release does not say. */
+  readonly undelivered?: string[] | undefined;
 }
 
 /** One side of a sync. Nothing in it can remove or change an entry. */

@@ -1,4 +1,6 @@
 import { type Creation, type Decision, type Entry, isDecision, MAX_SEEN, type Rename } from './entry.ts';
+import type { MovedTo } from './moves.ts';
+import { movedToOf } from './moves.ts';
 
 export type Desired = 'warm' | 'parked' | 'closed';
 
@@ -46,17 +48,21 @@ export function closesOf(state: SessionState): Decision[] {
   return state.decisions.filter(({ kind }) => kind === 'close');
 }
 
+export function destinationOf(state: SessionState): MovedTo | undefined {
+  return state.decisions.map(movedToOf).find(Boolean);
+}
+
 /** When it was last closed, for display; 0 while it is open. */
 export function closedAt(state: SessionState): number {
   return Math.max(0, ...closesOf(state).map(({ at }) => at));
 }
 
-/** Drops each entry that another has seen. A close is dropped only by a reopen that names that very close. */
+/** Drops each entry that another has seen. A close is dropped only by a reopen that names that very close, and a move's never. */
 function current<E extends Decision | Rename>(entries: E[]): E[] {
   const seen = new Set(entries.flatMap((entry) => entry.seen));
   const reopened = new Set(entries.flatMap((entry) => (entry.kind === 'reopen' ? entry.seen : [])));
   return entries
-    .filter(({ id, kind }) => !(kind === 'close' ? reopened : seen).has(id))
+    .filter((entry) => movedToOf(entry) || !(entry.kind === 'close' ? reopened : seen).has(entry.id))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 

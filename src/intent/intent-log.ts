@@ -70,9 +70,9 @@ export class IntentLog {
    * The one way to write an entry. It throws for any actor but the two `WRITERS`. What `alongside` returns is stored
    * in the same atomic write.
    */
-  append(drafts: readonly EntryDraft[], alongside?: (entry: Entry) => StoreChange[]): Promise<Entry[]> {
+  append(drafts: readonly (EntryDraft | Entry)[], alongside?: (entry: Entry) => StoreChange[]): Promise<Entry[]> {
     return this.queue(async () => {
-      const entries = drafts.map(seal);
+      const entries = drafts.map((draft) => ('bytes' in draft ? draft : seal(draft)));
       const states = [...bySession(entries)].map(([session, added]) => {
         const before = this.states.get(session);
         const state = foldChecked(before ? essentialEntries(before) : [], added);
@@ -85,7 +85,10 @@ export class IntentLog {
   }
 
   /** Set union with a peer's entries, in any order. One bad entry refuses them all. */
-  merge(encoded: readonly unknown[]): Promise<SessionState[]> {
+  merge(
+    encoded: readonly unknown[],
+    alongside?: (fresh: Entry[], states: SessionState[]) => StoreChange[],
+  ): Promise<SessionState[]> {
     return this.queue(async () => {
       const tree = await this.loadTree();
       const fresh = readBatch(encoded).filter(({ id }) => !tree.sessionOf(id));
@@ -95,7 +98,7 @@ export class IntentLog {
         const state = foldChecked(await this.history(session), added);
         if (state) states.push(state);
       }
-      if (fresh.length > 0) await this.commit(fresh, states, []);
+      if (fresh.length > 0) await this.commit(fresh, states, alongside?.(fresh, states) ?? []);
       return states;
     });
   }

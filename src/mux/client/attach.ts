@@ -11,6 +11,7 @@ import { Display } from '../ui/display/display.ts';
 import { type Bindings, bindingsFor } from './actions/bindings.ts';
 import type { CommandLine } from './actions/command-line.ts';
 import { Client } from './client.ts';
+import { followMoves } from './follow-move.ts';
 import { LayoutStore } from './layout/store.ts';
 import { contentsOf } from './layout/tree.ts';
 import { Windows } from './layout/windows.ts';
@@ -126,7 +127,9 @@ function listen(client: Client): void {
   const sendPalette = (): void => {
     if (display.palette && !readOnly) link.notify('panes.palette', display.palette);
   };
+  followMoves(client);
   roster.changes.add(() => {
+    followMoves(client);
     windows.reconcile();
     client.refresh();
   });

@@ -1,23 +1,12 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import manifest from '../../../package.json' with { type: 'json' };
 import { findProgram } from '../base/processes.ts';
+import { isAtLeast, versionOf } from '../base/program-version.ts';
 import { findClaude } from '../claude/launch/program.ts';
 import { type Finding, fault, ok, warning } from './finding.ts';
 
 const TESTED_CLAUDE = manifest.devDependencies['@anthropic-ai/claude-code'];
 const MIN_NODE = manifest.engines.node.replace('>=', '');
 const MIN_TMUX = '3.3';
-const VERSION_TIMEOUT_MS = 15_000;
-
-function isAtLeast(version: string, least: string): boolean {
-  return version.localeCompare(least, 'en', { numeric: true }) >= 0;
-}
-
-async function versionOf(program: string, flag: string): Promise<string | undefined> {
-  const output = await promisify(execFile)(program, [flag], { timeout: VERSION_TIMEOUT_MS }).catch(() => undefined);
-  return /\d+(\.\d+)+\w*/.exec(`${output?.stdout} ${output?.stderr}`)?.[0];
-}
 
 export function checkNode(): Finding {
   const { node } = process.versions;

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { Readable } from 'node:stream';
 import { CockpitError } from '../base/errors.ts';
 
 const TIMEOUT_MS = 60_000;
@@ -14,7 +15,7 @@ export interface GitOptions {
   /** The person's environment, for their `HOME` and identity. Default: this process's. */
   readonly baseEnv?: NodeJS.ProcessEnv;
   readonly env?: NodeJS.ProcessEnv;
-  readonly input?: string | Uint8Array;
+  readonly input?: string | Uint8Array | Readable;
   readonly timeoutMs?: number;
 }
 
@@ -42,7 +43,9 @@ export function runGit(cwd: string, args: readonly string[], options: GitOptions
       else reject(error);
     });
     // git may end without reading its input, and its exit status then says why.
-    child.stdin?.on('error', () => {}).end(input);
+    const stdin = child.stdin?.on('error', () => {});
+    if (stdin && input instanceof Readable) input.on('error', () => stdin.end()).pipe(stdin);
+    else stdin?.end(input);
   });
 }
 

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import {
   copyFileSync,
   existsSync,
@@ -9,17 +10,21 @@ import {
   rmSync,
   symlinkSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { signalProcess } from '../base/processes.ts';
 import { commitOf } from './branches.ts';
 import type { Checkout } from './checkout.ts';
-import { type GitOptions, git, gitBytes, pathIn, splitAtNul } from './git.ts';
+import { type GitOptions, git, gitBytes, pathIn, runGit, splitAtNul } from './git.ts';
 
 /** Claude Code's own naming, so that `claude --worktree NAME` takes up a worktree that was made here. */
 const FOLDER = '.claude/worktrees';
 const BRANCH_PREFIX = 'worktree-';
 /** Checking out or deleting a large repository takes minutes. */
 const SLOW = { timeoutMs: 10 * 60_000 };
+
+export function worktreePath(mainRoot: string, name: string): string {
+  return join(mainRoot, FOLDER, name);
+}
 
 /** Resolves to its folder. */
 export async function addWorktree(
@@ -28,7 +33,7 @@ export async function addWorktree(
   base: string,
   options: GitOptions,
 ): Promise<string> {
-  const path = join(checkout.mainRoot, FOLDER, name);
+  const path = worktreePath(checkout.mainRoot, name);
   const args = ['worktree', 'add', '--quiet', '--no-track', '-b', BRANCH_PREFIX + name, '--', path, base];
   await git(checkout.root, args, { ...options, ...SLOW });
   await copyIncluded(checkout.mainRoot, path);
@@ -41,10 +46,11 @@ async function copyIncluded(from: string, to: string): Promise<void> {
   const matching = async (rule: string): Promise<string[]> =>
     splitAtNul(await gitBytes(from, ['ls-files', '-z', '--others', '--ignored', rule]));
   const ignored = new Set(await matching('--exclude-standard'));
+  const included = await matching('--exclude-from=.worktreeinclude');
   copyFiles(
     from,
     to,
-    (await matching('--exclude-from=.worktreeinclude')).filter((path) => ignored.has(path)),
+    included.filter((path) => ignored.has(path) && !passesLink(to, path)),
   );
 }
 
@@ -84,7 +90,15 @@ function copyFiles(from: string, to: string, paths: readonly string[]): void {
   }
 }
 
-function statsOf(path: Buffer): ReturnType<typeof lstatSync> {
+/** Whether a folder on the way to the path is a link, which could lead anywhere. */
+function passesLink(root: string, path: string): boolean {
+  const parts = path.split('/');
+  return parts
+    .slice(1)
+    .some((_, depth) => statsOf(pathIn(root, parts.slice(0, depth + 1).join('/')))?.isSymbolicLink());
+}
+
+export function statsOf(path: Buffer | string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {
@@ -109,6 +123,12 @@ export async function removeWorktree(checkout: Checkout): Promise<void> {
   const { root, mainRoot, branch } = checkout;
   await git(mainRoot, ['worktree', 'remove', '--force', root], SLOW);
   if (branch && ownsBranch(checkout)) await git(mainRoot, ['branch', '--quiet', '-D', branch]);
+}
+
+/** For one whose folder has gone, and which git may have only half made. */
+export async function forgetWorktree(mainRoot: string, path: string): Promise<void> {
+  await runGit(mainRoot, ['worktree', 'remove', '--force', '--force', path]);
+  await runGit(mainRoot, ['branch', '--quiet', '-D', BRANCH_PREFIX + basename(path)]);
 }
 
 /** The top of the working tree that has the branch checked out, if any has. */

@@ -35,6 +35,7 @@ export class HostDirectory {
   ) {
     this.presence = new PresenceCache(context.paths, context.log);
     this.owner = {
+      paths: context.paths,
       replica: sessions.replica,
       sshEnvironment: () => this.sshEnvironment.current,
       onChange: (link) => this.onLinkChange(link),

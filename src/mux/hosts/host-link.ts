@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exchange, type Replica } from '../../intent/exchange.ts';
 import { CockpitError, DISCONNECTED, hasCode, messageOf } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import type { Presence } from '../protocol/api/hosts.ts';
 import type { CockpitApi } from '../protocol/api/index.ts';
 import type { Hello } from '../protocol/api/server.ts';
@@ -24,6 +25,7 @@ export type SignalEvent = Event<CockpitApi['panes.signals']>;
 
 /** What a link needs from this host, and tells it. */
 export interface LinkOwner {
+  readonly paths: Paths;
   readonly replica: Replica;
   sshEnvironment(): NodeJS.ProcessEnv;
   onChange(link: HostLink): void;
@@ -99,7 +101,7 @@ export class HostLink {
   }
 
   private async dial(signal: AbortSignal): Promise<TunnelledConnection> {
-    const options = { env: this.owner.sshEnvironment(), mayPrompt: false };
+    const options = { env: this.owner.sshEnvironment(), mayPrompt: false, paths: this.owner.paths };
     const tunnel = await Tunnel.open(this.destination, options, signal);
     const hello = { ...helloFrom({}, { local: false }), interactive: false };
     const connection = await tunnel.connectMain(hello, { reconnecting: !this.mayStartServer, resumable: true });

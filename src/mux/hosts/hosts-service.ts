@@ -10,6 +10,7 @@ import { remoteShellId } from '../protocol/shell-id.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import { HostDirectory } from './directory.ts';
 import { Forwarder } from './forwarder.ts';
+import { KeptChats } from './kept-chats.ts';
 import { presenceOf } from './presence.ts';
 import { route } from './router.ts';
 
@@ -27,6 +28,7 @@ export async function startHosts(
   authorOf: AuthorOf,
 ): Promise<HostsService> {
   const hosts = new HostDirectory(context, sessions);
+  const keptChats = new KeptChats(context.paths, context.log);
   const forwarder = new Forwarder(hosts, context.panes, authorOf);
   return {
     handlers: {
@@ -55,8 +57,11 @@ export async function startHosts(
     },
     directory: hosts,
     forwarder,
-    route: (local) => route(local, { sessions, hosts, forwarder }),
-    close: async () => hosts.close(),
+    route: (local) => route(local, { sessions, hosts, forwarder, keptChats }),
+    async close() {
+      hosts.close();
+      keptChats.close();
+    },
   };
 }
 

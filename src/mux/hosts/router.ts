@@ -8,6 +8,7 @@ import { matchSessions, pickSession } from '../sessions/names.ts';
 import type { Sessions } from '../sessions/sessions.ts';
 import type { HostDirectory } from './directory.ts';
 import type { Forwarder } from './forwarder.ts';
+import type { KeptChats } from './kept-chats.ts';
 import { mergedHandlers } from './merged-handlers.ts';
 
 type Handler<P> = (params: P, caller: Caller, writer: StreamWriter<unknown>) => unknown;
@@ -17,10 +18,11 @@ interface Parts {
   readonly sessions: Sessions;
   readonly hosts: HostDirectory;
   readonly forwarder: Forwarder;
+  readonly keptChats: KeptChats;
 }
 
 /** Wraps each handler in the router that its row of the API table names. */
-export function route(local: ServerHandlers, { sessions, hosts, forwarder }: Parts): ServerHandlers {
+export function route(local: ServerHandlers, { sessions, hosts, forwarder, keptChats }: Parts): ServerHandlers {
   const merged = { ...local, ...mergedHandlers(local, hosts, forwarder) };
 
   /** The log knows a host by its own name, and a person by the destination that they type. */
@@ -53,8 +55,10 @@ export function route(local: ServerHandlers, { sessions, hosts, forwarder }: Par
       const params = { ...given, session: await resolveDestination(given.session, caller) };
       // One that the log does not know may be tmux's; if not, the handler says so.
       const session = sessions.get(params.session) ?? (await sessions.resolve(params.session).catch(() => undefined));
-      if (isRemote(session)) return forwarder.forSession(session, { name, params, caller, writer });
-      return serveHere(params, caller, writer);
+      if (!isRemote(session)) return serveHere(params, caller, writer);
+      const forward = (to: StreamWriter<never>): Promise<unknown> =>
+        forwarder.forSession(session, { name, params, caller, writer: to as StreamWriter<unknown> });
+      return name === 'agent.chat' ? keptChats.serve(session.id, params as never, writer, forward) : forward(writer);
     },
     'named-host':
       (name, serveHere) =>

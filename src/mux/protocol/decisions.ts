@@ -14,7 +14,7 @@ export function wordFor(sessions: readonly { readonly name: string }[]): string 
   return first && sessions.length === 1 && !isYes(first.name) ? first.name : String(sessions.length);
 }
 
-export function isClosing(action: DecisionAction): boolean {
+export function isClosing(action: DecisionAction | 'move'): boolean {
   return action === 'close' || action === 'done';
 }
 

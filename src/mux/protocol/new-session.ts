@@ -1,3 +1,4 @@
+import { usageError } from '../base/errors.ts';
 import type { CockpitApi } from './api/index.ts';
 import type { NewSession, SessionInfo } from './api/sessions.ts';
 import type { Remote } from './method.ts';
@@ -16,4 +17,15 @@ export function startSession(
   return host === undefined
     ? server.call(startMethodFor(request), request)
     : server.call('remote.createSession', { host, request });
+}
+
+/** `HOST:NAME`, or `HOST:` for any name, says the same as `--host`. */
+export function withHostFromName<T extends { readonly name?: string | undefined; readonly host?: string | undefined }>(
+  args: T,
+): T {
+  const [, host, name] = /^(.+):([^:]*)$/.exec(args.name ?? '') ?? [];
+  if (host === undefined) return args;
+  if (args.host !== undefined && args.host !== host)
+    throw usageError('usage', `--host ${args.host} and ${args.name} name two hosts`);
+  return { ...args, host, name: name || undefined };
 }

@@ -10,6 +10,6 @@ export function replicaOver(server: Pick<Remote<IntentApi>, 'call'>): Replica {
     ids: (prefixes) => server.call('intent.ids', { prefixes }),
     entries: (ids) => server.call('intent.entries', { ids }),
     merge: (entries) => server.call('intent.merge', { entries }),
-    settle: ({ hostId, digest }) => server.call('intent.settle', { hostId, digest }),
+    settle: (head) => server.call('intent.settle', head),
   };
 }

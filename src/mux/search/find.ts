@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { excerptOf, foldCase } from '../../transcript/text/fold-case.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
+import { isInside } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import type { SearchBatch, SearchHit, SearchQuery } from '../protocol/api/search.ts';
@@ -122,6 +122,6 @@ function folderTest(folder: string | undefined): (cwd: string) => boolean {
   if (folder === undefined) return () => true;
   if (!/^[/~]/.test(folder)) return (cwd) => foldCase(cwd).includes(foldCase(folder));
   const given = resolveFolder(folder, process.env as Environment);
-  const starts = [given, realPath(given)].map((path) => join(path, '/'));
-  return (cwd) => starts.some((start) => `${cwd}/`.startsWith(start));
+  const folders = [given, realPath(given)];
+  return (cwd) => folders.some((each) => isInside(each, cwd));
 }

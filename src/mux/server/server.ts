@@ -7,18 +7,22 @@ import { startChanges } from '../changes/service.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
 import { startEvents } from '../events/service.ts';
 import { startHosts } from '../hosts/hosts-service.ts';
+import { landingIn, serveArrivals } from '../moves/arrivals.ts';
+import { serveDepartures } from '../moves/departures.ts';
+import { leadMoves } from '../moves/leader.ts';
 import { startNotices } from '../notices/service.ts';
 import { startObserved } from '../observed/service.ts';
 import type { ServerApi } from '../protocol/api/server.ts';
 import { stoppedMarker } from '../protocol/connect.ts';
 import { PROTOCOL } from '../protocol/frames.ts';
 import type { Handlers } from '../protocol/method.ts';
-import type { Caller, ServerContext } from '../protocol/service.ts';
+import type { Caller, ServerContext, ServerHandlers } from '../protocol/service.ts';
 import { startRuns } from '../runs/service.ts';
 import { startSessions } from '../sessions/service.ts';
 import { UnreadMarks } from '../sessions/unread-marks.ts';
 import { startAgents } from './agents/agents-service.ts';
 import { Consent } from './consent/consent.ts';
+import { moveHosts } from './move-hosts.ts';
 import { KeeperLink } from './panes/keeper-link.ts';
 import { KeeperPanes } from './panes/keeper-panes.ts';
 import { servePanes } from './panes/panes-service.ts';
@@ -43,7 +47,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
   const context: ServerContext = { paths, log, config: () => config, panes };
 
   const marks = new UnreadMarks(paths, log);
-  const sessions = await startSessions(context, marks);
+  const sessions = await startSessions(context, marks, landingIn(paths, marks));
   const observed = startObserved(context, sessions, marks);
   const consent = new Consent(context, sessions, observed);
   const agents = await startAgents(context, sessions, observed, consent);
@@ -103,7 +107,7 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
       config = await loadConfig(paths.configFile);
     },
   };
-  const local = consent.guard({
+  const local: ServerHandlers = consent.guard({
     ...own,
     ...servePanes(panes, sessions, log),
     ...sessions.handlers,
@@ -115,6 +119,12 @@ export async function startServer({ paths, log, stopListening }: DaemonContext):
     ...notices.handlers,
     ...events.handlers,
     ...search.handlers,
+    ...serveDepartures(context, sessions),
+    ...serveArrivals(context, sessions),
+    ...leadMoves(
+      sessions,
+      moveHosts(sessions, hosts.directory, hosts.forwarder, () => local),
+    ),
   });
   const handlers = hosts.route(observed.withNames(local));
   return (socket) => serveClient(socket, handlers, log);

@@ -1,7 +1,8 @@
 import type { EntryDraft, ProofKind } from '../../intent/entry.ts';
-import { closesOf, type SessionState, seenOf } from '../../intent/fold.ts';
+import { closesOf, destinationOf, type SessionState, seenOf } from '../../intent/fold.ts';
 import { messageOf } from '../base/errors.ts';
 import type { DecisionAction, DecisionOutcome } from '../protocol/api/intent.ts';
+import { isClosing } from '../protocol/decisions.ts';
 import type { Caller } from '../protocol/service.ts';
 import { settleNames, stamp } from './creating.ts';
 import { recordRefusal } from './refusals.ts';
@@ -72,6 +73,8 @@ export function carryOut(
 
 function obstacle({ action, seen }: ConfirmedDecision, state: SessionState): string | null {
   if (state.desired !== 'closed') return null;
+  const moved = destinationOf(state);
+  if (moved) return isClosing(action) ? null : `it has moved to ${moved.host}`;
   if (action === 'park') return 'parking never undoes a close';
   const unseen = action === 'reopen' && closesOf(state).find(({ id }) => !seen.has(id));
   return unseen ? `it was closed from ${unseen.device}, which this screen had not shown yet` : null;

@@ -1,4 +1,5 @@
-import { closedAt, closesOf, type SessionState } from '../../intent/fold.ts';
+import { closedAt, closesOf, destinationOf, type SessionState } from '../../intent/fold.ts';
+import { movedFromOf } from '../../intent/moves.ts';
 import { isFolder } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
 import type { Checkout } from '../git/checkout.ts';
@@ -28,6 +29,7 @@ export function describe({ state, hostId, session, undelivered, changes }: Descr
   const { cwd: lastCwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
   // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
   const cwd = lastCwd && lastCwd !== realPath(creation.cwd) && isFolder(lastCwd) ? lastCwd : creation.cwd;
+  const [movedTo, movedFrom] = [destinationOf(state), movedFromOf(creation)];
   const checkout = local ? cachedCheckout(cwd) : null;
   return {
     id,
@@ -37,7 +39,7 @@ export function describe({ state, hostId, session, undelivered, changes }: Descr
     cwd,
     desired,
     ...running,
-    note: overruled(state) ?? running.note,
+    note: movedTo ? `moved to ${movedTo.host}` : (overruled(state) ?? running.note),
     kind: creation.program,
     disposable: creation.disposable,
     local,
@@ -48,6 +50,8 @@ export function describe({ state, hostId, session, undelivered, changes }: Descr
     branch: (desired !== 'closed' && checkout?.branch) || facts.branch,
     repository: repositoryOf(checkout),
     ...(changes && { changes }),
+    ...(movedTo && { movedTo }),
+    ...(movedFrom && { firstId: movedFrom.first }),
     ...(undelivered && { undelivered }),
   };
 }
@@ -61,6 +65,8 @@ export function overruled(state: SessionState): string | null {
   const [close] = closesOf(state);
   const other = state.decisions.find(({ kind }) => kind !== 'close');
   if (!close || !other) return null;
+  const moved = destinationOf(state);
+  if (moved) return `stays closed: it has moved to ${moved.host}`;
   return `stays closed: the ${other.kind} from ${other.device} had not seen the close from ${close.device}`;
 }
 
@@ -75,7 +81,7 @@ function runningOf(session: Session): Running {
   const running = { status, statusSince: since, pid: null, exitCode, note: null, background: 0 };
   if (state.desired !== 'warm') return { ...running, statusSince: closedAt(state) || since };
   if (session.isStarting) return { ...running, status: 'starting', exitCode: null };
-  return { ...running, note: missingFolder(state.creation.cwd) ?? note };
+  return { ...running, note: session.heldFor ?? missingFolder(state.creation.cwd) ?? note };
 }
 
 function unknownTo({ creation, decisions }: SessionState, local: boolean): Running {

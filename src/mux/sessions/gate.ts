@@ -1,5 +1,5 @@
 import type { ProofKind } from '../../intent/entry.ts';
-import { type SessionState, seenOf } from '../../intent/fold.ts';
+import { destinationOf, type SessionState, seenOf } from '../../intent/fold.ts';
 import { Challenges, FREE_CLOSES, isBraked, withCloses } from '../../intent/proof.ts';
 import { CockpitError } from '../base/errors.ts';
 import type { Challenge, DecisionAction, DecisionOutcome, IntentApi } from '../protocol/api/intent.ts';
@@ -13,6 +13,8 @@ import type { Registry } from './registry.ts';
 
 type Asked = Params<IntentApi['intent.challenge']>;
 type Answered = Params<IntentApi['intent.decide']>;
+type GatedAction = DecisionAction | 'move';
+type With<T> = Omit<T, 'action'> & { readonly action: GatedAction };
 
 const CLOSES = 'closes';
 const BRAKED = `more than ${FREE_CLOSES} closes in a minute need more than "y"`;
@@ -31,7 +33,7 @@ export class ConfirmationGate {
     return gate;
   }
 
-  challenge({ action, sessions: refs, seen }: Asked, caller: Caller): Promise<Challenge> {
+  challenge({ action, sessions: refs, seen }: With<Asked>, caller: Caller): Promise<Challenge> {
     return this.registry.writes(async () => {
       const states = await this.resolve(refs);
       const sessions = states.map(({ id }) => this.registry.info(id));
@@ -61,12 +63,23 @@ export class ConfirmationGate {
     return carryOut(registry, request, verdicts);
   }
 
+  /** A move is recorded only once its files have arrived, so its caller keeps the proof until then. */
+  proveMove(id: string, answered: Pick<Answered, 'token' | 'answer'>, caller: Caller): Promise<ProofKind> {
+    const { registry } = this;
+    return registry.writes(
+      async () =>
+        (await this.prove({ ...answered, action: 'move', sessions: [id] }, [registry.stateOf(id)], caller)).proof,
+    );
+  }
+
   /** Text is proof only from a client that was showing the session as parked or closed, which `seen` says. */
   reopenForText(id: string, caller: Caller, seen: readonly string[] | undefined): Promise<void> {
     const { registry } = this;
     return registry.writes(async () => {
       const state = registry.stateOf(id);
       if (state.desired === 'warm') return;
+      const moved = destinationOf(state);
+      if (moved) throw new CockpitError('moved', `${state.name} has moved to ${moved.host}`);
       const cause = whyNoPerson(caller, registry.services.panes) ?? (seen ? null : 'no client was showing it');
       if (cause && !isDisposable(state)) {
         await recordRefusal(registry, [id], { action: 'send', caller, cause });
@@ -91,7 +104,7 @@ export class ConfirmationGate {
   }
 
   private async prove(
-    { action, token, answer }: Answered,
+    { action, token, answer }: With<Answered>,
     states: SessionState[],
     caller: Caller,
   ): Promise<Pick<ConfirmedDecision, 'proof' | 'seen'>> {
@@ -109,13 +122,13 @@ export class ConfirmationGate {
       await this.countCloses(1);
       return this.refuse(action, states, caller, BRAKED, `try again, and type ${mustType}`);
     }
-    if (proof === null || (proof === 'key' && isClosing(action))) {
+    if (proof === null || (proof === 'key' && (isClosing(action) || action === 'move'))) {
       return this.refuse(action, states, caller, 'it was not confirmed');
     }
     return { proof, seen: new Set(redeemed.detail) };
   }
 
-  private mustType(action: DecisionAction, states: SessionState[]): string | null {
+  private mustType(action: GatedAction, states: SessionState[]): string | null {
     const count = states.filter((state) => !isDisposable(state)).length;
     return isClosing(action) && isBraked(this.closes, Date.now(), count) ? wordFor(states) : null;
   }
@@ -133,7 +146,7 @@ export class ConfirmationGate {
   }
 
   private async refuse(
-    action: DecisionAction,
+    action: GatedAction,
     states: SessionState[],
     caller: Caller,
     cause: string,
@@ -150,7 +163,7 @@ function isDisposable({ creation }: SessionState): boolean {
   return creation.disposable;
 }
 
-function subjectOf(action: DecisionAction, states: readonly SessionState[]): string {
+function subjectOf(action: GatedAction, states: readonly SessionState[]): string {
   return [action, ...states.map(({ id }) => id).sort()].join(' ');
 }
 

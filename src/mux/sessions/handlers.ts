@@ -1,5 +1,5 @@
 import type { Replica } from '../../intent/exchange.ts';
-import { closedAt, type SessionState } from '../../intent/fold.ts';
+import { closedAt, destinationOf, type SessionState } from '../../intent/fold.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
@@ -52,7 +52,9 @@ export function intentHandlers(
     'intent.decide': (answered, caller) => gate.decide(answered, caller),
     async 'intent.closedWithin'({ milliseconds }) {
       const closed = await registry.allClosed();
-      return closed.filter((state) => Date.now() - closedAt(state) <= milliseconds).map(({ id }) => registry.info(id));
+      return closed
+        .filter((state) => Date.now() - closedAt(state) <= milliseconds && !destinationOf(state))
+        .map(({ id }) => registry.info(id));
     },
     'intent.why': async ({ session }) => historyOf(registry, (await registry.resolve(session)).id),
     'intent.trouble': () => null,

@@ -1,7 +1,9 @@
 import { type Decision, type Entry, isDecision } from '../../intent/entry.ts';
-import { closesOf, isProven, type SessionState } from '../../intent/fold.ts';
+import { closesOf, destinationOf, isProven, type SessionState } from '../../intent/fold.ts';
+import { movedFromOf, movedToOf } from '../../intent/moves.ts';
 import type { HistoryEvent, SessionHistory } from '../protocol/api/intent.ts';
 import type { SessionInfo } from '../protocol/api/sessions.ts';
+import { SHORT_ID_LENGTH } from '../protocol/decisions.ts';
 import type { Registry } from './registry.ts';
 
 export async function historyOf(registry: Registry, id: string): Promise<SessionHistory> {
@@ -37,7 +39,10 @@ export function interleaved(entries: readonly HistoryEvent[], others: readonly H
 
 function eventOf(entry: Entry, state: SessionState): HistoryEvent {
   const event = { at: entry.at, action: entry.kind, device: entry.device, actor: null, proof: null, refused: null };
-  if (!isDecision(entry)) return { ...event, detail: `as ${entry.name}` };
+  const from = entry.kind === 'create' ? movedFromOf(entry) : undefined;
+  if (!isDecision(entry)) return { ...event, detail: `as ${entry.name}${from ? `, moved from ${from.host}` : ''}` };
+  const to = movedToOf(entry);
+  if (to) return { ...event, action: 'move', actor: entry.actor, proof: entry.proof, detail: `to ${to.host}` };
   const { actor, proof } = entry;
   return {
     ...event,
@@ -52,6 +57,7 @@ function noEffect(decision: Decision, state: SessionState): string | null {
   if (!isProven(decision, state.creation)) return 'no effect: it has no proof';
   if (decision.kind === 'close' || !state.decisions.some(({ id }) => id === decision.id)) return null;
   const [close] = closesOf(state);
+  if (destinationOf(state)) return 'no effect: it had moved';
   if (close) return `no effect: it had not seen the close from ${close.device}`;
   return decision.kind === 'park' && state.desired === 'warm' ? 'no effect: a reopen made meanwhile outranks it' : null;
 }
@@ -59,6 +65,9 @@ function noEffect(decision: Decision, state: SessionState): string | null {
 /** Why it is or is not running now. */
 function explain(session: SessionInfo): string {
   const { desired, status, note, host } = session;
+  const { movedTo } = session;
+  if (movedTo)
+    return `It has moved to ${movedTo.host}, as the session ${movedTo.session.slice(0, SHORT_ID_LENGTH)}. This copy never runs again.`;
   const pending = session.undelivered ? ` That decision has not been delivered to ${host} yet.` : '';
   if (session.pid !== null) return `It is ${desired} and running (pid ${session.pid}): ${status}${aside(note)}.`;
   if (desired !== 'warm') {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { closedAt, type SessionState } from '../../intent/fold.ts';
 import type { IntentLog } from '../../intent/intent-log.ts';
-import { CockpitError } from '../base/errors.ts';
+import { CockpitError, messageOf } from '../base/errors.ts';
 import { Listeners } from '../base/listeners.ts';
 import type { HostIdentity } from '../base/this-host.ts';
 import type { ChangeSummary, SessionInfo } from '../protocol/api/sessions.ts';
@@ -16,6 +16,12 @@ import type { UnreadMarks } from './unread-marks.ts';
 
 /** Closed sessions pile up for ever. A client gets this many, and `ls --all` has the rest. */
 const LATEST_CLOSED = 500;
+
+/** Puts in place what a session that has moved here brought with it. It may be repeated. */
+export type Land = (
+  state: SessionState,
+  save: (record: LocalRecord) => Promise<void>,
+) => Promise<LocalRecord | undefined>;
 
 /** Every session that the log knows, joined with what runs here. */
 export class Registry {
@@ -39,6 +45,7 @@ export class Registry {
     readonly log: IntentLog,
     readonly host: HostIdentity,
     private readonly marks: UnreadMarks,
+    private readonly land: Land,
   ) {
     this.records = new LocalTables(log.store);
     this.context = {
@@ -84,13 +91,21 @@ export class Registry {
   async load(states: readonly SessionState[]): Promise<void> {
     const ids = states.filter((state) => this.isLocal(state) && !this.sessions.has(state.id)).map(({ id }) => id);
     const records = await this.records.local.get(ids);
-    ids.forEach((id, index) => {
-      const record = records[index];
-      if (!record || this.sessions.has(id)) return;
+    for (const [index, id] of ids.entries()) {
+      const record = records[index] ?? (await this.landed(id));
+      if (!record || this.sessions.has(id)) continue;
       this.add(id, record)
         .adopt()
         .catch((error) => this.services.log(`cannot take over ${id}`, error));
-    });
+    }
+  }
+
+  /** One that cannot land now is tried again when it is next loaded. */
+  private landed(id: string): Promise<LocalRecord | undefined> {
+    const save = (record: LocalRecord): Promise<void> => this.context.save(id, record);
+    return this.land(this.stateOf(id), save).catch(
+      (error) => void this.services.log(`cannot take in ${id}: ${messageOf(error)}`),
+    );
   }
 
   /** Brings in those of the ids that are closed sessions. */

@@ -10,6 +10,7 @@ import { ConfirmationGate } from './gate.ts';
 import { intentHandlers, sessionHandlers } from './handlers.ts';
 import { proofOfPerson } from './person.ts';
 import { startReaper } from './reaper.ts';
+import type { Land } from './registry.ts';
 import { Registry } from './registry.ts';
 import type { Sessions } from './sessions.ts';
 import { replicaOf } from './syncing.ts';
@@ -18,13 +19,13 @@ import { withoutStore } from './without-store.ts';
 
 export type { Sessions } from './sessions.ts';
 
-export async function startSessions(services: ServerContext, marks: UnreadMarks): Promise<Sessions> {
+export async function startSessions(services: ServerContext, marks: UnreadMarks, land: Land): Promise<Sessions> {
   const host = thisHost(services.paths);
   let log: IntentLog | undefined;
   let registry: Registry | undefined;
   try {
     log = await IntentLog.open(join(services.paths.state, 'intent'));
-    registry = new Registry(services, log, host, marks);
+    registry = new Registry(services, log, host, marks, land);
     await registry.start();
     return serve(registry, await ConfirmationGate.open(registry));
   } catch (error) {
@@ -45,6 +46,7 @@ function serve(registry: Registry, gate: ConfirmationGate): Sessions {
   return {
     host,
     replica,
+    store: { registry, gate },
     proof: proofOfPerson(services.panes),
     handlers: {
       ...sessionHandlers(registry),

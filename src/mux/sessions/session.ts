@@ -43,6 +43,8 @@ export class Session {
   readonly claude: ClaudeSession | null;
   /** A start is under way, or is due after a crash. */
   isStarting = false;
+  /** Why it may not start just now. It lasts only as long as this server, so nothing can leave it held. */
+  heldFor: string | null = null;
   /** When it was last shown or sent to. */
   wantedAt = 0;
   private readonly queue = pLimit(1);
@@ -114,7 +116,10 @@ export class Session {
     this.wantedAt = Date.now();
     return this.queue(async () => {
       if (this.isDetached || this.process || this.state.desired !== 'warm') return false;
-      if (because === 'shown' && (this.isStarting || this.rest.status === 'exited')) return false;
+      if (this.heldFor !== null && because !== 'shown')
+        throw new CockpitError('held', `${this.state.name} is ${this.heldFor}`);
+      if (because === 'shown' && (this.heldFor !== null || this.isStarting || this.rest.status === 'exited'))
+        return false;
       if (because !== 'shown') this.crashes = 0;
       await this.start(() => this.nextLaunch(because, env), size);
       return true;

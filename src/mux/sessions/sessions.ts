@@ -1,4 +1,5 @@
 import type { Replica } from '../../intent/exchange.ts';
+import { CockpitError } from '../base/errors.ts';
 import type { HostIdentity } from '../base/this-host.ts';
 import type { Agent } from '../claude/agent.ts';
 import type { Catalogue } from '../claude/completion/commands.ts';
@@ -6,6 +7,8 @@ import type { FinishApi } from '../protocol/api/finish.ts';
 import type { IntentApi } from '../protocol/api/intent.ts';
 import type { ChangeSummary, SessionInfo, SessionsApi } from '../protocol/api/sessions.ts';
 import type { Caller, Service } from '../protocol/service.ts';
+import type { ConfirmationGate } from './gate.ts';
+import type { Registry } from './registry.ts';
 
 /** Proof of a person. A subject says exactly what is to be done, such as `runs rm 7 9`. */
 export interface Proof {
@@ -39,8 +42,15 @@ export interface Sessions extends Service<SessionsApi & IntentApi & FinishApi> {
   wakeForText(id: string, caller: Caller, seen?: readonly string[]): Promise<void>;
   /** Sets the `changes` of a session's listing. */
   setChanges(id: string, summary: ChangeSummary | undefined): void;
+  /** Absent while the intent log cannot be opened. */
+  readonly store?: { readonly registry: Registry; readonly gate: ConfirmationGate };
   readonly proof: Proof;
   /** This host's side of an `exchange`. */
   readonly replica: Replica;
   onLogGrew(listener: () => void): () => void;
+}
+
+export function storeOf({ store }: Sessions): NonNullable<Sessions['store']> {
+  if (!store) throw new CockpitError('no-store', 'the intent log cannot be used; "cockpit doctor" says why');
+  return store;
 }

@@ -1,14 +1,39 @@
+import type { Entry } from '../../intent/entry.ts';
+import { isDecision } from '../../intent/entry.ts';
 import type { Replica } from '../../intent/exchange.ts';
+import type { SessionState } from '../../intent/fold.ts';
+import type { StoreChange } from '../../intent/intent-store.ts';
 import { settleNames } from './creating.ts';
 import { overruled } from './describe.ts';
 import type { Registry } from './registry.ts';
+
+/** More than this are waiting only in a host's first sync, and then need no telling. */
+const MAX_TOLD = 1000;
 
 /** This host's side of a sync. What a peer sends can end a process here, but never starts one. */
 export function replicaOf(registry: Registry): Replica {
   const { log, host } = registry;
   const digest = async (): Promise<string> => (await log.ids()).branch('')[1];
+  /** A host that only passes a decision on keeps track of it too, so that it can tell the first when it has arrived. */
+  function noteUndelivered(fresh: readonly Entry[], states: readonly SessionState[]): StoreChange[] {
+    const homes = new Map(
+      states.filter((state) => !registry.isLocal(state)).map(({ id, creation }) => [id, creation.origin]),
+    );
+    return fresh.flatMap((entry) => {
+      const home = homes.get(entry.session);
+      if (!home || !isDecision(entry) || entry.origin === home) return [];
+      registry.undelivered.set(entry.session, home);
+      return [registry.records.undelivered.change(entry.session, home)];
+    });
+  }
+
   return {
-    head: async () => ({ hostId: host.id, digest: await digest() }),
+    head: () =>
+      registry.writes(async () => ({
+        hostId: host.id,
+        digest: await digest(),
+        ...(registry.undelivered.size <= MAX_TOLD && { undelivered: [...registry.undelivered.keys()] }),
+      })),
     async branches(prefixes) {
       const tree = await log.ids();
       return prefixes.map((prefix) => tree.branches(prefix));
@@ -20,7 +45,7 @@ export function replicaOf(registry: Registry): Replica {
     entries: (ids) => log.encoded(ids),
     async merge(entries) {
       const states = await registry.writes(async () => {
-        const merged = await log.merge(entries);
+        const merged = await log.merge(entries, (fresh, states) => noteUndelivered(fresh, states));
         await registry.load(merged);
         await settleNames(
           registry,
@@ -33,13 +58,18 @@ export function replicaOf(registry: Registry): Replica {
     },
     settle: (other) =>
       registry.writes(async () => {
-        const ids = [...registry.undelivered].filter(([, hostId]) => hostId === other.hostId).map(([id]) => id);
+        const stillWaits = other.undelivered && new Set(other.undelivered);
+        const ids = [...registry.undelivered]
+          .filter(([id, hostId]) => hostId === other.hostId || stillWaits?.has(id) === false)
+          .map(([id]) => id);
         if (ids.length === 0 || other.digest !== (await digest())) return;
         await registry.records.undelivered.set(ids.map((id) => [id, null]));
         for (const id of ids) {
           registry.undelivered.delete(id);
           if (log.sessions.has(id)) registry.changed(id);
         }
+        // Whoever passed the decision on is waiting to hear this.
+        registry.growth.emit();
       }),
   };
 }

@@ -12,7 +12,7 @@ const News = Type.Partial(Type.Object({ reply: Type.Number(), request: Type.Stri
 type News = Static<typeof News>;
 
 /** What a person has seen of it, and what a notice has gone out for. */
-const Told = Type.Object({ read: News, noticed: News });
+const Told = Type.Object({ read: News, noticed: News, hasMoved: Type.Optional(Type.Boolean()) });
 type Told = Static<typeof Told>;
 
 const Stored = Type.Object({ since: Type.Number(), sessions: Type.Record(Type.String(), Told) });
@@ -47,8 +47,9 @@ export class UnreadMarks {
   mark(info: SessionInfo, dialog: string | undefined): SessionInfo {
     const { id, status, repliedAt, exitCode } = info;
     // A resumed conversation brings old replies with it.
+    const since = this.told.get(id)?.hasMoved ? 0 : Math.max(this.since, info.createdAt);
     const news: News = {
-      ...(repliedAt && repliedAt > Math.max(this.since, info.createdAt) && { reply: repliedAt }),
+      ...(repliedAt && repliedAt > since && { reply: repliedAt }),
       ...(status === 'waiting' && { request: dialog ?? '' }),
       ...(status === 'exited' && exitCode !== null && { exit: true }),
     };
@@ -56,6 +57,16 @@ export class UnreadMarks {
     // The same request, or another exit, can come again.
     if (status === 'working' || status === 'idle') this.keepOnlyReplies(id);
     return { ...info, unread: this.isNew(id, 'read') };
+  }
+
+  /** For a session from another host, whose last reply is from before it was created here. */
+  adopt(id: string, repliedAt: number, isUnread: boolean): void {
+    this.told.set(id, {
+      read: { reply: isUnread ? repliedAt - 1 : repliedAt },
+      noticed: { reply: repliedAt },
+      hasMoved: true,
+    });
+    this.save();
   }
 
   markRead(id: string): void {
@@ -71,7 +82,7 @@ export class UnreadMarks {
     return isDue;
   }
 
-  private isNew(id: string, how: keyof Told): boolean {
+  private isNew(id: string, how: 'read' | 'noticed'): boolean {
     const { news, kind } = this.latest.get(id) ?? {};
     if (!kind || news?.[kind] === undefined) return false;
     const told = this.told.get(id)?.[how];
@@ -79,7 +90,7 @@ export class UnreadMarks {
     return kind === 'reply' ? (news.reply ?? 0) > (told?.reply ?? 0) : news[kind] !== told?.[kind];
   }
 
-  private tell(id: string, how: keyof Told): void {
+  private tell(id: string, how: 'read' | 'noticed'): void {
     const before = this.told.get(id) ?? { read: {}, noticed: {} };
     this.told.delete(id);
     this.told.set(id, { ...before, [how]: { ...before[how], ...this.latest.get(id)?.news } });
@@ -94,7 +105,7 @@ export class UnreadMarks {
   private keepOnlyReplies(id: string): void {
     const before = this.told.get(id);
     const replyOf = ({ reply }: News): News => (reply === undefined ? {} : { reply });
-    const after = before && { read: replyOf(before.read), noticed: replyOf(before.noticed) };
+    const after = before && { ...before, read: replyOf(before.read), noticed: replyOf(before.noticed) };
     if (!after || isDeepStrictEqual(before, after)) return;
     this.told.set(id, after);
     this.save();

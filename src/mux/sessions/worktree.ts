@@ -50,7 +50,7 @@ function repositoryOf(cwd: string): Checkout {
 }
 
 /** It names a folder and a branch. Worktrees outlive sessions, so one that reuses a name must not get the old one. */
-function worktreeName(session: string): string {
+export function worktreeName(session: string): string {
   const stem = session.match(/[A-Za-z0-9_]+/g)?.join('-') ?? 'session';
   return `${stem.slice(0, MAX_STEM_LENGTH)}-${randomBytes(2).toString('hex')}`;
 }

@@ -24,7 +24,7 @@ export async function connectOverSsh(host: string, options: SshOptions = {}): Pr
   // By the time of a reconnection, the terminal belongs to the full-screen client.
   const mayPrompt = !reconnecting && (isatty(0) || isatty(2));
   const [tunnel, author] = await Promise.all([
-    Tunnel.open({ host, path }, { env, mayPrompt }, options.signal),
+    Tunnel.open({ host, path }, { env, mayPrompt, paths }, options.signal),
     readOnly ? undefined : localAuthor(paths, env),
   ]);
   const hello = { ...helloFrom(env, { readOnly, local: false }), ...(author && { author }) };

@@ -15,6 +15,9 @@ const HOST_NAME = /^[\p{L}\p{N}_.@:%+=/,[\]-]+$/u;
 /** A leading dash would be an option to ssh, in the user's place or the host's. */
 const OPTION_LIKE = /(^|@|\/\/)-/;
 
+/** Login shells disagree about these even inside single quotes. */
+export const UNQUOTABLE = /['\\!\p{Cc}]/u;
+
 export function checkDestination({ host, path }: SshDestination): void {
   const shown = printableLine(host).slice(0, MAX_HOST_LENGTH);
   if (OPTION_LIKE.test(host)) throw usageError('bad-host', `a host name cannot start with "-": ${shown}`);
@@ -22,8 +25,7 @@ export function checkDestination({ host, path }: SshDestination): void {
     throw usageError('bad-host', `"${shown}" is not an SSH destination; give an alias, HOST or USER@HOST`);
   }
   if (path === undefined) return;
-  // Login shells disagree about these even inside single quotes.
-  if (path === '' || path.length > MAX_PATH_LENGTH || /^-|['\\!\p{Cc}]/u.test(path)) {
+  if (path === '' || path.length > MAX_PATH_LENGTH || path.startsWith('-') || UNQUOTABLE.test(path)) {
     throw usageError(
       'bad-path',
       `the path of cockpit cannot be empty, start with "-", or hold ' \\ ! or a control character`,
@@ -31,10 +33,11 @@ export function checkDestination({ host, path }: SshDestination): void {
   }
 }
 
-/** The only command that the remote shell is given. */
-export function remoteCommand(path = 'cockpit'): string {
+/** What the remote shell is given to run cockpit. */
+export function remoteCommand(path = 'cockpit', loginPath?: string, words = 'stdio'): string {
   const [, home = '', rest = ''] = /^(~\/)?(.*)$/su.exec(path) ?? [];
-  return `${home}${/^[\w./-]*$/.test(rest) ? rest : `'${rest}'`} stdio`;
+  const env = loginPath === undefined || UNQUOTABLE.test(loginPath) ? '' : `env 'PATH=${loginPath}' `;
+  return `${env}${home}${/^[\w./-]*$/.test(rest) ? rest : `'${rest}'`} ${words}`;
 }
 
 /** As for scp, settings meant for a login are turned off; the rest of the person's configuration holds. */
@@ -49,7 +52,18 @@ const OPTIONS = [
   '-oServerAliveInterval=10',
 ];
 
-export function sshArguments(destination: SshDestination, mayPrompt: boolean): string[] {
-  checkDestination(destination);
-  return [...OPTIONS, ...(mayPrompt ? [] : ['-oBatchMode=yes']), destination.host, remoteCommand(destination.path)];
+export function sshArguments(host: string, command: string, mayPrompt: boolean): string[] {
+  checkDestination({ host });
+  return [...OPTIONS, ...(mayPrompt ? [] : ['-oBatchMode=yes']), host, command];
+}
+
+export interface SshProgramOptions {
+  /** ssh's own environment. None of it is sent. */
+  readonly env: NodeJS.ProcessEnv;
+  /** Whether ssh may ask for a password or about a host key, on this process's terminal. */
+  readonly mayPrompt: boolean;
+}
+
+export function sshProgram({ env, mayPrompt }: SshProgramOptions): { program: string; env: NodeJS.ProcessEnv } {
+  return { program: env.COCKPIT_SSH || 'ssh', env: mayPrompt ? env : { ...env, SSH_ASKPASS_REQUIRE: 'never' } };
 }

@@ -2,14 +2,17 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CockpitError, hasCode } from '../base/errors.ts';
+import type { Paths } from '../base/paths.ts';
 import { signalProcess } from '../base/processes.ts';
 import type { Hello } from '../protocol/api/server.ts';
 import { type Connection, greet } from '../protocol/connect.ts';
 import { SshFailure } from '../protocol/connection-errors.ts';
 import { PROTOCOL } from '../protocol/frames.ts';
 import { type ChannelOptions, Channels, readGreeting } from './channels.ts';
-import { type SshDestination, sshArguments } from './destination.ts';
+import type { SshProgramOptions } from './destination.ts';
+import { checkDestination, remoteCommand, type SshDestination, sshArguments, sshProgram } from './destination.ts';
 import { cannotRunSsh, explainExit, garbled, incompatible, tooNoisy, unreachable } from './failures.ts';
+import { withLoginPath } from './login-path.ts';
 
 /** Time for a login through jump hosts on a bad link. */
 const LOGIN_TIMEOUT_MS = 20_000;
@@ -20,11 +23,9 @@ const GRACE_MS = 1000;
 /** The cause of a failure is at the end of what ssh says. */
 const KEPT_STDERR_LENGTH = 8192;
 
-interface TunnelOptions {
-  /** ssh's own environment. None of it is sent. */
-  readonly env: NodeJS.ProcessEnv;
-  /** Whether ssh may ask for a password or about a host key, on this process's terminal. */
-  readonly mayPrompt: boolean;
+interface TunnelOptions extends SshProgramOptions {
+  /** This side's folders, where a host's login PATH is remembered. */
+  readonly paths: Paths;
 }
 
 /** One run of `ssh HOST cockpit stdio`. */
@@ -36,11 +37,23 @@ export class Tunnel {
 
   /** Aborting `signal` gives up a login or a greeting that is under way. */
   static async open(destination: SshDestination, options: TunnelOptions, signal?: AbortSignal): Promise<Tunnel> {
-    const { host } = destination;
-    const program = options.env.COCKPIT_SSH || 'ssh';
+    checkDestination(destination);
+    return withLoginPath(options.paths, destination.host, options, (loginPath) =>
+      Tunnel.start(destination, loginPath, options, signal),
+    );
+  }
+
+  private static async start(
+    destination: SshDestination,
+    loginPath: string | undefined,
+    options: TunnelOptions,
+    signal?: AbortSignal,
+  ): Promise<Tunnel> {
+    const { host, path } = destination;
+    const { program, env } = sshProgram(options);
     // With no controlling terminal, not even a jump host's ssh can prompt or write on the person's screen.
-    const ssh = spawn(program, sshArguments(destination, options.mayPrompt), {
-      env: options.mayPrompt ? options.env : { ...options.env, SSH_ASKPASS_REQUIRE: 'never' },
+    const ssh = spawn(program, sshArguments(host, remoteCommand(path, loginPath), options.mayPrompt), {
+      env,
       detached: !options.mayPrompt,
     });
     const end = (): void => endSsh(ssh, !options.mayPrompt);

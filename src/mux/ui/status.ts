@@ -69,7 +69,7 @@ const STATUSES: Readonly<Record<DisplayStatus, StatusRow>> = {
     glyph: '×',
     color: 'muted',
     situation: ({ statusSince }) => `was closed ${ago(statusSince)}`,
-    blocked: (_, reopenKeys) => `closed · ${reopenKeys} reopens it`,
+    blocked: ({ movedTo }, reopenKeys) => (movedTo ? `moved to ${movedTo.host}` : `closed · ${reopenKeys} reopens it`),
     placeholder: 'This session is closed: send to reopen',
   },
 };
@@ -143,6 +143,10 @@ export function situationOf(session: SessionInfo): string {
   const { desired, status, background, kind, local, pid } = session;
   const sentence = (words: string): string =>
     `${fullName(session)}${session.disposable ? ' (disposable)' : ''} ${words}.`;
+  if (desired === 'warm' && session.away)
+    return sentence(
+      `was ${kind === 'plain' && pid !== null ? 'running' : status} when ${session.host} was last reached`,
+    );
   if (desired === 'warm' && !local && pid === null) return sentence('is on another host, and may be working');
   if (desired === 'warm' && kind === 'plain' && status !== 'exited') return sentence('is running');
   const words = STATUSES[desired === 'warm' ? status : desired].situation?.(session);

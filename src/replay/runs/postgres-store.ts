@@ -13,6 +13,9 @@ const QUERY_TIMEOUT_MS = 120_000;
 const POOL_SIZE = 2;
 /** Spares the database from measuring rows far beyond what one read returns. */
 const READ_ROWS = 2000;
+/** Unlike psql, pg checks the certificate under `sslmode=require` too. */
+const CERTIFICATE_REMEDY =
+  '; name its authority with sslrootcert=FILE, or encrypt without checking with sslmode=no-verify';
 
 const encode = (run: Run): Buffer => Buffer.from(JSON.stringify(run));
 
@@ -140,7 +143,11 @@ class PostgresStore implements RunStore {
       if (error instanceof RunError) throw error;
       // Trying each address of a name fails with an error that has only a code.
       const { message, code } = error as NodeJS.ErrnoException;
-      throw new RunError('run-store-unavailable', `cannot use the run store at ${this.address}: ${message || code}`);
+      const remedy = /CERT|UNABLE_TO_VERIFY/.test(code ?? '') ? CERTIFICATE_REMEDY : '';
+      throw new RunError(
+        'run-store-unavailable',
+        `cannot use the run store at ${this.address}: ${message || code}${remedy}`,
+      );
     }
   }
 }

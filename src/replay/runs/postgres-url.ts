@@ -4,13 +4,39 @@ const SCHEME = /^postgres(?:ql)?:\/\//i;
 /** Greedy, as a password may hold an `@`. */
 const PASSWORD = /^([^/]*\/\/[^:/?#]*):(.*)@/s;
 
+const USER = /^[^/]*\/\/([^:/?#@]*)(?::.*)?@/s;
+const PLACE = /^[^/]*\/\/(?:[^/?]*@)?(\[[^\]]*\]|[^:/?]*)(?::(\d+))?(?:\/([^?]*))?/;
+
+/** The variables of PostgreSQL's own clients, and their names in a URL. */
+const VARIABLES = {
+  PGUSER: 'user',
+  PGPASSWORD: 'password',
+  PGHOST: 'host',
+  PGPORT: 'port',
+  PGOPTIONS: 'options',
+  PGSSLMODE: 'sslmode',
+  PGSSLROOTCERT: 'sslrootcert',
+  PGSSLCERT: 'sslcert',
+  PGSSLKEY: 'sslkey',
+};
+
 /** The PostgreSQL that an environment names, or null for LevelDB. */
 export function storeUrlIn(env: Readonly<NodeJS.ProcessEnv>): string | null {
   const url = env.COCKPIT_RUN_STORE?.trim();
   if (!url) return null;
-  // pg would look for this in the server's environment, which may be another caller's.
-  const password = !PASSWORD.test(url) && !/[?&]password=/.test(url) && env.PGPASSWORD;
-  return password ? `${url}${url.includes('?') ? '&' : '?'}password=${encodeURIComponent(password)}` : url;
+  // pg would look for these in the server's environment, which may be another caller's.
+  const [user, password] = [USER.exec(url)?.[1], PASSWORD.exec(url)?.[2]];
+  const [, host, port, database] = PLACE.exec(url) ?? [];
+  const given = new URLSearchParams(url.split('?').slice(1).join('?'));
+  const inUrl: Record<string, string | undefined> = { user, password, host, port };
+  const added = Object.entries(VARIABLES).flatMap(([variable, name]) =>
+    env[variable] && !inUrl[name] && !given.has(name) ? `${name}=${encodeURIComponent(env[variable])}` : [],
+  );
+  const named =
+    !database && env.PGDATABASE
+      ? url.replace(/^([^/]*\/\/[^/?]*)\/?/, (_, start) => `${start}/${encodeURIComponent(env.PGDATABASE ?? '')}`)
+      : url;
+  return added.length > 0 ? `${named}${url.includes('?') ? '&' : '?'}${added.join('&')}` : named;
 }
 
 /** The URL without its passwords: the only form that is ever printed or stored. */

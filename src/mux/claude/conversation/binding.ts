@@ -63,6 +63,8 @@ const StoredTrail = Type.Partial(
   }),
 );
 
+const FILE = 'conversation.json';
+
 type Place = Pick<ConversationRef, 'id' | 'cwd'>;
 
 /** How often to look for a Claude Code that a wrapper script has started. */
@@ -80,7 +82,7 @@ export class Binder {
     private readonly folder: string | null,
     private readonly log: Log,
   ) {
-    this.file = agentFile(folder, 'conversation.json', StoredTrail);
+    this.file = agentFile(folder, FILE, StoredTrail);
     const { id, transcript, cwd, written = false, job = null, front = null, movedAt = 0 } = this.file?.read() ?? {};
     const isWhole = id !== undefined && transcript !== undefined && cwd !== undefined;
     const conversation = isWhole ? { id, transcript, cwd, written } : null;
@@ -210,4 +212,9 @@ export class Binder {
 
 function placeOf({ sessionId, cwd }: StatusFile): Place {
   return { id: sessionId, cwd };
+}
+
+/** For a conversation that no process has had here yet. */
+export function rememberConversation(folder: string, conversation: KnownConversation): void {
+  agentFile(folder, FILE, StoredTrail)?.write(conversation, { flush: true });
 }

@@ -64,6 +64,16 @@ export function trailingRecords(transcript: string): Fields[] {
   return records.slice(records.findLastIndex(({ uuid }) => uuid !== undefined) + 1);
 }
 
+/** What its plan file is named by. Every record has it once there is a plan. */
+export function planSlugOf(transcript: string): string | undefined {
+  for (let end = sizeOf(transcript); end > 0; end -= END_BYTES) {
+    const records = recordsIn(bytesOf(transcript, Math.max(0, end - 2 * END_BYTES), Math.min(end, 2 * END_BYTES)));
+    const message = records.findLast(({ type }) => type === 'assistant' || type === 'user');
+    if (message) return typeof message.slug === 'string' ? message.slug : undefined;
+  }
+  return undefined;
+}
+
 function recordsIn(bytes: Buffer): Fields[] {
   return bytes
     .toString()

@@ -28,6 +28,14 @@ const Stored = Type.Object({
 });
 type Stored = Static<typeof Stored>;
 
+const FILE = 'setup.json';
+
+export function forgetWorktreeSetup(folder: string): void {
+  const file = agentFile(folder, FILE, Stored);
+  const stored = file?.read();
+  if (stored) file?.write({ ...stored, worktree: null }, { flush: true });
+}
+
 export interface SetupSigns {
   /** The process that holds the conversation, or last did. */
   readonly holder: StatusFile | null;
@@ -45,7 +53,7 @@ export class SetupTracker {
     private readonly folder: string | null,
     private readonly log: Log,
   ) {
-    this.file = agentFile(folder, 'setup.json', Stored);
+    this.file = agentFile(folder, FILE, Stored);
     this.stored = this.file?.read() ?? { ...FIRST_SETUP, recordedMode: null };
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type Static, Type } from '@sinclair/typebox';
 import type { Receipt } from '../../../transcript/model/receipts.ts';
 import type { Log } from '../../base/log.ts';
@@ -37,6 +38,17 @@ const NOT_TAKEN = 'Claude Code dropped it from its queue, and has no record of t
 
 export function readOutbox(folder: string | null): Stored {
   return agentFile(folder, FILE, Stored)?.read() ?? { queued: [], returned: [] };
+}
+
+/** Has the next process get every queued message, whatever its clock says. An image that did not come along stays as its path. */
+export function holdQueued(folder: string, imageAt: (image: string) => string): void {
+  const { queued, returned } = readOutbox(folder);
+  const held = queued.map(({ images = [], ...entry }) => {
+    const carried = images.filter((image) => existsSync(imageAt(image)));
+    const text = carried.reduce((all, image) => all.replaceAll(image, () => imageAt(image)), entry.text);
+    return { ...entry, text, isUnsent: true, ...(carried.length > 0 && { images: carried.map(imageAt) }) };
+  });
+  if (held.length > 0) agentFile(folder, FILE, Stored)?.write({ queued: held, returned }, { flush: true });
 }
 
 /**

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isClaude } from '../../claude/launch/program.ts';
-import { startSession } from '../../protocol/new-session.ts';
+import { startSession, withHostFromName } from '../../protocol/new-session.ts';
 import type { Client } from '../client.ts';
 import { terminalRoom } from '../stage.ts';
 import { fullNameOf } from '../views/labels.ts';
@@ -11,7 +11,9 @@ const TAKEN = ['name', 'cwd', 'host', 'detach', 'disposable', 'worktree', 'base'
 
 /** `cockpit new`, as if it were run on the host and in the folder of the session with the focus. */
 export async function newSession(client: Client, words: readonly string[]): Promise<void> {
-  const { name, detach, disposable, worktree, base, prompt, rest, ...where } = argumentsOf(client, 'new', words, TAKEN);
+  const { name, detach, disposable, worktree, base, prompt, rest, ...where } = withHostFromName(
+    argumentsOf(client, 'new', words, TAKEN),
+  );
   const { place, link } = client;
   const host = where.host === undefined ? place.host : client.otherHost(where.host);
   const folder = host?.toLowerCase() === place.host?.toLowerCase() ? place.cwd : '~';

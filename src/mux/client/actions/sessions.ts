@@ -192,6 +192,23 @@ export const sessionActions: ActionGroup = {
         );
       },
     },
+    {
+      name: 'move',
+      usage: '[[NAME] HOST] [--cwd DIR]',
+      maxWords: ANY,
+      describe: 'Move the session to another host',
+      keys: { M: '' },
+      writes: true,
+      async run(client, words) {
+        const isNamed = words.length > 1 && !words[1]?.startsWith('-');
+        const { name, to, cwd } =
+          words.length > 0
+            ? argumentsOf(client, 'move', isNamed ? words : ['.', ...words], ['name', 'to', 'cwd'])
+            : { name: undefined, to: undefined, cwd: undefined };
+        const { id } = isNamed ? await client.holdingInput(sessionNamed(client, name ?? '')) : currentSession(client);
+        await (await client.holdingInput(import('../move.ts'))).askToMove(client, id, to, cwd);
+      },
+    },
     decision('close', 'x', 'Close the session, or end a shell'),
     decision('done', 'D', 'Close the session as done'),
     decision('park', 'P', 'Park the session: end its process, keep it'),

@@ -9,6 +9,12 @@ export class WindowNumbers {
     return this.numbers;
   }
 
+  hand(from: string, to: string): void {
+    const number = this.numbers.get(from);
+    if (number !== undefined) this.numbers.set(to, number);
+    this.numbers.delete(from);
+  }
+
   /** Numbers these windows, in this order where there is a choice, and frees the numbers of all others. */
   assign(ids: readonly string[]): void {
     const { numbers } = this;

@@ -135,6 +135,23 @@ export class Windows {
     return window;
   }
 
+  /** Puts one session in another's place, in every window, and gives it that one's number. */
+  replace(from: string, to: string): void {
+    const swap = (content: Content): Content => (content.id === from ? { ...content, id: to } : content);
+    const own = this.list.find(({ id }) => id === from);
+    if (own) this.list = this.list.filter(({ id }) => id !== to);
+    for (const window of this.list) {
+      const tree = mapContents(window.tree, swap) ?? window.tree;
+      Object.assign(window, {
+        id: window === own ? to : window.id,
+        tree,
+        focus: swap(window.focus),
+        lastFocus: undefined,
+      });
+    }
+    this.numbers.hand(from, to);
+  }
+
   drop(window: Window): void {
     this.list = this.list.filter((other) => other !== window);
     if (window instanceof Grid) this.current = undefined;

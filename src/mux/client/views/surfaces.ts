@@ -41,6 +41,15 @@ export class Surfaces {
     return this.own({ kind: 'chat', id: sessionId }) as ViewSurface<ChatView>;
   }
 
+  /** Lets a chat go, if there is one, after a last look at it. */
+  takeChat(sessionId: string, look: (chat: ChatView) => void): void {
+    const key = keyOf({ kind: 'chat', id: sessionId });
+    const surface = this.made.get(key) as ViewSurface<ChatView> | undefined;
+    surface?.use(look);
+    surface?.dispose();
+    this.made.delete(key);
+  }
+
   /** A terminal out of sight is let go, so that its output is not even sent. */
   keepOnly(shown: readonly Content[]): void {
     const keys = new Set(shown.map(keyOf));

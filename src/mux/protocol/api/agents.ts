@@ -113,6 +113,8 @@ export const ChatBatch = Type.Object({
   current: Type.Boolean(),
   /** These are items that go in front of those that the reader has, and their cursors are not for resuming. */
   earlier: Type.Optional(Type.Boolean()),
+  /** The session's host is away, and this is the chat as it was last read. */
+  isKept: Type.Optional(Type.Boolean()),
 });
 export type ChatBatch = Static<typeof ChatBatch>;
 

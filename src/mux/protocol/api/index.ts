@@ -4,6 +4,7 @@ import { eventsApi } from './events.ts';
 import { finishApi } from './finish.ts';
 import { hostsApi, remoteApi } from './hosts.ts';
 import { intentApi } from './intent.ts';
+import { arrivalsApi, departuresApi, movesApi } from './moves.ts';
 import { noticesApi } from './notices.ts';
 import { observedApi } from './observed.ts';
 import { panesApi } from './panes.ts';
@@ -28,5 +29,8 @@ export const cockpitApi = {
   ...noticesApi,
   ...eventsApi,
   ...searchApi,
+  ...movesApi,
+  ...departuresApi,
+  ...arrivalsApi,
 } as const;
 export type CockpitApi = typeof cockpitApi;

@@ -58,6 +58,7 @@ export type SessionHistory = Static<typeof SessionHistory>;
 
 const Hex = Type.String({ pattern: '^[0-9a-f]{0,32}$' });
 const Hexes = Type.Array(Hex, { maxItems: 4096 });
+const Head = Type.Object({ hostId: Hex, digest: Hex, undelivered: Type.Optional(Hexes) });
 /** Entries travel as the bytes that their ids are the hash of. The log checks them. */
 const EncodedEntries = Type.Array(Type.Unsafe<Uint8Array>(Type.Unknown()), { maxItems: 4096 });
 
@@ -107,7 +108,7 @@ export const intentApi = {
     access: 'reads',
     route: 'local',
     params: NoParams,
-    result: Type.Object({ hostId: Hex, digest: Hex }),
+    result: Head,
   },
   'intent.branches': {
     access: 'reads',
@@ -128,7 +129,7 @@ export const intentApi = {
   'intent.settle': {
     access: 'writes',
     route: 'local',
-    params: Type.Object({ hostId: Hex, digest: Hex }),
+    params: Head,
     result: Type.Null(),
   },
 } as const satisfies RoutedApi;

@@ -97,6 +97,10 @@ export const SessionInfo = Type.Object({
   repository: Type.Optional(
     Nullable(Type.Object({ name: Type.String(), root: Type.String(), worktree: Type.Boolean() })),
   ),
+  /** It is closed here for good, and goes on as this session of another host. */
+  movedTo: Type.Optional(Type.Object({ session: Type.String(), host: Type.String() })),
+  /** For one that has moved here: the id that it had at first. */
+  firstId: Type.Optional(Type.String()),
   /** Its host cannot be reached, so this is what was last known. */
   away: Type.Optional(Type.Boolean()),
   /** A decision made here has not reached its host. */

@@ -65,6 +65,7 @@ export class Consent {
       'remote.createSession': (params, caller) =>
         this.start(caller, () => inner['remote.createSession'](params, caller), idOf),
       'search.resume': (params, caller) => this.start(caller, () => inner['search.resume'](params, caller), idOf),
+      'move.arrive': (params, caller) => this.start(caller, () => inner['move.arrive'](params, caller), idOf),
       'shells.open': (params, caller) => this.start(caller, () => inner['shells.open'](params, caller), String),
       'runs.start': (params, caller) => this.start(caller, () => inner['runs.start'](params, caller), runIdOf),
 

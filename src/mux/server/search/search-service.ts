@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { messageOf, usageError } from '../../base/errors.ts';
-import { isFolder } from '../../base/file-system.ts';
+import { nearestFolder } from '../../base/file-system.ts';
 import { AgentChat } from '../../claude/conversation/chat.ts';
 import { copyConversation, removeCopy } from '../../claude/conversation/fork.ts';
 import { configDirHolding, conversationIn, realPath } from '../../claude/files/transcripts.ts';
@@ -112,9 +111,8 @@ export function startSearch(
       async 'search.resume'({ conversation, fork, title, size, cwd: recorded }, caller) {
         const transcript = await transcriptOf(conversation, caller);
         const own = environmentOf(caller);
-        let cwd = resolveFolder(recorded, own);
         // Its worktree may be long gone.
-        while (!isFolder(cwd)) cwd = dirname(cwd);
+        const cwd = nearestFolder(resolveFolder(recorded, own));
         const isCopy = transcript.startsWith(realPath(copiesFolder(paths)));
         const configDir = isCopy ? configDirOf(own, cwd) : configDirHolding(transcript);
         const env = realPath(configDirOf(own, cwd)) === realPath(configDir) ? own : withConfigDir(own, configDir);

@@ -65,6 +65,11 @@ export class ItemList implements View, DigestRows {
     return this.controller.search?.isTyping ?? false;
   }
 
+  /** The first item on screen. */
+  get top(): ChatItem | undefined {
+    return this.positions[0]?.node.item;
+  }
+
   /** The item of the list itself that holds the selection. */
   get selected(): ChatItem | undefined {
     return this.controller.selection.node?.item;

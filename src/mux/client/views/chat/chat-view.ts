@@ -34,6 +34,7 @@ export class ChatView implements View {
   private seen: string[] | undefined;
 
   /** An item to go to, once the list has it. */
+  private wantedPlace: string | undefined;
   private wantedItem: string | undefined;
 
   constructor(
@@ -63,6 +64,17 @@ export class ChatView implements View {
     this.conversation.shown.list.startSearch();
   }
 
+  /** The row at the top, unless it follows the end. */
+  get place(): string | undefined {
+    const { list } = this.conversation.chat;
+    return list.isFollowing ? undefined : list.top?.id;
+  }
+
+  /** To a `place`, as soon as that part of the chat has come. */
+  scrollTo(row: string): void {
+    this.wantedPlace = row;
+  }
+
   goTo(itemId: string): void {
     if (this.conversation.raw) this.conversation.toggleRaw();
     [this.focus, this.isByClick, this.wantedItem] = ['list', false, itemId];
@@ -74,6 +86,7 @@ export class ChatView implements View {
     if (isReading) unread.beforeDraw();
     if (this.wantedItem !== undefined && chat.list.goTo(digest.rowOf(this.wantedItem) ?? ''))
       this.wantedItem = undefined;
+    if (this.wantedPlace !== undefined && chat.list.scrollTo(this.wantedPlace)) this.wantedPlace = undefined;
     const { session } = this.conversation.situation;
     this.seen = session && session.desired !== 'warm' ? session.seen : undefined;
     this.picture = drawChat(this.conversation, size, {

@@ -11,6 +11,7 @@ export type DashboardCommandName =
   | 'start'
   | 'changes'
   | 'message'
+  | 'move'
   | 'preview'
   | 'filter'
   | 'next'
@@ -61,7 +62,9 @@ export const COMMANDS: readonly DashboardCommand[] = [
     meaning: 'Reopen it, or start it again',
     writes: true,
     appliesTo: ({ session }) =>
-      session !== undefined && (session.desired !== 'warm' || ['exited', 'asleep'].includes(session.status)),
+      session !== undefined &&
+      !session.movedTo &&
+      (session.desired !== 'warm' || ['exited', 'asleep'].includes(session.status)),
   },
   { name: 'close', key: 'x', meaning: 'Close it', writes: true, appliesTo: isOpen },
   { name: 'done', key: 'd', meaning: 'Close it as done', writes: true, minor: true, appliesTo: isOpen },
@@ -81,6 +84,14 @@ export const COMMANDS: readonly DashboardCommand[] = [
     writes: true,
     minor: true,
     appliesTo: hasChat,
+  },
+  {
+    name: 'move',
+    key: 'M',
+    meaning: 'Move it to another host',
+    writes: true,
+    minor: true,
+    appliesTo: (row) => isOpen(row) && hasChat(row),
   },
   { name: 'closed', key: 'c', meaning: 'Show or hide closed sessions' },
   { name: 'help', key: '?', meaning: 'These keys' },

@@ -12,6 +12,7 @@ import { movementOf } from '../../../ui/scrolling.ts';
 import { TextField } from '../../../ui/text-field/text-field.ts';
 import type { ViewHandle } from '../../../ui/view.ts';
 import { decide } from '../../decisions.ts';
+import { askToMove } from '../../move.ts';
 import type { Notifications } from '../../notifications.ts';
 import type { Workspace } from '../../workspace.ts';
 import { openStartDialog } from '../start/start-dialog.ts';
@@ -174,6 +175,10 @@ class Dashboard extends Modal {
       const sessions = this.rowList.targets.filter(hasChat).flatMap(({ session }) => session ?? []);
       void messageAll(this.workspace, sessions).then((isSent) => isSent && this.rowList.clearTags());
     },
+    move: () =>
+      void askToMove(this.workspace, this.rowList.selected?.id ?? '').catch((error) =>
+        this.workspace.flash(messageOf(error)),
+      ),
     preview: () => {
       this.previewToggled = !this.previewToggled;
     },

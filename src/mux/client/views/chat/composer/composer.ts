@@ -62,7 +62,9 @@ export class Composer {
     private readonly workspace: Workspace,
     private readonly session: string,
   ) {
-    this.saved = workspace.readOnly ? undefined : new SavedDraft(workspace.paths, session);
+    this.saved = workspace.readOnly
+      ? undefined
+      : new SavedDraft(workspace.paths, workspace.sessions.get(session)?.firstId ?? session);
     this.field.set(this.saved?.text ?? '');
     this.completions = new Completions(workspace.link, session, this.field, () => this.changes.emit());
   }

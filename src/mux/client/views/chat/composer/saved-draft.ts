@@ -1,5 +1,6 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import * as Type from '@sinclair/typebox';
+import { draftFile } from '../../../../base/drafts.ts';
 import { makePrivateFolder, type Paths } from '../../../../base/paths.ts';
 import { VersionedFile } from '../../../../base/versioned-file.ts';
 
@@ -12,8 +13,8 @@ export class SavedDraft {
   text: string;
   private readonly file: VersionedFile<typeof Stored>;
 
-  constructor({ state }: Paths, session: string) {
-    this.file = new VersionedFile(join(state, 'drafts', `${encodeURIComponent(session)}.json`), FORMAT, Stored);
+  constructor(paths: Paths, firstId: string) {
+    this.file = new VersionedFile(draftFile(paths, firstId), FORMAT, Stored);
     this.text = this.read();
   }
 

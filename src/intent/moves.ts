@@ -1,0 +1,35 @@
+// A move is a close and a creation, written at once. Each has a field that an earlier release passes on unread, so to
+// such a host it is only that: one session has closed, and another has begun.
+
+import { type Static, Type } from '@sinclair/typebox';
+import { validatorOf } from '../transcript/records/validator.ts';
+
+const Id = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const Host = Type.String({ maxLength: 255 });
+
+/** On the close: the session that it has become. */
+const MovedTo = Type.Object({ session: Id, host: Host });
+export type MovedTo = Static<typeof MovedTo>;
+
+/** On the creation. `first` began the chain of moves, and `attempt` names the files that wait on the new host. */
+const MovedFrom = Type.Object({ session: Id, host: Host, first: Id, attempt: Id });
+export type MovedFrom = Static<typeof MovedFrom>;
+
+/** A field of another shape is ignored, so that every release accepts the same entries. */
+export function movedToOf({
+  kind,
+  movedTo,
+}: {
+  readonly kind: string;
+  readonly movedTo?: unknown;
+}): MovedTo | undefined {
+  if (kind !== 'close' || movedTo === undefined || !validatorOf(MovedTo)(movedTo)) return undefined;
+  const { session, host } = movedTo as MovedTo;
+  return { session, host };
+}
+
+export function movedFromOf({ movedFrom }: { readonly movedFrom?: unknown }): MovedFrom | undefined {
+  if (movedFrom === undefined || !validatorOf(MovedFrom)(movedFrom)) return undefined;
+  const { session, host, first, attempt } = movedFrom as MovedFrom;
+  return { session, host, first, attempt };
+}

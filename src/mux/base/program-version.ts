@@ -1,0 +1,14 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+
+const TIMEOUT_MS = 15_000;
+
+export function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, 'en', { numeric: true }) >= 0;
+}
+
+/** Undefined if the program does not run. */
+export async function versionOf(program: string, flag: string, env = process.env): Promise<string | undefined> {
+  const output = await promisify(execFile)(program, [flag], { env, timeout: TIMEOUT_MS }).catch(() => undefined);
+  return /\d+(\.\d+)+\w*/.exec(`${output?.stdout} ${output?.stderr}`)?.[0];
+}

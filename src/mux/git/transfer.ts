@@ -1,0 +1,127 @@
+import { copyFileSync, createReadStream, existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { makePrivateFolder } from '../base/paths.ts';
+import type { Checkout } from './checkout.ts';
+import { askGit, decodePath, git, gitBytes, runGit, splitAtNul } from './git.ts';
+
+/** Packing or checking out a large repository takes minutes. */
+const SLOW = { timeoutMs: 30 * 60_000 };
+/** What has just arrived may be where the repository looks for its hooks. */
+export const NO_HOOKS = {
+  GIT_CONFIG_COUNT: '2',
+  GIT_CONFIG_KEY_0: 'core.hooksPath',
+  GIT_CONFIG_VALUE_0: '/dev/null',
+  GIT_CONFIG_KEY_1: 'core.fsmonitor',
+  GIT_CONFIG_VALUE_1: 'false',
+};
+
+const linesOf = (text: string | null): string[] => text?.split('\n').filter(Boolean) ?? [];
+
+/** Its first commits, then the latest, then ever fewer of those between, and where the remotes were. */
+export async function sampleCommits(root: string): Promise<string[]> {
+  const [first, line, remote] = await Promise.all([
+    askGit(root, ['rev-list', '--max-parents=0', 'HEAD', '--']),
+    askGit(root, ['rev-list', '--first-parent', '--max-count=200000', 'HEAD', '--']),
+    askGit(root, ['for-each-ref', '--format=%(objectname)', '--sort=-committerdate', '--count=50', 'refs/remotes']),
+  ]);
+  const spread = linesOf(line).filter((_, age) => age < 200 || age % 2 ** Math.floor(Math.log2(age) - 4) === 0);
+  return [...new Set([...linesOf(first).reverse().slice(0, 20), ...spread, ...linesOf(remote)])];
+}
+
+export async function commitsIn(root: string, commits: readonly string[]): Promise<string[]> {
+  const options = { input: `${commits.join('\n')}\n`, env: { GIT_NO_LAZY_FETCH: '1' } };
+  const { stdout } = await runGit(root, ['cat-file', '--batch-check=%(objecttype) %(objectname)'], options);
+  return linesOf(stdout.toString()).flatMap((line) => /^commit (\w+)$/.exec(line)?.[1] ?? []);
+}
+
+/** In bytes: a checkout of HEAD, and all the repository's objects. */
+export async function sizesOf(root: string): Promise<{ checkout: number; history: number }> {
+  const [tree, objects] = await Promise.all([
+    askGit(root, ['ls-tree', '-r', '-l', 'HEAD']),
+    askGit(root, ['count-objects', '-v']),
+  ]);
+  const sum = (text: string | null, pattern: RegExp): number =>
+    [...(text ?? '').matchAll(pattern)].reduce((all, [, size]) => all + Number(size), 0);
+  return { checkout: sum(tree, /^\d+ blob \w+ +(\d+)\t/gm), history: 1024 * sum(objects, /^size(?:-pack)?: (\d+)/gm) };
+}
+
+/** Packs HEAD and what is staged, less what `known` commits have. It writes only in `scratch`. */
+export async function packWork(
+  { root, gitDir, commonDir }: Checkout,
+  head: string,
+  known: readonly string[],
+  scratch: string,
+): Promise<{ index: string; pack: string }> {
+  const [theirs, copy] = [join(gitDir, 'index'), join(scratch, 'index')];
+  if (existsSync(theirs)) {
+    const { atime, mtime } = statSync(theirs);
+    copyFileSync(theirs, copy);
+    utimesSync(copy, atime, mtime);
+  }
+  makePrivateFolder(join(scratch, 'objects'));
+  const env = {
+    ...NO_HOOKS,
+    GIT_INDEX_FILE: copy,
+    GIT_OBJECT_DIRECTORY: join(scratch, 'objects'),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(commonDir, 'objects')),
+  };
+  const index = await git(root, ['-c', 'core.splitIndex=false', 'write-tree'], { env });
+  const input = [
+    head,
+    index,
+    ...known.flatMap((commit) => `^${commit}`),
+    ...(known.includes(head) ? [`^${head}^{tree}`] : []),
+    '',
+  ].join('\n');
+  const name = await git(
+    root,
+    ['-c', 'pack.packSizeLimit=0', 'pack-objects', '--quiet', '--revs', '--delta-base-offset', join(scratch, 'work')],
+    { env, input, ...SLOW },
+  );
+  return { index, pack: join(scratch, `work-${name}.pack`) };
+}
+
+export function shallowCommits({ commonDir }: Checkout): string[] {
+  const file = join(commonDir, 'shallow');
+  return existsSync(file) ? linesOf(readFileSync(file, 'utf8')) : [];
+}
+
+/** A remote's address that is safe to hand on: over SSH or HTTP, and without a password or a token. */
+export function plainRemote(url: string | null): string | null {
+  if (url === null || /^\w[\w.-]*@\w[\w.-]*:[\w./~-]+$/.test(url)) return url;
+  const parsed = URL.canParse(url) ? new URL(url) : null;
+  if (!parsed || !['https:', 'http:', 'ssh:'].includes(parsed.protocol)) return null;
+  return `${parsed.protocol}//${parsed.protocol === 'ssh:' && parsed.username ? `${parsed.username}@` : ''}${parsed.host}${parsed.pathname}`;
+}
+
+/** Adds a pack's objects, and no branch. Throws if they leave `wanted` incomplete. */
+export async function addPack(root: string, pack: string, wanted: readonly string[]): Promise<void> {
+  await git(root, ['index-pack', '--stdin'], { input: createReadStream(pack), ...SLOW });
+  await git(root, ['rev-list', '--quiet', '--objects', ...wanted, '--not', '--all', '--'], SLOW);
+}
+
+export async function checkOut(root: string, branch: string | null, head: string): Promise<void> {
+  const where = branch === null ? ['--detach'] : [`--create=${branch}`];
+  await git(root, ['switch', '--quiet', '--no-guess', ...where, head], { env: NO_HOOKS, ...SLOW });
+}
+
+/** Stages a tree, and leaves the files as they are. */
+export async function stage(root: string, tree: string): Promise<void> {
+  await git(root, ['read-tree', '--reset', tree], { env: NO_HOOKS });
+}
+
+/** The top of each thing that git ignores, such as `node_modules/`. */
+export async function ignoredPaths(root: string): Promise<string[]> {
+  const listing = await gitBytes(root, [
+    'ls-files',
+    '-z',
+    '--others',
+    '--ignored',
+    '--exclude-standard',
+    '--directory',
+    '--no-empty-directory',
+  ]);
+  return splitAtNul(listing)
+    .map(decodePath)
+    .filter((path) => !path.startsWith('.claude/worktrees/'));
+}

@@ -1,0 +1,151 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { type Static, Type } from '@sinclair/typebox';
+import { draftFile } from '../base/drafts.ts';
+import type { Paths } from '../base/paths.ts';
+import { makePrivateFolder } from '../base/paths.ts';
+import { VersionedFile } from '../base/versioned-file.ts';
+import { agentFolder } from '../claude/agent.ts';
+import { conversationIn, findTranscript, namesIn } from '../claude/files/transcripts.ts';
+import type { ResumeSpec } from '../claude/launch/launch.ts';
+import { settleAgentFolder } from '../claude/settle-folder.ts';
+import { findCheckout } from '../git/checkout.ts';
+import { fingerprintOf, forgetWorktree, statsOf, uncommittedPaths } from '../git/worktrees.ts';
+import { Nullable } from '../protocol/api/common.ts';
+import type { Area } from '../protocol/api/moves.ts';
+import { Manifest } from '../protocol/api/moves.ts';
+import type { LocalRecord } from '../sessions/records.ts';
+import { stopped } from '../sessions/stop-reason.ts';
+import type { UnreadMarks } from '../sessions/unread-marks.ts';
+import { pathsUnder } from './belongings.ts';
+
+const Stored = Type.Object({
+  manifest: Manifest,
+  /** Made for this session: a worktree, or a folder that was new or empty. */
+  root: Type.String(),
+  /** The repository that the worktree is of. */
+  repository: Nullable(Type.String()),
+  configDir: Type.String(),
+  /** Once all has come. From then on the other host may have committed the move, whether or not this one hears of it. */
+  sealed: Nullable(
+    Type.Object({ cwd: Type.String(), recipe: Type.Unsafe<ResumeSpec>(Type.Object({})), fingerprint: Type.String() }),
+  ),
+});
+export type ArrivalRecord = Static<typeof Stored>;
+
+/** What is on disk of one attempt to move a session here. */
+export class Arrival {
+  private readonly file: VersionedFile<typeof Stored>;
+
+  constructor(
+    private readonly paths: Paths,
+    readonly attempt: string,
+  ) {
+    this.file = new VersionedFile(join(paths.state, 'moves', `${attempt}.json`), 1, Stored);
+  }
+
+  static all(paths: Paths): Arrival[] {
+    return namesIn(join(paths.state, 'moves')).flatMap((name) =>
+      name.endsWith('.json') ? new Arrival(paths, basename(name, '.json')) : [],
+    );
+  }
+
+  get record(): ArrivalRecord | undefined {
+    return this.file.read();
+  }
+
+  save(record: ArrivalRecord): void {
+    makePrivateFolder(dirname(this.file.path));
+    this.file.write(record, { flush: true });
+  }
+
+  /** Where an area waits: on the file system that it is bound for, and where neither Claude Code nor a search looks. */
+  stagingOf({ configDir }: ArrivalRecord, area: Area): string {
+    const isCockpits = area === 'pack' || area === 'agent' || area === 'draft';
+    return join(isCockpits ? join(this.paths.state, 'moves') : join(configDir, 'cockpit-arriving'), this.attempt, area);
+  }
+
+  /** Takes back all that it made, but for work that somebody has touched since. */
+  async discard(): Promise<void> {
+    const { record } = this;
+    if (!record) return;
+    const { root, repository, sealed } = record;
+    if (!sealed || !existsSync(root) || sealed.fingerprint === (await fingerprintOfFolder(root))) {
+      await rm(root, { recursive: true, force: true });
+      if (repository) await forgetWorktree(repository, root);
+    }
+    await this.finish(record);
+  }
+
+  /** Renames the conversation into place. Each step is skipped if it has been done, so it may be repeated. */
+  async land(
+    id: string,
+    marks: UnreadMarks,
+    save: (record: LocalRecord) => Promise<void>,
+  ): Promise<LocalRecord | undefined> {
+    const { record, paths } = this;
+    if (!record?.sealed) return undefined;
+    const { manifest, configDir, sealed } = record;
+    const staged = (area: Area, name = ''): string => join(this.stagingOf(record, area), name);
+    const put = (from: string, to: string): void => {
+      if (!existsSync(from)) return;
+      this.setAside(to);
+      mkdirSync(dirname(to), { recursive: true, mode: 0o700 });
+      renameSync(from, to);
+    };
+
+    const conversation =
+      manifest.conversation === null ? undefined : conversationIn(configDir, sealed.cwd, manifest.conversation);
+    if (conversation) {
+      const transcript = staged('transcript', 'transcript.jsonl');
+      const earlier = (): string | undefined =>
+        existsSync(transcript) ? findTranscript(configDir, conversation.id) : undefined;
+      const hasBeenHere = earlier() !== undefined;
+      for (const name of namesIn(staged('plans'))) {
+        // A plan of that name may be another conversation's.
+        const plan = join(configDir, 'plans', name);
+        put(
+          staged('plans', name),
+          hasBeenHere || !existsSync(plan) ? plan : `${plan}.moved-${this.attempt.slice(0, 8)}`,
+        );
+      }
+      for (let old = earlier(); old; old = earlier()) this.setAside(old);
+      for (const area of ['file-history', 'tasks'] as const) put(staged(area), join(configDir, area, conversation.id));
+      put(staged('project'), join(dirname(conversation.transcript), conversation.id));
+      put(transcript, conversation.transcript);
+    }
+    if (!existsSync(draftFile(paths, manifest.firstId)))
+      put(staged('draft', 'draft.json'), draftFile(paths, manifest.firstId));
+    const folder = agentFolder(paths, id);
+    put(staged('agent'), folder);
+    makePrivateFolder(folder);
+    settleAgentFolder(folder, conversation && { ...conversation, written: existsSync(conversation.transcript) });
+    marks.adopt(id, manifest.repliedAt, manifest.isUnread);
+
+    const local: LocalRecord = {
+      program: { kind: 'claude', recipe: sealed.recipe },
+      rest: stopped('claude', 'it has just moved here'),
+    };
+    await save(local);
+    await this.finish(record);
+    return local;
+  }
+
+  /** What an earlier stay left of this conversation is kept, under a name that Claude Code does not look for. */
+  private setAside(path: string): void {
+    if (statsOf(path)) renameSync(path, `${path}.before-${this.attempt.slice(0, 8)}`);
+  }
+
+  private async finish(record: ArrivalRecord): Promise<void> {
+    for (const area of ['pack', 'transcript'] as const)
+      await rm(dirname(this.stagingOf(record, area)), { recursive: true, force: true });
+    this.file.remove();
+  }
+}
+
+/** Differs once anything in the folder has been changed, added or committed. */
+export async function fingerprintOfFolder(root: string): Promise<string> {
+  const isRepository = findCheckout(root)?.root === root;
+  return fingerprintOf(root, isRepository ? await uncommittedPaths(root) : pathsUnder(root));
+}

@@ -1,0 +1,133 @@
+import pLimit from 'p-limit';
+import { movedFromOf } from '../../intent/moves.ts';
+import { asCockpitError, CockpitError, messageOf } from '../base/errors.ts';
+import { isInside } from '../base/file-system.ts';
+import type { Paths } from '../base/paths.ts';
+import { versionOf } from '../base/program-version.ts';
+import { holdersOf } from '../claude/files/status-files.ts';
+import { realPath } from '../claude/files/transcripts.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import { configDirOf } from '../claude/launch/environment.ts';
+import { locateClaude } from '../claude/launch/program.ts';
+import type { ArrivalsApi } from '../protocol/api/moves.ts';
+import type { Handlers } from '../protocol/method.ts';
+import { aborted } from '../protocol/method.ts';
+import type { Caller, ServerContext } from '../protocol/service.ts';
+import { resolveFolder } from '../sessions/folders.ts';
+import type { Land } from '../sessions/registry.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { storeOf } from '../sessions/sessions.ts';
+import type { UnreadMarks } from '../sessions/unread-marks.ts';
+import { Arrival } from './arrival.ts';
+import { checkRoom, findPlace, rememberRepository } from './find-landing.ts';
+import { Receiver } from './receiver.ts';
+
+/** Lands each session that the log says has moved here. */
+export function landingIn(paths: Paths, marks: UnreadMarks): Land {
+  const oneAtATime = pLimit(1);
+  return async ({ id, creation }, save) => {
+    const from = movedFromOf(creation);
+    const arrival = from && new Arrival(paths, from.attempt);
+    return (
+      arrival &&
+      oneAtATime(() => (arrival.record?.manifest.session === from.session ? arrival.land(id, marks, save) : undefined))
+    );
+  };
+}
+
+/** The side of a move that takes the session in. Nothing that it writes can run until the log has the commit. */
+export function serveArrivals({ paths, log }: ServerContext, sessions: Sessions): Handlers<ArrivalsApi, Caller> {
+  const receivers = new Map<string, Receiver>();
+  /** A discard must not overtake a write, nor one attempt's checkout another's. */
+  const inOrder = pLimit(1);
+  const environmentOf = ({ hello }: Caller): Environment => hello.env ?? (process.env as Environment);
+
+  async function discard(arrival: Arrival): Promise<void> {
+    await receivers.get(arrival.attempt)?.close();
+    receivers.delete(arrival.attempt);
+    await arrival.discard().catch((error) => log(`cannot take back a move: ${messageOf(error)}`));
+  }
+
+  /** After any failure the attempt is over, so that what follows it on the link writes nothing. */
+  function withReceiver<T>(attempt: string, use: (receiver: Receiver) => Promise<T>): Promise<T> {
+    return inOrder(async () => {
+      const receiver = receivers.get(attempt);
+      if (!receiver) throw new CockpitError('move-over', 'this move was given up, or another has taken its place');
+      try {
+        return await use(receiver);
+      } catch (error) {
+        await discard(receiver.arrival);
+        throw asCockpitError(error) ?? new CockpitError('cannot-move', messageOf(error));
+      }
+    });
+  }
+
+  // One that was never sealed cannot have been committed.
+  for (const arrival of Arrival.all(paths)) if (arrival.record?.sealed === null) void inOrder(() => discard(arrival));
+
+  return {
+    async 'move.check'({ departure, cwd }, caller) {
+      const env = environmentOf(caller);
+      storeOf(sessions);
+      const program = locateClaude(env);
+      // What an attempt that was cut short has made is neither the repository nor in the way.
+      const unfinished = Arrival.all(paths).flatMap(({ record }) =>
+        record?.manifest.session === departure.session && !record.repository ? record.root : [],
+      );
+      const known = sessions.open().flatMap((session) => (session.local ? session.cwd : []));
+      const [claudeVersion, place] = await Promise.all([
+        versionOf(program, '--version', env),
+        unfinished[0] !== undefined && (cwd === undefined || isInside(realPath(resolveFolder(cwd, env)), unfinished[0]))
+          ? { folder: unfinished[0], isRepository: false, isGuess: false, commits: [] }
+          : findPlace(paths, departure, cwd, known, env),
+      ]);
+      if (claudeVersion === undefined) throw new CockpitError('cannot-move', `${program} does not run`);
+      const holder =
+        departure.conversation === null
+          ? undefined
+          : holdersOf(configDirOf(env, place.folder), departure.conversation)[0];
+      if (holder)
+        throw new CockpitError(
+          'conversation-in-use',
+          `an earlier copy of the conversation is open in a Claude Code (pid ${holder.pid})`,
+        );
+      const { files, checkout, history } = departure.bytes;
+      checkRoom(place.folder, files + checkout + (place.isRepository ? 0 : 2 * history));
+      checkRoom(configDirOf(env, place.folder), files);
+      return { ...place, host: { id: sessions.host.id, name: sessions.host.name }, claudeVersion };
+    },
+
+    'move.receive': ({ attempt, manifest, landing, firstCommit }, caller) =>
+      inOrder(async () => {
+        // The session's host has begun this attempt, so it will commit no earlier one.
+        for (const other of Arrival.all(paths)) {
+          const theirs = other.record?.manifest;
+          if (theirs?.session === manifest.session && theirs.order < manifest.order) await discard(other);
+        }
+        const arrival = new Arrival(paths, attempt);
+        if (arrival.record) throw new CockpitError('move-over', 'this move has begun already');
+        receivers.set(attempt, new Receiver(arrival, manifest, landing, environmentOf(caller)));
+        if (firstCommit !== undefined) rememberRepository(paths, firstCommit, landing.folder);
+        void aborted(caller.signal).then(() => inOrder(() => (receivers.has(attempt) ? discard(arrival) : undefined)));
+      }),
+
+    'move.write': ({ attempt, pieces }) => withReceiver(attempt, (receiver) => receiver.write(pieces)),
+
+    'move.seal': ({ attempt }) =>
+      withReceiver(attempt, async (receiver) => {
+        const cwd = await receiver.seal();
+        receivers.delete(attempt);
+        return cwd;
+      }),
+
+    'move.discard': ({ attempt }) => inOrder(() => discard(new Arrival(paths, attempt))),
+
+    async 'move.arrive'({ session: id, entries }, { hello }) {
+      const { registry } = storeOf(sessions);
+      await sessions.replica.merge(entries);
+      await registry.writes(() => registry.load([registry.stateOf(id)]));
+      await registry.session(id).wake({ because: 'shown', env: hello.env });
+      return registry.info(id);
+    },
+  };
+}

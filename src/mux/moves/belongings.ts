@@ -1,0 +1,152 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { counted } from '../../transcript/render/words.ts';
+import { truncate } from '../../transcript/text/spans.ts';
+import { CockpitError } from '../base/errors.ts';
+import { isInside } from '../base/file-system.ts';
+import { withTilde } from '../base/paths.ts';
+import { ATTACHMENTS } from '../claude/agent.ts';
+import { namesIn, planSlugOf, realPath } from '../claude/files/transcripts.ts';
+import { commitOf } from '../git/branches.ts';
+import type { Checkout } from '../git/checkout.ts';
+import { findCheckout, operationInProgress } from '../git/checkout.ts';
+import { decodePath, pathIn } from '../git/git.ts';
+import { ignoredPaths } from '../git/transfer.ts';
+import { statsOf, uncommittedPaths } from '../git/worktrees.ts';
+import type { Area } from '../protocol/api/moves.ts';
+import type { ClaudeSession } from '../sessions/claude-session.ts';
+
+/** One file that goes with a session. */
+export interface Belonging {
+  readonly area: Area;
+  /** One character a byte. */
+  readonly path: string;
+  readonly source: Buffer;
+}
+
+/** Of an agent's folder. The rest is about its process, or is a command of this host's. */
+export const AGENT_FILES = ['setup.json', 'summary.json', 'meters.json', 'read.json', 'outbox.json', 'review.json'];
+/** More than this outside git is dependencies or data. */
+const MAX_LOOSE_FILES = 100_000;
+const NAMED_EXAMPLES = 4;
+
+export interface Work {
+  readonly root: string;
+  readonly checkout: Checkout | null;
+  /** Null with no repository, or before its first commit. */
+  readonly head: string | null;
+  readonly files: Belonging[];
+  /** What goes and what stays, for the person. */
+  readonly lines: string[];
+}
+
+/** The work in a session's folder. `secrets` are folders that must never be part of it. */
+export async function workOf(cwd: string, secrets: readonly string[]): Promise<Work> {
+  const checkout = findCheckout(cwd);
+  const root = checkout?.root ?? realPath(cwd);
+  const inWork = (paths: readonly string[]): Belonging[] =>
+    paths.map((path) => ({ area: 'work', path, source: pathIn(root, path) }));
+  if ([homedir(), ...secrets].some((folder) => isInside(root, realPath(folder)))) {
+    return {
+      root: realPath(cwd),
+      checkout: null,
+      head: null,
+      files: [],
+      lines: [`No files go, since ${withTilde(root)} holds your credentials too.`],
+    };
+  }
+  if (!checkout) {
+    const files = inWork(pathsUnder(root));
+    return {
+      root,
+      checkout,
+      head: null,
+      files,
+      lines: [`${withTilde(root)} is in no git repository, so all of it goes: ${counted(files.length, 'file')}.`],
+    };
+  }
+  const operation = operationInProgress(checkout);
+  if (operation)
+    throw new CockpitError(
+      'cannot-move',
+      `a ${operation} is under way in ${withTilde(root)}; finish or abort it first`,
+    );
+  const [head, changed, ignored] = await Promise.all([
+    commitOf(root, 'HEAD'),
+    uncommittedPaths(root),
+    ignoredPaths(root),
+  ]);
+  // A folder here is another repository, unless it has taken a file's place.
+  const nested = changed.filter((path) => statsOf(pathIn(root, `${path}/.git`)));
+  const files = inWork(changed.filter((path) => !nested.includes(path)));
+  const lines = [
+    `Its commits go${files.length > 0 ? `, and ${counted(files.length, 'uncommitted file')}` : ''}.`,
+    `Ignored files stay behind${ignored.length > 0 ? `: ${someOf(ignored)}` : ''}.`,
+    ...(nested.length > 0 ? [`So do the repositories inside it: ${someOf(nested.map(decodePath))}.`] : []),
+  ];
+  return { root, checkout, head, files, lines };
+}
+
+function someOf(names: readonly string[]): string {
+  const more = names.length > NAMED_EXAMPLES ? ` and ${names.length - NAMED_EXAMPLES} more` : '';
+  return (
+    names
+      .slice(0, NAMED_EXAMPLES)
+      .map((name) => truncate(name, 60))
+      .join(', ') + more
+  );
+}
+
+/** Files and links. No link is followed. */
+export function pathsUnder(root: string): string[] {
+  const [found, folders]: [string[], string[]] = [[], existsSync(root) ? [''] : []];
+  for (const folder of folders) {
+    for (const name of readdirSync(pathIn(root, folder), 'latin1')) {
+      if (name === '.git') continue;
+      if (statsOf(pathIn(root, folder + name))?.isDirectory()) folders.push(`${folder}${name}/`);
+      else if (found.push(folder + name) > MAX_LOOSE_FILES) {
+        throw new CockpitError(
+          'cannot-move',
+          `${withTilde(root)} has over ${counted(MAX_LOOSE_FILES, 'file')}; make it a git repository, with a .gitignore`,
+        );
+      }
+    }
+  }
+  return found;
+}
+
+/** Everything of the conversation's, and of cockpit's own about the session. */
+export function conversationFiles(claude: ClaudeSession, draft: string): Belonging[] {
+  const { conversation, folder, resumeSpec } = claude;
+  const one = (area: Area, path: string, file: string): Belonging[] =>
+    existsSync(file) ? [{ area, path, source: Buffer.from(realPath(file)) }] : [];
+  const all = (area: Area, root: string, prefix = ''): Belonging[] =>
+    pathsUnder(root).map((path) => ({ area, path: prefix + path, source: pathIn(root, path) }));
+  const own = [
+    ...AGENT_FILES.flatMap((name) => one('agent', name, join(folder, name))),
+    ...all('agent', join(folder, ATTACHMENTS), `${ATTACHMENTS}/`),
+    ...one('draft', 'draft.json', draft),
+  ];
+  if (!conversation) return own;
+  const { id, transcript } = conversation;
+  const { configDir } = resumeSpec;
+  const readable = claude.readable(conversation);
+  const slug = planSlugOf(readable);
+  const plans =
+    slug === undefined
+      ? []
+      : namesIn(join(configDir, 'plans')).filter((name) => name === `${slug}.md` || name.startsWith(`${slug}-agent-`));
+  return [
+    ...one('transcript', 'transcript.jsonl', readable),
+    ...all('project', join(dirname(transcript), id)),
+    ...all('file-history', join(configDir, 'file-history', id)),
+    ...all('tasks', join(configDir, 'tasks', id)),
+    ...plans.flatMap((name) => one('plans', name, join(configDir, 'plans', name))),
+    ...own,
+  ];
+}
+
+export function bytesIn(files: readonly Belonging[]): number {
+  return files.reduce((sum, { source }) => sum + (statsOf(source)?.size ?? 0), 0);
+}

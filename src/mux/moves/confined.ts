@@ -1,0 +1,53 @@
+import { mkdirSync, rmSync, symlinkSync, unlinkSync } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
+import { truncate } from '../../transcript/text/spans.ts';
+import { CockpitError } from '../base/errors.ts';
+import { decodePath, pathIn } from '../git/git.ts';
+import { statsOf } from '../git/worktrees.ts';
+import type { Piece } from '../protocol/api/moves.ts';
+
+/** With the spellings that some file systems take for the same name. */
+const GIT_FOLDER = /^(\.git[. ]*|git~1)$/i;
+const IGNORED_IN_NAMES = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+/** Throws unless the path stays under whatever folder it is joined to, and out of git's own files. */
+export function partsOf(path: string): string[] {
+  const parts = path.split('/');
+  const isBad = (part: string): boolean =>
+    /^\.{0,2}$|[\0\u0100-\uffff]/.test(part) || GIT_FOLDER.test(decodePath(part).replace(IGNORED_IN_NAMES, ''));
+  if (parts.some(isBad))
+    throw new CockpitError(
+      'bad-move',
+      `the other host sent a path that is not allowed: ${truncate(decodePath(path), 200)}`,
+    );
+  return parts;
+}
+
+/** Empties a path's place under `root`, and returns it. A link or a file on the way gives way to a folder, and is never followed. */
+function clearedPath(root: string, path: string, { makesFolders }: { makesFolders: boolean }): Buffer | undefined {
+  const parts = partsOf(path);
+  for (let depth = 1; depth < parts.length; depth++) {
+    const folder = pathIn(root, parts.slice(0, depth).join('/'));
+    if (statsOf(folder)?.isDirectory()) continue;
+    if (!makesFolders) return undefined;
+    if (statsOf(folder)) unlinkSync(folder);
+    mkdirSync(folder);
+  }
+  const place = pathIn(root, path);
+  const stats = statsOf(place);
+  // A folder that is where a deleted file was holds what has just arrived.
+  if (stats?.isDirectory() && !makesFolders) return undefined;
+  if (stats?.isDirectory()) rmSync(place, { recursive: true });
+  else if (stats) unlinkSync(place);
+  return place;
+}
+
+/** Applies the first piece of a file. For one with content, it returns the file, open. */
+export async function startFile(root: string, { path, kind, data }: Piece): Promise<FileHandle | undefined> {
+  const place = clearedPath(root, path, { makesFolders: kind !== 'gone' });
+  if (!place || kind === 'gone') return undefined;
+  if (kind !== 'link') return open(place, 'wx', kind === 'program' ? 0o777 : 0o666);
+  symlinkSync(Buffer.from(data), place);
+  return undefined;
+}

@@ -1,0 +1,272 @@
+import { rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import pLimit from 'p-limit';
+import type { Entry, EntryDraft, ProofKind } from '../../intent/entry.ts';
+import { seal } from '../../intent/entry.ts';
+import { seenOf } from '../../intent/fold.ts';
+import { draftFile } from '../base/drafts.ts';
+import { CockpitError, messageOf, usageError } from '../base/errors.ts';
+import { nextMatch } from '../base/listeners.ts';
+import { withTilde } from '../base/paths.ts';
+import { versionOf } from '../base/program-version.ts';
+import type { Agent } from '../claude/agent.ts';
+import { realPath } from '../claude/files/transcripts.ts';
+import { programFor } from '../claude/launch/launch.ts';
+import { portableArguments } from '../claude/launch/portable.ts';
+import { askGit } from '../git/git.ts';
+import { packWork, plainRemote, sampleCommits, shallowCommits, sizesOf } from '../git/transfer.ts';
+import type { DeparturesApi, Piece } from '../protocol/api/moves.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Handlers, Params } from '../protocol/method.ts';
+import { aborted } from '../protocol/method.ts';
+import type { Caller, ServerContext } from '../protocol/service.ts';
+import type { ClaudeSession } from '../sessions/claude-session.ts';
+import { stamp } from '../sessions/creating.ts';
+import { checkFolder } from '../sessions/launching.ts';
+import type { Registry } from '../sessions/registry.ts';
+import type { Session } from '../sessions/session.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+import { storeOf } from '../sessions/sessions.ts';
+import type { Belonging, Work } from './belongings.ts';
+import { bytesIn, conversationFiles, workOf } from './belongings.ts';
+import { batchesOfPieces } from './pieces.ts';
+
+const GO_ON = 'You were interrupted, and moved to another machine with your work. Go on where you stopped.';
+/** An agent's status is looked at when it changes, and this often regardless. */
+const RECHECK_MS = 1000;
+
+type Begin = Params<DeparturesApi['move.begin']>;
+
+/** One attempt to send a session away. */
+interface Leaving {
+  readonly request: Begin;
+  readonly session: Session;
+  readonly proof: ProofKind;
+  readonly device: string;
+  readonly over: AbortController;
+  readonly inOrder: ReturnType<typeof pLimit>;
+  batches?: AsyncGenerator<Piece[]>;
+  isRead?: boolean;
+}
+
+/**
+ * The side of a move that has the session. Until the commit it writes nothing that outlasts this server, so whatever
+ * dies before then leaves the session here, asleep.
+ */
+export function serveDepartures({ paths, log }: ServerContext, sessions: Sessions): Handlers<DeparturesApi, Caller> {
+  const attempts = new Map<string, Leaving>();
+  const scratchOf = (attempt: string): string => join(paths.state, 'moves', 'leaving', attempt);
+  rmSync(scratchOf(''), { recursive: true, force: true });
+  let order = 0;
+
+  function movable(id: string): { session: Session; claude: ClaudeSession; info: SessionInfo } {
+    const { registry } = storeOf(sessions);
+    const [session, info] = [registry.session(id), registry.info(id)];
+    if (!session.claude)
+      throw usageError('cannot-move', `${info.name} is a plain pane; only Claude Code can go on elsewhere`);
+    if (info.movedTo) throw new CockpitError('moved', `${info.name} has moved to ${info.movedTo.host}`);
+    if (info.desired === 'closed') throw new CockpitError('cannot-move', `${info.name} is closed; reopen it first`);
+    checkFolder(info.cwd);
+    return { session, claude: session.claude, info };
+  }
+
+  const workIn = (claude: ClaudeSession, { cwd }: SessionInfo): Promise<Work> =>
+    workOf(cwd, [claude.resumeSpec.configDir, paths.state]);
+  const ownFiles = (claude: ClaudeSession, { id, firstId = id }: SessionInfo): Belonging[] =>
+    conversationFiles(claude, draftFile(paths, firstId));
+  const argumentsOf = ({ resumeSpec }: ClaudeSession): ReturnType<typeof portableArguments> =>
+    portableArguments(resumeSpec.command.slice(1), resumeSpec.cwd);
+
+  function leavingOf(attempt: string): Leaving {
+    const leaving = attempts.get(attempt);
+    if (!leaving) throw new CockpitError('move-over', 'this move was given up, or another has taken its place');
+    return leaving;
+  }
+
+  function abandon(attempt: string): void {
+    const leaving = attempts.get(attempt);
+    if (!leaving) return;
+    attempts.delete(attempt);
+    leaving.over.abort();
+    leaving.session.heldFor = null;
+    sessions.store?.registry.changed(leaving.session.id);
+    leaving
+      .inOrder(() => leaving.batches?.return(undefined))
+      .then(() => rm(scratchOf(attempt), { recursive: true, force: true }))
+      .catch((error) => log('cannot tidy up after a move', error));
+  }
+
+  /** Holds the session, and ends its process: between turns, unless the person chose not to wait. */
+  async function stop({ session, request, over }: Leaving): Promise<void> {
+    const { agent } = session.claude as ClaudeSession;
+    while (!request.interrupt && isBusy(agent) && !over.signal.aborted)
+      await nextMatch(agent.onChange, () => !isBusy(agent), RECHECK_MS);
+    leavingOf(request.attempt);
+    const isCutShort = isBusy(agent) && (agent.chat.facts?.turnOpen === true || Boolean(agent.activity?.background));
+    session.heldFor = `being moved to ${request.host}`;
+    // Kept as a message, it also reaches an agent that stays because the move has failed.
+    if (isCutShort && !agent.outbox.some(({ text }) => text === GO_ON)) agent.submitWhenIdle(GO_ON);
+    await session.sleep('it was stopped for a move');
+    sessions.store?.registry.changed(session.id);
+  }
+
+  return {
+    async 'move.inspect'({ session: id }, { hello }) {
+      const { session, claude, info } = movable(id);
+      if (claude.isLost()) throw new CockpitError('cannot-move', `the transcript of ${info.name} has been deleted`);
+      const work = await workIn(claude, info);
+      const { program, env } = programFor(claude.resumeSpec, await session.environmentOr(hello.env));
+      const [commits, sizes, claudeVersion = null] = await Promise.all([
+        work.head ? sampleCommits(work.root) : [],
+        work.head ? sizesOf(work.root) : { checkout: 0, history: 0 },
+        versionOf(program, '--version', env),
+      ]);
+      const { dropped } = argumentsOf(claude);
+      return {
+        session: id,
+        conversation: claude.conversation?.id ?? null,
+        mainRoot: withTilde(work.checkout?.mainRoot ?? work.root),
+        claudeVersion,
+        commits,
+        bytes: { ...sizes, files: bytesIn([...work.files, ...ownFiles(claude, info)]) },
+        lines: [
+          ...work.lines,
+          `Its environment and credentials stay behind${dropped.length > 0 ? `, and so does ${dropped.join(', ')}` : ''}.`,
+        ],
+        isBusy: isBusy(claude.agent),
+      };
+    },
+
+    'move.challenge': async ({ session }, caller) =>
+      (await storeOf(sessions).gate.challenge({ action: 'move', sessions: [session] }, caller)).token,
+
+    async 'move.begin'(request, caller) {
+      const { attempt, landing, session: id } = request;
+      const { registry, gate } = storeOf(sessions);
+      const proof = await gate.proveMove(id, request, caller);
+      // In turn with commits. An earlier attempt may be on a link that is dead, and not yet known to be.
+      const leaving = await registry.writes(() => {
+        const { session } = movable(id);
+        for (const [other, { session: theirs }] of attempts) if (theirs === session) abandon(other);
+        const made: Leaving = {
+          request,
+          session,
+          proof,
+          device: caller.hello.device,
+          over: new AbortController(),
+          inOrder: pLimit(1),
+        };
+        attempts.set(attempt, made);
+        order = Math.max(order + 1, Date.now());
+        return made;
+      });
+      const own = order;
+      void aborted(caller.signal).then(() => abandon(attempt));
+      await stop(leaving);
+
+      const { claude, info } = movable(id);
+      const { root, checkout, head, files } = await workIn(claude, info);
+      const packed = checkout && head ? await packWork(checkout, head, landing.commits, scratchOf(attempt)) : undefined;
+      const pack: Belonging[] = packed ? [{ area: 'pack', path: 'work.pack', source: Buffer.from(packed.pack) }] : [];
+      const all = [...pack, ...files, ...ownFiles(claude, info)];
+      leavingOf(attempt).batches = batchesOfPieces(all);
+      return {
+        session: id,
+        firstId: info.firstId ?? id,
+        name: info.name,
+        order: own,
+        root,
+        subfolder: relative(root, realPath(info.cwd)),
+        conversation: claude.conversation?.id ?? null,
+        args: argumentsOf(claude).args,
+        git:
+          checkout && head && packed
+            ? {
+                head,
+                index: packed.index,
+                branch: checkout.branch,
+                shallow: shallowCommits(checkout),
+                origin: plainRemote(await askGit(root, ['config', 'remote.origin.url'])),
+              }
+            : null,
+        repliedAt: info.repliedAt ?? 0,
+        isUnread: info.unread === true,
+        bytes: bytesIn(all),
+      };
+    },
+
+    'move.read'({ attempt }) {
+      const leaving = leavingOf(attempt);
+      return leaving.inOrder(async () => {
+        const batches = leaving.batches;
+        const next = await batches?.next().catch((error) => {
+          abandon(attempt);
+          throw new CockpitError('cannot-move', messageOf(error));
+        });
+        leaving.isRead = next?.done === true;
+        return next?.value ?? [];
+      });
+    },
+
+    'move.commit'({ attempt, cwd }) {
+      const { registry } = storeOf(sessions);
+      return registry.writes(async () => {
+        const leaving = leavingOf(attempt);
+        if (!leaving.isRead) throw new CockpitError('move-over', 'not all of the session has been sent');
+        const entries = await registry.log.append(
+          entriesOfMove(registry, leaving, movable(leaving.session.id).info, cwd),
+        );
+        abandon(attempt);
+        void registry.reconcile(leaving.session.id);
+        return { session: entries[0]?.id ?? '', entries: entries.map(({ bytes }) => bytes) };
+      });
+    },
+
+    'move.abandon': ({ attempt }) => abandon(attempt),
+  };
+}
+
+function isBusy({ activity }: Agent): boolean {
+  return (
+    activity !== null && (activity.status === 'working' || activity.status === 'waiting' || activity.background > 0)
+  );
+}
+
+/** The creation on the other host, and the close here. One write holds both, so there is never a second writer, or none. */
+function entriesOfMove(
+  registry: Registry,
+  { request, session, proof, device }: Leaving,
+  info: SessionInfo,
+  cwd: string,
+): (Entry | EntryDraft)[] {
+  const { id, name, disposable, firstId: first = id } = info;
+  const { host, attempt, landing } = request;
+  const when = stamp(registry, device);
+  const movedFrom = { session: id, host: registry.host.name, first, attempt };
+  const creation = seal({
+    kind: 'create',
+    ...when,
+    origin: landing.host.id,
+    host: landing.host.name,
+    name,
+    cwd,
+    program: 'claude',
+    disposable,
+    movedFrom,
+  });
+  const decision = { ...when, actor: 'pane-control', proof } as const;
+  return [
+    creation,
+    {
+      ...decision,
+      kind: 'close',
+      session: id,
+      seen: seenOf(session.state.decisions),
+      movedTo: { session: creation.id, host },
+    },
+    ...(info.desired === 'parked'
+      ? [{ ...decision, kind: 'park', session: creation.id, seen: [] } satisfies EntryDraft]
+      : []),
+  ];
+}

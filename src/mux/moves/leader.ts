@@ -1,0 +1,170 @@
+import { randomBytes } from 'node:crypto';
+import { asCockpitError, CockpitError, messageOf } from '../base/errors.ts';
+import { isAtLeast } from '../base/program-version.ts';
+import type {
+  ArrivalsApi,
+  Departure,
+  DeparturesApi,
+  Landing,
+  MoveProgress,
+  MovesApi,
+  Piece,
+} from '../protocol/api/moves.ts';
+import type { SessionInfo } from '../protocol/api/sessions.ts';
+import type { Handlers, Params, Remote, StreamWriter } from '../protocol/method.ts';
+import { aborted } from '../protocol/method.ts';
+import type { Caller } from '../protocol/service.ts';
+import type { Sessions } from '../sessions/sessions.ts';
+
+/** A host, as the leader of a move asks things of it on a caller's behalf. */
+export interface MoveEnd extends Pick<Remote<DeparturesApi & ArrivalsApi>, 'call'> {
+  readonly id: string;
+  /** As the person calls it. */
+  readonly name: string;
+}
+
+export interface MoveHosts {
+  /** Each has just been synced with. They throw for a host that is not added, or is away. */
+  named(host: string, caller: Caller): Promise<MoveEnd>;
+  holding(session: SessionInfo, caller: Caller): Promise<MoveEnd>;
+  view(session: SessionInfo): SessionInfo;
+}
+
+/** Batches on their way at once: enough to fill a fast link. */
+const IN_FLIGHT = 4;
+const PROGRESS_MS = 200;
+
+type Request = Params<MovesApi['move.plan']>;
+
+/** Leads a move from one host to another, either of which may be this one. It keeps nothing, so a repeat can always finish it. */
+export function leadMoves(sessions: Sessions, hosts: MoveHosts): Handlers<MovesApi, Caller> {
+  /** An earlier try may have got further than this host had heard. */
+  async function endsOf(
+    { session: ref, host }: Request,
+    caller: Caller,
+  ): Promise<{ session: SessionInfo; from: MoveEnd; to: MoveEnd }> {
+    const to = await hosts.named(host, caller);
+    const seen = new Set<string>();
+    for (let session = await sessions.resolve(ref); ; ) {
+      const from = session.movedTo ? undefined : session.hostId === to.id ? to : await hosts.holding(session, caller);
+      const { movedTo } = await sessions.resolve(session.id);
+      if (from && (!movedTo || seen.has(session.id))) return { session: hosts.view(session), from, to };
+      if (!movedTo || seen.has(session.id))
+        throw new CockpitError('cannot-move', `${session.name} has moved, and the log does not say where`);
+      seen.add(session.id);
+      session = await sessions.resolve(movedTo.session);
+    }
+  }
+
+  async function check(
+    session: SessionInfo,
+    from: MoveEnd,
+    to: MoveEnd,
+    cwd: string | undefined,
+  ): Promise<[Departure, Landing]> {
+    const departure = await from.call('move.inspect', { session: session.id });
+    return [departure, await to.call('move.check', { departure, ...(cwd !== undefined && { cwd }) })];
+  }
+
+  async function arrive(
+    to: MoveEnd,
+    id: string,
+    entries: Uint8Array[],
+    writer: StreamWriter<MoveProgress>,
+  ): Promise<void> {
+    writer.emit({ step: 'starting' });
+    const arrived = await to.call('move.arrive', { session: id, entries }).catch(messageOf);
+    const session = hosts.view(await sessions.resolve(id));
+    if (typeof arrived === 'string') return writer.emit({ step: 'done', session, problem: arrived });
+    writer.emit({ step: 'done', session: { ...arrived, host: session.host, local: session.local }, problem: null });
+  }
+
+  return {
+    async 'move.plan'(request, caller) {
+      const { session, from, to } = await endsOf(request, caller);
+      if (from.id === to.id) return { session, landing: null, lines: [], isBusy: false, token: null };
+      // First, so that whoever may not move it learns nothing, and waits for nothing.
+      await from.call('move.challenge', { session: session.id });
+      const [departure, landing] = await check(session, from, to, request.cwd);
+      const { folder, isGuess, isRepository, claudeVersion } = landing;
+      const place = isRepository ? `a new worktree of ${folder}` : `${folder}, a new folder`;
+      const isOlder = claudeVersion && departure.claudeVersion && !isAtLeast(claudeVersion, departure.claudeVersion);
+      const lines = [
+        `It goes on in ${place}. The files on ${from.name} stay as they are.`,
+        ...departure.lines,
+        ...(isOlder
+          ? [`Claude Code on ${to.name} is older: ${claudeVersion}, against ${departure.claudeVersion}.`]
+          : []),
+      ];
+      return {
+        session,
+        landing: { folder, isGuess },
+        lines,
+        isBusy: departure.isBusy,
+        token: await from.call('move.challenge', { session: session.id }),
+      };
+    },
+
+    async 'move.run'(request, caller, writer) {
+      const { session, from, to } = await endsOf(request, caller);
+      if (from.id === to.id) return arrive(to, session.id, [], writer);
+      const [departure, landing] = await check(session, from, to, request.cwd);
+      const attempt = randomBytes(16).toString('hex');
+      const abandon = (): Promise<unknown> => from.call('move.abandon', { attempt }).catch(() => {});
+      void aborted(writer.signal).then(abandon);
+
+      let cwd: string;
+      try {
+        const { token, answer, interrupt } = request;
+        if (departure.isBusy && !interrupt) writer.emit({ step: 'waiting' });
+        const manifest = await from.call('move.begin', {
+          attempt,
+          session: session.id,
+          host: to.name,
+          landing,
+          token,
+          answer,
+          interrupt,
+        });
+        const [firstCommit] = departure.commits;
+        await to.call('move.receive', { attempt, manifest, landing, ...(firstCommit && { firstCommit }) });
+        await relay(from, to, attempt, (sent) => writer.emit({ step: 'sending', sent, bytes: manifest.bytes }));
+        cwd = await to.call('move.seal', { attempt });
+      } catch (error) {
+        await Promise.all([abandon(), to.call('move.discard', { attempt }).catch(() => {})]);
+        throw withOutcome(error, `${session.name} is still on ${from.name}`);
+      }
+      // With no answer it may have been committed, so what has arrived must stay.
+      const moved = await from.call('move.commit', { attempt, cwd }).catch((error) => {
+        throw withOutcome(error, 'run the same command again to finish the move');
+      });
+      await sessions.replica.merge(moved.entries);
+      await arrive(to, moved.session, moved.entries, writer);
+    },
+  };
+}
+
+/** Replies come in the order of their requests, so the pieces stay in order with several on their way. */
+async function relay(from: MoveEnd, to: MoveEnd, attempt: string, onProgress: (sent: number) => void): Promise<void> {
+  const quietly = <T>(promise: Promise<T>): Promise<T> => {
+    promise.catch(() => {});
+    return promise;
+  };
+  const read = (): Promise<Piece[]> => quietly(from.call('move.read', { attempt }));
+  const [reads, writes]: [Promise<Piece[]>[], Promise<unknown>[]] = [Array.from({ length: IN_FLIGHT }, read), []];
+  let [sent, toldAt] = [0, 0];
+  for (let pieces = await reads.shift(); pieces?.length; pieces = await reads.shift()) {
+    if (writes.push(quietly(to.call('move.write', { attempt, pieces }))) > IN_FLIGHT) await writes.shift();
+    reads.push(read());
+    for (const { data } of pieces) sent += Number(data?.length) || 0;
+    if (performance.now() - toldAt < PROGRESS_MS) continue;
+    toldAt = performance.now();
+    onProgress(sent);
+  }
+  await Promise.all(writes);
+}
+
+function withOutcome(error: unknown, outcome: string): unknown {
+  const known = asCockpitError(error);
+  return known ? new CockpitError(known.code, `${known.message}; ${outcome}`, known.exitCode) : error;
+}

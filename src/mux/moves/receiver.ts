@@ -1,0 +1,164 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
+import { basename, isAbsolute, join, relative, resolve } from 'node:path';
+import { truncate } from '../../transcript/text/spans.ts';
+import { CockpitError } from '../base/errors.ts';
+import { isInside, nearestFolder } from '../base/file-system.ts';
+import { makePrivateFolder } from '../base/paths.ts';
+import { isAtLeast } from '../base/program-version.ts';
+import { Relocator } from '../claude/conversation/relocate.ts';
+import { realPath } from '../claude/files/transcripts.ts';
+import type { Environment } from '../claude/launch/environment.ts';
+import { configDirOf } from '../claude/launch/environment.ts';
+import { resumeSpecFor } from '../claude/launch/launch.ts';
+import { portableArguments } from '../claude/launch/portable.ts';
+import { findCheckout } from '../git/checkout.ts';
+import { decodePath, git } from '../git/git.ts';
+import { addPack, checkOut, NO_HOOKS, plainRemote, stage } from '../git/transfer.ts';
+import { addWorktree, statsOf, worktreePath } from '../git/worktrees.ts';
+import type { Area } from '../protocol/api/moves.ts';
+import { AREAS, type Landing, type Manifest, type Piece } from '../protocol/api/moves.ts';
+import { worktreeName } from '../sessions/worktree.ts';
+import type { ArrivalRecord } from './arrival.ts';
+import { type Arrival, fingerprintOfFolder } from './arrival.ts';
+import { AGENT_FILES } from './belongings.ts';
+import { partsOf, startFile } from './confined.ts';
+import { isUnused } from './find-landing.ts';
+
+/** From this version on, a resumed conversation can be given a system prompt with its new folder's memory. */
+const REFRESHES_PROMPT = '2.1.358';
+
+/** The only names that may be written in these areas. */
+const NAMES: Partial<Record<Area, (path: string) => boolean>> = {
+  pack: (path) => path === 'work.pack',
+  transcript: (path) => path === 'transcript.jsonl',
+  draft: (path) => path === 'draft.json',
+  plans: (path) => /^\w[\w-]*\.md$/.test(path),
+  agent: (path) => AGENT_FILES.includes(path) || /^attachments\/\w[\w.-]*$/.test(path),
+};
+
+/** Writes one attempt's pieces: the work into a worktree or folder of its own, and the rest where it waits for the commit. */
+export class Receiver {
+  private readonly record: ArrivalRecord;
+  private readonly cwd: string;
+  private file: { readonly handle: FileHandle; readonly relocator: Relocator | undefined } | undefined;
+  private area = 0;
+  private hasFolder = false;
+
+  constructor(
+    readonly arrival: Arrival,
+    manifest: Manifest,
+    private readonly landing: Landing,
+    private readonly env: Environment,
+  ) {
+    const { folder, isRepository } = landing;
+    if (
+      !isAbsolute(folder) ||
+      (isRepository ? !manifest.git || findCheckout(folder)?.mainRoot !== folder : !isUnused(folder))
+    ) {
+      throw new CockpitError('cannot-move', `${folder} has changed since it was checked; try again`);
+    }
+    const existing = nearestFolder(folder);
+    const root = isRepository
+      ? worktreePath(folder, worktreeName(manifest.name))
+      : join(realPath(existing), relative(existing, folder));
+    if (isRepository && statsOf(root)) throw new CockpitError('cannot-move', `${root} is in use; try again`);
+    this.cwd = join(
+      root,
+      ...(manifest.subfolder ? partsOf(Buffer.from(manifest.subfolder).toString('latin1')).map(decodePath) : []),
+    );
+    this.record = {
+      manifest,
+      root,
+      repository: isRepository ? folder : null,
+      configDir: configDirOf(env, this.cwd),
+      sealed: null,
+    };
+    arrival.save(this.record);
+  }
+
+  async write(pieces: readonly Piece[]): Promise<void> {
+    for (const piece of pieces) {
+      if (!(piece.data instanceof Uint8Array)) throw badMove('a piece that is not bytes');
+      if (piece.kind !== 'more') await this.start(piece);
+      else if (!this.file) throw badMove('the rest of no file');
+      if (piece.data.length > 0)
+        await this.file?.handle.writeFile(this.file.relocator?.write(piece.data) ?? piece.data);
+    }
+  }
+
+  /** Resolves to the folder that the session will work in. */
+  async seal(): Promise<string> {
+    const { record, cwd, env, landing } = this;
+    const { root, manifest } = record;
+    await this.endFile();
+    await this.makeFolder();
+    if (manifest.git) await stage(root, manifest.git.index);
+    if (!isInside(root, realPath(nearestFolder(cwd)))) throw badMove('a folder that leads out of its work');
+    mkdirSync(cwd, { recursive: true });
+    const refresh = isAtLeast(landing.claudeVersion ?? '', REFRESHES_PROMPT) ? ['--system-prompt-snapshot', 'off'] : [];
+    const recipe = resumeSpecFor({
+      command: ['claude', ...portableArguments(manifest.args, null).args, ...refresh],
+      cwd,
+      env,
+    });
+    this.arrival.save({ ...record, sealed: { cwd, recipe, fingerprint: await fingerprintOfFolder(root) } });
+    return cwd;
+  }
+
+  async close(): Promise<void> {
+    await this.file?.handle.close();
+    this.file = undefined;
+  }
+
+  private async start(piece: Piece): Promise<void> {
+    const { area, path, kind } = piece;
+    const { record, cwd } = this;
+    await this.endFile();
+    // The transcript's paths are checked against the work, which must not change afterwards.
+    if (AREAS.indexOf(area) < this.area) throw badMove('its files out of order');
+    this.area = AREAS.indexOf(area);
+    if (area !== 'work' && (kind === 'link' || kind === 'gone' || NAMES[area]?.(path) === false))
+      throw badMove(`a file that is not the session's: ${truncate(path, 200)}`);
+    if (area !== 'pack') await this.makeFolder();
+    const root = area === 'work' ? record.root : this.arrival.stagingOf(record, area);
+    if (area !== 'work') makePrivateFolder(root);
+    const handle = await startFile(root, piece);
+    if (area !== 'work' && area !== 'file-history') await handle?.chmod(0o600);
+    const { root: from, subfolder } = record.manifest;
+    const relocation = {
+      from: { root: resolve('/', from), cwd: resolve('/', from, subfolder) },
+      to: { root: record.root, cwd },
+    };
+    this.file = handle && { handle, relocator: area === 'transcript' ? new Relocator(relocation) : undefined };
+  }
+
+  private async endFile(): Promise<void> {
+    if (this.file?.relocator) await this.file.handle.writeFile(this.file.relocator.end());
+    await this.close();
+  }
+
+  /** With the commits checked out, which the pack must have come for. */
+  private async makeFolder(): Promise<void> {
+    if (this.hasFolder) return;
+    this.hasFolder = true;
+    const { root, repository, manifest } = this.record;
+    if (!repository) mkdirSync(root, { recursive: true });
+    if (!manifest.git) return;
+    const { head, index, branch, shallow } = manifest.git;
+    const checkout = repository && findCheckout(repository);
+    if (!checkout) {
+      await git(root, ['init', '--quiet', ...(head.length > 40 ? ['--object-format=sha256'] : [])]);
+      if (shallow.length > 0) writeFileSync(join(root, '.git/shallow'), `${shallow.join('\n')}\n`);
+      const origin = plainRemote(manifest.git.origin);
+      if (origin) await git(root, ['remote', 'add', 'origin', origin]);
+    }
+    await addPack(repository ?? root, join(this.arrival.stagingOf(this.record, 'pack'), 'work.pack'), [head, index]);
+    if (checkout) await addWorktree(checkout, basename(root), head, { baseEnv: this.env, env: NO_HOOKS });
+    else await checkOut(root, branch, head);
+  }
+}
+
+function badMove(what: string): CockpitError {
+  return new CockpitError('bad-move', `the other host sent ${what}`);
+}

@@ -1,0 +1,183 @@
+import { type Static, Type } from '@sinclair/typebox';
+import { Nothing, Nullable } from './common.ts';
+import { SessionInfo, SessionRef } from './sessions.ts';
+import type { RoutedApi } from './table.ts';
+
+const Id = Type.String({ pattern: '^[0-9a-f]{32}$' });
+const ObjectId = Type.String({ pattern: '^[0-9a-f]{40}([0-9a-f]{24})?$' });
+const Text = Type.String({ maxLength: 4096 });
+const Bytes = Type.Unsafe<Uint8Array>(Type.Unknown());
+const HostName = Type.String({ minLength: 1, maxLength: 200 });
+
+const Conversation = Nullable(Type.String({ pattern: '^\\w[\\w-]*$', maxLength: 200 }));
+
+/** What a session would take with it, as its own host sees it. */
+export const Departure = Type.Object({
+  session: Id,
+  conversation: Conversation,
+  /** The folder that the person knows the work by. `~` is that host's home. */
+  mainRoot: Text,
+  claudeVersion: Nullable(Text),
+  /** The first commits, and a spread of later ones, by which another host knows the same repository. */
+  commits: Type.Array(ObjectId, { maxItems: 1000 }),
+  /** The uncommitted files and the conversation; a checkout; the repository's objects. */
+  bytes: Type.Object({ files: Type.Number(), checkout: Type.Number(), history: Type.Number() }),
+  /** What goes and what stays, for the person. */
+  lines: Type.Array(Text, { maxItems: 20 }),
+  isBusy: Type.Boolean(),
+});
+export type Departure = Static<typeof Departure>;
+
+/** Where it would go. */
+export const Landing = Type.Object({
+  host: Type.Object({ id: Id, name: Text }),
+  folder: Text,
+  /** The folder is the same repository, and gets a worktree. Otherwise it is made. */
+  isRepository: Type.Boolean(),
+  /** Nothing said where it should go, so the person is asked. */
+  isGuess: Type.Boolean(),
+  /** Those of the departure's commits that are there already. */
+  commits: Type.Array(ObjectId, { maxItems: 1000 }),
+  claudeVersion: Nullable(Text),
+});
+export type Landing = Static<typeof Landing>;
+
+/** Describes the pieces that follow. The receiver trusts none of it. */
+export const Manifest = Type.Object({
+  session: Id,
+  firstId: Id,
+  name: Type.String({ maxLength: 64 }),
+  /** Of two attempts to move one session, the later has the greater. */
+  order: Type.Number(),
+  root: Text,
+  /** Where the session works, from the root. */
+  subfolder: Text,
+  conversation: Conversation,
+  args: Type.Array(Type.String(), { maxItems: 1000 }),
+  git: Nullable(
+    Type.Object({
+      head: ObjectId,
+      /** What is staged, as a tree. */
+      index: ObjectId,
+      branch: Nullable(Text),
+      origin: Nullable(Text),
+      shallow: Type.Array(ObjectId),
+    }),
+  ),
+  repliedAt: Type.Number(),
+  isUnread: Type.Boolean(),
+  bytes: Type.Number(),
+});
+export type Manifest = Static<typeof Manifest>;
+
+export const AREAS = [
+  'pack',
+  'work',
+  'transcript',
+  'project',
+  'file-history',
+  'tasks',
+  'plans',
+  'agent',
+  'draft',
+] as const;
+export type Area = (typeof AREAS)[number];
+
+/** A file, or the next part of one. Paths have one character a byte, since a name need not be UTF-8. */
+export const Piece = Type.Object({
+  area: Type.Unsafe<Area>({ type: 'string', enum: AREAS }),
+  path: Text,
+  kind: Type.Unsafe<'file' | 'program' | 'link' | 'gone' | 'more'>({
+    type: 'string',
+    enum: ['file', 'program', 'link', 'gone', 'more'],
+  }),
+  data: Bytes,
+});
+export type Piece = Static<typeof Piece>;
+
+export const MovePlan = Type.Object({
+  session: SessionInfo,
+  /** Null for a session that is on that host already, where all that is left is to wake it. */
+  landing: Nullable(Type.Pick(Landing, ['folder', 'isGuess'])),
+  lines: Type.Array(Type.String()),
+  isBusy: Type.Boolean(),
+  /** Null when nobody need be asked. */
+  token: Nullable(Type.String()),
+});
+export type MovePlan = Static<typeof MovePlan>;
+
+export const MoveProgress = Type.Union([
+  Type.Object({ step: Type.Union([Type.Literal('waiting'), Type.Literal('starting')]) }),
+  Type.Object({ step: Type.Literal('sending'), sent: Type.Number(), bytes: Type.Number() }),
+  /** `problem` says why it has not started there. */
+  Type.Object({ step: Type.Literal('done'), session: SessionInfo, problem: Nullable(Type.String()) }),
+]);
+export type MoveProgress = Static<typeof MoveProgress>;
+
+const request = { session: SessionRef, host: HostName, cwd: Type.Optional(Text) };
+const proof = {
+  token: Nullable(Type.String()),
+  answer: Nullable(Type.String({ maxLength: 1024 })),
+  interrupt: Type.Boolean(),
+};
+const Attempt = Type.Object({ attempt: Id });
+const Entries = Type.Array(Bytes, { maxItems: 16 });
+const step = { access: 'writes', route: 'local' } as const;
+
+/** What a person's command asks. The server that gets it leads the move, whether or not it is either end. */
+export const movesApi = {
+  /** Checks all that can be checked, and stops nothing. */
+  'move.plan': { access: 'writes', route: 'local-session', params: Type.Object(request), result: MovePlan },
+  'move.run': {
+    access: 'writes',
+    route: 'local-session',
+    params: Type.Object({ ...request, ...proof }),
+    event: MoveProgress,
+  },
+} as const satisfies RoutedApi;
+export type MovesApi = typeof movesApi;
+
+/** What the leader asks of the session's host, in this order. */
+export const departuresApi = {
+  'move.inspect': { ...step, params: Type.Object({ session: Id }), result: Departure },
+  'move.challenge': { ...step, params: Type.Object({ session: Id }), result: Nullable(Type.String()) },
+  /** Answers once the agent has stopped. It is held until a commit, an abandon, or the end of this connection. */
+  'move.begin': {
+    ...step,
+    params: Type.Object({ ...Attempt.properties, ...proof, session: Id, host: HostName, landing: Landing }),
+    result: Manifest,
+  },
+  /** The next pieces; none at the end. */
+  'move.read': { ...step, params: Attempt, result: Type.Array(Piece) },
+  /** The one step that moves it. */
+  'move.commit': {
+    ...step,
+    params: Type.Object({ ...Attempt.properties, cwd: Text }),
+    result: Type.Object({ session: Id, entries: Entries }),
+  },
+  'move.abandon': { ...step, params: Attempt, result: Nothing },
+} as const satisfies RoutedApi;
+export type DeparturesApi = typeof departuresApi;
+
+/** And of the host that it goes to. */
+export const arrivalsApi = {
+  'move.check': { ...step, params: Type.Object({ departure: Departure, cwd: Type.Optional(Text) }), result: Landing },
+  'move.receive': {
+    ...step,
+    params: Type.Object({
+      ...Attempt.properties,
+      manifest: Manifest,
+      landing: Landing,
+      firstCommit: Type.Optional(ObjectId),
+    }),
+    result: Nothing,
+  },
+  'move.write': { ...step, params: Type.Object({ ...Attempt.properties, pieces: Type.Array(Piece) }), result: Nothing },
+  /** All has come. The result is the folder that the session will work in. */
+  'move.seal': { ...step, params: Attempt, result: Text },
+  /** Only for an attempt that will never be committed. */
+  'move.discard': { ...step, params: Attempt, result: Nothing },
+  /** Takes the commit's entries, which a sync would also bring, and wakes the session. */
+  'move.arrive': { ...step, params: Type.Object({ session: Id, entries: Entries }), result: SessionInfo },
+} as const satisfies RoutedApi;
+export type ArrivalsApi = typeof arrivalsApi;
