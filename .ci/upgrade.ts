@@ -1,4 +1,5 @@
 // Builds the last release from git, puts it to work, and installs this checkout's build over it.
+
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,12 +8,14 @@ import { bash, text } from '../src/mux/demo/blocks.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { CHECKOUT, installGlobally, pack, packCommit, RELEASES, useProgram } from '../test/support/packages.ts';
 import { until } from '../test/support/wait.ts';
+import { besideTheRelease } from './mixed-hosts.ts';
 
 const box = await ClaudeSandbox.start({ permissions: { defaultMode: 'default', allow: ['Bash(sh gate.sh *)'] } });
 try {
   const prefix = join(box.root, 'install');
   const [released, current] = [packCommit(box, RELEASES['0.1.0']), pack(box, CHECKOUT, '--ignore-scripts')];
   useProgram(box, installGlobally(box, released, prefix));
+  await besideTheRelease(box.program[1] ?? '');
 
   // An agent and a headless run, each in the middle of a tool's call until the gate opens.
   writeFileSync(join(box.project, 'gate.sh'), 'touch "$1"; until [ -e open ]; do sleep 0.1; done');

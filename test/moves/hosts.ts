@@ -25,7 +25,7 @@ export async function laptopAndDesk(net: Network) {
 
 /** Each file's content, or where a link leads, with a star for one that can be run. */
 export function filesIn(root: string): Record<string, string> {
-  const files = {};
+  const files: Record<string, string> = {};
   const walk = (folder: string) => {
     for (const name of readdirSync(join(root, folder)).filter((each) => !['.git', '.claude'].includes(each))) {
       const path = join(folder, name);

@@ -9,7 +9,7 @@ import {
   truncateSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import t from 'tap';
 import { confirm } from '../ssh/people.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
@@ -49,14 +49,14 @@ t.test('a session moves with its conversation and its work, rewinds there, and m
       'acceptEdits',
       '--model',
       'sonnet',
-      '--add-dir',
-      '/tmp',
+      '--debug-file',
+      join(laptop.root, 'debug'),
     ],
     { env: { MY_TOKEN: 'secret' } },
   );
   t.equal(started.code, 0);
   await laptop.reaches('api', 'idle');
-  for (const prompt of ['Fix it [edit]', '[todo]', '[agent]']) await laptop.turn('api', prompt);
+  for (const prompt of ['Fix it [edit]', '[agent]']) await laptop.turn('api', prompt);
   await laptop.ok('wait', 'api', '--for', 'idle', '--background');
   const [old, said, files, status] = [
     await laptop.session('api'),
@@ -64,6 +64,9 @@ t.test('a session moves with its conversation and its work, rewinds there, and m
     filesIn(laptop.project),
     git(laptop, laptop.project, 'status', '--porcelain'),
   ];
+  const tasksIn = (box) => join(box.configDir, 'tasks', basename(old.transcript, '.jsonl'));
+  mkdirSync(tasksIn(laptop), { recursive: true });
+  writeFileSync(join(tasksIn(laptop), '1.json'), '{"subject":"Add tests"}');
   const desksOwn = filesIn(desk.project);
 
   t.match(await laptop.cockpit('move', 'api', 'desk'), { code: 3, stderr: /refused to move api/ });
@@ -71,7 +74,7 @@ t.test('a session moves with its conversation and its work, rewinds there, and m
   const screen = (await confirm(laptop, 'move', 'api', 'desk')).replaceAll('\n', '');
   t.match(
     screen,
-    /new worktree of .*shop.*Ignored files stay behind: \.env.*so does --add-dir.*Move api to desk\? \[y\/N\].*api is on desk/,
+    /new worktree of .*shop.*Ignored files stay behind: \.env.*so does --debug-file.*Move api to desk\? \[y\/N\].*api is on desk/,
   );
 
   await desk.reaches('api', 'idle');
@@ -87,12 +90,12 @@ t.test('a session moves with its conversation and its work, rewinds there, and m
   t.same(await laptop.said('api'), said);
   t.ok((await laptop.chat('api')).find(({ name }) => name === 'Agent').items.length, "with its subagent's chat");
 
-  await laptop.turn('api', '[call] TaskList {}');
+  await laptop.turn('api', '[ping]');
   const [first] = desk.exchanges;
   for (const text of said) t.match(JSON.stringify(first.request.messages), JSON.stringify(text).slice(1, -1));
   t.match(first.request.model, /sonnet/);
   t.notMatch(JSON.stringify(first.request.system), laptop.configDir);
-  t.match((await desk.chat('api')).findLast(({ name }) => name === 'TaskList').result.text, 'Add tests');
+  t.same(filesIn(tasksIn(desk)), filesIn(tasksIn(laptop)));
 
   t.same(await runnable(laptop), []);
   t.match(await laptop.cockpit('send', old.id, 'hello'), { code: 1, stderr: /has moved to desk/ });

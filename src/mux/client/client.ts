@@ -204,8 +204,8 @@ export class Client implements SurfaceHost {
     this.attempt(() => (content.kind === 'changes' ? hideChanges(this, content) : removeView(this, content)));
   }
 
-  flash(message: string): void {
-    this.statusBar.say(message);
+  flash(message: string, untilKey = false): void {
+    this.statusBar.say(message, untilKey);
   }
 
   complain(error: unknown): void {

@@ -1,5 +1,5 @@
-import { CockpitError } from '../base/errors.ts';
-import type { MovePlan } from '../protocol/api/moves.ts';
+import { CockpitError, messageOf } from '../base/errors.ts';
+import type { MovePlan, MoveProgress } from '../protocol/api/moves.ts';
 import { folderQuestion, moveQuestion, progressOf } from '../protocol/move-words.ts';
 import { askText } from '../ui/modals/ask-text.ts';
 import { confirm } from '../ui/modals/confirm.ts';
@@ -53,7 +53,9 @@ export async function askToMove(workspace: Workspace, id: string, to?: string, f
     isRepeat = true;
     return request;
   };
-  await link.follow('move.run', params, (progress) => workspace.flash(progressOf(progress, session.name, host))).done;
+  const tell = (progress: MoveProgress): void =>
+    workspace.flash(progressOf(progress, session.name, host), progress.step !== 'done' || progress.problem !== null);
+  await link.follow('move.run', params, tell).done.catch((error) => workspace.flash(messageOf(error), true));
 }
 
 async function chooseHost(workspace: Workspace, id: string): Promise<string | null> {

@@ -35,8 +35,8 @@ export interface Workspace {
   /** Runs a command as typed at the prompt. */
   perform(command: string): void;
   openOverlay(create: (handle: ViewHandle) => Overlay): void;
-  /** A passing message in the status line. */
-  flash(message: string): void;
+  /** A passing message in the status line. With `untilKey`, it waits for a person who may have looked away. */
+  flash(message: string, untilKey?: boolean): void;
   /** To the paste buffer, and to the person's clipboard. The status line then says where `what` has gone. */
   copy(text: string, what: string): void;
   /** Writes a sequence of cockpit's own making to the person's terminal. */

@@ -53,12 +53,13 @@ export async function packWork(
   scratch: string,
 ): Promise<{ index: string; pack: string }> {
   const [theirs, copy] = [join(gitDir, 'index'), join(scratch, 'index')];
+  makePrivateFolder(join(scratch, 'objects'));
   if (existsSync(theirs)) {
     const { atime, mtime } = statSync(theirs);
     copyFileSync(theirs, copy);
     utimesSync(copy, atime, mtime);
   }
-  makePrivateFolder(join(scratch, 'objects'));
+
   const env = {
     ...NO_HOOKS,
     GIT_INDEX_FILE: copy,
