@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { processPath } from '../src/mux/base/processes.ts';
-import { bash, text } from '../src/mux/demo/blocks.ts';
+import { bash, text } from '../src/replay/api/blocks.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { CHECKOUT, installGlobally, pack, packCommit, RELEASES, useProgram } from '../test/support/packages.ts';
 import { until } from '../test/support/wait.ts';

@@ -13,6 +13,7 @@ import { SearchHit } from '../src/mux/protocol/api/search.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
+import { fieldsOf } from '../src/transcript/records/fields.ts';
 import { schemaOf } from '../src/transcript/records/schemas/common.ts';
 import { STREAM_KINDS } from '../src/transcript/records/schemas/stream.ts';
 import { TRANSCRIPT_KINDS } from '../src/transcript/records/schemas/transcript.ts';
@@ -61,11 +62,21 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   config: ["Cockpit's configuration file.", configFile()],
 };
 
+/** A stock ajv warns of a list of types, other than one with null. This says the same as `anyOf`. */
+function withoutUnionTypes(_key: string, value: unknown): unknown {
+  const { type, items, ...rest } = fieldsOf(value);
+  if (!Array.isArray(type) || type.filter((each) => each !== 'null').length < 2) return value;
+  return {
+    ...rest,
+    anyOf: type.map((each) => ({ type: each, ...(each === 'array' && items !== undefined && { items }) })),
+  };
+}
+
 /** The text of each file, by name. */
 export const SCHEMA_FILES: ReadonlyMap<string, string> = new Map(
   Object.entries(SCHEMAS).map(([title, [description, schema]]) => {
     const document = { $schema: 'http://json-schema.org/draft-07/schema#', title, description, ...schema };
-    return [`${title}.schema.json`, `${JSON.stringify(document, null, 2)}\n`];
+    return [`${title}.schema.json`, `${JSON.stringify(document, withoutUnionTypes, 2)}\n`];
   }),
 );
 

@@ -58,3 +58,7 @@ export function notALog(path: string, first: Damage | undefined): LogError {
     : NOT_A_LOG;
   return new LogError('not-a-log', path, reason);
 }
+
+export function noLogs(folder: string): LogError {
+  return new LogError('no-logs', folder, 'there is no transcript or stream-json log in this folder');
+}

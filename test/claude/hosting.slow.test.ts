@@ -6,7 +6,7 @@ import t from 'tap';
 import { liveStatusFiles } from '../../src/mux/claude/files/status-files.ts';
 import { parseArguments, subcommandOf } from '../../src/mux/claude/launch/arguments.ts';
 import { bracketedPaste } from '../../src/mux/claude/terminal/text.ts';
-import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
+import { bash, text, tool } from '../../src/replay/api/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { lastCall } from './watch.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { bash, text, tool } from '../../src/mux/demo/blocks.ts';
+import { bash, text, tool } from '../../src/replay/api/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { watchState } from './watch.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { text } from '../../src/mux/demo/blocks.ts';
+import { text } from '../../src/replay/api/blocks.ts';
 import { ClaudeSandbox, claudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
 import { sandbox } from '../support/sandbox.ts';

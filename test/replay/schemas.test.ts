@@ -24,9 +24,7 @@ const recordsIn = (folder: string) =>
 
 /** As another tool would: from the file, with the schema itself checked. */
 function invalid(name: string, values: unknown[]): unknown[] {
-  const validate = new Ajv({ allowUnionTypes: true, strictTypes: true }).compile(
-    JSON.parse(textOf(`${name}.schema.json`)),
-  );
+  const validate = new Ajv({ strictTypes: true }).compile(JSON.parse(textOf(`${name}.schema.json`)));
   return values.filter((value) => !validate(value));
 }
 

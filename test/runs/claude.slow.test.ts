@@ -1,7 +1,7 @@
 import t from 'tap';
 import { processEntry } from '../../src/mux/base/process-table.ts';
 import { processTree } from '../../src/mux/base/process-tree.ts';
-import { bash } from '../../src/mux/demo/blocks.ts';
+import { bash } from '../../src/replay/api/blocks.ts';
 import { claudeSandbox } from '../support/claude.ts';
 import { until } from '../support/wait.ts';
 import { jsonLines, Worker } from './worker.ts';

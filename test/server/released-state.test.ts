@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { text } from '../../src/mux/demo/blocks.ts';
+import { text } from '../../src/replay/api/blocks.ts';
 import { Worker } from '../runs/worker.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { FIXED_ROOT, nameMachine, takeFixedRoot } from '../support/fixed-machine.ts';

@@ -6,11 +6,11 @@ import { environmentOf, processTable } from '../../src/mux/base/process-table.ts
 import { signalProcess } from '../../src/mux/base/processes.ts';
 import { stopDaemon } from '../../src/mux/claude/files/jobs.ts';
 import { pinnedClaude } from '../../src/mux/claude/launch/program.ts';
-import { text } from '../../src/mux/demo/blocks.ts';
 import { startScratch } from '../../src/mux/demo/scratch.ts';
 import type { Exchange, ScriptedApi } from '../../src/mux/demo/scripted-api.ts';
 import type { KeeperApi } from '../../src/mux/protocol/api/keeper.ts';
 import { Peer } from '../../src/mux/protocol/peer.ts';
+import { text } from '../../src/replay/api/blocks.ts';
 import type { ChatItem } from '../../src/transcript/items.ts';
 import { Sandbox } from './sandbox.ts';
 import { until } from './wait.ts';

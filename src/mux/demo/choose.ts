@@ -1,31 +1,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Script, type Step, text } from './blocks.ts';
+import { type Step, text } from '../../replay/api/blocks.ts';
+import type { MessagesRequest } from '../../replay/api/request.ts';
+import { sideReply, textOf } from '../../replay/api/request.ts';
+import type { Script } from './script.ts';
 
-interface RequestBlock {
-  readonly type: string;
-  readonly text?: string;
-}
-type Content = string | readonly RequestBlock[] | undefined;
-
-export interface MessagesRequest {
-  readonly model?: string;
-  readonly stream?: boolean;
-  readonly system?: Content;
-  readonly tools?: readonly { readonly name: string }[];
-  readonly messages?: readonly { readonly role: string; readonly content: Content }[];
-}
-
-const SUMMARY =
-  '<analysis>Short session.</analysis>\n<summary>\n1. Primary Request: how the cart total works.\n2. Pending: nothing.\n</summary>';
+const CANNED = {
+  summary: '1. Primary Request: how the cart total works.\n2. Pending: nothing.',
+  title: 'Cart total review',
+};
 /** What Claude Code puts before a prompt. */
 const PREAMBLE = /<(system-reminder|(?:local-)?command-\w+)>.*?<\/\1>|\[Request interrupted[^\]]*\]/gs;
 const WORKING_FOLDER = /Primary working directory: (.+?)(?: \(was |\\n|")/g;
-
-function textOf(content: Content): string {
-  if (typeof content === 'string') return content;
-  return (content ?? []).flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
-}
 
 /** Picks each reply: the last keyword in the newest user text that has one names the script. */
 export class ReplyPicker {
@@ -37,12 +23,11 @@ export class ReplyPicker {
     private readonly fallback: string,
   ) {}
 
-  choose({ messages = [], tools = [], system }: MessagesRequest): Step {
+  choose(request: MessagesRequest): Step {
+    const { messages = [] } = request;
+    const side = sideReply(request, CANNED);
+    if (side !== undefined) return [text(side)];
     const last = messages.findLast(({ role }) => role === 'user')?.content;
-    if (/create a detailed summary of the conversation/i.test(textOf(last))) return [text(SUMMARY)];
-    if (tools.length === 0) {
-      return [text(/title/i.test(textOf(system) + textOf(last)) ? '{"title":"Cart total review"}' : 'Done.')];
-    }
     const hasResult = Array.isArray(last) && last.some(({ type }) => type === 'tool_result');
     let step = 0;
     for (const { role, content } of messages.toReversed()) {

@@ -1,10 +1,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { environmentFor, writeConfiguration } from '../../replay/api/configuration.ts';
 import { type ScriptedApi, startScriptedApi } from './scripted-api.ts';
-
-const KEY = 'dummy-key-for-the-scripted-api';
-/** Claude Code remembers an approved key by this many of its last characters. */
-const KEY_TAIL = 20;
 
 const PROJECT_FILES = {
   'README.md': '# Shop\n\nA small shop, for trying things out.\n',
@@ -29,28 +26,10 @@ export interface Scratch {
 
 /** A small project, and a Claude Code configuration that starts in it with no account and no first-run dialog. */
 export async function startScratch({ project, configDir, settings, fallback }: ScratchOptions): Promise<Scratch> {
-  for (const folder of [project, configDir]) mkdirSync(folder, { recursive: true });
+  mkdirSync(project, { recursive: true });
   for (const [name, content] of Object.entries(PROJECT_FILES)) writeFileSync(join(project, name), content);
   const cwd = realpathSync(project);
-  const state = {
-    hasCompletedOnboarding: true,
-    hasSeenAutoDefaultNudge: true,
-    customApiKeyResponses: { approved: [KEY.slice(-KEY_TAIL)], rejected: [] },
-    projects: { [cwd]: { hasTrustDialogAccepted: true, allowedTools: [] } },
-  };
-  writeFileSync(join(configDir, '.claude.json'), JSON.stringify(state));
-  writeFileSync(
-    join(configDir, 'settings.json'),
-    JSON.stringify({ permissions: { defaultMode: 'default' }, ...settings }),
-  );
+  writeConfiguration(configDir, cwd, settings);
   const api = await startScriptedApi(cwd, fallback);
-  const env = {
-    CLAUDE_CONFIG_DIR: configDir,
-    ANTHROPIC_BASE_URL: api.url,
-    ANTHROPIC_API_KEY: KEY,
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
-    DISABLE_AUTOUPDATER: '1',
-  };
-  return { api, env };
+  return { api, env: environmentFor(configDir, api.url) };
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { type Block, bash, type Script, type Turn, text, thinking, tool } from './blocks.ts';
+import { type Block, bash, text, thinking, tool } from '../../replay/api/blocks.ts';
 import { QUESTIONS, WIDE_QUESTIONS } from './questions.ts';
+import type { Script, Turn } from './script.ts';
 
 const OVERVIEW = `## Checkout overview
 

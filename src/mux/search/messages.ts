@@ -3,7 +3,7 @@ import { type Static, Type } from '@sinclair/typebox';
 import type { ChatItem } from '../../transcript/items.ts';
 import { ChatModel } from '../../transcript/model/chat-model.ts';
 import type { Fields } from '../../transcript/records/fields.ts';
-import { blocksOf, fieldsOf, stringOf } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, stringOf, textsIn } from '../../transcript/records/fields.ts';
 import { LineSplitter, MAX_LINE_LENGTH, Utf8Transcoder } from '../../transcript/records/lines.ts';
 import { RecordReader } from '../../transcript/records/record-reader.ts';
 import { isCall, isResult } from '../../transcript/records/tools.ts';
@@ -111,10 +111,4 @@ function searchedText(item: ChatItem, scope: Scope): string {
   return item.kind === 'tool'
     ? [[item.name, ...textsIn(item.input)].join(' '), item.result?.text ?? ''].join('\n')
     : '';
-}
-
-/** The values of a call's input. Its keys are plumbing. */
-function textsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

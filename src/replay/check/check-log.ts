@@ -1,13 +1,18 @@
 import { type Fields, formatOf, type LogFormat, resemblesRecord, versionOf } from '../../transcript/records/fields.ts';
 import { type DamageCode, RecordReader, type RecordSink } from '../../transcript/records/record-reader.ts';
-import { DAMAGE_MESSAGES, type Damage, notALog } from '../log-error.ts';
+import { DAMAGE_MESSAGES, type Damage, notALog, STDIN } from '../log-error.ts';
 import { chunksOf, pathOf, type Source } from '../source.ts';
 import { Findings } from './findings.ts';
+import type { Assertions } from './judge.ts';
+import { hasAssertions, Judge } from './judge.ts';
 import { LinkCheck } from './link-check.ts';
 import { checkRecord, guessFormat } from './record-check.ts';
 import type { FileReport } from './report.ts';
+import { parseRule } from './rules.ts';
 
-export interface CheckOptions {
+export interface CheckOptions extends Assertions {
+  /** Also reports what `redactLog` would remove, with these patterns of the caller's own. */
+  readonly secrets?: { readonly patterns?: readonly RegExp[] } | undefined;
   /** Makes warnings fail too. */
   readonly strict?: boolean;
   /** Called with the size of each chunk that has been checked. */
@@ -25,6 +30,8 @@ class LogCheck implements RecordSink {
   records = 0;
   firstDamage: Damage | undefined;
 
+  constructor(private readonly readers: readonly { read(record: Fields, line: number): void }[]) {}
+
   record(record: Fields, line: number): void {
     const own = formatOf(record);
     this.format ??= own;
@@ -35,6 +42,7 @@ class LogCheck implements RecordSink {
     if (version) this.findings.sawVersion(version);
     checkRecord(record, format, line, this.findings);
     this.links.read(record, format, line);
+    for (const reader of this.readers) reader.read(record, line);
   }
 
   damage(code: DamageCode, line: number): void {
@@ -46,11 +54,16 @@ class LogCheck implements RecordSink {
 }
 
 /** Validates one transcript or stream-json log. Rejects with a `LogError` if it cannot be read, or is neither. */
-export async function checkLog(source: Source, { strict = false, onBytes }: CheckOptions = {}): Promise<FileReport> {
-  const check = new LogCheck();
+export async function checkLog(source: Source, options: CheckOptions = {}): Promise<FileReport> {
+  const { strict = false, onBytes, secrets } = options;
+  for (const rule of [...(options.uses ?? []), ...(options.never ?? [])]) parseRule(rule);
+  const judge = hasAssertions(options) ? new Judge(options) : undefined;
+  const scanner = secrets && new (await import('../redact/scanner.ts')).Scanner(secrets.patterns);
+  const check = new LogCheck([judge, scanner].filter((each) => each !== undefined));
   const reader = new RecordReader(check);
   for await (const chunk of chunksOf(source)) {
     reader.write(chunk);
+    await scanner?.keepUp();
     onBytes?.(chunk.length);
   }
   reader.end();
@@ -59,6 +72,15 @@ export async function checkLog(source: Source, { strict = false, onBytes }: Chec
   const { records, firstDamage, findings } = check;
   const format = check.format ?? check.guessedFormat;
   if (!format && (records > 0 || firstDamage)) throw notALog(path, firstDamage);
+  await judge?.judge(path === STDIN ? undefined : path, findings);
+  for (const { kind, line, isSecret } of (await scanner?.end()) ?? []) {
+    findings.add(
+      isSecret ? 'error' : 'warning',
+      isSecret ? 'secret' : 'personal',
+      line,
+      `It holds ${kind}. "cockpit replay redact" removes that.`,
+    );
+  }
   const { error: errors, warning: warnings } = findings.counts;
   const ok = errors === 0 && !(strict && warnings > 0);
   return {

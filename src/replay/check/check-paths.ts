@@ -1,6 +1,7 @@
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
-import { LogError, STDIN, unreadable } from '../log-error.ts';
+import type { Candidate } from '../find-logs.ts';
+import { findLogs, isSubagentFile } from '../find-logs.ts';
+import { LogError, noLogs } from '../log-error.ts';
+import type { CheckOptions } from './check-log.ts';
 import { checkLog } from './check-log.ts';
 import { sumDrift } from './findings.ts';
 import type { CheckReport, FileReport } from './report.ts';
@@ -12,9 +13,7 @@ export interface CheckProgress {
   readonly totalBytes: number;
 }
 
-export interface CheckPathsOptions {
-  /** Makes warnings fail too. */
-  readonly strict?: boolean;
+export interface CheckPathsOptions extends Omit<CheckOptions, 'onBytes'> {
   readonly onProgress?: (progress: CheckProgress) => void;
   /** Called for each file that could not be checked. It is in the report too, with an error. */
   readonly onRefusal?: (error: LogError) => void;
@@ -38,7 +37,7 @@ export async function checkPaths(paths: readonly string[], options: CheckPathsOp
       if (file) files.push(file);
       hasLog ||= file !== undefined && (file.format !== 'unknown' || file.errors > 0);
     }
-    if (!hasLog) throw new LogError('no-logs', group.path, 'there is no transcript or stream-json log in this folder');
+    if (!hasLog) throw noLogs(group.path);
   }
   return { files, drift: sumDrift(files.flatMap(({ drift }) => drift)), ok: files.every(({ ok }) => ok) };
 }
@@ -46,11 +45,14 @@ export async function checkPaths(paths: readonly string[], options: CheckPathsOp
 /** Folders hold other JSON too: a `.json` that is no log is skipped, and such a `.jsonl` gets a warning. */
 async function checkCandidate(
   { path, found }: Candidate,
-  { strict = false, onRefusal }: CheckPathsOptions,
+  { onRefusal, ...options }: CheckPathsOptions,
   onBytes: (count: number) => void,
 ): Promise<FileReport | undefined> {
+  const { strict = false, secrets } = options;
   try {
-    const file = await checkLog(path, { strict, onBytes });
+    // A subagent's calls are judged with its session's.
+    const isPart = found !== 'named' && isSubagentFile(path);
+    const file = await checkLog(path, isPart ? { strict, secrets, onBytes } : { ...options, onBytes });
     return found === 'json' && file.records === 0 ? undefined : file;
   } catch (error) {
     if (!(error instanceof LogError)) throw error;
@@ -69,38 +71,4 @@ async function checkCandidate(
       ok: isOtherJson && !strict,
     };
   }
-}
-
-interface Candidate {
-  readonly path: string;
-  readonly bytes: number;
-  /** How it came to be checked: given by name, or found in a folder with the extension of a log or of any JSON. */
-  readonly found: 'named' | 'log' | 'json';
-}
-
-const EXTENSION = /\.(?:(jsonl|ndjson)|json)$/i;
-const SKIPPED_FOLDERS: ReadonlySet<string> = new Set(['.git', 'node_modules']);
-
-/** The file itself, or the files under a folder that may be logs, in order of name. Links to folders are not followed. */
-async function findLogs(path: string): Promise<Candidate[]> {
-  if (path === STDIN) return [{ path, bytes: 0, found: 'named' }];
-  const stats = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
-  return stats.isDirectory() ? walk(path, []) : [{ path, bytes: stats.size, found: 'named' }];
-}
-
-async function walk(folder: string, candidates: Candidate[]): Promise<Candidate[]> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) =>
-    Promise.reject(unreadable(folder, error)),
-  );
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const path = join(folder, entry.name);
-    const extension = EXTENSION.exec(entry.name);
-    if (entry.isDirectory()) {
-      if (!SKIPPED_FOLDERS.has(entry.name)) await walk(path, candidates);
-    } else if (extension) {
-      const stats = await stat(path).catch(() => undefined);
-      if (stats?.isFile()) candidates.push({ path, bytes: stats.size, found: extension[1] ? 'log' : 'json' });
-    }
-  }
-  return candidates;
 }

@@ -2,6 +2,7 @@ import type { Token } from 'marked';
 import type { ChatItem, ToolItem } from '../../transcript/items.ts';
 import { lexMarkdown } from '../../transcript/render/lex.ts';
 import { MAX_CHARACTERS } from '../../transcript/render/limits.ts';
+import { relativePath } from '../../transcript/render/tools/files.ts';
 import { formatCost, formatDuration } from '../../transcript/render/words.ts';
 import { printable, printableLine } from '../../transcript/text/printable.ts';
 
@@ -115,8 +116,20 @@ function blocksOf(items: readonly ChatItem[], expand: boolean): string[] {
   return items.map((item) => blockOf(item, expand)).filter(Boolean);
 }
 
-/** The chat as a Markdown document. `expand` adds thinking, and each call's input and result. */
-export function renderMarkdown(items: readonly ChatItem[], { expand = false }: { expand?: boolean } = {}): string {
+/** The chat as a Markdown document. `expand` adds thinking, and each call's input and result. Paths inside `cwd` are relative. */
+export function renderMarkdown(
+  chat: readonly ChatItem[],
+  { expand = false, cwd }: { expand?: boolean; cwd?: string | null } = {},
+): string {
+  const relative = (item: ChatItem): ChatItem =>
+    item.kind === 'tool'
+      ? {
+          ...item,
+          text: relativePath(item.text, { cwd: cwd ?? undefined }),
+          ...(item.items && { items: item.items.map(relative) }),
+        }
+      : item;
+  const items = chat.map(relative);
   const isClaudes = (item: ChatItem): boolean =>
     item.kind === 'assistant' || item.kind === 'tool' || (expand && item.kind === 'thinking');
   let isInReply = false;

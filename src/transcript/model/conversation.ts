@@ -20,6 +20,8 @@ export interface PresentTurn {
   firstCallAt?: number | undefined;
 }
 
+export const INTERRUPTED = 'Interrupted';
+
 /** Commands whose effect is in view already, or is the end of the chat. */
 const UNMARKED_COMMANDS: ReadonlySet<string> = new Set(['/clear', '/compact', '/exit', '/quit']);
 
@@ -116,14 +118,19 @@ export class Conversation {
   addUserContent(part: UserContent, parentCall?: ItemNode): void {
     this.command = undefined;
     if (part.kind === 'prompt') this.addText('user', part.text, parentCall);
-    else if (part.kind === 'notice') this.addText('marker', part.text, parentCall);
-    else if (part.kind === 'shell-input') this.shell = this.addText('shell', part.text, parentCall);
+    else if (part.kind === 'notice') {
+      const { text, output } = part;
+      this.timeline.add(
+        { id: this.nextId(), kind: 'marker', text, ...(output && { output: printable(output) }) },
+        parentCall,
+      );
+    } else if (part.kind === 'shell-input') this.shell = this.addText('shell', part.text, parentCall);
     else if (part.kind === 'shell-output') this.shellOutput(part.text);
     else if (part.kind === 'command') {
       if (!UNMARKED_COMMANDS.has(part.text)) this.command = this.addText('marker', part.text, parentCall);
     } else if (part.kind === 'interrupt') {
       if (!parentCall) this.calls.abandon();
-      this.addText('marker', 'Interrupted', parentCall);
+      this.addText('marker', INTERRUPTED, parentCall);
     } else {
       this.calls.finish(part);
       this.addText('marker', part.summary ?? `Background task ${part.status ?? 'ended'}`, parentCall);

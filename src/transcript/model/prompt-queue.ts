@@ -28,7 +28,7 @@ export class PromptQueue {
     return this.queued.flatMap(({ text, at, isShown }) => (text === undefined || isShown || at < time ? [] : [text]));
   }
 
-  readOperation(record: Fields): void {
+  readOperation(record: Fields, isTurnOpen: boolean): void {
     const text = classifyUserContent(record.content, {}).find((part) => part.kind === 'prompt')?.text;
     const operation = stringOf(record.operation);
     const entry = { text, at: timeOf(record) ?? 0, isShown: false };
@@ -37,7 +37,9 @@ export class PromptQueue {
     else if (operation === 'dequeue' || operation === 'remove') {
       const index = record.content === undefined ? 0 : this.queued.findIndex((each) => each.text === text);
       const [taken = entry] = index < 0 ? [] : this.queued.splice(index, 1);
-      if (record.reason !== 'absorbed_mid_turn' || taken.text === undefined || taken.isShown) return;
+      // From 2.1.20 to 2.1.42, a bare removal while a call runs is the only sign that a message was taken.
+      const isBare = operation === 'remove' && record.reason === undefined && isTurnOpen;
+      if ((record.reason !== 'absorbed_mid_turn' && !isBare) || taken.text === undefined || taken.isShown) return;
       this.absorbed = [...this.absorbed.slice(1 - MAX_QUEUED), this.conversation.addText('user', taken.text)];
     }
   }

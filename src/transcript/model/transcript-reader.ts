@@ -77,7 +77,7 @@ export class TranscriptReader {
       this.conversation.addUserContent(part);
     }
     if (record.subtype === 'compact_boundary') this.rewinds.seal();
-    if (record.type === 'queue-operation') this.queue.readOperation(record);
+    if (record.type === 'queue-operation') this.queue.readOperation(record, this.turnOpen);
     else if (record.type === 'progress') this.readProgress(record);
     else if (record.type === 'custom-title') this.titles.custom = stringOf(record.customTitle);
     else if (record.type === 'ai-title') this.titles.generated = stringOf(record.aiTitle);
@@ -185,6 +185,6 @@ function roleOf(record: Fields, parts: readonly UserContent[]): RecordRole {
   if (parts.some((part) => part.kind === 'command' && part.name === '/clear')) return 'message';
   if (record.type !== 'user') return 'passing';
   if (hasResult(record)) return 'message';
-  if (parts.some((part) => part.kind === 'prompt')) return 'prompt';
+  if (parts.some((part) => part.kind === 'prompt') || stringOf(record.planContent)) return 'prompt';
   return record.isCompactSummary === true || parts.some((part) => part.kind === 'interrupt') ? 'message' : 'passing';
 }

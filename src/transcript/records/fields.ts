@@ -60,3 +60,9 @@ export function resemblesRecord({ type, message, uuid, subtype }: Fields): boole
 
 /** Early releases gave these events no `uuid`. */
 const STREAM_TYPES: ReadonlySet<string> = new Set(['system', 'user', 'assistant', 'result']);
+
+/** Every string in a JSON value, without its keys. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

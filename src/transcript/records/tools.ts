@@ -47,6 +47,11 @@ export function subjectOf(input: unknown): string {
   return printableLine(line).trim();
 }
 
+/** The file or folder that a file tool is given. */
+export function filePathIn(input: Fields): string | undefined {
+  return stringOf(input.file_path) ?? stringOf(input.notebook_path) ?? stringOf(input.path);
+}
+
 /** What a record says of its result beyond the text that the model got. */
 export function detailsOf(record: Fields): Fields {
   return fieldsOf(record.toolUseResult ?? record.tool_use_result);

@@ -9,7 +9,7 @@ export type UserContent =
   | { readonly kind: 'shell-input'; readonly text: string }
   | { readonly kind: 'shell-output'; readonly text: string }
   | { readonly kind: 'interrupt' }
-  | { readonly kind: 'notice'; readonly text: string }
+  | { readonly kind: 'notice'; readonly text: string; readonly output?: string }
   | ({ readonly kind: 'task-end' } & TaskEnd);
 
 export interface TaskEnd {
@@ -19,6 +19,9 @@ export interface TaskEnd {
   readonly summary: string | undefined;
   readonly report: string | undefined;
 }
+
+/** Claude Code writes this prompt itself, when a plan is approved with a cleared context. */
+export const PLAN_MARKER = 'Implementing the plan';
 
 const HIDDEN_FLAGS = ['isMeta', 'isCompactSummary', 'isVisibleInTranscriptOnly', 'isSynthetic'] as const;
 /** Context that an editor or Claude Code puts beside a prompt. */
@@ -50,6 +53,8 @@ const PASTE_TAG = /<pasted_content id="[^"<>]{0,64}">\n?|\n?<\/pasted_content id
  */
 export function classifyUserContent(content: unknown, carrier: Fields): UserContent[] {
   if (HIDDEN_FLAGS.some((flag) => carrier[flag] === true)) return [];
+  const plan = stringOf(carrier.planContent);
+  if (plan !== undefined) return [{ kind: 'notice', text: PLAN_MARKER, output: plan }];
   const origin = originOf(carrier);
   const found: UserContent[] = [];
   const words: string[] = [];

@@ -1,6 +1,7 @@
 import { UNREAD } from '../digest/digest.ts';
 import { isRun, isTurnEnd, type TurnEnd } from '../digest/fold.ts';
 import type { ChatItem, ToolItem } from '../items.ts';
+import { PLAN_MARKER } from '../records/user-content.ts';
 import type { Line, Style } from '../text/line.ts';
 import { lineWidth, spaces, span, splitLine, truncateLine } from '../text/spans.ts';
 import { wrapLine } from '../text/wrap.ts';
@@ -133,7 +134,8 @@ function marker(item: Of<'marker'>, width: number, context: Context): Row[] {
   const { muted, accent } = context.theme;
   if (item === UNREAD)
     return divider([span(item.text, accent)], '╌', width, { ...context, theme: { ...context.theme, faint: accent } });
-  if (!context.isDigest || !item.output) return divider([span(gist(item.text), muted)], '─', width, context);
+  if (!(context.isDigest || item.text === PLAN_MARKER) || !item.output)
+    return divider([span(gist(item.text), muted)], '─', width, context);
   const printed = isOpen(item, context) ? output(item.output, width - MARGIN, context) : [];
   const size = printed.length > 0 ? [] : [span(` ${counted(countLines(item.output), 'line')}`, muted)];
   const title = truncateLine([span(gist(item.text), { bold: true }), ...size], width - MARGIN);

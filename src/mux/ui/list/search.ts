@@ -1,6 +1,7 @@
 import type { ChatItem } from '../../../transcript/items.ts';
 import { MAX_DEPTH } from '../../../transcript/render/limits.ts';
 import type { Line, Style } from '../../../transcript/text/line.ts';
+import { escapeRegExp } from '../../../transcript/text/pattern.ts';
 import { lineText, restyled } from '../../../transcript/text/spans.ts';
 import { TextField } from '../text-field/text-field.ts';
 import type { ItemLayouts } from './layouts.ts';
@@ -86,7 +87,7 @@ export class ListSearch {
 
 /** The query is plain text. Its case counts only if it has a capital. */
 export function searchPattern(query: string): RegExp {
-  return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), query === query.toLowerCase() ? 'i' : '');
+  return new RegExp(escapeRegExp(query), query === query.toLowerCase() ? 'i' : '');
 }
 
 function containsMatch(value: unknown, pattern: RegExp, depth = 0): boolean {

@@ -43,7 +43,13 @@ export const TRANSCRIPT_KINDS = {
   'system/informational': Type.Object({ content: Text }),
   'system/turn_duration': Type.Object({ durationMs: Count, pendingBackgroundAgentCount: Maybe(Count) }),
   'system/scheduled_task_fire': Type.Object({ prompt: Maybe(Text) }),
-  ...unread('system/api_error', 'system/stop_hook_summary', 'system/away_summary', 'system/model_fallback'),
+  ...unread(
+    'system/api_error',
+    'system/stop_hook_summary',
+    'system/away_summary',
+    'system/microcompact_boundary',
+    'system/model_fallback',
+  ),
   summary: Type.Object({ summary: Text, leafUuid: Text }),
   'queue-operation': Type.Object({ operation: Text, sessionId: Text, timestamp: Text }),
   'file-history-snapshot': Type.Object({ messageId: Text, snapshot: Anything }),
@@ -118,5 +124,16 @@ export const TRANSCRIPT_INNER_TYPES = {
       'total_tokens_reminder',
     ],
   },
-  progress: { key: 'data', known: ['agent_progress', 'bash_progress', 'hook_progress', 'waiting_for_task'] },
+  progress: {
+    key: 'data',
+    known: [
+      'agent_progress',
+      'bash_progress',
+      'hook_progress',
+      'mcp_progress',
+      'query_update',
+      'search_results_received',
+      'waiting_for_task',
+    ],
+  },
 } as const;

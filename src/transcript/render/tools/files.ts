@@ -9,7 +9,7 @@ import { listIn, note, nothing, resultText, type ToolRenderer, textIn } from './
 /** More edits than this in one call are counted by the tool's own patch, once it has run. */
 const MAX_EDITS = 100;
 
-export function relativePath(path: string, { cwd }: Context): string {
+export function relativePath(path: string, { cwd }: Pick<Context, 'cwd'>): string {
   return cwd && path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path;
 }
 

@@ -2,31 +2,23 @@ import { randomBytes } from 'node:crypto';
 
 export type Block =
   | { readonly type: 'text'; readonly text: string; readonly paceMs: number }
-  | { readonly type: 'thinking'; readonly thinking: string }
+  | { readonly type: 'thinking'; readonly thinking: string; readonly paceMs: number }
   | { readonly type: 'tool_use'; readonly id: string; readonly name: string; readonly input: object }
   /** The stream breaks off here with an error. */
-  | { readonly type: 'cut' };
+  | { readonly type: 'cut' }
+  /** Not content: the request is said to have been this large, which can set off a compaction. */
+  | { readonly type: 'usage'; readonly inputTokens: number };
 
 export type HttpError = 400 | 401 | 404 | 429 | 500 | 529;
 
 /** One assistant turn. */
 export type Step = readonly Block[] | HttpError;
 
-/** What a script knows of the request that it answers. */
-export interface Turn {
-  /** The text that held the script's keyword. */
-  readonly prompt: string;
-  /** How many assistant turns have followed that text. */
-  readonly step: number;
-  /** How often this script has been begun, counting this time. */
-  readonly run: number;
-  /** The project's folder, or the copy of it that the agent is in. */
-  readonly cwd: string;
-  /** The whole conversation, as JSON. */
-  readonly history: () => string;
+/** An error in words of its own. */
+export interface Refusal {
+  readonly status: HttpError;
+  readonly message: string;
 }
-
-export type Script = (turn: Turn) => readonly Step[];
 
 export function newId(prefix: string): string {
   return `${prefix}_01${randomBytes(11).toString('hex')}`;
@@ -36,8 +28,8 @@ export function text(body: string, paceMs = 5): Block {
   return { type: 'text', text: body, paceMs };
 }
 
-export function thinking(body: string): Block {
-  return { type: 'thinking', thinking: body };
+export function thinking(body: string, paceMs = 300): Block {
+  return { type: 'thinking', thinking: body, paceMs };
 }
 
 export function tool(name: string, input: object): Block {

@@ -1,0 +1,105 @@
+import { callsIn } from '../../transcript/calls.ts';
+import { SubagentFiles } from '../../transcript/follow/subagent-files.ts';
+import type { ChatItem, ToolItem } from '../../transcript/items.ts';
+import { ChatModel } from '../../transcript/model/chat-model.ts';
+import { INTERRUPTED } from '../../transcript/model/conversation.ts';
+import type { Fields } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, numberOf } from '../../transcript/records/fields.ts';
+import { isCall } from '../../transcript/records/tools.ts';
+import { formatCost } from '../../transcript/render/words.ts';
+import { foldersOf } from '../stable/volatile.ts';
+import { type Findings, shortened } from './findings.ts';
+import { parseRule } from './rules.ts';
+
+/** What must be true of the run that a log records. */
+export interface Assertions {
+  /** Its last turn came to its end, with no error. */
+  readonly succeeded?: boolean;
+  readonly noDenials?: boolean;
+  /** In US dollars. */
+  readonly maxCost?: number | undefined;
+  /** Rules such as `Bash(npm test *)`. Each must match a call that was not denied. */
+  readonly uses?: readonly string[];
+  /** None may match any call, even one that was denied. */
+  readonly never?: readonly string[];
+}
+
+export function hasAssertions({ succeeded, noDenials, maxCost, uses = [], never = [] }: Assertions): boolean {
+  return Boolean(succeeded || noDenials) || maxCost !== undefined || uses.length + never.length > 0;
+}
+
+/** Takes a log's records, and then holds the run to the assertions. */
+export class Judge {
+  private readonly model = new ChatModel();
+  private readonly lineOfCall = new Map<string, number>();
+  private lastLine = 1;
+  private costUsd: number | undefined;
+
+  constructor(private readonly assertions: Assertions) {}
+
+  read(record: Fields, line: number): void {
+    this.model.push(record);
+    this.lastLine = line;
+    if (record.type === 'cost-state') this.costUsd = numberOf(record.totalCostUSD);
+    if (record.type !== 'assistant') return;
+    for (const block of blocksOf(fieldsOf(record.message).content))
+      if (isCall(block)) this.lineOfCall.set(String(block.id), line);
+  }
+
+  /** `path` leads to the subagents' files, whose calls count too. */
+  async judge(path: string | undefined, findings: Findings): Promise<void> {
+    const { model, assertions, lastLine } = this;
+    model.end();
+    if (path !== undefined) await new SubagentFiles(path, model).read();
+    const [items, { cwd, outcome, records }] = [model.items(), model.summary];
+    const fail = (code: string, message: string, line = lastLine): void => findings.add('error', code, line, message);
+    const calls = items.flatMap((item) =>
+      item.kind === 'tool'
+        ? [...callsIn([item])].map((call) => ({
+            call,
+            line: this.lineOfCall.get(call.id) ?? this.lineOfCall.get(item.id),
+          }))
+        : [],
+    );
+    const named = ({ name, text }: ToolItem): string => shortened(`${name} ${text}`.trim());
+    const folders = foldersOf(cwd, []);
+
+    const failure = assertions.succeeded && (records === 0 ? 'the log is empty' : whyNotSucceeded(items));
+    if (failure) fail('not-succeeded', `The run has not succeeded: ${failure}.`);
+    for (const { call, line } of assertions.noDenials ? calls : []) {
+      if (call.result?.denied) fail('denied', `${named(call)} was denied.`, line);
+    }
+    const [cost, limit] = [outcome.costUsd ?? this.costUsd, assertions.maxCost];
+    if (limit !== undefined && cost === undefined)
+      fail('over-cost', 'The log gives no cost: its run has not ended, or its Claude Code wrote none.');
+    else if (limit !== undefined && cost !== undefined && cost > limit)
+      fail('over-cost', `The run cost ${formatCost(cost)}, over the limit of $${limit}.`);
+    for (const rule of assertions.uses ?? []) {
+      const test = parseRule(rule);
+      const matching = calls.filter(({ call }) => test(call, folders));
+      if (matching.every(({ call }) => call.result?.denied))
+        fail('not-used', `${matching.length > 0 ? 'Only denied calls match' : 'No call matches'} ${shortened(rule)}.`);
+    }
+    for (const rule of assertions.never ?? []) {
+      const test = parseRule(rule);
+      for (const { call, line } of calls) {
+        if (test(call, folders))
+          fail(
+            'used',
+            `${named(call)} matches ${shortened(rule)}${call.result?.denied ? ', though it was denied' : ''}.`,
+            line,
+          );
+      }
+    }
+  }
+}
+
+function whyNotSucceeded(items: readonly ChatItem[]): string | undefined {
+  const last = items.findLast(
+    ({ kind, text }) => kind !== 'thinking' && kind !== 'shell' && (kind !== 'marker' || text === INTERRUPTED),
+  );
+  if (last?.kind === 'done') return last.ok ? undefined : `it ended with ${shortened(last.stopReason)}`;
+  if (last?.kind === 'error') return shortened(last.text);
+  if (last?.kind === 'marker') return 'it was interrupted';
+  return last?.kind === 'assistant' ? undefined : 'its last turn has no end';
+}

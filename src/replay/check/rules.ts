@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import type { Fields } from '../../transcript/records/fields.ts';
+import { fieldsOf, stringOf } from '../../transcript/records/fields.ts';
+import { filePathIn, startsSubagent, subjectOf } from '../../transcript/records/tools.ts';
+import { matchesPieces } from '../../transcript/text/pattern.ts';
+import type { Folders } from '../stable/volatile.ts';
+
+// Claude Code's permission rules, such as `Bash(git push *)` or `Edit(src/**)`, as tests of a call.
+
+const RULE = /^([\w-]+\*?)(?:\((.*)\))?$/s;
+
+/** A rule for one of these also covers the others. */
+const COVERS: Readonly<Record<string, readonly string[]>> = {
+  Edit: ['Write', 'MultiEdit', 'NotebookEdit'],
+  Read: ['Grep', 'Glob'],
+  Agent: ['Task'],
+  Task: ['Agent'],
+};
+const QUOTED_OR_OPERATOR = /'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\d?>&\d?|&>|(&&|\|\||[;|&\n()`{}]|\$\()/gs;
+/** What may stand ahead of a command and leave it the same command. */
+const LEAD =
+  /^(?:(?:\w+=(?:'[^']*'|"[^"]*"|\S*)|timeout\s+\S+|time|nice|nohup|command|exec|env|sudo|then|do|else|if|while|!)\s+)*/;
+
+export interface Call {
+  readonly name: string;
+  readonly input: unknown;
+}
+
+/** Throws a `SyntaxError` for what is not a rule. */
+export function parseRule(rule: string): (call: Call, folders: Folders) => boolean {
+  const [, tool, given] = RULE.exec(rule.trim()) ?? [];
+  if (!tool)
+    throw new SyntaxError(
+      `"${rule}" is not a rule; give a tool, as in Bash, or a tool and a pattern, as in "Bash(git push *)"`,
+    );
+  const pattern = given === '' || given === '*' ? undefined : given;
+  const isTool = (name: string): boolean =>
+    matchesWildcards(tool.toLowerCase(), name.toLowerCase()) ||
+    (tool.startsWith('mcp__') && name.startsWith(`${tool}__`)) ||
+    (pattern !== undefined && COVERS[tool]?.includes(name) === true) ||
+    (startsSubagent(tool) && startsSubagent(name));
+  return ({ name, input }, folders) =>
+    isTool(name) && (pattern === undefined || matchesInput(pattern, fieldsOf(input), folders));
+}
+
+function matchesInput(pattern: string, input: Fields, folders: Folders): boolean {
+  const { command, url } = input;
+  if (typeof command === 'string') {
+    const wanted = pattern.replace(/:\*$/, ' *');
+    return commandsIn(command).some(
+      (each) =>
+        matchesWildcards(wanted, each) || (wanted.endsWith(' *') && matchesWildcards(wanted.slice(0, -2), each)),
+    );
+  }
+  if (typeof url === 'string' && pattern.startsWith('domain:'))
+    return URL.canParse(url) && matchesWildcards(pattern.slice('domain:'.length).toLowerCase(), new URL(url).hostname);
+  const path = filePathIn(input);
+  if (path !== undefined) return matchesPath(pattern, posix.resolve('/', folders.cwd, path), folders);
+  return matchesWildcards(pattern, stringOf(input.subagent_type) ?? stringOf(input.skill) ?? subjectOf(input));
+}
+
+/** The whole line, and each command in it. */
+function commandsIn(line: string): string[] {
+  const parts = line
+    .replace(QUOTED_OR_OPERATOR, (found, operator) =>
+      operator ? '\0' : found.replace(found[0] === '"' ? /\$\(|[`)]/g : /^$/, '\0'),
+    )
+    .split('\0');
+  return [line.trim(), ...parts.flatMap((part) => [part.trim(), part.trim().replace(LEAD, '').replace(/\s+/g, ' ')])];
+}
+
+function matchesWildcards(pattern: string, text: string): boolean {
+  return matchesPieces(pattern.split('*'), text);
+}
+
+/** As in a .gitignore: a bare name matches at any depth, and a folder stands for all that is in it. */
+function matchesPath(pattern: string, path: string, { cwd, home = '~' }: Folders): boolean {
+  const anchored = pattern.startsWith('//')
+    ? pattern
+    : pattern.startsWith('~/')
+      ? home + pattern.slice(1)
+      : `${cwd}/${pattern.replace(/\/$/, '').includes('/') ? '' : '**/'}${pattern}`;
+  const [wanted, parts] = [posix.normalize(anchored).split('/').filter(Boolean), path.split('/').filter(Boolean)];
+  let reached = new Set([0]);
+  for (const piece of wanted) {
+    const from = [...reached];
+    const onward =
+      piece === '**'
+        ? parts.map((_, at) => at).filter((at) => at >= Math.min(...from))
+        : from.filter((at) => at < parts.length && matchesWildcards(piece, parts[at] ?? '')).map((at) => at + 1);
+    reached = new Set(onward);
+  }
+  return reached.size > 0;
+}

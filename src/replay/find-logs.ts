@@ -1,0 +1,56 @@
+import { readdir, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { noLogs, STDIN, unreadable } from './log-error.ts';
+export interface Candidate {
+  readonly path: string;
+  readonly bytes: number;
+  /** How it came to be checked: given by name, or found in a folder with the extension of a log or of any JSON. */
+  readonly found: 'named' | 'log' | 'json';
+}
+
+const EXTENSION = /\.(?:(jsonl|ndjson)|json)$/i;
+const SKIPPED_FOLDERS: ReadonlySet<string> = new Set(['.git', 'node_modules']);
+
+/** The file itself, or the files under a folder that may be logs, in order of name. Links to folders are not followed. */
+export async function findLogs(path: string): Promise<Candidate[]> {
+  if (path === STDIN) return [{ path, bytes: 0, found: 'named' }];
+  const stats = await stat(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  return stats.isDirectory() ? walk(path, []) : [{ path, bytes: stats.size, found: 'named' }];
+}
+
+async function walk(folder: string, candidates: Candidate[]): Promise<Candidate[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) =>
+    Promise.reject(unreadable(folder, error)),
+  );
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const path = join(folder, entry.name);
+    const extension = EXTENSION.exec(entry.name);
+    if (entry.isDirectory()) {
+      if (!SKIPPED_FOLDERS.has(entry.name)) await walk(path, candidates);
+    } else if (extension) {
+      const stats = await stat(path).catch(() => undefined);
+      if (stats?.isFile()) candidates.push({ path, bytes: stats.size, found: extension[1] ? 'log' : 'json' });
+    }
+  }
+  return candidates;
+}
+
+export function isSubagentFile(path: string): boolean {
+  return (
+    /^agent-[\w-]+\.(jsonl|meta\.json)$/.test(basename(path)) &&
+    (basename(dirname(path)) === 'subagents' || /^agent-a?[0-9a-f]{7,}\./.test(basename(path)))
+  );
+}
+
+/** The logs that stand by themselves, in the given files and folders. A `.json` in a folder is taken to be something else. */
+export async function wholeLogsIn(paths: readonly string[]): Promise<string[]> {
+  const logs: string[] = [];
+  for (const given of new Set(paths)) {
+    const own = (await findLogs(given)).filter(
+      ({ path, found }) => found === 'named' || (found === 'log' && !isSubagentFile(path)),
+    );
+    if (own.length === 0) throw noLogs(given);
+    logs.push(...own.map(({ path }) => path));
+  }
+  return logs;
+}

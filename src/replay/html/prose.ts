@@ -1,0 +1,84 @@
+import type { MarkedToken, Token } from 'marked';
+import { colouredLines } from '../../transcript/render/blocks.ts';
+import { contextOf } from '../../transcript/render/context.ts';
+import { lexMarkdown } from '../../transcript/render/lex.ts';
+import { MAX_CHARACTERS } from '../../transcript/render/limits.ts';
+import { highlight } from '../../transcript/render/syntax.ts';
+import { themeFor } from '../../transcript/render/theme.ts';
+import type { Content } from './markup.ts';
+import { html, type Markup } from './markup.ts';
+
+const SAFE_LINK = /^(?:https?:\/\/|mailto:)/i;
+const THEME = themeFor('dark');
+const ROLES = new Map(
+  (['keyword', 'good', 'warning', 'accent', 'code', 'muted', 'bad'] as const).map((role) => [THEME[role], role]),
+);
+
+/** One piece of markup for each line. */
+export function colouredCode(code: string, language: string): Markup[] {
+  return colouredLines(code, language, contextOf({ highlight, appearance: 'dark' })).map(
+    (line) =>
+      html`${line.map(({ text, style }) => (style && ROLES.has(style) ? html`<span class="${ROLES.get(style)}">${text}</span>` : text))}`,
+  );
+}
+
+export function codeBlockOf(code: string, language = ''): Markup {
+  return html`<pre>${colouredCode(code, language).map((line) => html`${line}\n`)}</pre>`;
+}
+
+/** Markdown as HTML. Its own HTML is shown as text, and an image as a link, so that nothing in it runs or loads. */
+export function proseOf(text: string): Markup {
+  return text.length > MAX_CHARACTERS ? html`<p>${text}</p>` : html`${lexMarkdown(text).map(markupOf)}`;
+}
+
+function markupOf(given: Token): Content {
+  const token = given as MarkedToken;
+  const inner = (): Content =>
+    'tokens' in token && token.tokens ? token.tokens.map(markupOf) : 'text' in token && token.text;
+  switch (token.type) {
+    case 'space':
+    case 'def':
+      return null;
+    case 'heading':
+      return token.depth <= 2 ? html`<h3>${inner()}</h3>` : html`<h4>${inner()}</h4>`;
+    case 'paragraph':
+      return html`<p>${inner()}</p>`;
+    case 'code':
+      return codeBlockOf(token.text, /^[\w+#-]*/.exec(token.lang ?? '')?.[0]);
+    case 'blockquote':
+      return html`<blockquote>${inner()}</blockquote>`;
+    case 'list': {
+      const items = token.items.map((item) => html`<li>${item.tokens.map(markupOf)}</li>`);
+      return token.ordered ? html`<ol start="${Number(token.start)}">${items}</ol>` : html`<ul>${items}</ul>`;
+    }
+    case 'checkbox':
+      return token.checked ? '☑ ' : '☐ ';
+    case 'table': {
+      const rows = token.rows.map(
+        (row) => html`<tr>${row.map(({ tokens }) => html`<td>${tokens.map(markupOf)}</td>`)}</tr>`,
+      );
+      return html`<div class="wide"><table><tr>${token.header.map(({ tokens }) => html`<th>${tokens.map(markupOf)}</th>`)}</tr>${rows}</table></div>`;
+    }
+    case 'hr':
+      return html`<hr>`;
+    case 'br':
+      return html`<br>`;
+    case 'strong':
+      return html`<strong>${inner()}</strong>`;
+    case 'em':
+      return html`<em>${inner()}</em>`;
+    case 'del':
+      return html`<del>${inner()}</del>`;
+    case 'codespan':
+      return html`<code>${token.text}</code>`;
+    case 'link':
+    case 'image':
+      return SAFE_LINK.test(token.href)
+        ? html`<a href="${token.href}" rel="noreferrer">${token.text ? inner() : token.href}</a>`
+        : token.raw;
+    case 'html':
+      return token.block ? html`<p>${token.raw}</p>` : token.raw;
+    default:
+      return inner() || token.raw;
+  }
+}

@@ -1,0 +1,18 @@
+import { matchesPieces } from '../../transcript/text/pattern.ts';
+
+/** What a log has in place of a value that was removed. The same value always gets the same number. */
+export const STAND_INS = {
+  secret: (number: number): string => `REDACTED_${number}`,
+  user: (number: number): string => (number === 1 ? 'user' : `user${number}`),
+  email: (number: number): string => `person${number}@example.com`,
+  /** From the range that is kept for benchmarks, which leads nowhere. */
+  address: (number: number): string => `198.18.${number >> 8}.${number & 255}`,
+} as const;
+export type StandInKind = keyof typeof STAND_INS;
+
+export const STAND_IN = /REDACTED_\d+|\bperson\d+@example\.com|\b198\.18\.\d+\.\d+/g;
+
+/** Whether the text could be the redacted line, with something in the place of each stand-in. */
+export function couldBe(redacted: string, text: string): boolean {
+  return matchesPieces(redacted.split(STAND_IN), text);
+}

@@ -1,0 +1,50 @@
+import type { Fields } from '../../transcript/records/fields.ts';
+import { fieldsOf } from '../../transcript/records/fields.ts';
+
+/** Where each kind of delta has its piece of text. */
+const PIECE_KEYS = ['text', 'thinking', 'partial_json'] as const;
+
+export interface Numbered {
+  readonly record: Fields;
+  readonly line: number;
+}
+
+function pieceOf(record: Fields): readonly [key: string, piece: string] | undefined {
+  const delta = fieldsOf(record.type === 'stream_event' && fieldsOf(record.event).delta);
+  const key = PIECE_KEYS.find((each) => typeof delta[each] === 'string');
+  return key && [key, String(delta[key])];
+}
+
+function withPiece(record: Fields, key: string, piece: string): Fields {
+  const event = fieldsOf(record.event);
+  return { ...record, event: { ...event, delta: { ...fieldsOf(event.delta), [key]: piece } } };
+}
+
+/** A stream with partial messages cuts text anywhere, through a secret too. This gives a run's whole text to its first delta. */
+export class WholeDeltas {
+  private run: Numbered[] = [];
+
+  /** `emit` gets a run twice over: with the text in one piece, and as it was. */
+  constructor(private readonly emit: (joined: readonly Numbered[], given: readonly Numbered[]) => void) {}
+
+  read(record: Fields, line: number): void {
+    const [first] = this.run;
+    const key = pieceOf(record)?.[0];
+    // Claude Code puts other events between a block's deltas.
+    const isBetween = first && key === undefined && record.type !== 'stream_event' && record.type !== 'result';
+    if (first && !isBetween && key !== pieceOf(first.record)?.[0]) this.end();
+    this.run.push({ record, line });
+    if (!pieceOf(this.run[0]?.record ?? record)) this.end();
+  }
+
+  end(): void {
+    const { run } = this;
+    this.run = [];
+    const whole = run.map(({ record }) => pieceOf(record)?.[1] ?? '').join('');
+    const joined = run.map((each, at) => {
+      const key = pieceOf(each.record)?.[0];
+      return key ? { ...each, record: withPiece(each.record, key, at === 0 ? whole : '') } : each;
+    });
+    if (run.length > 0) this.emit(joined, run);
+  }
+}
