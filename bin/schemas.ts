@@ -12,6 +12,7 @@ import { RunInfo, RunResult } from '../src/mux/protocol/api/runs.ts';
 import { SearchHit } from '../src/mux/protocol/api/search.ts';
 import { serverApi } from '../src/mux/protocol/api/server.ts';
 import { CheckReport } from '../src/replay/check/report.ts';
+import { LogDifference } from '../src/replay/stable/diff-logs.ts';
 import { ChatChange, ChatItem } from '../src/transcript/items.ts';
 import { fieldsOf } from '../src/transcript/records/fields.ts';
 import { schemaOf } from '../src/transcript/records/schemas/common.ts';
@@ -58,6 +59,7 @@ const SCHEMAS: Readonly<Record<string, [description: string, schema: object]>> =
   event: ['One line of `cockpit events`.', FleetEvent],
   run: ['The output of `cockpit run --json-only`, and one line of `runs wait --json`.', RunResult],
   'search-hit': ['One line of `cockpit search --json`.', SearchHit],
+  'log-difference': ['One line of `cockpit replay diff --json`.', LogDifference],
   notice: ['What `notifications.serverCommand` reads from its standard input.', Notice],
   config: ["Cockpit's configuration file.", configFile()],
 };

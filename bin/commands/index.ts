@@ -45,6 +45,10 @@ export const commands: readonly Command[] = [
   command(replay.showSpec, () => import('./replay-show.ts')),
   command(replay.playSpec, () => import('./replay-play.ts')),
 
+  command(replay.rerunSpec, () => import('./replay-rerun.ts')),
+  command(replay.serveSpec, () => import('./replay-serve.ts')),
+  command(replay.diffSpec, () => import('./replay-diff.ts')),
+  command(replay.redactSpec, () => import('./replay-redact.ts')),
   command(hosts.moveSpec, () => import('./move.ts')),
   command(hosts.syncSpec, () => import('./sync.ts')),
   command(hosts.hostAddSpec, () => import('./host-add.ts')),

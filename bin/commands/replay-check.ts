@@ -1,9 +1,9 @@
-import { ExitCode } from '../../src/mux/base/errors.ts';
+import { ExitCode, usageError } from '../../src/mux/base/errors.ts';
 import { type CheckProgress, checkPaths } from '../../src/replay/check/check-paths.ts';
-import { github, junit, pretty, tap } from '../../src/replay/check/report-formats.ts';
 import type { LogError } from '../../src/replay/log-error.ts';
 import { printableLine } from '../../src/transcript/text/printable.ts';
-import { printJson, printLines, useColor, warn } from '../io/output.ts';
+import { warn } from '../io/output.ts';
+import { assertionsFrom, patternsFrom, printReport } from '../io/replay-options.ts';
 import type { checkSpec } from '../specs/replay.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -11,17 +11,26 @@ import type { Args } from '../specs/spec.ts';
 const PROGRESS_MS = 250;
 const ERASE_LINE = '\r\x1b[K';
 
-export async function run({ path, strict, format = 'pretty' }: Args<typeof checkSpec>): Promise<number> {
+export async function run(args: Args<typeof checkSpec>): Promise<number> {
+  const { path, strict, format = 'pretty' } = args;
+  if (args.pattern.length > 0 && !args.secrets) throw usageError('usage', '--pattern goes with --secrets');
+  const options = {
+    strict,
+    ...assertionsFrom(args),
+    secrets: args.secrets ? { patterns: patternsFrom(args.pattern) } : undefined,
+  };
   const refusals: LogError[] = [];
   const progress = process.stderr.isTTY ? progressLine() : undefined;
-  const checking = checkPaths(path, { strict, onProgress: progress?.show, onRefusal: (error) => refusals.push(error) });
+  const checking = checkPaths(path, {
+    ...options,
+    onProgress: progress?.show,
+    onRefusal: (error) => refusals.push(error),
+  });
   const report = await checking.finally(progress?.erase);
   // Set first, so that it holds when the reader of the report leaves early.
   process.exitCode = refusals.length > 0 ? ExitCode.usage : report.ok ? ExitCode.ok : ExitCode.failed;
   for (const { message } of refusals) warn(message);
-  if (format === 'json') printJson(report);
-  else if (format !== 'pretty') await printLines({ tap, junit, github }[format](report));
-  else if (refusals.length < report.files.length) await printLines(pretty(report, useColor()));
+  if (format !== 'pretty' || refusals.length < report.files.length) await printReport(report, format);
   return process.exitCode;
 }
 

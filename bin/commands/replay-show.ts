@@ -1,10 +1,15 @@
 import { statSync } from 'node:fs';
-import { CockpitError, usageError } from '../../src/mux/base/errors.ts';
+import { basename, join, relative } from 'node:path';
+import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
+import { isFolder } from '../../src/mux/base/file-system.ts';
+import { wholeLogsIn } from '../../src/replay/find-logs.ts';
 import { DAMAGE_MESSAGES, sourceName } from '../../src/replay/log-error.ts';
 import { readChat } from '../../src/replay/read.ts';
 import { rawLines } from '../../src/replay/show/raw-lines.ts';
+import { counted } from '../../src/transcript/render/words.ts';
 import { escapeControls } from '../../src/transcript/text/printable.ts';
 import { printLines, useColor, warn } from '../io/output.ts';
+import { patternsFrom } from '../io/replay-options.ts';
 import type { showSpec } from '../specs/replay.ts';
 import type { Args } from '../specs/spec.ts';
 
@@ -17,6 +22,9 @@ export async function run(args: ShowArgs): Promise<void> {
   const { json, raw, markdown, width, expect, update, file } = args;
   if (markdown && (json || raw)) throw usageError('usage', '--markdown cannot go with --json or --raw');
   if (args.digest && (json || raw || markdown)) throw usageError('usage', '--digest goes only with plain text');
+  const forms = [json || raw || markdown || args.digest, args.html, args.stable].filter(Boolean);
+  if (forms.length > 1) throw usageError('usage', '--html and --stable each go with no other form');
+  if (args.mask.length > 0 && !args.stable) throw usageError('usage', '--mask goes with --stable');
   if (update && expect === undefined) throw usageError('usage', '--update needs --expect GOLDEN, the file to write');
   if (width !== undefined && !(Number.isInteger(width) && width >= MIN_WIDTH && width <= MAX_WIDTH)) {
     throw usageError('usage', `--width is a whole number from ${MIN_WIDTH} to ${MAX_WIDTH}`);
@@ -24,32 +32,46 @@ export async function run(args: ShowArgs): Promise<void> {
   if (update && expect !== undefined && isSameFile(file, expect)) {
     throw usageError('usage', '--update would overwrite the log itself; give --expect another file');
   }
-  await (expect === undefined ? show(args) : compare(args, expect));
+  if (expect === undefined) return show(args);
+  const pairs = await goldenFilesFor(file, expect, args.html ? '.html' : markdown ? '.md' : '.txt');
+  const differing: string[] = [];
+  for (const [log, golden] of pairs)
+    if (await differs({ ...args, file: log }, golden)) differing.push(`${sourceName(log)} differs from ${golden}`);
+  const others = differing.length > 1 ? `, as do ${counted(differing.length - 1, 'other')}` : '';
+  if (differing.length > 0) throw new CockpitError('differs', `${differing[0]}${others}; --update accepts the change`);
 }
 
 async function show(args: ShowArgs): Promise<void> {
   for await (const lines of outputOf(args, process.stdout.isTTY)) await printLines(lines);
 }
 
-async function compare(args: ShowArgs, golden: string): Promise<void> {
+/** Each log of a folder has a golden file of its name, in the same place under the other folder. */
+async function goldenFilesFor(
+  file: string,
+  expect: string,
+  extension: string,
+): Promise<[log: string, golden: string][]> {
+  if (!isFolder(file) && !isFolder(expect)) return [[file, expect]];
+  const nameOf = (log: string): string =>
+    (isFolder(file) ? relative(file, log) : basename(log)).replace(/\.\w+$|$/, extension);
+  return (await wholeLogsIn([file])).map((log) => [log, join(expect, nameOf(log))]);
+}
+
+async function differs(args: ShowArgs, golden: string): Promise<boolean> {
   const { differenceFrom, writeGolden } = await import('../../src/replay/show/golden.ts');
   let output = '';
   for await (const lines of outputOf(args, false)) for (const line of lines) output += `${line}\n`;
-  if (args.update) return writeGolden(golden, output);
+  if (args.update) return writeGolden(golden, output).then(() => false);
   const difference = await differenceFrom(golden, output, sourceName(args.file));
-  if (difference.length === 0) return;
-  const failure = new CockpitError(
-    'differs',
-    `${sourceName(args.file)} differs from ${golden}; --update accepts the change`,
-  );
+  if (difference.length === 0) return false;
   // Set first, so that it holds when the reader of the difference leaves early.
-  process.exitCode = failure.exitCode;
+  process.exitCode = ExitCode.failed;
   await printLines(difference);
-  throw failure;
+  return true;
 }
 
 async function* outputOf(
-  { file, json, raw, markdown, expand, digest, width }: ShowArgs,
+  { file, json, raw, markdown, html, stable, mask, expand, digest, width }: ShowArgs,
   onTerminal: boolean,
 ): AsyncGenerator<Iterable<string>> {
   if (raw) return yield* rawLines(file);
@@ -57,9 +79,16 @@ async function* outputOf(
   for (const { code, line } of damage) warn(`${sourceName(file)}:${line}: ${DAMAGE_MESSAGES[code]}`);
   if (items.length === 0 && onTerminal) warn(`${sourceName(file)} holds no conversation; --raw shows its records`);
   if (json) yield items.map((item) => escapeControls(JSON.stringify(item)));
-  else if (markdown) {
+  else if (html)
+    yield [(await import('../../src/replay/html/page.ts')).renderHtml({ items, summary }, { expand }).trimEnd()];
+  else if (stable) {
+    const { renderStable } = await import('../../src/replay/stable/stable.ts');
+    yield renderStable({ items, summary }, { masks: patternsFrom(mask) })
+      .split('\n')
+      .slice(0, -1);
+  } else if (markdown) {
     const { renderMarkdown } = await import('../../src/replay/show/markdown.ts');
-    yield renderMarkdown(items, { expand }).split('\n').slice(0, -1);
+    yield renderMarkdown(items, { expand, cwd: summary.cwd }).split('\n').slice(0, -1);
   } else {
     const { chatLines: textLines } = await import('../../src/replay/show/text.ts');
     const columns = (onTerminal && process.stdout.columns) || undefined;

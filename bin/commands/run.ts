@@ -1,9 +1,17 @@
 import { resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
+import type { Link } from '../../src/mux/protocol/link.ts';
+import { Findings } from '../../src/replay/check/findings.ts';
+import type { Assertions } from '../../src/replay/check/judge.ts';
+import { hasAssertions, Judge } from '../../src/replay/check/judge.ts';
+import type { Run } from '../../src/replay/runs/run.ts';
+import { RecordReader } from '../../src/transcript/records/record-reader.ts';
 import { withLink } from '../io/link.ts';
 import { print, printJson, warn } from '../io/output.ts';
+import { assertionsFrom } from '../io/replay-options.ts';
 import { labelsFrom, waitForRun } from '../io/run-result.ts';
+import { onFirstSignal } from '../io/signals.ts';
 import type { runSpec } from '../specs/runs.ts';
 import type { Args } from '../specs/spec.ts';
 import { printTimeline } from './timeline.ts';
@@ -14,11 +22,13 @@ const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 const MAX_TIMEOUT_SECONDS = 24 * 86_400;
 /** Time for a run that has timed out to be ended, and for the store to show it. */
 const GRACE_SECONDS = 15;
-const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export async function run(args: Args<typeof runSpec>): Promise<number> {
   const { timeout, detach, json, host, rest, 'json-only': isJsonOnly } = args;
   const labels = labelsFrom(args.label);
+  const assertions = assertionsFrom(args);
+  if (detach && hasAssertions(assertions))
+    throw usageError('usage', 'a run that is detached cannot be judged; use runs export and replay check');
   if (timeout !== undefined && !(timeout > 0 && timeout <= MAX_TIMEOUT_SECONDS)) {
     throw usageError('usage', `--timeout takes seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}`);
   }
@@ -41,13 +51,29 @@ export async function run(args: Args<typeof runSpec>): Promise<number> {
     if (isJsonOnly) {
       const result = detach ? { ...started, reply: null } : await waitForRun(link, id, onState);
       printJson(result);
-      return detach || result.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
+      return detach ? ExitCode.ok : verdict(link, result, assertions);
     }
     print(id);
     if (detach) return ExitCode.ok;
     const ended = await printTimeline(link, { run: id, follow: true, waitsForStore: true, json, onState });
-    return ended?.state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
+    return ended ? verdict(link, ended, assertions) : ExitCode.failed;
   });
+}
+
+/** The stored run keeps its own state; only the exit code says that an assertion has failed. */
+async function verdict(link: Link, { id, state }: Run, assertions: Assertions): Promise<number> {
+  if (!hasAssertions(assertions)) return state === 'succeeded' ? ExitCode.ok : ExitCode.failed;
+  const [judge, findings] = [new Judge(assertions), new Findings()];
+  const reader = new RecordReader({ record: (record, line) => judge.read(record, line) });
+  await link.follow(
+    'runs.export',
+    () => ({ run: id }),
+    (bytes) => reader.write(bytes),
+  ).done;
+  reader.end();
+  await judge.judge(undefined, findings);
+  for (const { message } of findings.problems) warn(message);
+  return state === 'succeeded' && findings.problems.length === 0 ? ExitCode.ok : ExitCode.failed;
 }
 
 /** The runner ends the run at its timeout. This ends the command too, in case the store never shows that. */
@@ -64,15 +90,6 @@ function deadlineFor(timeout: number | undefined): { signal: AbortSignal; onStat
   }
   onState(null);
   return { signal: expiry.signal, onState };
-}
-
-/** A second signal ends this command at once, as usual. */
-function onFirstSignal(act: () => void): void {
-  function listener(): void {
-    for (const signal of ENDING_SIGNALS) process.off(signal, listener);
-    act();
-  }
-  for (const signal of ENDING_SIGNALS) process.on(signal, listener);
 }
 
 async function pipedPrompt(): Promise<string> {

@@ -6,7 +6,7 @@ import { type ArgumentSpec, type Command, type CommandSpec, DEFAULT_COMMAND, typ
 import { bind, commandUsageError, findCommand } from './quick-parse.ts';
 
 const GROUPS: Readonly<Record<string, string>> = {
-  replay: 'Check, print or play transcripts and logs',
+  replay: 'Check, print, compare, redact or run again transcripts and logs',
   host: 'Keep a list of other machines',
   server: 'Look at, restart or stop the server',
   tmux: 'What the tmux plugin runs',

@@ -1,4 +1,12 @@
-import { DIGEST } from './spec.ts';
+import { ASSERTIONS, DIGEST } from './spec.ts';
+
+const FORMAT = {
+  describe: 'The form of the report (default: pretty)',
+  choices: ['pretty', 'json', 'tap', 'junit', 'github'],
+} as const;
+const MASK = { describe: 'A regular expression for output that varies; may be repeated', many: true } as const;
+const PATTERN = { describe: 'A regular expression for a secret of your own; may be repeated', many: true } as const;
+const LOGS = { describe: 'Transcripts, stream-json logs, or folders of them', required: true, many: true } as const;
 
 export const checkSpec = {
   name: 'replay check',
@@ -6,29 +14,33 @@ export const checkSpec = {
   positionals: { path: { describe: 'Files, folders, or - for standard input', required: true, many: true } },
   options: {
     strict: { describe: 'Fail on warnings too', type: 'boolean' },
-    format: {
-      describe: 'The form of the report (default: pretty)',
-      choices: ['pretty', 'json', 'tap', 'junit', 'github'],
-    },
+    format: FORMAT,
+    ...ASSERTIONS,
+    secrets: { describe: 'Fail on what redact would remove; it is never printed', type: 'boolean' },
+    pattern: PATTERN,
   },
   examples: [
     ['cockpit replay check ~/.claude/projects', 'Check every transcript on this machine'],
     ['cockpit replay check logs --strict --format junit', 'Fail a CI job on any drift'],
+    ['cockpit replay check run.jsonl --succeeded --never "Bash(git push *)"', 'Judge the run'],
   ],
 } as const;
 
 export const showSpec = {
   name: 'replay show',
   describe: 'Print the clean chat of a transcript, or the timeline of a stream-json log',
-  positionals: { file: { describe: 'A file, or - for standard input', required: true } },
+  positionals: { file: { describe: 'A file, or - for standard input; with --expect, also a folder', required: true } },
   options: {
     json: { describe: 'Print one item a line, as JSON', type: 'boolean' },
     raw: { describe: 'Print every record as it is in the file', type: 'boolean' },
     markdown: { describe: 'Print a Markdown document', type: 'boolean' },
+    html: { describe: 'Print one page that needs nothing else', type: 'boolean' },
+    stable: { describe: 'Print all of the content, and nothing that varies from run to run', type: 'boolean' },
+    mask: MASK,
     digest: DIGEST,
     expand: { describe: 'Unfold every call and all thinking', type: 'boolean' },
     width: { describe: "Columns of text (default: the terminal's, or 100 in a pipe or a golden file)", type: 'number' },
-    expect: { describe: 'Compare with this golden file, and fail with the difference' },
+    expect: { describe: 'Compare with this golden file, or those in this folder, and fail with the difference' },
     update: { describe: 'Write the golden file of --expect', type: 'boolean' },
   },
   examples: [
@@ -47,4 +59,46 @@ export const playSpec = {
     paused: { describe: 'Start paused', type: 'boolean' },
   },
   examples: [['cockpit replay play session.jsonl --speed 4', 'Watch a session at four times its pace']],
+} as const;
+
+export const rerunSpec = {
+  name: 'replay rerun',
+  describe:
+    "Run recordings again with the real Claude Code, on the model's recorded replies; their commands really run",
+  positionals: { logs: LOGS },
+  options: {
+    cwd: { describe: 'The project to copy and run them in (default: this folder)' },
+    mask: MASK,
+    env: { describe: 'NAME=VALUE, or NAME to pass yours on; may be repeated', many: true },
+    update: { describe: 'Replace a recording that differs with the new run', type: 'boolean' },
+    format: FORMAT,
+    jobs: { describe: 'How many at once (default: one for each core)', type: 'number' },
+    timeout: { describe: 'Fail one that takes more seconds than this (default: 600)', type: 'number' },
+  },
+  rest: 'Arguments for Claude Code',
+  examples: [['cockpit replay rerun recordings', 'Fail where a hook, a rule or a result has changed']],
+} as const;
+
+export const serveSpec = {
+  name: 'replay serve',
+  describe: 'Run a command with recorded replies as its API',
+  positionals: { logs: LOGS },
+  rest: 'COMMAND',
+  examples: [['cockpit replay serve review.jsonl -- ./review.sh', 'Test a script that runs claude, with no key']],
+} as const;
+
+export const diffSpec = {
+  name: 'replay diff',
+  describe: 'Compare two logs by turn and call; exit 1 if they differ',
+  positionals: { a: { describe: 'A log', required: true }, b: { describe: 'Another', required: true } },
+  options: { mask: MASK, json: { describe: 'Print each difference as a line of JSON', type: 'boolean' } },
+  examples: [['cockpit replay diff yesterday.jsonl today.jsonl', 'See where two runs parted']],
+} as const;
+
+export const redactSpec = {
+  name: 'replay redact',
+  describe: 'Print a log without its secrets, home folders and addresses',
+  positionals: { file: { describe: 'A file, or - for standard input', required: true } },
+  options: { pattern: PATTERN },
+  examples: [['cockpit replay redact session.jsonl > recordings/session.jsonl', 'Make a recording fit to commit']],
 } as const;

@@ -1,4 +1,4 @@
-import { HOST, JSON_OUTPUT } from './spec.ts';
+import { ASSERTIONS, HOST, JSON_OUTPUT } from './spec.ts';
 
 const RUN = { describe: "A run's id, or the start of it", required: true } as const;
 
@@ -16,11 +16,12 @@ export const runSpec = {
       describe: 'Print nothing but one object: the run as runs --json has it, with its reply',
       type: 'boolean',
     },
+    ...ASSERTIONS,
     host: HOST,
   },
   rest: 'Arguments for Claude Code',
   examples: [
-    ['cockpit run "Fix the failing test" --timeout 600', 'Exit 0 only if it succeeds'],
+    ['cockpit run  "Fix the failing test" --timeout 600', 'Exit 0 only if it succeeds'],
     ['cockpit run --detach -- --max-turns 20 < task.md', 'Leave it running'],
   ],
 } as const;

@@ -62,6 +62,16 @@ export const DIGEST = {
   describe: 'As the live chat has it: reads folded, short diffs open, an end to each turn',
   type: 'boolean',
 } as const;
+export const ASSERTIONS = {
+  succeeded: { describe: 'Fail unless its last turn came to its end with no error', type: 'boolean' },
+  'no-denials': { describe: 'Fail if any call was denied', type: 'boolean' },
+  'max-cost': { describe: 'Fail if it cost more US dollars than this', type: 'number' },
+  uses: {
+    describe: 'Fail unless a call that ran matches this rule, such as "Bash(npm test *)"; may be repeated',
+    many: true,
+  },
+  never: { describe: 'Fail if any call matches this rule; may be repeated', many: true },
+} as const;
 export const JSON_OUTPUT = { describe: 'Print JSON', type: 'boolean' } as const;
 
 /** What runs when no command is named. */

@@ -22,20 +22,20 @@ const MAX_DAMAGE = 10;
  */
 export async function readChat(source: Source): Promise<Chat> {
   const model = new ChatModel();
-  const damage = await readInto(model, source);
+  const { damage } = await readInto(model, source);
   return { items: model.items(), summary: model.summary, damage };
 }
 
 export async function readInto(
   model: ChatModel,
   source: Source,
-  afterEach?: (record: Fields) => void,
-): Promise<Damage[]> {
+  afterEach?: (record: Fields, line: number) => void,
+): Promise<{ damage: Damage[]; subagents: SubagentFiles['found'] }> {
   const damage: Damage[] = [];
   const reader = new RecordReader({
-    record(record: Fields): void {
+    record(record: Fields, line: number): void {
       model.push(record);
-      afterEach?.(record);
+      afterEach?.(record, line);
     },
     damage(code, line): void {
       if (damage.length < MAX_DAMAGE) damage.push({ code, line });
@@ -47,6 +47,7 @@ export async function readInto(
   const path = pathOf(source);
   const { format, records } = model.summary;
   if (format === null && records + damage.length > 0) throw notALog(path, damage[0]);
-  if (path !== STDIN) await new SubagentFiles(path, model).read();
-  return damage;
+  const files = new SubagentFiles(path, model);
+  if (path !== STDIN) await files.read();
+  return { damage, subagents: files.found };
 }

@@ -1,5 +1,5 @@
 import { type FSWatcher, renameSync, rmSync, statSync, watch, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { CockpitError, messageOf } from './errors.ts';
 
@@ -47,11 +47,6 @@ export function isFolder(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** Whether the path is the folder, or under it. It goes by the text of both. */
-export function isInside(folder: string, path: string): boolean {
-  return join(path, '/').startsWith(join(folder, '/'));
 }
 
 /** The folder itself, or the nearest above it that exists. */

@@ -1,16 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { Stats } from 'node:fs';
-import {
-  copyFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-} from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { statsOf } from '../../transcript/follow/file-paths.ts';
 import { signalProcess } from '../base/processes.ts';
 import { commitOf } from './branches.ts';
 import type { Checkout } from './checkout.ts';
@@ -96,14 +87,6 @@ function passesLink(root: string, path: string): boolean {
   return parts
     .slice(1)
     .some((_, depth) => statsOf(pathIn(root, parts.slice(0, depth + 1).join('/')))?.isSymbolicLink());
-}
-
-export function statsOf(path: Buffer | string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Claude Code leaves its lock behind when it is hung up on. Anyone else's lock stays. */

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Static, Type } from '@sinclair/typebox';
+import { statsOf } from '../../transcript/follow/file-paths.ts';
 import { draftFile } from '../base/drafts.ts';
 import type { Paths } from '../base/paths.ts';
 import { makePrivateFolder } from '../base/paths.ts';
@@ -11,7 +12,7 @@ import { conversationIn, findTranscript, namesIn } from '../claude/files/transcr
 import type { ResumeSpec } from '../claude/launch/launch.ts';
 import { settleAgentFolder } from '../claude/settle-folder.ts';
 import { findCheckout } from '../git/checkout.ts';
-import { fingerprintOf, forgetWorktree, statsOf, uncommittedPaths } from '../git/worktrees.ts';
+import { fingerprintOf, forgetWorktree, uncommittedPaths } from '../git/worktrees.ts';
 import { Nullable } from '../protocol/api/common.ts';
 import type { Area } from '../protocol/api/moves.ts';
 import { Manifest } from '../protocol/api/moves.ts';

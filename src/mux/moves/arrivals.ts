@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { movedFromOf } from '../../intent/moves.ts';
+import { isInside } from '../../transcript/follow/file-paths.ts';
 import { asCockpitError, CockpitError, messageOf } from '../base/errors.ts';
-import { isInside } from '../base/file-system.ts';
 import type { Paths } from '../base/paths.ts';
 import { versionOf } from '../base/program-version.ts';
 import { holdersOf } from '../claude/files/status-files.ts';

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { isInside, statsOf } from '../../transcript/follow/file-paths.ts';
 import { counted } from '../../transcript/render/words.ts';
 import { truncate } from '../../transcript/text/spans.ts';
 import { CockpitError } from '../base/errors.ts';
-import { isInside } from '../base/file-system.ts';
 import { withTilde } from '../base/paths.ts';
 import { ATTACHMENTS } from '../claude/agent.ts';
 import { namesIn, planSlugOf, realPath } from '../claude/files/transcripts.ts';
@@ -13,7 +13,7 @@ import type { Checkout } from '../git/checkout.ts';
 import { findCheckout, operationInProgress } from '../git/checkout.ts';
 import { decodePath, pathIn } from '../git/git.ts';
 import { ignoredPaths } from '../git/transfer.ts';
-import { statsOf, uncommittedPaths } from '../git/worktrees.ts';
+import { uncommittedPaths } from '../git/worktrees.ts';
 import type { Area } from '../protocol/api/moves.ts';
 import type { ClaudeSession } from '../sessions/claude-session.ts';
 

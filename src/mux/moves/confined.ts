@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, symlinkSync, unlinkSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { open } from 'node:fs/promises';
+import { statsOf } from '../../transcript/follow/file-paths.ts';
 import { truncate } from '../../transcript/text/spans.ts';
 import { CockpitError } from '../base/errors.ts';
 import { decodePath, pathIn } from '../git/git.ts';
-import { statsOf } from '../git/worktrees.ts';
 import type { Piece } from '../protocol/api/moves.ts';
 
 /** With the spellings that some file systems take for the same name. */

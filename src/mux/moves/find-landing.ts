@@ -1,6 +1,7 @@
 import { accessSync, constants, readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Type } from '@sinclair/typebox';
+import { statsOf } from '../../transcript/follow/file-paths.ts';
 import { fieldsOf } from '../../transcript/records/fields.ts';
 import { CockpitError, usageError } from '../base/errors.ts';
 import { isFolder, nearestFolder } from '../base/file-system.ts';
@@ -11,7 +12,6 @@ import { realPath } from '../claude/files/transcripts.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import { findCheckout } from '../git/checkout.ts';
 import { commitsIn } from '../git/transfer.ts';
-import { statsOf } from '../git/worktrees.ts';
 import type { Departure, Landing } from '../protocol/api/moves.ts';
 import { resolveFolder } from '../sessions/folders.ts';
 import { nameFrom } from '../sessions/names.ts';

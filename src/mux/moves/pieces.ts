@@ -1,5 +1,5 @@
 import { createReadStream, readlinkSync } from 'node:fs';
-import { statsOf } from '../git/worktrees.ts';
+import { statsOf } from '../../transcript/follow/file-paths.ts';
 import type { Piece } from '../protocol/api/moves.ts';
 import type { Belonging } from './belongings.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isInside } from '../../transcript/follow/file-paths.ts';
 import { excerptOf, foldCase } from '../../transcript/text/fold-case.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
-import { isInside } from '../base/file-system.ts';
 import { realPath } from '../claude/files/transcripts.ts';
 import type { Environment } from '../claude/launch/environment.ts';
 import type { SearchBatch, SearchHit, SearchQuery } from '../protocol/api/search.ts';

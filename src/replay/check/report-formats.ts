@@ -30,18 +30,23 @@ function fileLines(file: FileReport): Line[] {
   const facts = file.format === 'unknown' ? '' : `  ${file.format}, ${counted(file.records, 'record')}`;
   const lines: Line[] = [[sign, { text: ` ${shownPath(file)}` }, { text: facts, style: muted }]];
   const shown = new Map<string, number>();
+  let listed = 0;
   for (const { line, severity, code, message } of file.problems) {
     const count = shown.get(code) ?? 0;
     shown.set(code, count + 1);
     if (count >= MAX_SHOWN) continue;
+    const [first, ...details] = message.split('\n');
+    listed++;
     lines.push([
       { text: `  ${shownPath(file)}:${line}: `, style: muted },
       { text: severity, style: severity === 'error' ? bad : warning },
-      { text: `: ${message} ` },
+      { text: `: ${first} ` },
       { text: `[${code}]`, style: muted },
     ]);
+    for (const text of details)
+      lines.push([{ text: `    ${text}`, style: text[0] === '-' ? bad : text[0] === '+' ? good : muted }]);
   }
-  const more = file.errors + file.warnings - (lines.length - 1);
+  const more = file.errors + file.warnings - listed;
   return more > 0
     ? [...lines, [{ text: `  … and ${counted(more, 'more problem')} of these kinds`, style: muted }]]
     : lines;
@@ -90,16 +95,16 @@ function testCase(file: FileReport): string {
   const body = xml(file.problems.map((problem) => problemLine(file, problem)).join('\n'));
   const inside = file.ok
     ? `<system-out>${body}</system-out>`
-    : `<failure type="${worst.code}" message="${xml(`line ${worst.line}: ${worst.message}`)}">${body}</failure>`;
+    : `<failure type="${worst.code}" message="${xml(`line ${worst.line}: ${worst.message.split('\n')[0]}`)}">${body}</failure>`;
   return `${opening}>\n      ${inside}\n    </testcase>`;
 }
 
-export function junit(report: CheckReport): string[] {
+export function junit(report: CheckReport, suite = 'cockpit replay check'): string[] {
   const counts = `tests="${report.files.length}" failures="${report.files.filter(({ ok }) => !ok).length}" errors="0"`;
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${counts}>`,
-    `  <testsuite name="cockpit replay check" ${counts}>`,
+    `  <testsuite name="${suite}"  ${counts}>`,
     ...report.files.map(testCase),
     `    <system-out>${xml(closingLines(report).join('\n'))}</system-out>`,
     '  </testsuite>',
@@ -108,7 +113,7 @@ export function junit(report: CheckReport): string[] {
 }
 
 function percentEscaped(text: string, special: RegExp): string {
-  return text.replace(special, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  return text.replace(special, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
 }
 
 /** Workflow commands, which GitHub Actions shows as annotations. Every line is one, so no text can start another. */
@@ -116,7 +121,7 @@ export function github(report: CheckReport): string[] {
   const annotations = report.files.flatMap((file) =>
     file.problems.map(({ line, severity, code, message }) => {
       const path = percentEscaped(shownPath(file), /[%:,]/g);
-      return `::${severity} file=${path},line=${line},title=${code}::${percentEscaped(message, /%/g)}`;
+      return `::${severity} file=${path},line=${line},title=${code}::${percentEscaped(message, /[%\n]/g)}`;
     }),
   );
   return [...annotations, ...closingLines(report).map((line) => `::notice::${percentEscaped(line, /%/g)}`)];

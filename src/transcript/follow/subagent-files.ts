@@ -39,6 +39,11 @@ export class SubagentFiles {
     return join(dir, name, 'subagents');
   }
 
+  /** Each comes after the one that called it. */
+  get found(): { readonly callId: string; readonly path: string }[] {
+    return Array.from(this.subagents.values(), ({ callId, tail }) => ({ callId, path: tail.path }));
+  }
+
   /** Resolves to whether any of them grew. */
   async read(): Promise<boolean> {
     if (this.session.subagentCalls.size === 0 || this.session.summary.format !== 'transcript') return false;

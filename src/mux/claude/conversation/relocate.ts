@@ -1,11 +1,10 @@
-import { lstatSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { isInside, statsOf } from '../../../transcript/follow/file-paths.ts';
 import type { Fields } from '../../../transcript/records/fields.ts';
 import { fieldsOf } from '../../../transcript/records/fields.ts';
 import { joinLines, LineSplitter, MAX_LINE_LENGTH } from '../../../transcript/records/lines.ts';
 import { RecordReader } from '../../../transcript/records/record-reader.ts';
 import { CockpitError } from '../../base/errors.ts';
-import { isInside } from '../../base/file-system.ts';
 
 // Only the records that Claude Code acts on get new paths. Messages stay as they are: the model is told of its new
 // folder, and the API may check what it has signed.
@@ -85,15 +84,7 @@ export class Relocator {
 /** With no link on the way, and not among git's own files. */
 function isPlainlyInside(root: string, file: string): boolean {
   for (let path = file; path !== root; path = dirname(path)) {
-    if (basename(path).toLowerCase() === '.git' || path.includes('\0') || isLink(path)) return false;
+    if (basename(path).toLowerCase() === '.git' || path.includes('\0') || statsOf(path)?.isSymbolicLink()) return false;
   }
   return true;
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
 }

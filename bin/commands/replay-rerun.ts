@@ -1,0 +1,47 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
+import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
+import { locateClaude } from '../../src/mux/claude/launch/program.ts';
+import { wholeLogsIn } from '../../src/replay/find-logs.ts';
+import { STDIN } from '../../src/replay/log-error.ts';
+import { rerunLog } from '../../src/replay/rerun/rerun.ts';
+import { patternsFrom, printReport } from '../io/replay-options.ts';
+import { onFirstSignal } from '../io/signals.ts';
+import type { rerunSpec } from '../specs/replay.ts';
+import type { Args } from '../specs/spec.ts';
+
+export async function run(args: Args<typeof rerunSpec>): Promise<number> {
+  const { cwd, update, format = 'pretty', jobs = availableParallelism(), timeout, rest } = args;
+  if (!(Number.isInteger(jobs) && jobs > 0)) throw usageError('usage', '--jobs takes a whole number above 0');
+  if (timeout !== undefined && !(timeout > 0 && timeout < 1e6))
+    throw usageError('usage', '--timeout takes seconds above 0');
+  if (update && args.logs.includes(STDIN)) throw usageError('usage', '--update needs a file to replace');
+  const env = Object.fromEntries(
+    args.env.map((word) => /^([^=]*)=(.*)$/s.exec(word)?.slice(1) ?? [word, process.env[word] ?? '']),
+  );
+  const giveUp = new AbortController();
+  onFirstSignal(() => giveUp.abort(new CockpitError('interrupted', 'it was interrupted')));
+  const options = {
+    cwd,
+    update,
+    env,
+    args: rest,
+    masks: patternsFrom(args.mask),
+    claude: locateClaude(process.env),
+    timeoutMs: timeout && timeout * 1000,
+    signal: giveUp.signal,
+  };
+
+  const limit = pLimit(jobs);
+  const runs = (await wholeLogsIn(args.logs)).map((log) => limit(() => rerunLog(log, options)));
+  // Each has a Claude Code and a scratch folder to see off, whatever comes of the others.
+  const files = await Promise.all(runs).catch(async (error) => {
+    giveUp.abort(error);
+    await Promise.allSettled(runs);
+    throw error;
+  });
+  const ok = files.every((file) => file.ok);
+  process.exitCode = ok ? ExitCode.ok : ExitCode.failed;
+  await printReport({ files, drift: [], ok }, format, 'cockpit replay rerun');
+  return process.exitCode;
+}

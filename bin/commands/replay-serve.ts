@@ -1,0 +1,37 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { messageOf, usageError } from '../../src/mux/base/errors.ts';
+import type { Environment } from '../../src/mux/claude/launch/environment.ts';
+import { paneEnvironment } from '../../src/mux/claude/launch/environment.ts';
+import { serveLogs } from '../../src/replay/rerun/serve.ts';
+import { onFirstSignal } from '../io/signals.ts';
+import type { serveSpec } from '../specs/replay.ts';
+import type { Args } from '../specs/spec.ts';
+
+/** With one of these, a client would go to an account, or to another provider, whatever address it is given. */
+const LEADS_ELSEWHERE = /^(?:ANTHROPIC_\w+|CLAUDE_CODE_(?:USE_\w+|OAUTH_\w+))$/;
+const SIGNAL_BASE = 128;
+
+export async function run({ logs, rest: [program, ...args] }: Args<typeof serveSpec>): Promise<number> {
+  if (!program) throw usageError('usage', 'give the command to run after -- (see cockpit replay serve --help)');
+  const api = await serveLogs(logs);
+  try {
+    const own = Object.entries(paneEnvironment(process.env as Environment)).filter(
+      ([name]) => !LEADS_ELSEWHERE.test(name),
+    );
+    const env = {
+      ...Object.fromEntries(own),
+      ...api.env,
+      NO_PROXY: [process.env.NO_PROXY, '127.0.0.1'].filter(Boolean).join(','),
+    };
+    const child = spawn(program, args, { env, stdio: 'inherit' });
+    onFirstSignal(() => child.kill('SIGTERM'));
+    const [code, signal] = await once(child, 'exit').catch((error) =>
+      Promise.reject(usageError('no-program', `cannot run ${program}: ${messageOf(error)}`)),
+    );
+    return code ?? SIGNAL_BASE + constants.signals[signal as NodeJS.Signals];
+  } finally {
+    await api.close();
+  }
+}

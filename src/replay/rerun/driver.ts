@@ -1,0 +1,349 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { resolve } from 'node:path';
+import type { Fields } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, listOf, stringOf } from '../../transcript/records/fields.ts';
+import { filePathIn, isResult, startsSubagent } from '../../transcript/records/tools.ts';
+import { classifyUserContent } from '../../transcript/records/user-content.ts';
+import { truncate } from '../../transcript/text/spans.ts';
+import type { Refusal, Step } from '../api/blocks.ts';
+import { text } from '../api/blocks.ts';
+import type { MessagesRequest } from '../api/request.ts';
+import { sideReply } from '../api/request.ts';
+import { shortened } from '../check/findings.ts';
+import { mapStrings } from '../stable/volatile.ts';
+import type { Difference } from './compare.ts';
+import { type Comparer, NOT_RUN } from './compare.ts';
+import type { Headless } from './headless.ts';
+import { outcomeOf } from './outcome.ts';
+import { CANNED, type Playhead } from './playhead.ts';
+import type { HookRun, RecordedCall, RecordedTurn, Recording } from './recording.ts';
+import { firstWords, hookOutputOf } from './recording.ts';
+import type { Scratch } from './scratch.ts';
+
+/** A stream does not hold its prompts. */
+const UNKNOWN_PROMPT = 'Go on.';
+/** Stands in for what set off a reply in the recording, and has not happened here in the same way. */
+const NUDGE = 'Go on. A recording is being played back.';
+const TASK_ENDED = '<task-notification>';
+/** These need the API's own judge, or would let anything run. Under the default mode, the recording approves. */
+const UNUSED_MODES = new Set(['auto', 'bypassPermissions']);
+/** How long a reply waits for a call that had ended before it in the recording, and is of another agent. */
+const ORDER_MS = 20_000;
+export const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+export interface DriverSetup {
+  readonly recording: Recording;
+  readonly playhead: Playhead;
+  readonly comparer: Comparer;
+  readonly scratch: Scratch;
+  readonly cwd: string;
+  /** With this, a difference that a new recording could hold does not stop the run. */
+  readonly goesOn: boolean;
+}
+
+/** Plays the person's part and the model's, and compares all that comes between. */
+export class Driver {
+  readonly differences: Difference[] = [];
+  readonly events: Fields[] = [];
+  /** Aborted at the difference that ends the run. */
+  readonly over = new AbortController();
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+  private claude!: Headless;
+  private turn: RecordedTurn | undefined;
+  /** Where the main track's replies to this turn end. */
+  private turnEnd = 0;
+  private prompt = '';
+  private mode = 'default';
+  private readonly running = new Set<unknown>();
+  private hasLifecycle = false;
+  private tasks = 0;
+  private lastResult = '';
+  private shellOutput: string | undefined;
+  private readonly fired: HookRun[] = [];
+  private readonly ended = new Set<string>();
+  /** The calls in the order of their results, and how many from the first have ended here. */
+  private readonly inOrder: RecordedCall[];
+  private endedInOrder = 0;
+
+  constructor(private readonly setup: DriverSetup) {
+    const ordered = [...setup.recording.calls.values()].filter(
+      ({ endedAt, name }) => endedAt !== undefined && !startsSubagent(name),
+    );
+    this.inOrder = ordered.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0));
+  }
+
+  get line(): number {
+    const { replies, next } = this.setup.playhead.main;
+    return (next < this.turnEnd && next > 0 ? replies[next - 1] : undefined)?.line ?? this.turn?.line ?? 1;
+  }
+
+  report(difference: Difference | undefined): void {
+    if (!difference || this.over.signal.aborted) return;
+    this.differences.push(difference);
+    if (difference.isFinal || !this.setup.goesOn) this.over.abort();
+    this.changes.emit('change');
+  }
+
+  async play(claude: Headless): Promise<void> {
+    const { recording, comparer } = this.setup;
+    this.claude = claude;
+    void claude.ended.then((words) =>
+      this.report({
+        code: 'not-run',
+        line: this.line,
+        message: `Claude Code has ended: ${truncate(words, 500)}`,
+        isFinal: true,
+      }),
+    );
+    void claude.control({ subtype: 'initialize', hooks: { PreToolUse: [{ hookCallbackIds: ['guard'] }] } });
+    let model = recording.turns.find((turn) => turn.model)?.model;
+    for (const turn of recording.turns) {
+      if (this.over.signal.aborted) return;
+      if (turn.model && turn.model !== model) await this.control({ subtype: 'set_model', model: turn.model });
+      model = turn.model ?? model;
+      await this.playTurn(turn);
+      // A stream has its hooks ahead of the event that begins their turn, so all so far are compared each time.
+      const sofar = recording.turns.slice(0, recording.turns.indexOf(turn) + 1);
+      if (turn.hooks.length > 0 && (recording.format === 'transcript' || turn === recording.turns.at(-1)))
+        this.report(
+          comparer.hooks(
+            sofar.flatMap(({ hooks }) => hooks),
+            this.fired,
+          ),
+        );
+    }
+    await this.until(() => this.inOrder.length === this.endedInOrder || this.tasks === 0);
+    const missed = this.inOrder[this.endedInOrder];
+    if (missed)
+      this.report({
+        code: 'call-missing',
+        line: missed.line,
+        message: `${comparer.nameOf(missed)} was never made.`,
+        isFinal: true,
+      });
+  }
+
+  /** The API's side. */
+  readonly reply = async (request: MessagesRequest): Promise<Step | Refusal> => {
+    const { playhead, comparer } = this.setup;
+    const side = sideReply(request, CANNED);
+    if (side !== undefined) return [text(side, 0)];
+    const track = playhead.trackOf(request);
+    const messages = request.messages ?? [];
+    const fresh = messages
+      .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+      .flatMap(({ content }) => blocksOf(content));
+    const said = fresh.flatMap((block) => stringOf(block.text) ?? []);
+    // Its events are compared first, so that nothing more runs after a difference.
+    const answered = fresh.filter(isResult).map((block) => String(block.tool_use_id));
+    if (track.caller)
+      for (const id of answered.filter((each) => this.isUnreported(track.caller, each)))
+        this.noteResult(fresh.find((block) => block.tool_use_id === id) ?? {}, {});
+    await this.until(() => answered.every((id) => this.ended.has(id)), ORDER_MS);
+    if (track === playhead.main && !this.isDue(said, answered.length > 0)) return [text('Done.', 0)];
+
+    const reply = track.replies[track.next];
+    if (reply) {
+      await this.until(() => (this.inOrder[this.endedInOrder]?.endedAt ?? Infinity) >= reply.at, ORDER_MS);
+      this.report(comparer.skills(reply, said));
+      for (const aside of reply.asides) this.say(playhead.translate(aside));
+    }
+    return this.over.signal.aborted ? 400 : playhead.advance(track);
+  };
+
+  readonly event = (event: Fields): void => {
+    const { type, subtype } = event;
+    this.events.push(event);
+    this.mode = stringOf(event.permissionMode) ?? this.mode;
+    if (type === 'command_lifecycle') {
+      this.hasLifecycle = true;
+      if (event.state !== 'queued' && event.state !== 'started') this.running.delete(event.command_uuid);
+    } else if (type === 'result') {
+      this.lastResult = [event.result, ...listOf(event.errors)].flatMap((each) => stringOf(each) ?? []).join(' ');
+      if (!this.hasLifecycle) this.running.clear();
+    } else if (subtype === 'background_tasks_changed') this.tasks = listOf(event.tasks).length;
+    else if (subtype === 'hook_response')
+      this.fired.push({ name: String(event.hook_name), output: hookOutputOf(event), line: 0 });
+    else if (type === 'user') {
+      const { content } = fieldsOf(event.message);
+      for (const block of blocksOf(content).filter(isResult)) this.noteResult(block, event);
+      for (const part of classifyUserContent(content, {}))
+        if (part.kind === 'shell-output') this.shellOutput = part.text;
+    }
+    this.changes.emit('change');
+  };
+
+  /** The person's side. */
+  readonly request = (request: Fields): object => {
+    const { recording, comparer } = this.setup;
+    const call = recording.calls.get(String(request.tool_use_id));
+    if (request.subtype === 'hook_callback') return this.guard(call, fieldsOf(fieldsOf(request.input).tool_input));
+    const outcome = call?.outcome;
+    if (call) this.report(comparer.request(call));
+    if (
+      outcome &&
+      !this.over.signal.aborted &&
+      (outcome.status === 'ran' || outcome.status === 'failed') &&
+      !NOT_RUN.has(call.name)
+    ) {
+      return {
+        behavior: 'allow',
+        updatedInput: { ...fieldsOf(request.input), ...(outcome.answers && { answers: outcome.answers }) },
+      };
+    }
+    const isLast = this.setup.playhead.main.next >= this.turnEnd && this.turn?.isInterrupted === true;
+    return {
+      behavior: 'deny',
+      message: (outcome?.deniedBy === 'person' && outcome.text) || 'It was not approved in the recording.',
+      interrupt: isLast,
+    };
+  };
+
+  /** Runs before every call, whatever the mode and the rules allow. */
+  private guard(call: RecordedCall | undefined, input: Fields): object {
+    const { scratch, cwd, comparer } = this.setup;
+    const decide = (permissionDecision: string): object => ({
+      hookSpecificOutput: {
+        hookEventName: 'PreToolUse',
+        permissionDecision,
+        permissionDecisionReason: 'A recording is being played back.',
+      },
+    });
+    const { status = 'stopped', deniedBy } = call?.outcome ?? {};
+    // Asking leaves a hook or a rule that refuses it the last word, and it never runs.
+    const mustNotRun =
+      status === 'stopped' || deniedBy === 'hook' || deniedBy === 'rule' || NOT_RUN.has(call?.name ?? '');
+    const path = call?.name.startsWith('mcp__') ? undefined : filePathIn(input);
+    const isOutside = path !== undefined && !scratch.holds(resolve(cwd, path.replace(/^~(?=\/|$)/, scratch.home)));
+    if (call && isOutside && !mustNotRun && !deniedBy) {
+      this.report({
+        code: 'outside-copy',
+        line: call.line,
+        message: `${comparer.nameOf(call)} is outside the copy of the project, so it was refused.`,
+        isFinal: true,
+      });
+    }
+    return this.over.signal.aborted ? decide('deny') : mustNotRun || isOutside ? decide('ask') : {};
+  }
+
+  private async playTurn(turn: RecordedTurn): Promise<void> {
+    const { playhead, comparer } = this.setup;
+    const { main } = playhead;
+    const mode = UNUSED_MODES.has(turn.mode ?? '') ? 'default' : turn.mode;
+    if (mode && mode !== this.mode) await this.control({ subtype: 'set_permission_mode', mode });
+    if (turn.rewindsTo) await this.control({ subtype: 'rewind_conversation', target_message_uuid: turn.rewindsTo });
+    const content = mapStrings(turn.prompt ?? UNKNOWN_PROMPT, (each) => playhead.translate(each));
+    [this.turn, this.turnEnd, this.prompt] = [
+      turn,
+      main.next + turn.replies.length,
+      firstWords({ ...turn, prompt: content })
+        .trim()
+        .slice(0, 100),
+    ];
+
+    if (turn.shell) {
+      this.shellOutput = undefined;
+      this.claude.send({ type: 'bash_command', command: playhead.translate(turn.shell.command) });
+      await this.until(() => this.shellOutput !== undefined);
+      const changes =
+        turn.shell.output !== undefined && comparer.changes(turn.shell.output, this.shellOutput ?? '', true);
+      if (changes)
+        this.report({
+          code: 'changed-result',
+          line: turn.line,
+          message: `!${shortened(turn.shell.command)} has another output:${changes}`,
+        });
+    } else if (turn.replies.length > 0 || content === '/compact') this.say(content, turn.id);
+
+    for (;;) {
+      await this.until(() => this.running.size === 0);
+      const next = main.next < this.turnEnd ? main.replies[main.next] : undefined;
+      if (!next || this.over.signal.aborted) return;
+      if (!next.isUnprompted) {
+        const cause =
+          this.lastResult && main.replies[main.next - 1]?.calls.length !== 0
+            ? ` It says: ${truncate(comparer.now(this.lastResult), 300)}`
+            : '';
+        return this.report({
+          code: 'turn-ended',
+          line: next.line,
+          message: `The turn has ended, where in the recording the model was asked again.${cause}`,
+          isFinal: true,
+        });
+      }
+      // The end of a task sets the reply off, unless an earlier turn has had that news.
+      const before = main.next;
+      await this.until(() => main.next > before || this.tasks === 0, ORDER_MS);
+      this.say(NUDGE);
+    }
+  }
+
+  /** Whether the main conversation's request is the one that its next reply answered. */
+  private isDue(said: readonly string[], hasResults: boolean): boolean {
+    const { replies, next } = this.setup.playhead.main;
+    const isSideEffect = said.some((text) => text.includes(TASK_ENDED) || text.includes(NUDGE));
+    if (next < this.turnEnd) {
+      const isFirst = replies[next] === this.turn?.replies[0];
+      return (
+        !isFirst ||
+        !isSideEffect ||
+        replies[next]?.isUnprompted === true ||
+        said.some((text) => text.includes(this.prompt.split(' ')[0] ?? ''))
+      );
+    }
+    const asides = this.turn?.replies.some((reply) => reply.asides.length > 0);
+    if (!isSideEffect && !hasResults && !asides) {
+      const cause = truncate(this.setup.comparer.now(said.at(-1) ?? ''), 300);
+      this.report({
+        code: 'turn-goes-on',
+        line: replies[next - 1]?.line ?? 1,
+        message: `The turn goes on, where in the recording it ended. The model is told: ${cause}`,
+      });
+    }
+    return false;
+  }
+
+  /** A subagent of a subagent has no events of its own. */
+  private isUnreported(caller: RecordedCall | undefined, callId: string): boolean {
+    return (
+      !this.ended.has(callId) && !this.setup.playhead.main.replies.some(({ calls }) => caller && calls.includes(caller))
+    );
+  }
+
+  private noteResult(block: Fields, event: Fields): void {
+    const call = this.setup.recording.calls.get(String(block.tool_use_id));
+    if (this.ended.size === this.ended.add(String(block.tool_use_id)).size || !call) return;
+    while (this.ended.has(this.inOrder[this.endedInOrder]?.id ?? '')) this.endedInOrder++;
+    this.report(this.setup.comparer.call(call, outcomeOf(block, event)));
+    this.changes.emit('change');
+  }
+
+  private say(content: unknown, recordedId?: string): void {
+    const id = recordedId !== undefined && UUID.test(recordedId) ? recordedId : randomUUID();
+    this.running.add(id);
+    this.claude.say(content, id);
+  }
+
+  private async control(request: object): Promise<void> {
+    let isAnswered = false;
+    void this.claude.control(request).then(() => {
+      isAnswered = true;
+      this.changes.emit('change');
+    });
+    await this.until(() => isAnswered);
+  }
+
+  /** Also returns once the run is over, or after `limitMs`. */
+  private async until(condition: () => boolean, limitMs?: number): Promise<void> {
+    let isLate = false;
+    const timer =
+      limitMs &&
+      setTimeout(() => {
+        isLate = true;
+        this.changes.emit('change');
+      }, limitMs);
+    while (!condition() && !isLate && !this.over.signal.aborted) await once(this.changes, 'change');
+    clearTimeout(timer);
+  }
+}

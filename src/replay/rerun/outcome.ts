@@ -1,0 +1,46 @@
+import type { Fields } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, listOf, stringOf } from '../../transcript/records/fields.ts';
+import { resultOf } from '../../transcript/records/tools.ts';
+
+/** How a call came out, in either format of log. */
+export interface Outcome {
+  readonly status: 'ran' | 'failed' | 'denied' | 'stopped';
+  /** Who refused it. With nobody there to ask, as under `-p`, it counts as a person's refusal. */
+  readonly deniedBy?: 'hook' | 'rule' | 'person';
+  /** Where the rule that decided is, as Claude Code names it. Only transcripts say. */
+  readonly ruleSource: string | undefined;
+  readonly text: string;
+  /** As the model got it, with the ids and paths that later calls may name. */
+  readonly raw: string;
+  readonly isBackground: boolean;
+  readonly answers: Readonly<Record<string, string>> | undefined;
+}
+
+const HOOK_REFUSAL =
+  /^PreToolUse:\S+ hook (?:blocking )?error|^Hook PreToolUse:\S+ denied|^\w+ operation blocked by hook/;
+const RULE_REFUSAL = /^Permission (?:to use|for this \w+) .{0,4000}denied|denied by your permission settings/s;
+
+export function outcomeOf(block: Fields, record: Fields): Outcome {
+  const { text, isError, denied, background = false, answers } = resultOf(block, record);
+  const meta = fieldsOf(listOf(record.tool_result_meta).find((each) => fieldsOf(each).id === block.tool_use_id));
+  const decision = fieldsOf(record.permissionDecision ?? meta.permission_decision);
+  const raw = blocksOf(block.content)
+    .flatMap((part) => stringOf(part.text) ?? [])
+    .join('\n');
+  const common = { text, raw, answers, isBackground: background, ruleSource: stringOf(decision.ruleSource) };
+  if (!isError) return { ...common, status: 'ran' };
+  if (record.toolCallEnded === 'stopped_during_run' || /\[Request interrupted by user/.test(raw))
+    return { ...common, status: 'stopped' };
+  // A hook that answers a request for permission, as cockpit's does, speaks for a person.
+  const isHook =
+    HOOK_REFUSAL.test(text) ||
+    (decision.source === 'hook' && decision.decision === 'reject' && decision.reasonCode !== 'hook:PermissionRequest');
+  const deniedBy = isHook
+    ? 'hook'
+    : RULE_REFUSAL.test(text)
+      ? 'rule'
+      : denied || decision.decision === 'reject'
+        ? 'person'
+        : undefined;
+  return deniedBy ? { ...common, status: 'denied', deniedBy } : { ...common, status: 'failed' };
+}

@@ -1,0 +1,135 @@
+import type { Fields } from '../../transcript/records/fields.ts';
+import { blocksOf, fieldsOf, textsIn } from '../../transcript/records/fields.ts';
+import { isResult, startsSubagent } from '../../transcript/records/tools.ts';
+import type { Block, Refusal, Step } from '../api/blocks.ts';
+import { text, thinking } from '../api/blocks.ts';
+import type { MessagesRequest } from '../api/request.ts';
+import { textOf } from '../api/request.ts';
+import { mapStrings, replacer, tokensIn } from '../stable/volatile.ts';
+import type { RecordedCall, Recording, Reply } from './recording.ts';
+
+const PLAN_FILE = /(?<![^\s"'`:=(>])\/[^\s"'`:\\]*\/plans\/[\w-]+\.md/g;
+/** Far past any model's window. */
+const FULL_CONTEXT = 5_000_000;
+export const CANNED = { summary: 'The conversation so far, which a recording is playing back.', title: 'Rerun' };
+
+/** A place in one agent's replies. */
+export interface Track {
+  readonly replies: readonly Reply[];
+  next: number;
+  /** Undefined for the main conversation. */
+  readonly caller: RecordedCall | undefined;
+}
+
+/** Gives one conversation a recording's replies, with this run's folders and ids in place of the recorded ones. */
+export class Playhead {
+  readonly main: Track;
+  private readonly subagents: (Track & { readonly caller: RecordedCall; isStarted: boolean })[] = [];
+  private readonly trackOfCall = new Map<string, Track>();
+  private readonly learned = new Map<string, string>();
+  private readonly heard = new Set<string>();
+  private mainSystem: string | undefined;
+  private plan: string | undefined;
+  private translation: ((text: string) => string) | undefined;
+
+  constructor(
+    readonly recording: Recording,
+    private readonly folders: readonly (readonly [from: string | undefined, to: string])[],
+  ) {
+    this.main = { replies: recording.turns.flatMap(({ replies }) => replies), next: 0, caller: undefined };
+  }
+
+  /** A recorded text, as it reads in this run. */
+  translate(text: string): string {
+    this.translation ??= replacer([...this.learned, ...this.folders]);
+    return this.translation(
+      this.plan ? text.replace(PLAN_FILE, (path) => (this.isRecordedPlan(path) ? (this.plan ?? path) : path)) : text,
+    );
+  }
+
+  /** Whose request it is. It also learns from it what this run calls things. */
+  trackOf({ messages = [], system }: MessagesRequest): Track {
+    const since = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+    const answered = since.flatMap(({ content }) => blocksOf(content).filter(isResult));
+    for (const block of answered) this.learnFrom(String(block.tool_use_id), textsIn(block.content).join('\n'));
+    const said = since.map(({ content }) => textOf(content)).join('\n');
+    this.mainSystem ??= textOf(system);
+
+    const opening = messages
+      .slice(
+        0,
+        Math.max(
+          1,
+          messages.findIndex(({ role }) => role === 'assistant'),
+        ),
+      )
+      .map(({ content }) => textOf(content))
+      .join('\n');
+    const isNew = since.length === messages.length;
+    const asked =
+      textOf(system) === this.mainSystem
+        ? []
+        : this.subagents.filter(({ caller }) =>
+            (isNew ? said : opening).includes(this.translate(String(caller.input.prompt)).trim()),
+          );
+    const subagent = (isNew && asked.find(({ isStarted }) => !isStarted)) || asked.at(-1);
+    if (subagent && isNew) subagent.isStarted = true;
+    const track = this.trackOfCall.get(String(answered[0]?.tool_use_id)) ?? subagent ?? this.main;
+    if (track === this.main)
+      this.plan =
+        said
+          .match(PLAN_FILE)
+          ?.findLast((path) => path.startsWith(this.translate(`${this.recording.folders.configDir}/plans/`))) ??
+        this.plan;
+    return track;
+  }
+
+  /** The track's next reply. Past its last, a subagent gives the report that its call got. */
+  advance(track: Track): Step | Refusal {
+    const reply = track.replies[track.next++];
+    if (!reply) return [text(this.translate(track.caller?.outcome?.text || 'Done.'), 0)];
+    // Whatever the status was, this one is not tried again.
+    if (reply.error !== undefined) return { status: 400, message: reply.error.replace(/^API Error: (?:\d+ )?/, '') };
+    for (const call of reply.calls) {
+      this.trackOfCall.set(call.id, track);
+      if (startsSubagent(call.name))
+        this.subagents.push({ replies: call.subagent ?? [], next: 0, caller: call, isStarted: false });
+    }
+    const blocks = reply.blocks.flatMap((block) => this.blockOf(block) ?? []);
+    return [
+      ...(reply.compacts ? [{ type: 'usage', inputTokens: FULL_CONTEXT } as const] : []),
+      ...(blocks.length > 0 ? blocks : [text('Done.', 0)]),
+    ];
+  }
+
+  private blockOf(block: Fields): Block | undefined {
+    if (block.type === 'text') return text(this.translate(String(block.text)), 0);
+    if (block.type === 'thinking') return thinking(String(block.thinking), 0);
+    const call = block.type === 'tool_use' ? this.recording.calls.get(String(block.id)) : undefined;
+    if (!call) return undefined;
+    // A terminal sends subagents to the background unasked, and `-p` does not.
+    const how = startsSubagent(call.name) && call.outcome?.isBackground ? { run_in_background: true } : {};
+    return {
+      type: 'tool_use',
+      id: call.id,
+      name: call.name,
+      input: { ...fieldsOf(mapStrings(call.input, (each) => this.translate(each))), ...how },
+    };
+  }
+
+  private isRecordedPlan(path: string): boolean {
+    return path.startsWith(`${this.recording.folders.configDir}/plans/`);
+  }
+
+  /** The two results say the same in the same order, so their ids pair up. */
+  private learnFrom(callId: string, result: string): void {
+    if (this.heard.size === this.heard.add(callId).size) return;
+    const [before, now] = [tokensIn(this.recording.calls.get(callId)?.outcome?.raw ?? ''), tokensIn(result)];
+    if (before.length !== now.length) return;
+    for (const [at, token] of before.entries()) {
+      if (token === now[at] || this.learned.has(token)) continue;
+      this.learned.set(token, now[at] ?? token);
+      this.translation = undefined;
+    }
+  }
+}
