@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { CockpitError, ExitCode, usageError } from '../../src/mux/base/errors.ts';
@@ -20,6 +21,7 @@ export async function run(args: Args<typeof rerunSpec>): Promise<number> {
     args.env.map((word) => /^([^=]*)=(.*)$/s.exec(word)?.slice(1) ?? [word, process.env[word] ?? '']),
   );
   const giveUp = new AbortController();
+  setMaxListeners(jobs, giveUp.signal);
   onFirstSignal(() => giveUp.abort(new CockpitError('interrupted', 'it was interrupted')));
   const options = {
     cwd,

@@ -200,7 +200,10 @@ await t.test("what came while nobody looked is marked, and a turn's end opens it
   await box.turn('shop', '[ping]');
   const desk = box.open(['attach', 'shop']);
   await desk.sees(/PONG-1.*\d\d:\d\d · \ds/s);
-  await until(async () => existsSync(join(box.paths.state, 'agents', (await box.session('shop')).id, 'read.json')));
+  const mark = join(box.paths.state, 'agents', (await box.session('shop')).id, 'read.json');
+  const [prompt] = await box.chat('shop');
+  await until(() => existsSync(mark) && !readFileSync(mark, 'utf8').includes(prompt.id));
+
   await desk.kill();
   await box.turn('shop', '[edit]');
   const phone = box.open(['attach', 'shop', '--chat'], PHONE);

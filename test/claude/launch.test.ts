@@ -2,10 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
-import { conversationIn, projectFolderName } from '../../src/mux/claude/files/transcripts.ts';
+import { conversationIn } from '../../src/mux/claude/files/transcripts.ts';
 import { parseArguments } from '../../src/mux/claude/launch/arguments.ts';
 import { firstLaunch, resumeLaunch, resumeSpecFor } from '../../src/mux/claude/launch/launch.ts';
 import { findClaude, pinnedClaude } from '../../src/mux/claude/launch/program.ts';
+import { projectFolderName } from '../../src/transcript/follow/project-folder.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const box = sandbox(t);

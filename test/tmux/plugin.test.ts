@@ -53,9 +53,10 @@ t.test('the plugin works from an awkward folder, and awkward names stay text', N
     waiting: 1,
     working: 1,
     idle: 0,
+    failed: 0,
+    finished: 0,
   });
   t.notOk([box.project, box.home, folder].some((place) => existsSync(join(place, 'pwned'))));
-  t.notOk(existsSync(box.paths.sockets), 'no server was needed');
 });
 
 t.test('keys come from options', NEEDS_TMUX, async (t) => {

@@ -1,8 +1,9 @@
 // Ways in which readers of these files are known to break: bytes, streams, paths and encodings.
+
 import { constants } from 'node:buffer';
 import t from 'tap';
-import { projectFolderName } from '../../src/mux/claude/files/transcripts.ts';
 import { checkLog } from '../../src/replay/check/check-log.ts';
+import { projectFolderName } from '../../src/transcript/follow/project-folder.ts';
 import { ChatModel } from '../../src/transcript/model/chat-model.ts';
 import { MAX_DEPTH } from '../../src/transcript/records/json.ts';
 import { MAX_LINE_LENGTH } from '../../src/transcript/records/lines.ts';

@@ -130,6 +130,8 @@ export class Driver {
     const side = sideReply(request, CANNED);
     if (side !== undefined) return [text(side, 0)];
     const track = playhead.trackOf(request);
+    const again = track.next >= (track.caller ? track.replies.length : this.turnEnd) && playhead.refusalAgain(track);
+    if (again) return again;
     const messages = request.messages ?? [];
     const fresh = messages
       .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)

@@ -21,6 +21,11 @@ export interface Track {
   readonly caller: RecordedCall | undefined;
 }
 
+/** Whatever the status was, this one has no waiting between its tries. */
+function refusalOf(error: string): Refusal {
+  return { status: 400, message: error.replace(/^API Error: (?:\d+ )?/, '') };
+}
+
 /** Gives one conversation a recording's replies, with this run's folders and ids in place of the recorded ones. */
 export class Playhead {
   readonly main: Track;
@@ -84,12 +89,18 @@ export class Playhead {
     return track;
   }
 
+  /** If the track's last reply was an error, that again: Claude Code tries a refused request in simpler forms. */
+  refusalAgain({ replies, next }: Track): Refusal | undefined {
+    const error = replies[next - 1]?.error;
+    return error === undefined ? undefined : refusalOf(error);
+  }
+
   /** The track's next reply. Past its last, a subagent gives the report that its call got. */
   advance(track: Track): Step | Refusal {
     const reply = track.replies[track.next++];
     if (!reply) return [text(this.translate(track.caller?.outcome?.text || 'Done.'), 0)];
-    // Whatever the status was, this one is not tried again.
-    if (reply.error !== undefined) return { status: 400, message: reply.error.replace(/^API Error: (?:\d+ )?/, '') };
+    if (reply.error !== undefined) return refusalOf(reply.error);
+
     for (const call of reply.calls) {
       this.trackOfCall.set(call.id, track);
       if (startsSubagent(call.name))

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { statsOf } from '../../transcript/follow/file-paths.ts';
+import { projectFolderName } from '../../transcript/follow/project-folder.ts';
 import { writeConfiguration } from '../api/configuration.ts';
 import { startApi } from '../api/server.ts';
 import type { FileReport, Problem } from '../check/report.ts';
@@ -87,13 +88,15 @@ async function play(
   try {
     const cwd = scratch.copy(project, basename(folders.cwd));
     const { home, configDir, temporary } = scratch;
-    writeConfiguration(configDir, cwd);
+    // Auto mode asks the API about each call, which no recording holds. Plan mode would use it too.
+    writeConfiguration(configDir, cwd, { useAutoModeDuringPlan: false });
     const moved = [
       [folders.cwd, cwd],
       [folders.configDir, configDir],
       [folders.home, home],
       [resolve(project), cwd],
       [realpathSync(project), cwd],
+      [projectFolderName(folders.cwd), projectFolderName(cwd)],
       ['/tmp', temporary],
     ] as const;
     const playhead = new Playhead(recording, moved);
@@ -112,9 +115,11 @@ async function play(
     const stop = (message: string): void =>
       driver.report({ code: 'timeout', line: driver.line, message, isFinal: true });
     const timer = setTimeout(() => stop(`The rerun has not ended after ${timeoutMs / 1000} s.`), timeoutMs);
-    signal?.addEventListener('abort', () => stop('The rerun was given up.'));
+    const giveUp = (): void => stop('The rerun was given up.');
+    signal?.addEventListener('abort', giveUp);
     await driver.play(claude).finally(() => {
       clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
       driver.over.abort();
       return claude.stop();
     });

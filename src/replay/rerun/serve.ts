@@ -57,6 +57,10 @@ export async function serveLogs(
     const playhead = playheadFor(request);
     if (!playhead) return { status: 400, message: 'No recording begins with this prompt.' };
     const track = playhead.trackOf(request);
+    const turn = playhead.recording.turns.find(({ replies }) => replies[0] === track.replies[track.next]);
+    const said = (request.messages ?? []).map(({ content }) => textOf(content)).join('\n');
+    const again = !(turn && said.includes(playhead.translate(firstWords(turn).trim()))) && playhead.refusalAgain(track);
+    if (again) return again;
     return track.caller || track.next < track.replies.length
       ? playhead.advance(track)
       : { status: 400, message: 'The recording has no more replies.' };

@@ -1,5 +1,6 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { projectFolderName } from '../../../transcript/follow/project-folder.ts';
 import type { Fields } from '../../../transcript/records/fields.ts';
 import { parseObject } from './json.ts';
 
@@ -12,21 +13,11 @@ export interface ConversationRef {
 
 /** An id becomes a file's name and an argument. */
 export const CONVERSATION_ID = /^\w[\w-]*$/;
-/** Claude Code cuts a longer folder name, and adds a hash. */
-const MAX_FOLDER_LENGTH = 200;
 /** Holds the titles and settings that stand at either end of a transcript, and the record next to them. */
 const END_BYTES = 256 * 1024;
 
 export function isConversationId(id: unknown): id is string {
   return typeof id === 'string' && CONVERSATION_ID.test(id);
-}
-
-export function projectFolderName(realCwd: string): string {
-  const name = realCwd.replace(/[^A-Za-z0-9]/g, '-');
-  if (name.length <= MAX_FOLDER_LENGTH) return name;
-  let hash = 0;
-  for (let at = 0; at < realCwd.length; at++) hash = (Math.imul(hash, 31) + realCwd.charCodeAt(at)) | 0;
-  return `${name.slice(0, MAX_FOLDER_LENGTH)}-${Math.abs(hash).toString(36)}`;
 }
 
 /** Where Claude Code puts a conversation that it starts in `cwd`. */

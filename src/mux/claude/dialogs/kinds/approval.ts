@@ -37,8 +37,11 @@ export const allowOrDeny = {
     if (answer.kind !== 'allow') throw badAnswer('this takes allow or deny');
     if (answer.always && !('always' in dialog && dialog.always))
       throw badAnswer('Claude Code suggests no rule for this request');
+    // A card that was read from the screen has the row for accepting edits among its other choices, until the call is known.
     const isOffered =
-      answer.choice === undefined || ('otherChoices' in dialog && dialog.otherChoices?.includes(answer.choice));
+      answer.choice === undefined ||
+      ACCEPT_EDITS.test(answer.choice) ||
+      ('otherChoices' in dialog && dialog.otherChoices?.includes(answer.choice));
     if (!isOffered) throw badAnswer('the terminal does not offer that choice');
     return answer;
   },
