@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,17 +19,6 @@ const BARE_PARSE = `
     rest = lines.pop();
     for (const line of lines) JSON.parse(line);
   });`;
-const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
-
-function timed(...args: string[]): { ms: number; megabytes: number } {
-  const start = performance.now();
-  const { status, stderr } = spawnSync(process.execPath, ['--import', REPORT_MEMORY, ...args], {
-    env: {},
-    encoding: 'utf8',
-  });
-  if (status !== 0) throw new Error(`${args.join(' ')} exited ${status}: ${stderr}`);
-  return { ms: performance.now() - start, megabytes: (Number(stderr) * 1024) / MB };
-}
 
 function checking(hundred: string, thousand: string): Measurement[] {
   const check = (log: string): ReturnType<typeof timed> =>

@@ -71,7 +71,7 @@ async function verdict(link: Link, { id, state }: Run, assertions: Assertions): 
     (bytes) => reader.write(bytes),
   ).done;
   reader.end();
-  await judge.judge(undefined, findings);
+  await judge.judge(undefined, findings, true);
   for (const { message } of findings.problems) warn(message);
   return state === 'succeeded' && findings.problems.length === 0 ? ExitCode.ok : ExitCode.failed;
 }

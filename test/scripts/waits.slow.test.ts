@@ -58,6 +58,13 @@ t.test('wait takes several: all of them, or the first', async (t) => {
   t.match(await box.cockpit('wait', 'gone', 'a', '--for', 'idle'), { code: 1, stderr: /gone has exited/ });
 });
 
+t.test('run holds its run to assertions', async (t) => {
+  const box = await claudeSandbox(t);
+  t.match(await box.cockpit('run', '[bash]', '--succeeded', '--never', 'Edit', '--max-cost', '1'), { code: 0 });
+  t.match(await box.cockpit('run', '[bash]', '--no-denials'), { code: 1, stderr: /Bash mkdir .* was denied/ });
+  t.match(await box.cockpit('run', '[bash]', '--no-denials', '--detach'), { code: 2 });
+});
+
 t.test('run --json-only prints one object, with labels and denials', async (t) => {
   const box = await claudeSandbox(t);
   const denied = JSON.parse(await box.ok('run', '[bash]', '--json-only', '--label', 'pr=42', '--label', 'note=a=b'));

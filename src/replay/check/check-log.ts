@@ -72,8 +72,9 @@ export async function checkLog(source: Source, options: CheckOptions = {}): Prom
   const { records, firstDamage, findings } = check;
   const format = check.format ?? check.guessedFormat;
   if (!format && (records > 0 || firstDamage)) throw notALog(path, firstDamage);
-  await judge?.judge(path === STDIN ? undefined : path, findings);
-  for (const { kind, line, isSecret } of (await scanner?.end()) ?? []) {
+  const sensitive = (await scanner?.end()) ?? [];
+  await judge?.judge(path === STDIN ? undefined : path, findings, !sensitive.some(({ isSecret }) => isSecret));
+  for (const { kind, line, isSecret } of sensitive) {
     findings.add(
       isSecret ? 'error' : 'warning',
       isSecret ? 'secret' : 'personal',

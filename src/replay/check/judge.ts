@@ -46,8 +46,8 @@ export class Judge {
       if (isCall(block)) this.lineOfCall.set(String(block.id), line);
   }
 
-  /** `path` leads to the subagents' files, whose calls count too. */
-  async judge(path: string | undefined, findings: Findings): Promise<void> {
+  /** `path` leads to the subagents' files, whose calls count too. A log that holds secrets is not quoted. */
+  async judge(path: string | undefined, findings: Findings, mayQuote: boolean): Promise<void> {
     const { model, assertions, lastLine } = this;
     model.end();
     if (path !== undefined) await new SubagentFiles(path, model).read();
@@ -61,10 +61,10 @@ export class Judge {
           }))
         : [],
     );
-    const named = ({ name, text }: ToolItem): string => shortened(`${name} ${text}`.trim());
+    const named = ({ name, text }: ToolItem): string => shortened(mayQuote ? `${name} ${text}`.trim() : name);
     const folders = foldersOf(cwd, []);
 
-    const failure = assertions.succeeded && (records === 0 ? 'the log is empty' : whyNotSucceeded(items));
+    const failure = assertions.succeeded && (records === 0 ? 'the log is empty' : whyNotSucceeded(items, mayQuote));
     if (failure) fail('not-succeeded', `The run has not succeeded: ${failure}.`);
     for (const { call, line } of assertions.noDenials ? calls : []) {
       if (call.result?.denied) fail('denied', `${named(call)} was denied.`, line);
@@ -94,12 +94,12 @@ export class Judge {
   }
 }
 
-function whyNotSucceeded(items: readonly ChatItem[]): string | undefined {
+function whyNotSucceeded(items: readonly ChatItem[], mayQuote: boolean): string | undefined {
   const last = items.findLast(
     ({ kind, text }) => kind !== 'thinking' && kind !== 'shell' && (kind !== 'marker' || text === INTERRUPTED),
   );
   if (last?.kind === 'done') return last.ok ? undefined : `it ended with ${shortened(last.stopReason)}`;
-  if (last?.kind === 'error') return shortened(last.text);
+  if (last?.kind === 'error') return mayQuote ? shortened(last.text) : 'it ended with an error';
   if (last?.kind === 'marker') return 'it was interrupted';
   return last?.kind === 'assistant' ? undefined : 'its last turn has no end';
 }

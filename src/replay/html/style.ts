@@ -14,7 +14,9 @@ blockquote, .inside { margin-left: 0; padding-left: .8rem; border-left: 2px soli
 pre, code, .call > summary { font: .85rem/1.5 ui-monospace, SFMono-Regular, Menlo, Consolas, monospace; }
 code { padding: .1em .3em; border-radius: 4px; background: var(--block); color: var(--code); }
 pre { max-height: 32rem; margin: .5rem 0; padding: .6rem .75rem; overflow: auto; border-radius: 6px; background: var(--block); overflow-wrap: normal; tab-size: 4; }
-.diff { display: grid; padding: .4rem 0; } .diff > span { padding: 0 .75rem; } .added { background: var(--added); } .removed { background: var(--removed); }
+.diff { display: grid; padding: .4rem 0; white-space: pre-wrap; overflow-wrap: anywhere; }
+.diff > span { padding: 0 .75rem 0 calc(.75rem + 2ch); text-indent: -2ch; }
+ .added { background: var(--added); } .removed { background: var(--removed); }
 .wide { overflow-x: auto; overflow-wrap: normal; } table { border-collapse: collapse; } th, td { padding: .3rem .7rem; border: 1px solid var(--line); text-align: left; }
 .prompt { display: flex; gap: .7rem; margin: 1.8rem 0 .8rem; padding: .65rem .85rem; border-radius: 8px; background: var(--prompt); scroll-margin-top: 1rem; }
 .prompt > div { flex: 1; min-width: 0; max-height: 24rem; overflow: auto; white-space: pre-wrap; }

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { Fields } from '../../transcript/records/fields.ts';
 import { blocksOf, fieldsOf, textsIn } from '../../transcript/records/fields.ts';
 import { isResult, startsSubagent } from '../../transcript/records/tools.ts';
@@ -47,9 +48,9 @@ export class Playhead {
   /** A recorded text, as it reads in this run. */
   translate(text: string): string {
     this.translation ??= replacer([...this.learned, ...this.folders]);
-    return this.translation(
-      this.plan ? text.replace(PLAN_FILE, (path) => (this.isRecordedPlan(path) ? (this.plan ?? path) : path)) : text,
-    );
+    const { translation, plan } = this;
+    if (!plan) return translation(text);
+    return translation(text).replace(PLAN_FILE, (path) => (dirname(path) === dirname(plan) ? plan : path));
   }
 
   /** Whose request it is. It also learns from it what this run calls things. */
@@ -126,10 +127,6 @@ export class Playhead {
       name: call.name,
       input: { ...fieldsOf(mapStrings(call.input, (each) => this.translate(each))), ...how },
     };
-  }
-
-  private isRecordedPlan(path: string): boolean {
-    return path.startsWith(`${this.recording.folders.configDir}/plans/`);
   }
 
   /** The two results say the same in the same order, so their ids pair up. */
