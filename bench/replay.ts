@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { processPath } from '../src/mux/base/processes.ts';
 import { ChatFollower } from '../src/transcript/follow/chat-follower.ts';
 import { RECORDINGS, withFreshIds, writeLog } from './replay/long-log.ts';
+import { timed } from './replay/timed.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 
 const MB = 1e6;
