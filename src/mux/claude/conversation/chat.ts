@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { readChatEnd } from '../../../transcript/follow/chat-end.ts';
 import { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
 import type { ChatItem } from '../../../transcript/items.ts';
 import type { ChatSummary, LiveFacts } from '../../../transcript/model/chat-model.ts';
@@ -55,6 +56,13 @@ export class AgentChat {
       read = this.follower;
       await read?.read();
     }
+  }
+
+  /** The end of a long chat that is still being read. Otherwise nothing. */
+  async preview(): Promise<ChatItem[]> {
+    const { follower } = this;
+    const items = follower && !this.isRead ? await readChatEnd(follower.path).catch(() => []) : [];
+    return follower === this.follower && !this.isRead ? items : [];
   }
 
   /** The whole chat as it is now, whether or not anyone holds it. */

@@ -5,6 +5,7 @@ import { coreOf, type XtermCore } from './internals.ts';
 import { fixEraseAbove, limitCellExtras, limitCounts, limitLinks, limitPayloads, onClipboardWrite } from './limits.ts';
 import { answerQueries, ModeTracker } from './queries.ts';
 import { RowReader, readRow } from './row-reader.ts';
+import { Scrollback, UNPACKED_LINES } from './scrollback.ts';
 import { SlicedParser } from './sliced-parser.ts';
 import { widths } from './widths.ts';
 
@@ -40,6 +41,7 @@ export class Emulator {
   private readonly terminal: Terminal;
   private readonly core: XtermCore;
   private readonly rows: RowReader;
+  private readonly scrollback: Scrollback;
   private readonly modeTracker: ModeTracker;
   private readonly parser: SlicedParser;
   private modes = DEFAULT_MODES;
@@ -53,7 +55,7 @@ export class Emulator {
   ) {
     const terminal = new xterm.Terminal({
       ...size,
-      scrollback,
+      scrollback: Math.min(scrollback, UNPACKED_LINES),
       allowProposedApi: true,
       logLevel: 'off',
       windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
@@ -61,6 +63,7 @@ export class Emulator {
     this.terminal = terminal;
     this.core = coreOf(terminal);
     this.rows = new RowReader(this.core);
+    this.scrollback = new Scrollback(terminal, scrollback);
     terminal.unicode.register(widths);
     terminal.unicode.activeVersion = widths.version;
     terminal.onData(host.reply);
@@ -114,7 +117,7 @@ export class Emulator {
   }
 
   resize({ cols, rows }: Size): void {
-    this.terminal.resize(cols, rows);
+    this.scrollback.whileUnpacked(() => this.terminal.resize(cols, rows));
     this.rows.clear();
     this.endSynchronizedUpdate();
   }
@@ -136,13 +139,14 @@ export class Emulator {
 
   /** The last rows of the scrollback and the screen: as many as have `maxRuns` runs between them. */
   history(maxRuns: number): PaneHistory {
-    const { lines, ybase } = this.core.buffer;
     const rows = [];
     const wrapped = [];
-    for (let y = ybase + this.terminal.rows - 1, runs = 0; y >= 0 && runs < maxRuns; y--) {
-      const row = readRow(this.core, lines.get(y), this.terminal.cols);
+    let runs = 0;
+    for (const line of this.scrollback.newestFirst(this.terminal.rows)) {
+      if (runs >= maxRuns) break;
+      const row = readRow(this.core, line, this.terminal.cols);
       rows.push(row);
-      wrapped.push(lines.get(y).isWrapped);
+      wrapped.push(line.isWrapped);
       for (const run of row) runs += 1 + Math.floor(extraLength(run) / CHARACTERS_PER_RUN);
       runs++;
     }

@@ -7,7 +7,8 @@ export interface RawLine {
   _combined: Record<number, string>;
   _extendedAttrs: Record<number, ExtendedStyle>;
   readonly length: number;
-  readonly isWrapped: boolean;
+  isWrapped: boolean;
+  copyFrom(line: RawLine): void;
   addCodepointToCell(this: RawLine, x: number, codePoint: number, width: number): void;
 }
 
@@ -28,14 +29,34 @@ interface Parser {
   registerOscHandler(id: number, handler: { start(): void; put: PutPayload; end(isWhole: boolean): boolean }): void;
 }
 
-export interface XtermCore {
-  readonly buffer: {
-    readonly ybase: number;
-    readonly x: number;
-    readonly y: number;
-    readonly lines: { readonly length: number; get(index: number): RawLine };
+export interface RawBuffer {
+  /** How many of `lines` are above the screen. `ydisp` follows it, and `savedY` counts from the same start. */
+  ybase: number;
+  ydisp: number;
+  savedY: number;
+  readonly x: number;
+  readonly y: number;
+  readonly scrollTop: number;
+  readonly lines: {
+    length: number;
+    maxLength: number;
+    readonly isFull: boolean;
+    get(index: number): RawLine;
+    push(line: RawLine): void;
+    trimStart(count: number): void;
   };
-  readonly _bufferService: { onScroll(listener: () => void): void };
+  getBlankLine(): RawLine;
+}
+
+export interface XtermCore {
+  readonly buffer: RawBuffer;
+  readonly optionsService: { readonly rawOptions: { scrollback: number } };
+  readonly _bufferService: {
+    readonly rows: number;
+    readonly buffers: { readonly normal: RawBuffer };
+    scroll(blank: unknown, isWrapped?: boolean): void;
+    onScroll(listener: () => void): void;
+  };
   readonly _inputHandler: {
     readonly _parser: Parser;
     readonly _parseStack: { paused: boolean };
@@ -69,8 +90,15 @@ export function coreOf(terminal: Terminal): XtermCore {
   return (terminal as unknown as { _core: XtermCore })._core;
 }
 
+export function hasExtras(line: RawLine): boolean {
+  for (const _ in line._combined) return true;
+  for (const _ in line._extendedAttrs) return true;
+  return false;
+}
+
 export const WORDS_PER_CELL = 3;
 export const CellContent = { codePoint: 0x1fffff, combined: 0x200000, widthShift: 22 } as const;
+export const EMPTY_CELL = 1 << CellContent.widthShift;
 export const ColorMode = { mask: 0x3000000, basic: 0x1000000, palette: 0x2000000, rgb: 0x3000000 } as const;
 export const Foreground = {
   inverse: 0x4000000,

@@ -1,4 +1,5 @@
 // Bounds the time and memory that a program's output can cost in xterm, and works around one of its bugs.
+
 import type { Terminal } from '@xterm/headless';
 import { MAX_SIDE } from '../screen.ts';
 import {
@@ -6,6 +7,7 @@ import {
   CellContent,
   coreOf,
   type ExtendedStyle,
+  hasExtras,
   type LinkService,
   type PutPayload,
   type RawLine,
@@ -175,7 +177,7 @@ export function limitCellExtras(core: XtermCore): void {
   core._bufferService.onScroll(() => {
     const { lines, ybase } = core.buffer;
     const line = ybase > 0 ? lines.get(ybase - 1) : undefined;
-    if (line && !(isEmpty(line._combined) && isEmpty(line._extendedAttrs))) trimExtras(line);
+    if (line && hasExtras(line)) trimExtras(line);
   });
 }
 
@@ -189,11 +191,6 @@ function limitGraphemes(lines: RawLine): void {
     // `toWellFormed` also joins the pieces, which apart take ten times the memory.
     if (after) this._combined[x] = after.length > MAX_GRAPHEME_LENGTH ? before : after.toWellFormed();
   };
-}
-
-function isEmpty(record: object): boolean {
-  for (const _ in record) return false;
-  return true;
 }
 
 /** Frees the extras of overwritten cells. Past the line's memory budget, a cell keeps its first code point and basic style. */

@@ -11,6 +11,9 @@ import type { AnswerAnnotator } from '../consent/answers.ts';
 import { Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
+/** No chat knows this cursor, so what follows it begins with a reset. */
+const PREVIEW_CURSOR = 'preview';
+
 /** An agent, or a conversation that has none. */
 type ChatOwner = Pick<Agent, 'chat'> & Partial<Pick<Agent, 'watch' | 'refresh'>>;
 
@@ -20,10 +23,11 @@ async function withChat<E>(
   writer: StreamWriter<E>,
   send: Send,
   alsoOn: Subscribe[] = [],
+  meanwhile?: () => Promise<void>,
 ): Promise<void> {
   const stops = [agent.chat.hold(), agent.watch?.()];
   try {
-    await agent.refresh?.();
+    await Promise.all([agent.refresh?.(), meanwhile?.()]);
     await agent.chat.catchUp();
     await (follow ? keepSending(writer, [agent.chat.onChange, ...alsoOn], send) : send(() => {}));
   } finally {
@@ -85,7 +89,14 @@ export function streamChat(
       writer.emit({ changes: batch, current });
     }
   };
-  return withChat(agent, follow, writer, send, annotator && [annotator.onChange]);
+
+  async function sendPreview(): Promise<void> {
+    const end = backlog && cursor === undefined ? new Backlog().start(await agent.chat.preview()) : [];
+    if (end.length === 0) return;
+    cursor = PREVIEW_CURSOR;
+    writer.emit({ changes: end.map((item) => ({ ...item, cursor: PREVIEW_CURSOR })), current: true });
+  }
+  return withChat(agent, follow, writer, send, annotator && [annotator.onChange], sendPreview);
 }
 
 export function streamRaw(agent: Agent, follow: boolean, writer: StreamWriter<RawBatch>): Promise<void> {
