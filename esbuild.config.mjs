@@ -1,10 +1,11 @@
 // An upgrade replaces these files under running processes, so each program reads all of its code as it starts.
-// The daemons are one file each. The main program is many chunks, which bin/load-program.ts reads at once.
+// The daemons are one file each. The main program is many chunks in one file, which bin/load-program.ts runs.
+import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { build, transform } from 'esbuild';
 
-const DAEMONS = ['server', 'keeper', 'runner', 'search'];
+const DAEMONS = ['server', 'keeper', 'runner', 'search', 'checker'];
 /** Libraries that are slow to load, and that the source requires only when it first needs them. */
 const LAZY_LIBRARIES = ['string-width', 'blessed'];
 const LAZY_REQUIRE = new RegExp(String.raw`createRequire\(import\.meta\.url\)\('(${LAZY_LIBRARIES.join('|')})'\)`, 'g');
@@ -20,10 +21,14 @@ const common = {
   logLevel: 'warning',
   write: false,
 };
+// Programs are CommonJS, since Node's loader of ES modules takes time and memory of its own.
 const oneFile = {
   ...common,
   outdir: 'dist',
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  format: 'cjs',
+  define: { 'import.meta.url': 'entryUrl' },
+  supported: { 'dynamic-import': false },
+  banner: { js: `"use strict"; const entryUrl = require('node:url').pathToFileURL(__filename).href;` },
 };
 
 function rewrite(filter, loader, pattern, replacement) {
@@ -65,13 +70,17 @@ async function asCommonJs(chunk) {
 }
 
 const chunked = { ...common, outdir: 'dist/main', outExtension: { '.js': '.cjs' } };
-const [daemons, entry, main, libraries] = await Promise.all([
+const [library, daemons, entry, main, libraries] = await Promise.all([
+  build({
+    ...common,
+    entryPoints: ['src/replay/index.ts'],
+    outfile: 'dist/index.mjs',
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    plugins: [lazyLibraries("require('$1')")],
+  }),
   build({
     ...oneFile,
-    entryPoints: [
-      { in: 'src/replay/index.ts', out: 'index' },
-      ...DAEMONS.map((name) => ({ in: `bin/processes/${name}.ts`, out: name })),
-    ],
+    entryPoints: DAEMONS.map((name) => `bin/processes/${name}.ts`),
     plugins: [lazyLibraries("require('$1')")],
   }),
   build({
@@ -94,10 +103,23 @@ const [daemons, entry, main, libraries] = await Promise.all([
   }),
 ]);
 
+/** A line of JSON with each chunk's name and length, and then the chunks. */
+function packed(chunks) {
+  const body = chunks.map(({ text }) => text).join('');
+  const lengths = chunks.map(({ path, text }) => [`./${basename(path)}`, Buffer.byteLength(text)]);
+  return `${JSON.stringify({ id: createHash('sha256').update(body).digest('hex'), lengths })}\n${body}`;
+}
+
 const files = [
-  ...[...daemons.outputFiles, ...entry.outputFiles].map(withoutBuiltInImports),
-  ...(await Promise.all(main.outputFiles.map(asCommonJs))),
-  ...libraries.outputFiles,
+  ...library.outputFiles.map(withoutBuiltInImports),
+  ...daemons.outputFiles,
+  ...entry.outputFiles,
+  {
+    path: 'dist/main.pack',
+    text: packed([...(await Promise.all(main.outputFiles.map(asCommonJs))), ...libraries.outputFiles]),
+  },
+  { path: 'dist/package.json', text: '{ "type": "commonjs" }\n' },
+  { path: 'dist/types/package.json', text: '{ "type": "module" }\n' },
   // Where the system has no terminfo, blessed looks for this one beside its own folder.
   { path: 'dist/usr/xterm', text: readFileSync('node_modules/blessed/usr/xterm') },
 ];

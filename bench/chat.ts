@@ -12,7 +12,10 @@ import { figure, type Measurement, median, percentile, ratio } from './report.ts
 const SIZES = [500, 50_000] as const;
 const SAMPLES = 100;
 const LARGE_BYTES = 100e6;
-const OPENINGS = 9;
+const OPENINGS = 5;
+const READ_MS = 3000;
+/** A delay that a person would notice. */
+const STALL_MS = 100;
 /** "The same", with room for noise between two medians of a few milliseconds. */
 const SAME = 1.25;
 /** Records come no faster in a conversation, and each is then timed alone. */
@@ -90,7 +93,7 @@ class Chat {
 }
 
 /** From starting a client until it shows the last reply, with a transcript of 100 MB and with one of a single turn. */
-async function opening(box: ClaudeSandbox): Promise<Measurement> {
+async function opening(box: ClaudeSandbox, other: Chat): Promise<Measurement[]> {
   const names = ['small', 'large'];
   for (const name of names) {
     await box.claude(name);
@@ -100,18 +103,44 @@ async function opening(box: ClaudeSandbox): Promise<Measurement> {
     const last = { type: 'user', uuid: randomUUID(), parentUuid: null, message: { role: 'user', content: 'The end.' } };
     appendFileSync(transcript, `${JSON.stringify(last)}\n`);
   }
-  const times = names.map((): number[] => []);
+  const open = async (name: string): Promise<number> => {
+    const probe = new Probe([...COCKPIT, 'attach', name, '--chat'], box.project, box.env);
+    const ms = (await probe.shows('The end.')) - probe.startedAt;
+    // It stays until the server has read the whole file.
+    await sleep(READ_MS);
+    await probe.close();
+    return ms;
+  };
+  const [warm, cold] = [names.map((): number[] => []), names.map((): number[] => [])];
+  for (let round = 0; round < OPENINGS; round++)
+    for (const [index, name] of names.entries()) warm[index]?.push(await open(name));
+
+  for (const name of names) await box.ok('park', name);
+  const meanwhile = names.map((): number[] => []);
   for (let round = 0; round < OPENINGS; round++) {
     for (const [index, name] of names.entries()) {
+      await box.ok('server', 'restart');
+      await other.append();
       await sleep(10 * PAUSE_MS);
-      const start = performance.now();
-      const probe = new Probe([...COCKPIT, 'attach', name, '--chat'], box.project, box.env);
-      times[index]?.push((await probe.shows('The end.')) - start);
-      await probe.close();
+      other.appends.length = 0;
+      const count = cold[index]?.length;
+      void open(name).then((ms) => cold[index]?.push(ms));
+      while (cold[index]?.length === count) await other.append();
+      meanwhile[index]?.push(Math.max(...other.appends));
     }
   }
-  const [small = 0, large = 0] = times.map(median);
-  return ratio('Opening the chat of a 100 MB transcript', 'ms', large, { name: 'one turn', value: small }, 3);
+  const row = (work: string, [small = [], large = []]: number[][], atMost?: number): Measurement =>
+    ratio(work, 'ms', median(large), { name: 'one turn', value: median(small) }, atMost);
+  const stall = median(meanwhile[1] ?? []);
+  return [
+    row('The end of a 100 MB chat, warm: its session runs', warm, 3),
+    row('The same, cold: parked, on a new server', cold, 3),
+    {
+      ...row("Meanwhile, another chat's slowest record", meanwhile),
+      target: `< ${STALL_MS} ms`,
+      met: stall < STALL_MS,
+    },
+  ];
 }
 
 export async function run(): Promise<Measurement[]> {
@@ -126,7 +155,7 @@ export async function run(): Promise<Measurement[]> {
       name: '500 items',
       value: median(samples),
     });
-    return [
+    const live = [
       {
         work: 'A written record, until it is on screen',
         cockpit: `${figure(latency, 'ms')} (95%: ${figure(percentile(short.appends, 0.95), 'ms')})`,
@@ -136,8 +165,9 @@ export async function run(): Promise<Measurement[]> {
       },
       ratio('Appending to 50,000 items', 'ms', median(long.appends), against(short.appends), SAME),
       ratio('Scrolling a page of 50,000 items', 'ms', median(long.scrolls), against(short.scrolls), SAME),
-      await opening(box),
     ];
+    await box.ok('close', `chat-${SIZES[1]}`);
+    return [...live, ...(await opening(box, short))];
   } finally {
     await box.close();
   }

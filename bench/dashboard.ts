@@ -1,17 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Sandbox } from '../test/support/sandbox.ts';
 import type { TestTerminal } from '../test/support/terminal.ts';
 import { privateTmux } from '../test/tmux/private-tmux.ts';
-import { FRAME_MS, timed } from './keys/timed.ts';
-import { figure, type Measurement, median, ratio } from './report.ts';
+import { timed } from './keys/timed.ts';
+import { type Measurement, median, ratio } from './report.ts';
 
 const SESSIONS = 1000;
 const SIZE = { cols: 180, rows: 45 };
 const ROUNDS = 40;
+const SETTLE_MS = 1000;
 /** A list that is filtered down to one session names it on fewer rows than this. */
 const FEW_ROWS = 6;
 const NAMES = Array.from({ length: SESSIONS }, (_, n) => `task-${String(n).padStart(3, '0')}`);
 
 interface Timings {
+  readonly firstOpen: number;
   readonly open: number;
   readonly move: number;
   readonly filter: number;
@@ -40,11 +43,13 @@ async function measure(terminal: TestTerminal, dialect: Dialect): Promise<Timing
       .lines()
       .slice(0, -1)
       .filter((line) => line.includes('task-')).length;
-  const open = await medianOf(ROUNDS / 4, async () => {
+  const openOnce = async (): Promise<number> => {
     const time = await timed(terminal, '\x02s', shows(dialect.list));
     await timed(terminal, 'q', () => !terminal.shows(dialect.list));
     return time;
-  });
+  };
+  await sleep(SETTLE_MS);
+  const [firstOpen, open] = [await openOnce(), await medianOf(ROUNDS / 4, openOnce)];
   await timed(terminal, '\x02s', shows(dialect.list));
   const move = await medianOf(ROUNDS, (round) => timed(terminal, 'j', shows(dialect.chosen(round + 1))));
   const filterBy = async (text: string, isDone: () => boolean): Promise<number> => {
@@ -56,7 +61,7 @@ async function measure(terminal: TestTerminal, dialect: Dialect): Promise<Timing
     await filterBy('', () => rows() >= FEW_ROWS);
     return time;
   });
-  return { open, move, filter };
+  return { firstOpen, open, move, filter };
 }
 
 async function inCockpit(box: Sandbox): Promise<Timings> {
@@ -100,13 +105,9 @@ export async function run(): Promise<Measurement[]> {
   const beside = (work: string, step: keyof Timings): Measurement =>
     ratio(`Dashboard of 1,000 sessions: ${work}`, 'ms', cockpit[step], { name: 'tmux', value: tmux[step] }, 2);
   return [
-    beside('open', 'open'),
+    beside('open, cold: the first time in a client', 'firstOpen'),
+    beside('open, warm', 'open'),
     beside('type a filter', 'filter'),
-    {
-      ...beside('move', 'move'),
-      target: `≤ ${figure(FRAME_MS, 'ms')}`,
-      result: figure(cockpit.move, 'ms'),
-      met: cockpit.move <= FRAME_MS,
-    },
+    beside('move', 'move'),
   ];
 }

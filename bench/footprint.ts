@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_CONFIG } from '../src/mux/config/load.ts';
 import { ClaudeSandbox } from '../test/support/claude.ts';
 import { COCKPIT, Sandbox } from '../test/support/sandbox.ts';
 import { until } from '../test/support/wait.ts';
-import { cockpit } from './race/contenders.ts';
+import { cockpit, tmux } from './race/contenders.ts';
+import { writeFlood } from './race/events.ts';
 import { usageOf } from './race/usage.ts';
 import { figure, type Measurement, median, ratio } from './report.ts';
 
@@ -15,6 +17,7 @@ const SETTLE_MS = 30_000;
 /** What a command costs, what idle panes cost, and how both grow. */
 export async function run(): Promise<Measurement[]> {
   const [commands, few, many] = [await commandTimes(), await idlePanes(5), await idlePanes(50)];
+  const peer = await tmuxPanes(50);
   const [two, twenty] = [await clients(2), await clients(20)];
   const under = (work: string, value: number, unit: string, limit: number): Measurement => ({
     ...{
@@ -27,12 +30,14 @@ export async function run(): Promise<Measurement[]> {
   });
   return [
     ...commands,
-    under('50 idle panes with full scrollback: memory', many.megabytes, 'MB', 400),
+    ...(peer ? [ratio('50 panes with full scrollback: server and keeper', 'MB', many.megabytes, peer, 2.2)] : []),
+    under('The same, with one client', many.megabytes + many.clientMegabytes, 'MB', 400),
     under('50 idle panes with full scrollback: one core', many.cpuPercent, '%', 1),
     ratio('50 panes: time to start and fill', 'ms', many.ms, { name: '5 panes', value: few.ms }, 10),
     ratio('50 panes: memory', 'MB', many.megabytes, { name: '5 panes', value: few.megabytes }, 10),
     ratio('20 clients: until all show a line', 'ms', twenty.ms, { name: '2 clients', value: two.ms }, 10),
-    ratio("20 clients: the server's memory", 'MB', twenty.megabytes, { name: '2 clients', value: two.megabytes }, 10),
+    ratio("20 clients: the keeper's CPU for a line", 'ms', twenty.cpuMs, { name: '2 clients', value: two.cpuMs }, 10),
+    ratio("20 clients: the keeper's memory", 'MB', twenty.megabytes, { name: '2 clients', value: two.megabytes }, 10),
   ];
 }
 
@@ -61,20 +66,42 @@ async function commandTimes(): Promise<Measurement[]> {
       await box.reaches('agent', 'idle');
     }
     const [node = Number.NaN, ...others] = times.map(median);
-    const rows = others.map((ms, index) =>
-      ratio(lines[index + 1]?.[0] ?? '', 'ms', ms, { name: lines[0][0], value: node }, 2.5),
-    );
+
     // The last waits for Claude Code to write its transcript, so it has no target.
-    return rows.map((row) => (row === rows.at(-1) ? { ...row, target: 'none', met: true } : row));
+    return others.map((ms, index) =>
+      ratio(lines[index + 1]?.[0] ?? '', 'ms', ms, { name: lines[0][0], value: node }, index < 2 ? 2.5 : undefined),
+    );
   });
 }
 
-/** The server, the keeper and one attached client. Each pane has the size that `new --detach` gives, every cell used. */
-function idlePanes(count: number): Promise<{ ms: number; megabytes: number; cpuPercent: number }> {
+const SIZE = { cols: 120, rows: 40 };
+
+/** A command that fills a pane's scrollback with a coloured build log, and stays. */
+function filling(box: Sandbox): string {
+  const file = join(box.root, 'build.log');
+  writeFlood(file);
+  return `head -n ${DEFAULT_CONFIG.scrollback + SIZE.rows} ${file}; echo FULL; exec cat`;
+}
+
+function tmuxPanes(count: number): Promise<{ name: string; value: number } | undefined> {
+  return within(new Sandbox(), async (box) => {
+    const [peer, fill] = [await tmux(box), filling(box)];
+    if (!peer) return undefined;
+    for (let n = 0; n < count; n++) {
+      await peer.run('new-session', '-d', '-s', `pane-${n}`, '-x', String(SIZE.cols), '-y', String(SIZE.rows), fill);
+      await until(async () => (await peer.run('capture-pane', '-p', '-t', `=pane-${n}:`)).includes('FULL'));
+    }
+    return { name: peer.name, value: usageOf(Number(await peer.run('display-message', '-p', '#{pid}'))).megabytes };
+  });
+}
+
+/** Memory is the server's and the keeper's, and the client's apart. CPU is that of all three. */
+function idlePanes(
+  count: number,
+): Promise<{ ms: number; megabytes: number; clientMegabytes: number; cpuPercent: number }> {
   return within(new Sandbox(), async (box) => {
     const server = await box.connect();
-    const size = { cols: 120, rows: 40 };
-    const fill = `seq -f '%0${size.cols}g' ${DEFAULT_CONFIG.scrollback + size.rows}; echo FULL; exec cat`;
+    const [size, fill] = [SIZE, filling(box)];
     const create = (name: string): Promise<unknown> =>
       server.call('sessions.create', { name, cwd: box.project, command: ['sh', '-c', fill], disposable: true, size });
     await create('warm-up');
@@ -93,16 +120,24 @@ function idlePanes(count: number): Promise<{ ms: number; megabytes: number; cpuP
     const before = usageOf(pid, keeperPid ?? 0, client.pid);
     await sleep(IDLE_MS);
     const after = usageOf(pid, keeperPid ?? 0, client.pid);
+    const { megabytes: clientMegabytes } = usageOf(client.pid);
     await client.close();
-    return { ms, megabytes: after.megabytes, cpuPercent: (100 * (after.cpuMs - before.cpuMs)) / IDLE_MS };
+    return {
+      ms,
+      megabytes: after.megabytes - clientMegabytes,
+      clientMegabytes,
+      cpuPercent: (100 * (after.cpuMs - before.cpuMs)) / IDLE_MS,
+    };
   });
 }
 
-function clients(count: number): Promise<{ ms: number; megabytes: number }> {
+function clients(count: number): Promise<{ ms: number; megabytes: number; cpuMs: number }> {
   return within(new Sandbox(), async (box) => {
     await box.script('shared', 'echo READY; exec cat');
     const probes = Array.from({ length: count }, () => cockpit(box).attach('shared'));
     await Promise.all(probes.map((probe) => probe.shows('READY')));
+    const keeper = (await box.status()).keeperPid ?? 0;
+    const before = usageOf(keeper);
     const times = [];
     for (let round = 0; round < 5 * ROUNDS; round++) {
       await sleep(50);
@@ -110,8 +145,8 @@ function clients(count: number): Promise<{ ms: number; megabytes: number }> {
       probes[0]?.type(`line ${round}.\r`);
       times.push(Math.max(...(await Promise.all(probes.map((probe) => probe.shows(`line ${round}.`))))) - start);
     }
-    const { megabytes } = usageOf((await box.status()).pid);
+    const { megabytes, cpuMs } = usageOf(keeper);
     await Promise.all(probes.map((probe) => probe.close()));
-    return { ms: median(times), megabytes };
+    return { ms: median(times), megabytes, cpuMs: (cpuMs - before.cpuMs) / times.length };
   });
 }

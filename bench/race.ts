@@ -1,56 +1,82 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Sandbox } from '../test/support/sandbox.ts';
+import { ClaudeSandbox } from '../test/support/claude.ts';
 import { type Contender, cockpit, tmux, zellij } from './race/contenders.ts';
-import { attachTime, echoTimes, echoTimesUnderFlood, flood, writeFlood } from './race/events.ts';
+import { type Attaching, attachTimes, echoTimes, echoTimesUnderFlood, floods, writeFlood } from './race/events.ts';
+import { cockpitEchoesInFleet, tmuxEchoesInFleet } from './race/fleet.ts';
+import type { Probe } from './race/probe.ts';
 import { type Measurement, median, percentile, ratio } from './report.ts';
 
 /** Cockpit, tmux and zellij, each through its real client on a real PTY. */
 export async function run(): Promise<Measurement[]> {
-  const box = new Sandbox();
+  const box = await ClaudeSandbox.start();
   try {
     const file = join(box.root, 'flood.txt');
     writeFlood(file);
-    const peers = { tmux: await tmux(box), zellij: await zellij(box) };
-    for (const [name, peer] of Object.entries(peers))
+    const found = { tmux: await tmux(box), zellij: await zellij(box) };
+    for (const [name, peer] of Object.entries(found))
       if (!peer) console.log(`${name} is not on PATH, and is left out.\n`);
     const us = cockpit(box);
-    const all = [us, peers.tmux, peers.zellij].filter((contender) => contender !== undefined);
+    const peers = Object.values(found).filter((peer) => peer !== undefined);
+    const all: Contender[] = [us, ...peers];
 
-    const each = async <T>(
-      who: readonly Contender[],
-      event: (contender: Contender) => Promise<T>,
-    ): Promise<Map<Contender, T>> => {
-      const results = new Map<Contender, T>();
-      for (const contender of who) results.set(contender, await event(contender));
-      return results;
-    };
-    const echoes = await echoTimes(all, 'echo');
-    const floods = await each(all, (contender) => flood(contender, file));
-    const attaches = await each(all, (contender) => attachTime(contender, file));
-    const loaded = await each(
-      all.filter((contender) => contender !== peers.zellij),
-      (contender) => echoTimesUnderFlood(contender, file),
-    );
-
-    const against = (
-      peer: Contender | undefined,
-      atMost: number,
-      [work, unit]: [string, string],
-      value: (contender: Contender) => number | undefined,
+    /** `values` are cockpit's and then each peer's. Every peer gets a row, whether or not it has a target. */
+    const rows = (
+      work: string,
+      unit: string,
+      [ours = Number.NaN, ...theirs]: readonly number[],
+      targets: { tmux?: number; zellij?: number },
     ): Measurement[] =>
-      peer
-        ? [ratio(work, unit, value(us) ?? Number.NaN, { name: peer.name, value: value(peer) ?? Number.NaN }, atMost)]
-        : [];
-    const echo = (contender: Contender): number => median(echoes[all.indexOf(contender)] ?? []);
+      peers.flatMap((peer, at) =>
+        theirs[at] === undefined
+          ? []
+          : ratio(
+              work,
+              unit,
+              ours,
+              { name: peer.name, value: theirs[at] },
+              targets[peer === found.tmux ? 'tmux' : 'zellij'],
+            ),
+      );
+
+    const echoes = (await echoTimes(all, 'echo')).map(median);
+    const flooded = await floods(all, file);
+    const loaded: number[] = [];
+    for (const contender of all) loaded.push(percentile(await echoTimesUnderFlood(contender, file), 0.95));
+    const inFleet = [median(await cockpitEchoesInFleet()), ...(found.tmux ? [median(await tmuxEchoesInFleet())] : [])];
+
+    for (const contender of all) await contender.start('attach', `head -n 100 ${file}; echo READY; exec cat`);
+    await box.claude('agent');
+    await box.turn('agent', '[ping]');
+    const uncached = (): Probe => {
+      rmSync(join(box.paths.state, 'code-cache'), { force: true });
+      return us.attach('attach');
+    };
+    const [cold = Number.NaN] = await attachTimes([[uncached, 'READY']]);
+    const [withChat = Number.NaN, plain = Number.NaN, ...attaches] = await attachTimes([
+      [() => us.attach('agent'), 'PONG-1', 2],
+      ...all.map((contender): Attaching => [() => contender.attach('attach'), 'READY']),
+    ]);
+
     return [
-      ...against(peers.tmux, 3, ['Key to echo, median', 'ms'], echo),
-      ...against(peers.zellij, 0.25, ['Key to echo, median', 'ms'], echo),
-      ...all.slice(1).flatMap((peer) => against(peer, 1, ['16 MB of coloured output', 'ms'], (c) => floods.get(c)?.ms)),
-      ...against(peers.tmux, 2, ['Bytes sent in that flood', 'KB'], (c) => (floods.get(c)?.bytes ?? Number.NaN) / 1024),
-      ...against(peers.zellij, 1.5, ['Attach, until the screen is drawn', 'ms'], (c) => attaches.get(c)),
-      ...against(peers.tmux, 3, ['Key to echo beside a hidden flood, 95th percentile', 'ms'], (c) =>
-        percentile(loaded.get(c) ?? [], 0.95),
+      ...rows('Key to echo, median', 'ms', echoes, { tmux: 2.5, zellij: 0.25 }),
+      ...rows('The same, beside a live chat and nine hidden agents', 'ms', inFleet, { tmux: 2.5 }),
+      ...rows('Key to echo beside a hidden flood, 95th percentile', 'ms', loaded, { tmux: 3 }),
+      ...rows(
+        '16 MB of coloured output',
+        'ms',
+        flooded.map(({ ms }) => ms),
+        { tmux: 0.7, zellij: 0.7 },
       ),
+      ...rows(
+        'Bytes sent in that flood',
+        'KB',
+        flooded.map(({ bytes }) => bytes / 1024),
+        { tmux: 2 },
+      ),
+      ...rows('Attach, until the screen is drawn', 'ms', [plain, ...attaches], { zellij: 0.7 }),
+      ...rows('The same, with a chat beside it', 'ms', [withChat, ...attaches], { zellij: 1 }),
+      ...rows('The same, cold: the first after an install', 'ms', [cold, ...attaches], {}),
     ];
   } finally {
     await box.close();

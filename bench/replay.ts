@@ -1,7 +1,8 @@
-import { appendFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { processPath } from '../src/mux/base/processes.ts';
+import { findLogs } from '../src/replay/find-logs.ts';
 import { ChatFollower } from '../src/transcript/follow/chat-follower.ts';
 import { RECORDINGS, withFreshIds, writeLog } from './replay/long-log.ts';
 import { timed } from './replay/timed.ts';
@@ -21,6 +22,29 @@ const BARE_PARSE = `
     for (const line of lines) JSON.parse(line);
   });`;
 
+/** The same for many files that each fit in memory. */
+const BARE_PARSE_FOLDER = `
+  const { readdirSync, readFileSync } = require('node:fs');
+  for (const name of readdirSync(process.argv[1], { recursive: true })) {
+    if (!name.endsWith('.jsonl')) continue;
+    for (const line of readFileSync(process.argv[1] + '/' + name, 'utf8').split('\\n')) if (line) JSON.parse(line);
+  }`;
+
+/** Copies of the folder that `TRANSCRIPTS` names, or of the fixtures. */
+async function checkingFolder(folder: string): Promise<Measurement> {
+  const source = process.env.TRANSCRIPTS ?? RECORDINGS;
+  const logs = (await findLogs(source)).filter(({ found }) => found === 'log');
+  const copies = Math.round((100 * MB) / logs.reduce((sum, { bytes }) => sum + bytes, 0));
+  for (let copy = 0; copy < copies; copy++) cpSync(source, join(folder, String(copy)), { recursive: true });
+  const rounds = Array.from(
+    { length: 2 * ROUNDS + 1 },
+    () =>
+      [timed(processPath('cockpit'), 'replay', 'check', folder).ms, timed('-e', BARE_PARSE_FOLDER, folder).ms] as const,
+  );
+  const peer = { name: 'JSON.parse', value: median(rounds.map(([, ms]) => ms)) };
+  return ratio(`Check 100 MB in ${copies * logs.length} files`, 'ms', median(rounds.map(([ms]) => ms)), peer, 1.3);
+}
+
 function checking(hundred: string, thousand: string): Measurement[] {
   const check = (log: string): ReturnType<typeof timed> =>
     timed(processPath('cockpit'), 'replay', 'check', '--strict', log);
@@ -32,13 +56,7 @@ function checking(hundred: string, thousand: string): Measurement[] {
   const large = check(thousand);
   const memory = figure(large.megabytes, 'MB');
   return [
-    ratio(
-      'Check 100 MB, with start-up',
-      'ms',
-      ours,
-      { name: 'JSON.parse', value: median(rounds.map(([, ms]) => ms)) },
-      2,
-    ),
+    ratio('Check 100 MB in one file', 'ms', ours, { name: 'JSON.parse', value: median(rounds.map(([, ms]) => ms)) }, 2),
     ratio('Check 1 GB', 'ms', large.ms, { name: '100 MB', value: ours }, 12),
     {
       work: 'Peak memory checking 1 GB',
@@ -77,7 +95,11 @@ export async function run(): Promise<Measurement[]> {
   try {
     const hundred = writeLog(join(folder, '100.jsonl'), 100 * MB);
     const checks = checking(hundred, writeLog(join(folder, '1000.jsonl'), 1000 * MB));
-    return [...checks, await appending(hundred, writeLog(join(folder, 'small.jsonl'), 1))];
+    return [
+      await checkingFolder(join(folder, 'copies')),
+      ...checks,
+      await appending(hundred, writeLog(join(folder, 'small.jsonl'), 1)),
+    ];
   } finally {
     rmSync(folder, { recursive: true });
   }

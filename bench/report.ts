@@ -24,21 +24,21 @@ export function figure(value: number, unit: string): string {
   return `${Number(value.toPrecision(3)).toLocaleString('en', { maximumFractionDigits: 6 })} ${unit}`;
 }
 
-/** A measurement whose target is a ratio to a peer. */
+/** A measurement as a ratio to a peer. Without `atMost` it has no target. */
 export function ratio(
   work: string,
   unit: string,
   cockpit: number,
   peer: { name: string; value: number },
-  atMost: number,
+  atMost?: number,
 ): Measurement {
   return {
     work,
     cockpit: figure(cockpit, unit),
     peer: `${peer.name} ${figure(peer.value, unit)}`,
-    target: `≤ ${atMost}×`,
+    target: atMost === undefined ? 'None' : `≤ ${atMost}×`,
     result: `${(cockpit / peer.value).toFixed(2)}×`,
-    met: cockpit <= atMost * peer.value,
+    met: atMost === undefined || cockpit <= atMost * peer.value,
   };
 }
 

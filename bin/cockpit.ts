@@ -19,5 +19,5 @@ const BUILT_IN = [
 
 const invocation = parseQuickly(BUILT_IN, process.argv.slice(2));
 const drawsHits = invocation?.command.spec === searchSpec && process.stdout.isTTY;
-if (invocation && invocation.args.host === undefined && !drawsHits) await execute(async () => invocation);
+if (invocation && invocation.args.host === undefined && !drawsHits) void execute(async () => invocation);
 else runMainProgram(import.meta.url);

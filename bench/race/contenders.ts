@@ -13,6 +13,10 @@ export interface Contender {
   end(session: string): Promise<unknown>;
 }
 
+export interface Tmux extends Contender {
+  run(...args: string[]): Promise<string>;
+}
+
 export function cockpit(box: Sandbox): Contender {
   return {
     name: 'cockpit',
@@ -22,7 +26,7 @@ export function cockpit(box: Sandbox): Contender {
   };
 }
 
-export async function tmux(box: Sandbox): Promise<Contender | undefined> {
+export async function tmux(box: Sandbox): Promise<Tmux | undefined> {
   const program = findProgram('tmux', process.env);
   if (!program) return undefined;
   const base = [program, '-u', '-S', join(box.root, 'tmux.sock'), '-f', '/dev/null'];
@@ -30,6 +34,7 @@ export async function tmux(box: Sandbox): Promise<Contender | undefined> {
   const size = ['-x', String(SIZE.cols), '-y', String(SIZE.rows)];
   return {
     name: (await box.exec([program, '-V'])).stdout.trim(),
+    run: async (...args) => (await box.exec([...base, ...args])).stdout.trim(),
     start: (session, script) => box.exec([...base, 'new-session', '-d', '-s', session, ...size, script]),
     attach: (session) => new Probe([...base, 'attach', '-t', session], box.project, box.env),
     end: (session) => box.exec([...base, 'kill-session', '-t', session]),

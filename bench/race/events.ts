@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median } from '../report.ts';
 import type { Contender } from './contenders.ts';
+import type { Probe } from './probe.ts';
 
 const FLOOD_BYTES = 16 * 1024 * 1024;
 const KEYS = 480;
@@ -9,7 +10,8 @@ const KEYS = 480;
 const KEY_GAP_MS = 25;
 /** No escape sequence holds these, so one in the output can only be the echo. */
 export const LETTERS = [...'αβγδεζηθικλμνξοπρστυφχψω'];
-const ROUNDS = 5;
+const ROUNDS = 7;
+const ATTACHES = 11;
 /** Lets start-up work finish, which would otherwise be timed as part of what follows. */
 const SETTLE_MS = 1000;
 
@@ -28,12 +30,18 @@ export function writeFlood(file: string): void {
 }
 
 /** Milliseconds for each key. The contenders take turns, so that a noisy moment falls on all alike. */
-export async function echoTimes(contenders: readonly Contender[], session: string): Promise<number[][]> {
+export async function echoTimes(
+  contenders: readonly Contender[],
+  session: string,
+  arrange?: (probe: Probe) => Promise<unknown>,
+): Promise<number[][]> {
   const probes = [];
   for (const contender of contenders) {
     await contender.start(session, 'echo READY; exec cat >/dev/null');
-    probes.push(contender.attach(session));
-    await probes.at(-1)?.shows('READY');
+    const probe = contender.attach(session);
+    probes.push(probe);
+    await probe.shows('READY');
+    await arrange?.(probe);
   }
   await sleep(SETTLE_MS);
   const times = probes.map((): number[] => []);
@@ -58,32 +66,43 @@ export async function echoTimesUnderFlood(contender: Contender, floodFile: strin
   return times;
 }
 
-export async function flood(contender: Contender, file: string): Promise<{ ms: number; bytes: number }> {
-  await contender.start('flood', `echo READY; while read round; do cat ${file}; echo "END-OF-$round"; done`);
-  const probe = contender.attach('flood');
-  await probe.shows('READY');
-  const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    await sleep(SETTLE_MS);
-    const [start, before] = [performance.now(), probe.bytes];
-    probe.type(`${round}\r`);
-    rounds.push({ ms: (await probe.shows(`END-OF-${round}`)) - start, bytes: probe.bytes - before });
+/** Each contender's rounds, which they take by turns. */
+export async function floods(contenders: readonly Contender[], file: string): Promise<{ ms: number; bytes: number }[]> {
+  const sides = [];
+  for (const contender of contenders) {
+    await contender.start('flood', `echo READY; while read round; do cat ${file}; echo "END-OF-$round"; done`);
+    const probe = contender.attach('flood');
+    await probe.shows('READY');
+    sides.push({ probe, ms: [] as number[], bytes: [] as number[] });
   }
-  await probe.close();
-  await contender.end('flood');
-  return { ms: median(rounds.map(({ ms }) => ms)), bytes: median(rounds.map(({ bytes }) => bytes)) };
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { probe, ms, bytes } of sides) {
+      await sleep(SETTLE_MS / 2);
+      const [start, before] = [performance.now(), probe.bytes];
+      probe.type(`${round}\r`);
+      ms.push((await probe.shows(`END-OF-${round}`)) - start);
+      bytes.push(probe.bytes - before);
+    }
+  }
+  for (const { probe } of sides) await probe.close();
+  for (const contender of contenders) await contender.end('flood');
+  return sides.map(({ ms, bytes }) => ({ ms: median(ms), bytes: median(bytes) }));
 }
 
-export async function attachTime(contender: Contender, floodFile: string): Promise<number> {
-  await contender.start('attach', `head -n 100 ${floodFile}; echo READY; exec cat`);
-  const times = [];
-  for (let round = 0; round < 2 * ROUNDS; round++) {
-    await sleep(SETTLE_MS / 2);
-    const start = performance.now();
-    const probe = contender.attach('attach');
-    times.push((await probe.shows('READY')) - start);
-    await probe.close();
+/** A way to attach, and the text that is on screen so many times once all is drawn. */
+export type Attaching = readonly [attach: () => Probe, text: string, times?: number];
+
+/** The median for each way. They take turns, and each client stays a moment, as a person's would. */
+export async function attachTimes(ways: readonly Attaching[]): Promise<number[]> {
+  const times = ways.map((): number[] => []);
+  for (let round = 0; round < ATTACHES; round++) {
+    for (const [index, [attach, text, count]] of ways.entries()) {
+      await sleep(SETTLE_MS / 5);
+      const probe = attach();
+      times[index]?.push((await probe.shows(text, count)) - probe.startedAt);
+      await sleep(SETTLE_MS * 0.6);
+      await probe.close();
+    }
   }
-  await contender.end('attach');
-  return median(times);
+  return times.map(median);
 }

@@ -9,6 +9,7 @@ const PATIENCE_MS = 120_000;
 /** A client on a real PTY, timed at the moment that its bytes arrive. Every multiplexer gets the same terminal. */
 export class Probe {
   bytes = 0;
+  readonly startedAt: number;
   readonly exited: Promise<void>;
   private readonly pty: Pty;
   private readonly emulator: Emulator;
@@ -32,6 +33,7 @@ export class Probe {
       if (this.isEmulating) this.emulator.write(bytes);
       this.watcher?.(bytes, at);
     };
+    this.startedAt = performance.now();
     this.pty = new Pty(command, { ...SIZE, cwd, env }, { output, exit: () => exit() });
   }
 
@@ -49,8 +51,8 @@ export class Probe {
   }
 
   /** When the text was first on screen. */
-  shows(text: string): Promise<number> {
-    const isShown = (): boolean => screenText(this.emulator.screen()).includes(text);
+  shows(text: string, times = 1): Promise<number> {
+    const isShown = (): boolean => screenText(this.emulator.screen()).split(text).length > times;
     return isShown() ? Promise.resolve(performance.now()) : this.when(isShown, text);
   }
 

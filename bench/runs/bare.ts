@@ -4,6 +4,8 @@ import { Level } from 'level';
 import pg from 'pg';
 
 const BATCH_LINES = 1000;
+/** As cockpit packs them. In PostgreSQL, both write a row for each line. */
+const KEY_BYTES = 32 * 1024;
 
 async function timeBatches(
   file: string,
@@ -24,8 +26,16 @@ export async function insertIntoLevel(file: string): Promise<number> {
   const db = new Level(`${file}.level`);
   await db.open();
   const key = (seq: number): string => String(seq).padStart(10, '0');
-  const put = (lines: string[], first: number): Promise<void> =>
-    db.batch(lines.map((value, index) => ({ type: 'put', key: key(first + index), value })));
+  const put = (lines: string[], first: number): Promise<void> => {
+    const perKey = Math.ceil((lines.length * KEY_BYTES) / lines.reduce((sum, { length }) => sum + length + 1, 0));
+    return db.batch(
+      Array.from({ length: Math.ceil(lines.length / perKey) }, (_, at) => ({
+        type: 'put',
+        key: key(first + at * perKey),
+        value: lines.slice(at * perKey, (at + 1) * perKey).join('\n'),
+      })),
+    );
+  };
   return timeBatches(file, put).finally(() => db.close());
 }
 

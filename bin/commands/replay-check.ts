@@ -1,6 +1,8 @@
+import { Worker } from 'node:worker_threads';
 import { ExitCode, usageError } from '../../src/mux/base/errors.ts';
+import { processPath } from '../../src/mux/base/processes.ts';
 import { type CheckProgress, checkPaths } from '../../src/replay/check/check-paths.ts';
-import type { LogError } from '../../src/replay/log-error.ts';
+
 import { printableLine } from '../../src/transcript/text/printable.ts';
 import { warn } from '../io/output.ts';
 import { assertionsFrom, patternsFrom, printReport } from '../io/replay-options.ts';
@@ -19,17 +21,18 @@ export async function run(args: Args<typeof checkSpec>): Promise<number> {
     ...assertionsFrom(args),
     secrets: args.secrets ? { patterns: patternsFrom(args.pattern) } : undefined,
   };
-  const refusals: LogError[] = [];
+  const refusals: string[] = [];
   const progress = process.stderr.isTTY ? progressLine() : undefined;
   const checking = checkPaths(path, {
     ...options,
     onProgress: progress?.show,
-    onRefusal: (error) => refusals.push(error),
+    onRefusal: (message) => refusals.push(message),
+    startThread: (job) => new Worker(processPath('checker'), { workerData: job }),
   });
   const report = await checking.finally(progress?.erase);
   // Set first, so that it holds when the reader of the report leaves early.
   process.exitCode = refusals.length > 0 ? ExitCode.usage : report.ok ? ExitCode.ok : ExitCode.failed;
-  for (const { message } of refusals) warn(message);
+  for (const message of refusals) warn(message);
   if (format !== 'pretty' || refusals.length < report.files.length) await printReport(report, format);
   return process.exitCode;
 }

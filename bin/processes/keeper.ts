@@ -2,7 +2,7 @@ import { runDaemon } from '../../src/mux/base/daemon.ts';
 import { compileEagerly } from '../../src/mux/base/key-latency.ts';
 import { collectGarbageEarly, Keeper } from '../../src/mux/keeper/keeper.ts';
 
-await runDaemon('keeper', async (context) => {
+void runDaemon('keeper', async (context) => {
   compileEagerly();
   collectGarbageEarly();
   const keeper = new Keeper(context);

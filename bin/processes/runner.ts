@@ -1,4 +1,4 @@
 import { runDaemon } from '../../src/mux/base/daemon.ts';
 import { startRunner } from '../../src/mux/runs/runner.ts';
 
-await runDaemon('runner', startRunner);
+void runDaemon('runner', startRunner);

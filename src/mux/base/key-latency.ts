@@ -1,5 +1,7 @@
 import type { OnReadOpts } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
+
+/** A client emits this on `process` once it has drawn its first screens, and before it changes V8's flags. */
+export const STARTED = 'cockpit:started';
 
 const READ_BYTES = 64 * 1024;
 
@@ -21,6 +23,7 @@ export function readingInto(take: (bytes: Buffer) => void): OnReadOpts {
  * optimiser saves 0.2 ms a key, and stalls half of the first fifty keys for several milliseconds.
  */
 export function compileEagerly(): void {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString('--always-sparkplug');
   setFlagsFromString('--no-lazy-feedback-allocation');
 }

@@ -1,5 +1,6 @@
+import type { EventEmitter } from 'node:events';
 import { messageOf, usageError } from '../base/errors.ts';
-import { compileEagerly } from '../base/key-latency.ts';
+import { compileEagerly, STARTED } from '../base/key-latency.ts';
 import type { Paths } from '../base/paths.ts';
 import { PANE_VARIABLE } from '../base/processes.ts';
 import { DEFAULT_CONFIG, loadConfig } from '../config/load.ts';
@@ -34,6 +35,7 @@ export interface Attachment {
 
 /** A screen narrower than this is a phone's. */
 const MIN_DESK_COLS = 70;
+const START_MS = 400;
 
 /** Shows the server's sessions on this process's terminal. Resolves to a parting line, or to the exit code of a signal. */
 export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string | number> {
@@ -74,8 +76,12 @@ export async function runClient(link: OwnedLink, attachment: Attachment): Promis
     layouts: readOnly || observed ? undefined : layouts,
     showObservedTerminal: observed?.showTerminal,
   });
-  try {
+  // With other flags V8 refuses its cached code, Node's own too, so they wait until the start is over.
+  setTimeout(() => {
+    (process as EventEmitter).emit(STARTED);
     compileEagerly();
+  }, START_MS).unref();
+  try {
     listen(client);
     const notice = fault ?? attachment.notice;
     if (notice) client.statusBar.say(notice, true);

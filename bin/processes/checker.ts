@@ -1,0 +1,5 @@
+// A thread of `replay check`.
+import { parentPort, workerData } from 'node:worker_threads';
+import { checkShare } from '../../src/replay/check/check-paths.ts';
+
+void checkShare(workerData).then((share) => parentPort?.postMessage(share));
