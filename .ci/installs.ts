@@ -1,4 +1,6 @@
 // Installs cockpit outside the checkout, from a tarball and from git, with no compiler at hand, and uses each install.
+// An argument picks the installs that have that word in their names.
+
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -18,6 +20,7 @@ async function use(box: ClaudeSandbox, root: string, program: string): Promise<v
     assert(!existsSync(join(root, modules, '@anthropic-ai')), 'Claude Code is not');
 
   assert.equal((await box.exec(['cockpit', 'replay', 'check', FIXTURE])).code, 0);
+  assert.match((await box.exec(['cockpit', 'replay', 'rerun', FIXTURE])).stdout, /^✓/);
   const script = `const { readChat } = await import('cockpit'); console.log((await readChat(process.argv[1])).items.at(-1).kind)`;
   assert.equal(
     (await box.exec(['node', '--input-type=module', '-e', script, FIXTURE], { cwd: root })).stdout,
@@ -45,12 +48,13 @@ async function use(box: ClaudeSandbox, root: string, program: string): Promise<v
 }
 
 async function install(what: string, run: (box: ClaudeSandbox, place: string) => Promise<void>): Promise<void> {
+  if (!what.includes(process.argv[2] ?? '')) return;
   const box = await ClaudeSandbox.start();
   try {
     const place = join(box.root, 'an install');
     mkdirSync(place);
     await run(box, place);
-    console.log(`ok - ${what}: the main job, replay and the tmux plugin`);
+    console.log(`ok - ${what}, on Node ${process.version}: the main job, replay and the tmux plugin`);
   } finally {
     await box.close();
   }

@@ -1,15 +1,13 @@
-// What can be learned of a daemon without its help. The macOS half is untested.
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+// What can be learned of a daemon without its help.
+import { readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Daemon } from './dial.ts';
 import type { Paths } from './paths.ts';
-import { type ProcessEntry, processTable, unlessGone } from './process-table.ts';
+import { hasOpen, openFiles, type ProcessEntry, processTable, unlessGone } from './process-table.ts';
 import { DAEMON_TITLE } from './processes.ts';
 
 /** Starting a program or taking a connection needs a few files at once. */
 const SPARE_FILES = 8;
-const LSOF_TIMEOUT_MS = 5000;
 
 export function lockFolder(paths: Paths, daemon: Daemon): string {
   return join(paths.state, 'locks', daemon);
@@ -19,19 +17,6 @@ export function lockFolder(paths: Paths, daemon: Daemon): string {
 export function findDaemon(paths: Paths, daemon: Daemon): ProcessEntry | undefined {
   const lock = join(lockFolder(paths, daemon), 'LOCK');
   return processTable().find(({ pid, name }) => name === DAEMON_TITLE + daemon && hasOpen(pid, lock));
-}
-
-function hasOpen(pid: number, file: string): boolean {
-  if (process.platform === 'darwin') {
-    return (
-      spawnSync('/usr/sbin/lsof', ['-t', '-a', '-p', String(pid), file], { timeout: LSOF_TIMEOUT_MS }).status === 0
-    );
-  }
-  const wanted = unlessGone(() => statSync(file));
-  return openFiles(pid).some((link) => {
-    const found = unlessGone(() => (readlinkSync(link).endsWith('/LOCK') ? statSync(link) : undefined));
-    return found !== undefined && found.ino === wanted?.ino && found.dev === wanted.dev;
-  });
 }
 
 /** The limit of open files of a process that has all but reached it. Only Linux tells. */
@@ -46,8 +31,4 @@ export function removedProgram(pid: number): string | undefined {
   const path = /^(.*) \(deleted\)$/s.exec(unlessGone(() => readlinkSync(`/proc/${pid}/exe`)) ?? '')?.[1];
   // One that was upgraded in place can still be started.
   return path && !unlessGone(() => statSync(path)) ? path : undefined;
-}
-
-function openFiles(pid: number): string[] {
-  return unlessGone(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
 }

@@ -1,6 +1,7 @@
-// All that differs between Linux and macOS. The macOS half is tested only on recorded output.
+// All that differs between Linux and macOS. The macOS half is tested only on samples of its tools' output.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
 
 export interface ProcessEntry {
   readonly pid: number;
@@ -20,6 +21,8 @@ interface System {
   environment(pid: number): string[];
   folder(pid: number): string;
   commandLine(pid: number): string;
+  hasOpen(pid: number, file: string): boolean;
+  machineId(): string | undefined;
 }
 
 type RunProgram = (program: string, args: string[], env: Record<string, string>) => string;
@@ -38,10 +41,26 @@ const linux: System = {
   environment: (pid) => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0'),
   folder: (pid) => readlinkSync(`/proc/${pid}/cwd`),
   commandLine: (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' '),
+  hasOpen(pid, file) {
+    const wanted = statSync(file);
+    return openFiles(pid).some((link) => {
+      const found = unlessGone(() => (readlinkSync(link).endsWith(`/${basename(file)}`) ? statSync(link) : undefined));
+      return found?.ino === wanted.ino && found.dev === wanted.dev;
+    });
+  },
+  machineId: () => readFileSync('/etc/machine-id', 'utf8').trim(),
 };
+
+/** A link for each. Only Linux tells. */
+export function openFiles(pid: number): string[] {
+  return unlessGone(() => readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`)) ?? [];
+}
 
 /** Claude Code records a process's start as `ps` prints it in UTC, and the two are compared as text. */
 const TOOL_ENVIRONMENT = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
+
+/** `lsof` can hang on a network's file system. */
+const TOOL_TIMEOUT_MS = 5000;
 
 export function macOS(run: RunProgram): System {
   const output = (program: string, ...args: string[]): string => run(program, args, TOOL_ENVIRONMENT).trimEnd();
@@ -53,6 +72,8 @@ export function macOS(run: RunProgram): System {
     environment: (pid) => output('ps', '-wwE', '-o', 'command=', '-p', String(pid)).split(/ (?=[A-Za-z_]\w*=)/),
     folder: (pid) => output('lsof', '-a', '-d', 'cwd', '-Fn', '-p', String(pid)).split('\nn')[1] ?? '',
     commandLine: (pid) => output('ps', '-ww', '-o', 'command=', '-p', String(pid)),
+    hasOpen: (pid, file) => output('lsof', '-t', '-a', '-p', String(pid), file) === String(pid),
+    machineId: () => /"IOPlatformUUID" = "(.+)"/.exec(output('ioreg', '-rd1', '-c', 'IOPlatformExpertDevice'))?.[1],
   };
 }
 
@@ -70,7 +91,7 @@ function entriesIn(lines: string): ProcessEntry[] {
 }
 
 const run: RunProgram = (program, args, env) =>
-  execFileSync(program, args, { encoding: 'utf8', env, stdio: ['ignore', 'pipe', 'ignore'] });
+  execFileSync(program, args, { encoding: 'utf8', env, timeout: TOOL_TIMEOUT_MS, stdio: ['ignore', 'pipe', 'ignore'] });
 
 const system = process.platform === 'darwin' ? macOS(run) : linux;
 
@@ -104,4 +125,13 @@ export function folderOf(pid: number): string | undefined {
 
 export function commandLineOf(pid: number): string {
   return unlessGone(() => system.commandLine(pid)) ?? '';
+}
+
+export function hasOpen(pid: number, file: string): boolean {
+  return unlessGone(() => system.hasOpen(pid, file)) ?? false;
+}
+
+/** Undefined where the system has none, as in some containers. */
+export function machineId(): string | undefined {
+  return unlessGone(system.machineId);
 }

@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import type { Paths } from './paths.ts';
+import { machineId } from './process-table.ts';
 
 export interface HostIdentity {
   readonly id: string;
@@ -14,17 +14,7 @@ export interface HostIdentity {
  * of the original's sessions, and a backup put back in its place is the same one.
  */
 export function thisHost(paths: Paths): HostIdentity {
+  // A host name changes with the network, so it stands in only where the system has no id.
   const place = JSON.stringify([machineId() || hostname(), realpathSync(paths.state)]);
   return { id: createHash('sha256').update(place).digest('hex').slice(0, 32), name: hostname().split('.')[0] ?? '' };
-}
-
-/** A host name changes with the network, so it stands in only where the system has no id, as in some containers. */
-function machineId(): string | undefined {
-  try {
-    if (process.platform !== 'darwin') return readFileSync('/etc/machine-id', 'utf8').trim();
-    const device = execFileSync('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice'], { encoding: 'utf8' });
-    return /"IOPlatformUUID" = "(.+)"/.exec(device)?.[1];
-  } catch {
-    return undefined;
-  }
 }
