@@ -1,4 +1,4 @@
-// An upgrade replaces these files under running processes, so each program reads all of its code as it starts.
+// An upgrade replaces these files under running processes, so no program opens one after it has started.
 // The daemons are one file each. The main program is many chunks in one file, which bin/load-program.ts runs.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -57,15 +57,30 @@ function withoutBuiltInImports({ path, text }) {
   return { path, text: text.replace(/^import (\{[^}]*\}) from ("node:[\w/]+");$/gm, replace) };
 }
 
-/** Only ES modules can be split into chunks, and only CommonJS can be run from memory. */
+/**
+ * Only ES modules can be split into chunks, and only CommonJS can be run from memory. The bundler would link chunks with
+ * a getter for each name, which is slow to set up and to call. No chunk changes what it exports, so values will do.
+ */
 async function asCommonJs(chunk) {
-  const { code } = await transform(withoutBuiltInImports(chunk).text, {
-    format: 'cjs',
-    banner: '"use strict";',
-    define: { 'import.meta.url': 'entryUrl' },
-    supported: { 'dynamic-import': false },
-    sourcefile: basename(chunk.path),
-  });
+  const linked = withoutBuiltInImports(chunk)
+    .text.replace(
+      /^import (\{[^}]*\}) from ("\.\/[\w-]+\.cjs");$/gm,
+      (_, names, from) => `var ${names.replaceAll(' as ', ': ')} = require(${from});`,
+    )
+    .replace(
+      /^export (\{[^}]*\});$/m,
+      (_, names) => `module.exports = ${names.replace(/([\w$]+) as ([\w$]+)/g, '$2: $1')};`,
+    );
+  const { code } = await transform(
+    linked.replace(/\bimport\(("\.\/[\w-]+\.cjs")\)/g, 'Promise.resolve($1).then(require)'),
+    {
+      format: 'cjs',
+      banner: '"use strict";',
+      define: { 'import.meta.url': 'entryUrl' },
+      supported: { 'dynamic-import': false },
+      sourcefile: basename(chunk.path),
+    },
+  );
   return { path: chunk.path, text: code };
 }
 
@@ -85,8 +100,11 @@ const [library, daemons, entry, main, libraries] = await Promise.all([
   }),
   build({
     ...oneFile,
-    entryPoints: ['bin/cockpit.ts'],
-    // The entry hands other hosts, and hits for a terminal, to the main program, so it never loads these.
+    entryPoints: [
+      { in: 'bin/cockpit.ts', out: 'cockpit' },
+      { in: 'bin/processes/quick.ts', out: 'quick' },
+    ],
+    // The quick commands hand other hosts, and hits for a terminal, to the main program, so they never load these.
     plugins: [leaveOut(/\/(ssh\/connect|hit-printer)\.ts$/, ['dynamic-import'])],
   }),
   build({
@@ -103,13 +121,12 @@ const [library, daemons, entry, main, libraries] = await Promise.all([
   }),
 ]);
 
-/** A line of JSON with each chunk's name and length, and then the chunks. */
+/** In the format that bin/load-program.ts describes. */
 function packed(chunks) {
   const body = chunks.map(({ text }) => text).join('');
   const lengths = chunks.map(({ path, text }) => [`./${basename(path)}`, Buffer.byteLength(text)]);
   return `${JSON.stringify({ id: createHash('sha256').update(body).digest('hex'), lengths })}\n${body}`;
 }
-
 const files = [
   ...library.outputFiles.map(withoutBuiltInImports),
   ...daemons.outputFiles,

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { fstatSync, openSync, readSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,28 +8,50 @@ import { pathsFor } from '../src/mux/base/paths.ts';
 
 // A pack is a line of JSON with an id and each part's name and length, and then the parts.
 
-function unpack(file: string): { id: string; parts: Map<string, Buffer> } {
-  const bytes = readFileSync(file);
-  let at = bytes.indexOf('\n') + 1;
-  const { id, lengths }: { id: string; lengths: [string, number][] } = JSON.parse(bytes.toString('utf8', 0, at));
-  const parts = new Map<string, Buffer>();
+/** Far more than the first line of any. */
+const HEAD_BYTES = 32 * 1024;
+
+interface Pack {
+  readonly id: string;
+  readonly names: readonly string[];
+  read(name: string): Buffer | undefined;
+}
+
+/** The file stays open, so its parts can still be read when an upgrade has replaced it. */
+function openPack(path: string): Pack {
+  const file = openSync(path, 'r');
+  const bytesAt = (start: number, length: number): Buffer => {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(file, bytes, 0, length, start));
+  };
+  const head = bytesAt(0, HEAD_BYTES);
+  let end = head.indexOf('\n') + 1;
+  const { id, lengths }: { id: string; lengths: [string, number][] } = JSON.parse(head.toString('utf8', 0, end));
+  const places = new Map<string, [start: number, length: number]>();
   for (const [name, length] of lengths) {
-    parts.set(name, bytes.subarray(at, at + length));
-    at += length;
+    places.set(name, [end, length]);
+    end += length;
   }
-  if (at !== bytes.length) throw new Error(`${file} is damaged; install cockpit again`);
-  return { id, parts };
+  if (end !== fstatSync(file).size) throw new Error(`${path} is damaged; install cockpit again`);
+  return {
+    id,
+    names: [...places.keys()],
+    read(name) {
+      const place = places.get(name);
+      return place && bytesAt(...place);
+    },
+  };
 }
 
 /** What V8 compiled for the last client. Its id names the format, the build and the Node that it is good for. */
-function readCodeCache(id: string): Map<string, Buffer> {
+function openCodeCache(id: string): Pack | undefined {
   try {
-    const cache = unpack(join(pathsFor().state, 'code-cache'));
-    if (cache.id === id) return cache.parts;
+    const cache = openPack(join(pathsFor().state, 'code-cache'));
+    return cache.id === id ? cache : undefined;
   } catch {
     // Without it, a start is only slower.
+    return undefined;
   }
-  return new Map();
 }
 
 function writeCodeCache(id: string, parts: ReadonlyMap<string, Buffer>): void {
@@ -46,34 +68,36 @@ function writeCodeCache(id: string, parts: ReadonlyMap<string, Buffer>): void {
 }
 
 /**
- * Runs the main program. All its chunks are read now and compiled when they are first used, so a client outlives an
- * upgrade that replaces them. A client that had to compile any of them as it started keeps V8's work for the next.
+ * Runs the main program, whose chunks are loaded when they are first used. A client that had to compile any of them as
+ * it started keeps V8's work for the next.
  */
 export function runMainProgram(entryUrl: string): void {
   const folder = fileURLToPath(new URL('main', entryUrl));
-  const { id, parts: sources } = unpack(`${folder}.pack`);
-  const cacheId = `1 ${id} ${process.version} ${process.arch}`;
-  const cached = readCodeCache(cacheId);
+  const sources = openPack(`${folder}.pack`);
+  const cacheId = `1 ${sources.id}  ${process.version} ${process.arch}`;
+  const cache = openCodeCache(cacheId);
   const loaded = new Map<string, { script: Script; exports: unknown }>();
   const requireFromDisk = createRequire(entryUrl);
 
   function load(name: string): unknown {
-    const source = sources.get(name);
-    if (!source) return requireFromDisk(name);
-    if (!loaded.has(name)) {
-      const wrapped = `(function (module, exports, require, __dirname, entryUrl) {${source}\n})`;
-      const script = new Script(wrapped, { filename: join(folder, name), cachedData: cached.get(name) });
-      const module = { script, exports: {} };
-      script.runInThisContext()(module, module.exports, load, folder, entryUrl);
-      loaded.set(name, module);
-    }
-    return loaded.get(name)?.exports;
+    const known = loaded.get(name);
+    const source = known ? undefined : sources.read(name);
+    if (!source) return known ? known.exports : requireFromDisk(name);
+    const wrapped = `(function (module, exports, require, __dirname, entryUrl) {${source}\n})`;
+    const script = new Script(wrapped, { filename: `${folder}/${name}`, cachedData: cache?.read(name) });
+    const module = { script, exports: {} };
+    script.runInThisContext()(module, module.exports, load, folder, entryUrl);
+    loaded.set(name, module);
+    return module.exports;
   }
 
   process.once(STARTED, () => {
     if ([...loaded.values()].every(({ script }) => script.cachedDataRejected === false)) return;
-    for (const [name, { script }] of loaded) cached.set(name, script.createCachedData());
-    writeCodeCache(cacheId, cached);
+    const parts = (cache?.names ?? []).map((name) => [name, cache?.read(name) as Buffer] as const);
+    writeCodeCache(
+      cacheId,
+      new Map([...parts, ...[...loaded].map(([name, { script }]) => [name, script.createCachedData()] as const)]),
+    );
   });
   load('./main.cjs');
 }

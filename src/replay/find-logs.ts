@@ -1,3 +1,4 @@
+import { type Stats, statSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { noLogs, STDIN, unreadable } from './log-error.ts';
@@ -28,11 +29,20 @@ async function walk(folder: string, candidates: Candidate[]): Promise<Candidate[
     if (entry.isDirectory()) {
       if (!SKIPPED_FOLDERS.has(entry.name)) await walk(path, candidates);
     } else if (extension) {
-      const stats = await stat(path).catch(() => undefined);
+      const stats = statsBehind(path);
       if (stats?.isFile()) candidates.push({ path, bytes: stats.size, found: extension[1] ? 'log' : 'json' });
     }
   }
   return candidates;
+}
+
+/** A trip to another thread for each of a thousand files would take a tenth of their check. */
+function statsBehind(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
 }
 
 export function isSubagentFile(path: string): boolean {

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { STDIN, unreadable } from './log-error.ts';
 
 /** A path, `-` for standard input, or the log's bytes. */
@@ -7,6 +7,9 @@ export type Source = string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 /** Larger chunks are no quicker, and their text would be kept outside the young heap. */
 const CHUNK_BYTES = 256 * 1024;
 
+/** For a file up to this size, a stream's trips to another thread take longer than the reading. */
+const SMALL_BYTES = 2 * 1024 * 1024;
+
 export function pathOf(source: Source): string {
   return typeof source === 'string' ? source : STDIN;
 }
@@ -14,8 +17,12 @@ export function pathOf(source: Source): string {
 export async function* chunksOf(source: Source): AsyncGenerator<Uint8Array> {
   try {
     if (source === STDIN) yield* process.stdin;
-    else if (typeof source === 'string') yield* createReadStream(source, { highWaterMark: CHUNK_BYTES });
-    else yield* source instanceof Uint8Array ? [source] : source;
+    else if (typeof source === 'string') {
+      const stats = statSync(source);
+      yield* stats.isFile() && stats.size <= SMALL_BYTES
+        ? [readFileSync(source)]
+        : createReadStream(source, { highWaterMark: CHUNK_BYTES });
+    } else yield* source instanceof Uint8Array ? [source] : source;
   } catch (error) {
     throw unreadable(pathOf(source), error);
   }

@@ -56,7 +56,7 @@ export async function importLog(link: Link, file: string, onId: (id: string) => 
  */
 export async function* logBytes(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   const transcoder = new Utf8Transcoder();
-  const splitter = LineSplitter.ofBytes(MAX_LINE_BYTES);
+  const splitter = new LineSplitter(MAX_LINE_BYTES);
   function* wholeLines(chunk: Buffer): Generator<Buffer> {
     const lines = splitter.write(chunk);
     if (splitter.unfinishedLength > MAX_LINE_BYTES || lines.some((line) => line.length > MAX_LINE_BYTES)) {

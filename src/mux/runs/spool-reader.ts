@@ -21,7 +21,7 @@ export interface SpoolBatch {
 /** A spool's lines from the first, as they are written, until its run has ended. A batch may be empty. */
 export async function* readSpool(spool: Spool, signal: AbortSignal): AsyncGenerator<SpoolBatch> {
   const file = new FileTail(spool.eventsPath, BATCH_BYTES);
-  const splitter = LineSplitter.ofBytes();
+  const splitter = new LineSplitter();
   for await (const _ of changes([(hint) => watchFolder(spool.folder, hint)], signal, KEEP_ALIVE_MS)) {
     // Read before the events, so that none can follow the exit.
     const { startedAt = null, exit = null } = progressOf(spool);

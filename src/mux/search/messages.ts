@@ -59,7 +59,7 @@ export async function readMessages(
       seen.add(id);
     },
   });
-  const [transcoder, splitter] = [new Utf8Transcoder(), LineSplitter.ofBytes(MAX_LINE_LENGTH)];
+  const [transcoder, splitter] = [new Utf8Transcoder(), new LineSplitter(MAX_LINE_LENGTH)];
   const take = (line: Buffer): void => {
     reader.writeLine(line.length > MAX_LINE_LENGTH ? null : line.toString(), 0);
     offset += line.length + 1;

@@ -120,7 +120,7 @@ class LevelStore implements RunStore {
     const events: Buffer[] = [];
     let bytes = 0;
     for await (const [key, value] of this.db.iterator({ ...under(packsOf(id)), gte: packKey(id, first) })) {
-      const lines = LineSplitter.ofBytes().write(value);
+      const lines = new LineSplitter().write(value);
       const packEnd = Number(key.slice(packsOf(id).length));
       const packStart = packEnd - lines.length + 1;
       events.push(...lines.slice(Math.max(0, first - packStart), last - packStart + 1));

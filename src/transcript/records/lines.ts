@@ -2,6 +2,7 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 /** Five times the 12 MB that pasted images can make of a line, and far below what a string can hold. */
 export const MAX_LINE_LENGTH = 64 * 1024 * 1024;
+const MAX_LINE_BYTES = 3 * MAX_LINE_LENGTH;
 /** The longest byte order mark, which is UTF-8's. */
 const BOM_BYTES = 3;
 const LINE_FEED = 0x0a;
@@ -31,33 +32,19 @@ export function joinLines(lines: readonly Buffer[]): Buffer {
 }
 
 /**
- * Chunks of text or of bytes to lines. It splits on LF alone, since U+2028 is legal inside a JSON string.
+ * Chunks of bytes to lines. It splits on LF alone, since U+2028 is legal inside a JSON string.
  * A line stops growing once it is longer than `maxLength`, so the caller must refuse any that is.
  */
-export class LineSplitter<Chunk extends string | Buffer> {
-  private pieces: Chunk[] = [];
+export class LineSplitter {
+  private pieces: Buffer[] = [];
   unfinishedLength = 0;
 
-  private constructor(
-    private readonly split: (chunk: Chunk) => Chunk[],
-    private readonly concat: (pieces: Chunk[]) => Chunk,
-    private readonly maxLength: number,
-  ) {}
-
-  static ofText(maxLength: number): LineSplitter<string> {
-    // Unlike `join`, adding strings copies nothing until the result is read.
-    const concat = (pieces: string[]): string => pieces.reduce((text, piece) => text + piece, '');
-    return new LineSplitter<string>((text) => text.split('\n'), concat, maxLength);
-  }
-
-  static ofBytes(maxLength = Number.POSITIVE_INFINITY): LineSplitter<Buffer> {
-    return new LineSplitter<Buffer>(splitBytes, Buffer.concat, maxLength);
-  }
+  constructor(private readonly maxLength = Number.POSITIVE_INFINITY) {}
 
   /** The lines that this chunk completes, without their line feeds. */
-  write(chunk: Chunk): Chunk[] {
-    const lines = this.split(chunk);
-    const last = lines.pop() as Chunk;
+  write(chunk: Buffer): Buffer[] {
+    const lines = splitBytes(chunk);
+    const last = lines.pop() as Buffer;
     if (lines[0] !== undefined && this.unfinishedLength > 0) {
       this.hold(lines[0]);
       lines[0] = this.takeUnfinished();
@@ -67,20 +54,21 @@ export class LineSplitter<Chunk extends string | Buffer> {
   }
 
   /** What has come since the last line feed. */
-  get unfinished(): Chunk {
-    return this.concat(this.pieces);
+  get unfinished(): Buffer {
+    return Buffer.concat(this.pieces);
   }
 
-  takeUnfinished(): Chunk {
+  takeUnfinished(): Buffer {
     const line = this.unfinished;
     this.pieces = [];
     this.unfinishedLength = 0;
     return line;
   }
 
-  private hold(piece: Chunk): void {
+  private hold(piece: Buffer): void {
     if (piece.length === 0 || this.unfinishedLength > this.maxLength) return;
-    this.pieces.push(piece);
+    // A copy, since the caller may use its buffer again.
+    this.pieces.push(Buffer.from(piece));
     this.unfinishedLength += piece.length;
   }
 }
@@ -115,38 +103,44 @@ type OnLine = (text: string | null, line: number) => void;
 /** A log's bytes, in any chunks, to numbered lines of text. */
 export class LineReader {
   private readonly transcoder = new Utf8Transcoder();
-  private readonly decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  private readonly splitter = LineSplitter.ofText(MAX_LINE_LENGTH);
+  private readonly splitter = new LineSplitter(MAX_LINE_BYTES);
   private line = 1;
 
   constructor(private readonly onLine: OnLine) {}
 
   write(bytes: Uint8Array): void {
-    this.split(this.decoder.decode(this.transcoder.write(bytes), { stream: true }));
+    this.split(this.transcoder.write(bytes));
   }
 
   /** Emits a last line that has no line feed, if it is whole by `isWhole`. More bytes may follow. */
   flush(isWhole: (text: string) => boolean): void {
-    const text = this.splitter.unfinished;
-    if (text !== '' && text.length <= MAX_LINE_LENGTH && isWhole(text)) this.emit(this.splitter.takeUnfinished());
+    const text = textOf(this.splitter.unfinished);
+    if (text && isWhole(text)) this.emit(this.splitter.takeUnfinished());
   }
 
   /** `beforeLast` runs if the input does not end in a line feed. */
   end(beforeLast?: () => void): void {
-    this.split(this.decoder.decode(this.transcoder.end()));
+    this.split(this.transcoder.end());
     if (this.splitter.unfinishedLength === 0) return;
     beforeLast?.();
     this.emit(this.splitter.takeUnfinished());
   }
 
-  private split(text: string): void {
-    for (const line of this.splitter.write(text)) {
+  private split(bytes: Buffer): void {
+    for (const line of this.splitter.write(bytes)) {
       this.emit(line);
       this.line += 1;
     }
   }
 
-  private emit(text: string): void {
-    this.onLine(text.length > MAX_LINE_LENGTH ? null : text.endsWith('\r') ? text.slice(0, -1) : text, this.line);
+  private emit(bytes: Buffer): void {
+    const text = textOf(bytes);
+    this.onLine(text?.endsWith('\r') ? text.slice(0, -1) : text, this.line);
   }
+}
+
+/** Decoded a line at a time, most text takes one byte for each character, and parses quicker. */
+function textOf(line: Buffer): string | null {
+  const text = line.length > MAX_LINE_BYTES ? null : line.toString();
+  return text === null || text.length > MAX_LINE_LENGTH ? null : text;
 }

@@ -20,7 +20,7 @@ const BACKUP_NAME = /^\w[\w@.-]*$/;
 
 /** Rewrites a transcript's lines for another folder. Afterwards `/rewind` restores files there, and can reach none outside it. */
 export class Relocator {
-  private readonly splitter = LineSplitter.ofBytes(MAX_LINE_LENGTH);
+  private readonly splitter = new LineSplitter(MAX_LINE_LENGTH);
 
   constructor(private readonly relocation: Relocation) {}
 

@@ -36,7 +36,10 @@ function runsOf(text: string, style: Style): CellRun[] {
   return [...runs, run(narrow, narrow.length, 0)];
 }
 
+/** Reading the environment is a call out of JavaScript, which is too slow for each span. */
+const HAS_NO_COLOR = Boolean(process.env.NO_COLOR);
+
 function colorOf(color: Color | undefined): number {
-  if (color === undefined || process.env.NO_COLOR) return DEFAULT_COLOR;
+  if (color === undefined || HAS_NO_COLOR) return DEFAULT_COLOR;
   return typeof color === 'number' ? color : RGB | Number.parseInt(color.slice(1), 16);
 }

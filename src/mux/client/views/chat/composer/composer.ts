@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { ChatItem } from '../../../../../transcript/items.ts';
 import { printable } from '../../../../../transcript/text/printable.ts';
 import { hasCode, messageOf } from '../../../../base/errors.ts';
@@ -130,7 +129,7 @@ export class Composer {
   /** Sends a message behind any that are on their way. If it is refused, it comes back to the field. */
   submit(typed: string, seen: string[] | undefined): void {
     const message = {
-      id: randomUUID(),
+      id: crypto.randomUUID(),
       text: this.chips.expand(typed),
       typed,
       images: this.chips.imagesIn(typed),

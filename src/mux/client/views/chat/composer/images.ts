@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readdirSync, rmSync, statSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -67,7 +66,10 @@ function removeOld(folder: string): void {
 }
 
 function nameFor(bytes: Buffer, extension: string): string {
-  return createHash('sha256').update(bytes).digest('hex').slice(0, 32) + extension.toLowerCase();
+  return (
+    process.getBuiltinModule('node:crypto').createHash('sha256').update(bytes).digest('hex').slice(0, 32) +
+    extension.toLowerCase()
+  );
 }
 
 /** Resolves to the image's path on the session's host, after carrying it there if need be. */
