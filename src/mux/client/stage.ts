@@ -90,7 +90,8 @@ export class Stage {
     const away = this.workspace.roster.awayHostOf(content.id);
     if (away) return unreachable(away);
     const session = content.kind === 'terminal' ? this.workspace.sessions.get(content.id) : undefined;
-    return session && blockedReason(session, this.workspace.keysFor('reopen'));
+    // This is on the way of every key, and finding a binding's keys is slow.
+    return session && blockedReason(session, undefined) && blockedReason(session, this.workspace.keysFor('reopen'));
   }
 
   /** What is out of the ordinary about a split just now. */

@@ -1,6 +1,7 @@
 import xterm, { type Terminal } from '@xterm/headless';
 import type { Palette, PaneHistory, TerminalSignal } from '../screen.ts';
 import { type CellRun, DEFAULT_MODES, type Modes, type Screen, type Size } from '../screen.ts';
+import { addFastPaths } from './fast-paths.ts';
 import { coreOf, type XtermCore } from './internals.ts';
 import { fixEraseAbove, limitCellExtras, limitCounts, limitLinks, limitPayloads, onClipboardWrite } from './limits.ts';
 import { answerQueries, ModeTracker } from './queries.ts';
@@ -67,6 +68,7 @@ export class Emulator {
     terminal.unicode.register(widths);
     terminal.unicode.activeVersion = widths.version;
     terminal.onData(host.reply);
+    addFastPaths(this.core);
     limitCounts(terminal);
     fixEraseAbove(terminal);
     limitPayloads(this.core);

@@ -21,7 +21,22 @@ export interface ExtendedStyle {
 /** Takes the code points of an OSC or DCS string as they arrive. */
 export type PutPayload = (data: Uint32Array, start: number, end: number) => void;
 
+interface Style {
+  fg: number;
+  readonly bg: number;
+}
+
+interface Parameters {
+  readonly params: Int32Array;
+  readonly length: number;
+  readonly _subParamsLength: number;
+}
+
 interface Parser {
+  /** What the last code point was, for one that may join it. */
+  precedingJoinState: number;
+  setPrintHandler(print: PutPayload): void;
+
   reset(): void;
   readonly _oscParser: { readonly _id: number; _start(): void; _put: PutPayload };
   readonly _dcsParser: { hook(id: number, params: unknown): void; put: PutPayload };
@@ -34,7 +49,7 @@ export interface RawBuffer {
   ybase: number;
   ydisp: number;
   savedY: number;
-  readonly x: number;
+  x: number;
   readonly y: number;
   readonly scrollTop: number;
   readonly lines: {
@@ -53,6 +68,8 @@ export interface XtermCore {
   readonly optionsService: { readonly rawOptions: { scrollback: number } };
   readonly _bufferService: {
     readonly rows: number;
+    readonly buffer: RawBuffer;
+
     readonly buffers: { readonly normal: RawBuffer };
     scroll(blank: unknown, isWrapped?: boolean): void;
     onScroll(listener: () => void): void;
@@ -60,6 +77,11 @@ export interface XtermCore {
   readonly _inputHandler: {
     readonly _parser: Parser;
     readonly _parseStack: { paused: boolean };
+    readonly _curAttrData: Style;
+    readonly _dirtyRowTracker: { markDirty(y: number): void };
+    print: PutPayload;
+    /** Reads the colour that starts at a parameter of an SGR sequence, and returns how many more it took. */
+    _extractColor(given: Parameters, at: number, style: Style): number;
     /**
      * Parses at once, where the public `write` waits for a timer and then holds the event loop for 12 ms at a time. It
      * stops at a handler that returns a promise, and the next call goes on from there, with that handler's result.
@@ -73,7 +95,8 @@ export interface XtermCore {
     registerCsiHandler(id: IFunctionIdentifier, handle: (given: { params: Int32Array }) => Handled): void;
     registerEscHandler(id: IFunctionIdentifier, handle: () => Handled): void;
   };
-  readonly coreService: { readonly isCursorHidden: boolean };
+  readonly coreService: { readonly isCursorHidden: boolean; readonly modes: { readonly insertMode: boolean } };
+  readonly _charsetService: { readonly charset: object | undefined };
   readonly coreMouseService: { readonly activeEncoding: string };
   readonly _oscLinkService: LinkService;
 }

@@ -24,17 +24,35 @@ const PIECES = [
   '\x1b[1;3r',
   '\x1b[r\x1b[99H',
 ];
+const OTHERS = [
+  '\r',
+  '\b\b\b',
+  '\x1b[2A',
+  '1',
+  '\ufe0f',
+  '\x1b[2b',
+  '\x1b[4h',
+  '\x1b[4l',
+  '\x1b(0',
+  '\x1b(B',
+  '\x1b(B',
+  '\x1b[38;5;200m',
+  '\x1b[1;38;2;9;8;300;4m',
+  '\x1b[38;5m',
+  '\x1b[38;2;;7;m',
+  '\x1b[38:5:9m',
+];
 /** Wrapping a full scrollback anew can garble its oldest line in xterm, so only one that never fills is resized. */
 const ROOMY = 5000;
 const RARE = ['\x1b[3J', '\x1bc', '\x1b[?47h', '\x1b[?47l'];
 const size = fc.record({ cols: fc.integer({ min: 8, max: 40 }), rows: fc.integer({ min: 4, max: 9 }) });
 const step = fc.oneof(
-  { weight: 60, arbitrary: fc.constantFrom(...PIECES) },
+  { weight: 60, arbitrary: fc.constantFrom(...PIECES, ...OTHERS) },
   { weight: 1, arbitrary: fc.constantFrom(...RARE) },
   { weight: 3, arbitrary: size },
 );
 
-t.test('a packed scrollback reads as xterm would have kept it, through any resizing', async (t) => {
+t.test('the fast paths and the packed scrollback give what plain xterm does, through any resizing', async (t) => {
   const property = fc.property(
     size,
     fc.constantFrom(0, 1, 2, 7, ROOMY, ROOMY),
