@@ -179,3 +179,16 @@ t.test('long work shows progress on a terminal, and erases it', async (t) => {
   t.equal(await terminal.exited, 0);
   t.equal(terminal.text().trim(), '');
 });
+
+t.test('a large folder is shared between threads, and reported in its own order', async (t) => {
+  const box = sandbox(t);
+  const bulk = transcript(user('x'.repeat(4e6)));
+  const names = Array.from({ length: 10 }, (_, at) => `${at}.jsonl`);
+  for (const [at, name] of names.entries()) writeFileSync(join(box.project, name), at % 3 ? bulk : `${bulk}{"torn\n`);
+  const { code, stdout } = await box.cockpit('replay', 'check', '.', '--format', 'json');
+  t.equal(code, 1);
+  t.same(
+    JSON.parse(stdout).files.map(({ path, errors }) => [path, errors]),
+    names.map((name, at) => [name, at % 3 ? 0 : 1]),
+  );
+});

@@ -40,18 +40,21 @@ const START_MS = 400;
 /** Shows the server's sessions on this process's terminal. Resolves to a parting line, or to the exit code of a signal. */
 export async function runClient(link: OwnedLink, attachment: Attachment): Promise<string | number> {
   const { paths, host, readOnly, folder, observed, commandLine } = attachment;
-  const [roster, { config, bindings, fault }, author] = await Promise.all([
+  const [roster, { config, bindings, fault }, author, named] = await Promise.all([
     Roster.open(link, observed?.id),
     settingsFrom(paths),
     // A server of an earlier release cannot tell.
     link.call('caller.author', {}).catch(() => undefined),
+    attachment.session === undefined ? undefined : link.call('sessions.get', { session: attachment.session }),
   ]);
   const chatAlone = attachment.chat === true || observed !== undefined;
   const chatFirst = chatAlone || Display.size.cols < MIN_DESK_COLS;
   const layouts = new LayoutStore(paths, host);
   const windows = new Windows(roster, { chat: config.chat, chatFirst, chatAlone }, layouts);
 
-  const first = observed ? roster.sessions.get(observed.id) : await firstSession(link, roster, attachment, config);
+  const first = observed
+    ? roster.sessions.get(observed.id)
+    : (named ?? (await firstSession(link, roster, attachment, config)));
   if (first) roster.noteIfNew(first);
   windows.reconcile();
   const remembered = windows.list.find(({ id }) => id === layouts.current);
@@ -112,10 +115,9 @@ export async function settingsFrom({
 async function firstSession(
   link: OwnedLink,
   roster: Roster,
-  { session, readOnly, folder }: Attachment,
+  { readOnly, folder }: Attachment,
   config: Config,
 ): Promise<SessionInfo | undefined> {
-  if (session !== undefined) return link.call('sessions.get', { session });
   const hasAny = [...roster.sessions.values()].some(({ desired, local }) => local && desired !== 'closed');
   if (hasAny || roster.shells.size > 0) return undefined;
   if (readOnly) throw usageError('no-session', 'there is no session to watch');

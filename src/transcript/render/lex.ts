@@ -18,6 +18,23 @@ const MAX_COMMENT_SEARCH = 5_000_000;
 class BoundedTokenizer extends Tokenizer {
   private searched = 0;
 
+  // The patterns of these blocks are slow to compile, which would hold up a chat's first frame, and most text has none.
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    return /^ {0,3}>/.test(source) ? super.blockquote(source) : undefined;
+  }
+
+  override html(source: string): Tokens.HTML | undefined {
+    return /^ {0,3}</.test(source) ? super.html(source) : undefined;
+  }
+
+  override lheading(source: string): Tokens.Heading | undefined {
+    return /^(?:[^\n]+\n)+? {0,3}[=-]+ *(?:\n|$)/.test(source) ? super.lheading(source) : undefined;
+  }
+
+  override table(source: string): Tokens.Table | undefined {
+    return /^[^\n]*\n {0,3}[|:-]/.test(source) ? super.table(source) : undefined;
+  }
+
   override emStrong(source: string, masked: string, previous = ''): Tokens.Em | Tokens.Strong | undefined {
     if (source[0] !== '*' && source[0] !== '_') return undefined;
     return this.search(source, previous, () => super.emStrong(source, masked, previous));

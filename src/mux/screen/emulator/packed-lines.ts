@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { EMPTY_CELL, hasExtras, type RawLine, WORDS_PER_CELL } from './internals.ts';
 
 // A line is a byte that says whether it is wrapped, and then its cells up to the last that is not blank. A printable
@@ -7,21 +8,25 @@ const FIRST_PRINTABLE = 0x20;
 const LAST_PRINTABLE = 0x7e;
 const MAX_CELL_BYTES = 15;
 const BLOCK_BYTES = 32 * 1024;
+/** A pane that drops blocks this quickly is flooding, and would drop a compressed one a moment later. */
+const FLOOD_MS = 100;
 
 type Extras = Pick<RawLine, '_combined' | '_extendedAttrs'>;
 
 interface Block {
-  readonly bytes: DataView;
+  bytes: DataView;
+  isCompressed: boolean;
   /** Where each of its lines starts, and last where the next one would. */
   readonly starts: number[];
   /** By a line's place in the block. Few lines have any. */
   readonly extras: Map<number, Extras>;
 }
 
-/** The latest lines of a scrollback, at about a byte for each character, where xterm takes twelve for each column. */
+/** The latest lines of a scrollback, at less than a byte for each character, where xterm takes twelve for each column. */
 export class PackedLines {
   private blocks: Block[] = [];
   private count = 0;
+  private droppedAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly limit: number) {}
 
@@ -60,7 +65,9 @@ export class PackedLines {
   /** Unpacks each into a blank line that `blank` gives. */
   *newestFirst(blank: () => RawLine): Generator<RawLine> {
     let left = this.length;
-    for (const block of this.blocks.toReversed()) {
+    for (const stored of this.blocks.toReversed()) {
+      const block = stored.isCompressed ? { ...stored, bytes: viewOf(inflateRawSync(stored.bytes)) } : stored;
+
       for (let index = block.starts.length - 2; index >= 0 && left-- > 0; index--) yield unpack(block, index, blank());
     }
   }
@@ -72,6 +79,7 @@ export class PackedLines {
   private blockWithRoom(needed: number): Block {
     const last = this.blocks[this.blocks.length - 1];
     if (last && (last.starts[last.starts.length - 1] as number) + needed <= last.bytes.byteLength) return last;
+    const isFlooding = performance.now() - this.droppedAt < FLOOD_MS;
     let spare: DataView | undefined;
     for (
       let first = this.blocks[0];
@@ -79,14 +87,28 @@ export class PackedLines {
       first = this.blocks[0]
     ) {
       this.count -= first.starts.length - 1;
-      spare = this.blocks.shift()?.bytes;
+      this.droppedAt = performance.now();
+      this.blocks.shift();
+      if (!first.isCompressed) spare = first.bytes;
+    }
+    if (last && !isFlooding) {
+      spare = last.bytes;
+      // A copy, since zlib's result is a part of a larger buffer.
+      last.bytes = viewOf(
+        new Uint8Array(deflateRawSync(new Uint8Array(spare.buffer, 0, last.starts.at(-1)), { level: 1 })),
+      );
+      last.isCompressed = true;
     }
     const bytes =
       spare && spare.byteLength >= needed ? spare : new DataView(new ArrayBuffer(Math.max(BLOCK_BYTES, 2 * needed)));
-    const block = { bytes, starts: [0], extras: new Map() };
+    const block = { bytes, isCompressed: false, starts: [0], extras: new Map() };
     this.blocks.push(block);
     return block;
   }
+}
+
+function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, length);
 }
 
 function putWord(bytes: DataView, at: number, code: number, word: number): number {
