@@ -70,3 +70,8 @@ await install("a project's install from a git URL", (box, place) => {
   npm(box, place, 'install', `git+file://${CHECKOUT}`);
   return use(box, join(place, 'node_modules/cockpit'), join(place, 'node_modules/.bin/cockpit'));
 });
+
+await install('a global install from a git URL', (box, place) => {
+  npm(box, place, 'install', '--global', '--install-links', '--prefix', place, `git+file://${CHECKOUT}`);
+  return use(box, join(place, 'lib/node_modules/cockpit'), join(place, 'bin/cockpit'));
+});

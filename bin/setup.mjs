@@ -9,8 +9,10 @@ const isInstalled = (name) =>
   read(`node_modules/${name}/package.json`).version === locked[`node_modules/${name}`].version;
 
 // npm prepares a git clone with --global still set, which links the clone over the place where it is unpacking.
-if (process.env.npm_config_global === 'true' && process.env._PACOTE_NO_PREPARE_) {
-  console.error('npm cannot build a git URL for a global install. Run: npm install -g "$(npm pack --silent GIT-URL)"');
+// With --install-links it puts a copy there, which does no harm.
+const { npm_config_global: isGlobal, npm_config_install_links: isCopied, _PACOTE_NO_PREPARE_: isClone } = process.env;
+if (isGlobal === 'true' && isClone && isCopied !== 'true') {
+  console.error('npm needs one more flag to install a git URL globally. Run: npm install -g --install-links GIT-URL');
   process.exit(1);
 }
 

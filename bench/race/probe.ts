@@ -1,6 +1,7 @@
 import { signalProcess } from '../../src/mux/base/processes.ts';
 import { Pty } from '../../src/mux/keeper/pty.ts';
 import { DEFAULT_PALETTE, Emulator } from '../../src/mux/screen/emulator/emulator.ts';
+import type { Screen } from '../../src/mux/screen/screen.ts';
 import { type Size, screenText } from '../../src/mux/screen/screen.ts';
 
 export const SIZE: Size = { cols: 160, rows: 45 };
@@ -16,9 +17,9 @@ export class Probe {
   private isEmulating = true;
   private watcher: ((output: Buffer, at: number) => void) | undefined;
 
-  constructor(command: readonly string[], cwd: string, env: Record<string, string>) {
+  constructor(command: readonly string[], cwd: string, env: Record<string, string>, size = SIZE) {
     const ignore = (): void => {};
-    this.emulator = new Emulator(SIZE, 0, {
+    this.emulator = new Emulator(size, 0, {
       reply: (text) => this.pty.write(text),
       palette: () => DEFAULT_PALETTE,
       ...{ signal: ignore, programStatus: ignore, changed: ignore },
@@ -34,11 +35,15 @@ export class Probe {
       this.watcher?.(bytes, at);
     };
     this.startedAt = performance.now();
-    this.pty = new Pty(command, { ...SIZE, cwd, env }, { output, exit: () => exit() });
+    this.pty = new Pty(command, { ...size, cwd, env }, { output, exit: () => exit() });
   }
 
   get pid(): number {
     return this.pty.pid;
+  }
+
+  get screen(): Screen {
+    return this.emulator.screen();
   }
 
   type(keys: string): void {
