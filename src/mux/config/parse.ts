@@ -1,8 +1,8 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { TSchema } from '@sinclair/typebox';
-import type { ErrorObject } from 'ajv';
+import { Errors, type ValueError, ValueErrorType } from '@sinclair/typebox/errors';
 import { isFields } from '../../transcript/records/fields.ts';
-import { validatorOf } from '../../transcript/records/validator.ts';
+
 import { DEFAULT_CONFIG } from './load.ts';
 import { Config } from './schema.ts';
 
@@ -19,9 +19,10 @@ export function parseConfig(bytes: Uint8Array): Config {
     const section = settings[key];
     if (isFields(defaults) && isFields(section)) config[key] = { ...defaults, ...section };
   }
-  const validate = validatorOf(Config, { strictNumbers: true });
-  if (!validate(config)) throw new Error(explain(validate.errors?.at(-1) as ErrorObject));
-  return config;
+  // Loading ajv and compiling the schema would take half as long as all the rest of an attach.
+  const error = Errors(Config, config).First();
+  if (error) throw new Error(explain(error));
+  return config as Config;
 }
 
 function parseJson(text: string): unknown {
@@ -37,13 +38,10 @@ function parseJson(text: string): unknown {
   }
 }
 
-function explain({ keyword, instancePath, params, parentSchema, data }: ErrorObject): string {
-  const path = instancePath.split('/').slice(1);
-  const schema = parentSchema as TSchema;
-  if (keyword === 'additionalProperties') {
-    const key = [...path, params.additionalProperty].join('.');
-    return `"${key}" is not a setting; the settings there are ${Object.keys(schema.properties).join(', ')}`;
-  }
+function explain({ type, path: pointer, schema, value: data }: ValueError): string {
+  const path = pointer.split('/').slice(1);
+  if (type === ValueErrorType.ObjectAdditionalProperties)
+    return `"${path.join('.')}" is not a setting; the settings there are ${Object.keys(schema.properties).join(', ')}`;
   const given = typeof data === 'object' && data !== null ? '' : `, not ${JSON.stringify(data).slice(0, 80)}`;
   return `"${path.join('.')}" must be ${allowedBy(schema)}${given}`;
 }
