@@ -1,3 +1,8 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { TLSSocket } from 'node:tls';
 import t from 'tap';
 import { checkPlatform } from '../../src/mux/doctor/platform.ts';
 import { storeUrlIn } from '../../src/replay/runs/postgres-url.ts';
@@ -26,4 +31,32 @@ t.test("a command's help lists only its own options", async (t) => {
   const box = sandbox(t);
   t.notMatch(await box.ok('runs', 'continue', '--help'), /--host|--limit|--label/);
   t.match(await box.ok('runs', '--help'), /--limit/);
+});
+
+t.test('a database whose certificate is refused gets a remedy', async (t) => {
+  const box = sandbox(t);
+  await box.exec([
+    'openssl',
+    'req',
+    '-x509',
+    '-newkey',
+    'rsa:2048',
+    '-nodes',
+    '-subj',
+    '/CN=test',
+    '-keyout',
+    'key',
+    '-out',
+    'cert',
+  ]);
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(box.project, name)));
+  // As far as PostgreSQL's agreement to use TLS.
+  const database = createServer((socket) =>
+    socket.once('data', () =>
+      socket.write('S', () => new TLSSocket(socket, { isServer: true, key, cert }).on('error', () => {})),
+    ),
+  );
+  await once(database.listen(0, '127.0.0.1').unref(), 'listening');
+  box.env.COCKPIT_RUN_STORE = `postgres://me@127.0.0.1:${database.address().port}/runs?sslmode=require`;
+  t.match(await box.cockpit('runs'), { code: 1, stderr: /sslrootcert/ });
 });

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { tmuxAddressOf, tmuxIdOf } from '../../src/mux/tmux/address.ts';
 import { isTooOld } from '../../src/mux/tmux/plugin.ts';
+import { claudeSandbox } from '../support/claude.ts';
 import { COCKPIT, sandbox } from '../support/sandbox.ts';
 import { until } from '../support/wait.ts';
 import { NEEDS_TMUX, privateTmux } from './private-tmux.ts';
@@ -116,4 +117,28 @@ t.test('bad input gets one line', async (t) => {
     const outcome = await box.exec([...COCKPIT, 'tmux', 'chat', '%0 ; kill-server'], { env });
     t.match(outcome, { code: 2, stderr: 'cockpit: tmux has no pane %0 ; kill-server\n' });
   });
+});
+
+t.test('with no Node on its PATH, the plugin says so in tmux', NEEDS_TMUX, async (t) => {
+  const box = sandbox(t);
+  const server = await privateTmux(box, ['cat']);
+  const bare = join(box.root, 'bare');
+  mkdirSync(bare);
+  for (const program of ['tmux', 'dirname', 'grep']) symlinkSync(`/usr/bin/${program}`, join(bare, program));
+  await box.exec([resolve('cockpit.tmux')], { env: { ...server.env, PATH: bare } });
+  await server.run('set-option', '-g', 'display-time', '0');
+  const person = await server.attach();
+  person.command('C');
+  await person.sees("cockpit: the plugin needs Node.js on tmux's PATH");
+  t.match(await server.run('show-options', '-gv', '@cockpit-status'), 'needs Node.js');
+});
+
+t.test("the chat leaves its window's name as it was", NEEDS_TMUX, async (t) => {
+  const box = await claudeSandbox(t);
+  const server = await privateTmux(box, ['claude']);
+  await server.sees('%0', '❯');
+  const before = await server.format('%0', '#{pane_current_command}');
+  await until(async () => (await box.exec([...COCKPIT, 'tmux', 'chat', '%0'], { env: server.env })).code === 0);
+  await server.sees('%1', 'Message Claude');
+  t.equal(await server.format('%1', '#{pane_current_command}'), before, 'tmux names the window after this');
 });
