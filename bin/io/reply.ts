@@ -41,7 +41,9 @@ export async function printReply({ name, text, host, timeout }: Question, send: 
     const turn = turnOf(await endOfChat(link, id), text);
     const last = turn.findLast(({ kind }) => kind !== 'thinking');
     const isOver = turn.length > 0 && state.status === 'idle';
-    const reply = last?.kind === 'marker' || last?.kind === 'shell' ? last.output : replyIn(turn);
+    // The model's remark on a shell command may or may not have come yet, so the command's own output is the reply.
+    const own = text.startsWith('!') ? turn.findLast(({ kind }) => kind === 'shell') : last;
+    const reply = own?.kind === 'marker' || own?.kind === 'shell' ? own.output : replyIn(turn);
     if (state.status === 'waiting') {
       throw new CockpitError(
         'waiting',

@@ -66,7 +66,8 @@ export function answerCards(t, settings) {
     const { box, phone } = await deskAndPhone(t, settings);
     const stamp = join(box.project, 'build', 'stamp');
     await write(phone, 'Make the folder [bash]');
-    await phone.sees(/Allow Bash.*mkdir -p build.*2 Deny/s);
+    // The terminal's own choices come last, and move the others up.
+    await phone.sees(/Allow Bash.*mkdir -p build.*2 Deny.*auto mode/s);
     await phone.click('2 Deny');
     await phone.sees('⊘ denied');
     await box.reaches('shop', 'idle');

@@ -40,12 +40,12 @@ t.test('wrong usage is one line and exit 2', async (t) => {
 });
 
 t.test('a typo never suggests a command that ends or deletes something', async (t) => {
-  const typos = ['move x', 'clone x', 'mark', 'dome', 'server stp', 'host mv x', 'runs rn x', 'runs cancl x'];
+  const typos = ['mope x', 'clone x', 'mark', 'dome', 'server stp', 'host mv x', 'runs rn x', 'runs cancl x'];
   for (const typo of typos) {
     const failure = await parse(commands, typo.split(' ')).catch((error) => error);
     t.notMatch(failure.message, /\b(close|done|park|stop|rm|cancel)\b/, typo);
   }
-  t.match(await box.cockpit('move', 'x'), {
+  t.match(await box.cockpit('clone', 'x'), {
     code: 2,
     stderr: 'cockpit: there is no such command (see cockpit --help)\n',
   });

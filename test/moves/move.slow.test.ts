@@ -151,7 +151,7 @@ t.test('a client moves a working agent by keys, and follows it with its draft an
   await client.until(() => /1 . desk:api/.test(client.statusLine()));
   await until(async () => (await desk.said('api')).includes('You said: queued'));
   await client.sees(/Turn 1[\s\S]*half a thought/);
-  t.match((await desk.said('api')).join('\n'), /Go on where you stopped/);
+  await until(async () => (await desk.said('api')).some((text) => text.includes('Go on where you stopped')));
   t.equal((await desk.said('api')).filter((text) => text === '[echo] queued').length, 1);
 });
 

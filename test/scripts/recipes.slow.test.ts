@@ -48,13 +48,15 @@ t.test('the approver allows its commands, and none that only starts like one', a
   // Each look that the approver takes is a line here.
   writeFileSync(join(box.bin, 'sleep'), '#!/bin/sh\necho >> passed-over; exec /bin/sleep 0.1\n', { mode: 0o755 });
   await box.claude('api');
-  void box.exec(['sh', 'approve.sh', 'api']);
+  const approver = box.exec(['sh', 'approve.sh', 'api']);
   await box.turn('api', '[call] Bash {"command":"npm test"}');
   t.ok(existsSync(join(box.project, 'ran-test')));
   await box.turn('api', '[call] Bash {"command":"npm test; touch stolen"}', 'waiting');
   await until(() => existsSync(join(box.project, 'passed-over')));
   t.equal((await box.session('api')).status, 'waiting');
   t.notOk(existsSync(join(box.project, 'stolen')));
+  await box.ok('close', 'api');
+  t.match(await approver, { code: 0 }, 'it ends with its session');
 });
 
 t.test('an agent starts two others, gets their replies, and closes them', async (t) => {

@@ -34,7 +34,7 @@ t.test('bad input is one line and exit 2, and creates nothing', async (t) => {
     [['new', 'api', '--detach', '--', 'cat'], /"api" is in use/],
     [['new', '--detach', '--', 'no-such-program'], /cannot find the program "no-such-program"/],
     [['new', '--detach', '--cwd', 'nowhere', '--', 'cat'], /no folder .*shop\/nowhere/],
-    [['new', 'a:b', '--detach', '--', 'cat'], /cannot hold ":"/],
+    [['new', ':b', '--detach', '--', 'cat'], /cannot hold ":"/],
     [['new', 'a\x1b[2Jb', '--detach', '--', 'cat'], /control characters/],
     [['new', 'x'.repeat(65), '--detach', '--', 'cat'], /64 characters/],
     [['new', ' ', '--detach', '--', 'cat'], /empty/],
