@@ -22,11 +22,14 @@ export async function run(args: Args<typeof waitSpec>): Promise<void> {
   /** Those that have yet to get there, with their status once that is known. */
   const pending = new Map<string, Status | undefined>(names.map((name) => [name, undefined]));
   const isHeard = (): boolean => ![...pending.values()].includes(undefined);
+  let awayHost: string | undefined;
   const deadline = new Deadline(timeout, () => {
     const states = [...pending].map(
       ([name, status]) => `${name} ${status ? `is still ${status}` : 'has not been heard from'}`,
     );
-    return `${states.join(', ')} after ${timeout} s${isHeard() ? '' : `: ${host ?? (names.some((name) => name.includes(':')) ? 'its host' : 'the server')} has not answered`}`;
+    const silent = host ?? (names.some((name) => name.includes(':')) ? 'its host' : 'the server');
+    const cause = awayHost ? `${awayHost} is away` : `${silent} has not answered`;
+    return `${states.join(', ')} after ${timeout} s${isHeard() ? '' : `: ${cause}`}`;
   });
 
   function reach(link: Link, name: string): Promise<[string, AgentState]> {
@@ -67,6 +70,14 @@ export async function run(args: Args<typeof waitSpec>): Promise<void> {
     };
     // A wrong name must not go unnoticed because another session was quicker.
     if (any) await Promise.all(names.map((session) => link.callUntilAnswered('sessions.get', { session })));
+    for (const session of timeout === undefined ? [] : names) {
+      link.call('sessions.get', { session }).then(
+        (info) => {
+          if (info.away) awayHost = info.host;
+        },
+        () => {},
+      );
+    }
     const waits = names.map((name) => reach(link, name));
     await (any ? Promise.race(waits).then(report) : Promise.all(waits.map((wait) => wait.then(report))));
   });

@@ -55,7 +55,7 @@ t.test('the approver allows its commands, and none that only starts like one', a
   await until(() => existsSync(join(box.project, 'passed-over')));
   t.equal((await box.session('api')).status, 'waiting');
   t.notOk(existsSync(join(box.project, 'stolen')));
-    await box.ok('answer', 'api', 'deny');
+  await box.ok('answer', 'api', 'deny');
   await box.reaches('api', 'idle');
   await box.ok('send', 'api', '/exit');
   t.match(await approver, { code: 0 }, 'it ends with its session');

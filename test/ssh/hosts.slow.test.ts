@@ -64,11 +64,11 @@ t.test('a host that is away keeps its last known sessions, and gets decisions on
   for (const words of [
     ['capture', 'api'],
     ['chat', 'api'],
-        ['send', 'api', 'hello'],
+    ['send', 'api', 'hello'],
   ]) {
     t.match(await laptop.cockpit(...words), { code: 1, stderr: /desk is away: cannot reach desk/ }, words[0]);
   }
-    t.match(await laptop.cockpit('wait', 'api', '--for', 'idle', '--timeout', '1'), { code: 1, stderr: /away/ });
+  t.match(await laptop.cockpit('wait', 'api', '--for', 'idle', '--timeout', '1'), { code: 1, stderr: /away/ });
   t.match(await laptop.ok('host', 'ls'), /desk +away .*cannot reach desk/);
 
   await confirm(laptop, 'park', 'api');
