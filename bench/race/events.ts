@@ -60,7 +60,7 @@ export async function echoTimes(
 }
 
 export async function echoTimesUnderFlood(contender: Contender, floodFile: string): Promise<number[]> {
-  await contender.start('hidden', `while cat ${floodFile}; do :; done`);
+  await contender.start('hidden', `echo READY; sleep 1; while cat ${floodFile}; do :; done`);
   const [times = []] = await echoTimes([contender], 'shown');
   await contender.end('hidden');
   return times;
