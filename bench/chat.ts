@@ -167,7 +167,7 @@ export async function run(): Promise<Measurement[]> {
       ratio('Scrolling a page of 50,000 items', 'ms', median(long.scrolls), against(short.scrolls), SAME),
     ];
     await box.ok('close', `chat-${SIZES[1]}`);
-    return [...live, ...(await opening(box, short))];
+    return [...live, ...(await opening(box, await Chat.of(box, 2)))];
   } finally {
     await box.close();
   }

@@ -10,7 +10,9 @@ export function timed(...args: string[]): { ms: number; megabytes: number } {
     encoding: 'utf8',
     stdio: ['ignore', 'ignore', 'pipe'],
   });
-  if ((status !== 0 && status !== 1) || !(Number(stderr) > 0))
+  // Each of its threads reports the peak of the whole process so far.
+  const kilobytes = Number(stderr.trim().split('\n').at(-1));
+  if ((status !== 0 && status !== 1) || !(kilobytes > 0))
     throw new Error(`${args.join(' ')} exited ${status}: ${stderr}`);
-  return { ms: performance.now() - start, megabytes: (Number(stderr) * 1024) / 1e6 };
+  return { ms: performance.now() - start, megabytes: (kilobytes * 1024) / 1e6 };
 }
