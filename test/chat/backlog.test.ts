@@ -25,8 +25,8 @@ t.test('a reader that is given the end first ends with the whole chat, whatever 
         const changes = open
           ? backlog.filter(model.changesAfter(cursors.server))
           : items[0]
-            ? backlog.resume(model.items(), items[0].id, model.changesAfter(cursors.reader))
-            : backlog.start(model.items());
+            ? backlog.resume(model.lazyItems(), items[0].id, model.changesAfter(cursors.reader))
+            : backlog.start(model.lazyItems());
         items = applied(items, changes);
         cursors.reader = changes.at(-1)?.cursor ?? cursors.reader;
         cursors.server = model.cursor;
@@ -41,4 +41,11 @@ t.test('a reader that is given the end first ends with the whole chat, whatever 
     },
   );
   t.doesNotThrow(() => fc.assert(property, { seed: 5, numRuns: 3000 }));
+});
+
+t.test('the end of a long chat is sent without building the rest', async (t) => {
+  const built = [];
+  const chat = ['a', 'b', 'c'].map((id) => ({ id, build: () => built.push(id) && { kind: 'user', id, text: id } }));
+  t.match(new Backlog(ONE_ITEM_A_PAGE).start(chat), [{ id: 'c' }]);
+  t.same(built, ['c']);
 });

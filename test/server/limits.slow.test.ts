@@ -32,7 +32,7 @@ for (const limit of ['instances', 'watches']) {
     // With no reads at intervals, and none after an event, only the watcher can bring the reply.
     const script = `const { ChatFollower } = await import(process.argv[1]);
       const follower = new ChatFollower(process.argv[2], { pollMs: 0, settle: false, onError: console.log });
-      follower.onChange((changes) => console.log(changes.map(({ text }) => text).join()));`;
+      follower.onChange(() => console.log(follower.items().at(-1)?.text));`;
     const module = join(import.meta.dirname, '../../src/transcript/follow/chat-follower.ts');
     const node = ['node', '--import', import.meta.resolve('tsx'), '--input-type=module', '-e', script, module, log];
     const follower = box.terminal([...limited, ...node]);

@@ -15,8 +15,10 @@ async function following(t, options: FollowOptions, path = join(scratchFolder(t)
   const follower = new ChatFollower(path, { onError: t.error, ...options });
   t.teardown(() => follower.close());
   let told = [];
-  follower.onChange((changes) => {
-    told = applied(told, changes);
+  let { cursor } = follower;
+  follower.onChange(() => {
+    told = applied(told, follower.changesAfter(cursor));
+    cursor = follower.cursor;
   });
   await follower.ready;
   return {

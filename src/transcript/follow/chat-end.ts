@@ -19,8 +19,7 @@ export async function readChatEnd(path: string): Promise<ChatItem[]> {
   for (const length of END_BYTES) {
     if (size <= LONG_BYTES || items.length >= ENOUGH_ITEMS) break;
     const model = new ChatModel();
-    for await (const bytes of createReadStream(path, { start: size - length, end: size, highWaterMark: END_BYTES[0] }))
-      model.write(bytes);
+    for await (const bytes of createReadStream(path, { start: size - length, end: size })) model.write(bytes);
     model.flush();
     items = model.items();
   }

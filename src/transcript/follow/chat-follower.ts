@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import pLimit from 'p-limit';
 import type { ChatChange, ChatItem } from '../items.ts';
 import { ChatModel, type ChatSummary, type CurrentAction, type LiveFacts } from '../model/chat-model.ts';
+import type { LazyItem } from '../model/timeline.ts';
 import { FileTail } from './file-tail.ts';
 import { PathWatcher } from './path-watcher.ts';
 import { RawTail } from './raw-tail.ts';
@@ -32,8 +33,7 @@ export class ChatFollower {
   private readonly file: FileTail;
   private model = new ChatModel();
   private subagents: SubagentFiles;
-  private readonly listeners = new Set<(changes: readonly ChatChange[]) => void>();
-  private notifiedCursor = this.model.cursor;
+  private readonly listeners = new Set<() => void>();
   private readonly watcher: PathWatcher | undefined;
   private readonly poll: NodeJS.Timeout | undefined;
   private readonly onError: (error: unknown) => void;
@@ -83,6 +83,15 @@ export class ChatFollower {
     return this.model.items();
   }
 
+  lazyItems(): LazyItem[] {
+    return this.model.lazyItems();
+  }
+
+  /** Whether the cursor is still good. */
+  knows(cursor: string): boolean {
+    return this.model.knows(cursor);
+  }
+
   /** The cursor of the whole chat as it is now. */
   get cursor(): string {
     return this.model.cursor;
@@ -105,8 +114,8 @@ export class ChatFollower {
     return this.model.changesAfter(cursor);
   }
 
-  /** Called whenever the file has grown, with no changes if only the summary or the raw view did. */
-  onChange(listener: (changes: readonly ChatChange[]) => void): () => void {
+  /** Called whenever the file has grown, even if only the summary or the raw view shows it. */
+  onChange(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
   }
@@ -143,13 +152,7 @@ export class ChatFollower {
     if (this.isClosed) return;
     if (grew) this.model.flush();
     const subagentsGrew = await this.subagents.read().catch(this.onError);
-    if (grew || subagentsGrew) this.notify();
+    if (grew || subagentsGrew) for (const listener of this.listeners) listener();
     await this.watcher?.watch(this.model.subagentCalls.size > 0 ? [this.path, this.subagents.folder] : [this.path]);
-  }
-
-  private notify(): void {
-    const changes = this.listeners.size > 0 ? this.model.changesAfter(this.notifiedCursor) : [];
-    this.notifiedCursor = this.model.cursor;
-    for (const listener of this.listeners) listener(changes);
   }
 }

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 
 /** A few milliseconds of parsing, after which other work gets its turn. */
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 128 * 1024;
 /** Enough of the last record to tell whether the file was written again in place. */
 const COMPARED_BYTES = 512;
 

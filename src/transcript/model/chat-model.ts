@@ -5,7 +5,7 @@ import { subjectOf } from '../records/tools.ts';
 import { printableLine } from '../text/printable.ts';
 import { Conversation } from './conversation.ts';
 import { type StreamEnding, type StreamOutcome, StreamReader } from './stream-reader.ts';
-import type { TouchedItem } from './timeline.ts';
+import type { LazyItem, TouchedItem } from './timeline.ts';
 import type { PendingCall } from './tool-calls.ts';
 import { TranscriptReader } from './transcript-reader.ts';
 import { tokensOf, type Usage, UsageCounter } from './usage.ts';
@@ -133,6 +133,15 @@ export class ChatModel {
 
   items(): ChatItem[] {
     return this.conversation.timeline.items();
+  }
+
+  lazyItems(): LazyItem[] {
+    return this.conversation.timeline.lazyItems();
+  }
+
+  /** Whether the cursor is of this log. */
+  knows(cursor: string): boolean {
+    return this.conversation.timeline.positionOf(cursor) !== undefined;
   }
 
   /** The cursor of everything so far. */

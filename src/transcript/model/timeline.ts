@@ -1,6 +1,14 @@
 import type { ChatChange, ChatItem } from '../items.ts';
 import { printable } from '../text/printable.ts';
-import { type CursorPosition, changesSince, formatCursor, parseCursor, type Revision, START } from './cursor.ts';
+import {
+  type CursorPosition,
+  changesSince,
+  formatCursor,
+  parseCursor,
+  type Revision,
+  START,
+  withCursor,
+} from './cursor.ts';
 
 type WithoutCursor<Item> = Item extends unknown ? Omit<Item, 'cursor' | 'items'> : never;
 export type ItemBody = WithoutCursor<ChatItem>;
@@ -34,6 +42,12 @@ export interface TouchedItem {
   readonly changed: boolean;
   /** Null if it was taken back. Its cursors are empty. It is built when read, as it stands then. */
   readonly item: ChatItem | null;
+}
+
+/** A top-level item that is built only when it is needed. Building a long chat at once would hold up every other. */
+export interface LazyItem {
+  readonly id: string;
+  readonly build: () => ChatItem;
 }
 
 /** Subagents deeper than this are shown at this depth, so that no log can overflow the stack. */
@@ -136,14 +150,31 @@ export class Timeline {
   }
 
   items(): ChatItem[] {
-    return this.changesFrom(START).filter(isItem);
+    return this.lazyItems().map((each) => each.build());
+  }
+
+  lazyItems(): LazyItem[] {
+    let seen = 0;
+    const items: LazyItem[] = [];
+    for (const { node, place, revision, removed } of this.slotsAfter(0).sort((a, b) => a.place - b.place)) {
+      seen = Math.max(seen, revision);
+      const position = { place, seen, nested: this.nested };
+      if (!removed) items.push({ id: node.body.id, build: () => withCursor(itemOf(node), this.cursorAt(position)) });
+    }
+    return items;
+  }
+
+  /** Undefined unless the same changes led up to the cursor here. */
+  positionOf(cursor: string): CursorPosition | undefined {
+    const at = parseCursor(cursor);
+    return at && at.nested <= this.nested && at.seen <= this.revision && at.tag === this.tagAt(at.seen)
+      ? at
+      : undefined;
   }
 
   changesAfter(cursor: string): ChatChange[] {
-    const from = parseCursor(cursor);
-    const isGood =
-      from && from.nested <= this.nested && from.seen <= this.revision && from.tag === this.tagAt(from.seen);
-    return isGood ? this.changesFrom(from) : [{ kind: 'reset', cursor: this.cursorAt(START) }, ...this.items()];
+    const from = this.positionOf(cursor);
+    return from ? this.changesFrom(from) : [{ kind: 'reset', cursor: this.cursorAt(START) }, ...this.items()];
   }
 
   /** The items that changed since the last call, in their order. The timeline then forgets them. */

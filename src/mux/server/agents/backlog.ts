@@ -1,14 +1,18 @@
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
-import { isItem } from '../../../transcript/model/timeline.ts';
+import type { LazyItem } from '../../../transcript/model/timeline.ts';
 import { fitToFrame, sizeOf } from './batches.ts';
 
 /** In characters. Several screens, which hold up a pane's screen for only a moment on a slow link. */
 const PAGE_SIZE = 32 * 1024;
 
+export function asLazy(item: ChatItem): LazyItem {
+  return { id: item.id, build: () => item };
+}
+
 /** The start of a chat, which a reader that was given its end first has yet to get. */
 export class Backlog {
   private ids: string[] = [];
-  private items = new Map<string, ChatItem>();
+  private items = new Map<string, LazyItem>();
 
   constructor(private readonly pageSize = PAGE_SIZE) {}
 
@@ -17,13 +21,13 @@ export class Backlog {
   }
 
   /** What takes a reader that has nothing to the end of the chat. */
-  start(chat: readonly ChatItem[]): ChatItem[] {
+  start(chat: readonly LazyItem[]): ChatItem[] {
     this.defer(chat);
     return this.nextPage();
   }
 
   /** What brings a reader up to date that has the items from `oldest` on, and has missed these changes. */
-  resume(chat: readonly ChatItem[], oldest: string, missed: readonly ChatChange[]): ChatChange[] {
+  resume(chat: readonly LazyItem[], oldest: string, missed: readonly ChatChange[]): ChatChange[] {
     const at = chat.findIndex(({ id }) => id === oldest);
     const hasMoved = missed.some((change) => change.kind === 'remove' && change.id === oldest);
     if (at < 0 || hasMoved) return [{ kind: 'reset', cursor: '' }, ...this.start(chat)];
@@ -33,11 +37,10 @@ export class Backlog {
 
   /** Keeps the changes to its own items, and returns the rest. */
   filter(changes: readonly ChatChange[]): ChatChange[] {
-    if (changes[0]?.kind === 'reset') return [changes[0], ...this.start(changes.filter(isItem))];
     return changes.filter((change) => {
       if (change.kind === 'reset' || !this.items.has(change.id)) return true;
       if (change.kind === 'remove') this.items.delete(change.id);
-      else this.items.set(change.id, change);
+      else this.items.set(change.id, asLazy(change));
       return false;
     });
   }
@@ -46,7 +49,7 @@ export class Backlog {
   nextPage(): ChatItem[] {
     const page: ChatItem[] = [];
     for (let size = 0; size < this.pageSize && !this.isEmpty; ) {
-      const item = this.items.get(this.ids.pop() as string);
+      const item = this.items.get(this.ids.pop() as string)?.build();
       if (!item) continue;
       this.items.delete(item.id);
       page.push(fitToFrame(item));
@@ -55,7 +58,7 @@ export class Backlog {
     return page.reverse();
   }
 
-  private defer(items: readonly ChatItem[]): void {
+  private defer(items: readonly LazyItem[]): void {
     this.ids = items.map(({ id }) => id);
     this.items = new Map(items.map((item) => [item.id, item]));
   }

@@ -3,12 +3,13 @@ import type { Subscribe } from '../../../transcript/follow/changes.ts';
 import type { ChatFollower } from '../../../transcript/follow/chat-follower.ts';
 import type { RawTail } from '../../../transcript/follow/raw-tail.ts';
 import type { ChatChange, ChatItem } from '../../../transcript/items.ts';
+import type { LazyItem } from '../../../transcript/model/timeline.ts';
 import type { Agent } from '../../claude/agent.ts';
 import type { AgentsApi, ChatBatch, RawBatch } from '../../protocol/api/agents.ts';
 import { keepSending, type Send } from '../../protocol/keep-sending.ts';
 import type { Params, StreamWriter } from '../../protocol/method.ts';
 import type { AnswerAnnotator } from '../consent/answers.ts';
-import { Backlog } from './backlog.ts';
+import { asLazy, Backlog } from './backlog.ts';
 import { batchesOf } from './batches.ts';
 
 /** No chat knows this cursor, so what follows it begins with a reset. */
@@ -53,12 +54,14 @@ export function streamChat(
 
   function changesIn(follower: ChatFollower | undefined): ChatChange[] {
     const items = (): ChatItem[] => follower?.items() ?? [];
+    const lazyItems = (): LazyItem[] => follower?.lazyItems() ?? [];
     const outdated = annotator?.outdated(items) ?? [];
     // A branch begins as a copy, so a cursor alone might pass for one of the new conversation.
     const moved = (current && nameOf(follower) !== nameOf(source)) || (!follower && Boolean(cursor));
-    if (moved || cursor === undefined) {
-      const opening = backlog ? backlog.start(items()) : items();
-      return moved ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;
+    const startsOver = moved || (backlog && cursor !== undefined && follower?.knows(cursor) === false);
+    if (startsOver || cursor === undefined) {
+      const opening = backlog ? backlog.start(lazyItems()) : items();
+      return startsOver ? [{ kind: 'reset', cursor: '' }, ...opening] : opening;
     }
     const latest = follower?.changesAfter(cursor) ?? [];
     // These take the reader's cursor neither back nor on.
@@ -66,7 +69,7 @@ export function streamChat(
     const unsent = [...resent.map((item) => ({ ...item, cursor: cursor ?? '' })), ...latest];
     if (!backlog) return unsent;
     const oldest = current ? undefined : endFirst?.oldest;
-    return oldest === undefined ? backlog.filter(unsent) : backlog.resume(items(), oldest, unsent);
+    return oldest === undefined ? backlog.filter(unsent) : backlog.resume(lazyItems(), oldest, unsent);
   }
 
   const annotated = (list: ChatChange[]): ChatChange[] =>
@@ -91,7 +94,7 @@ export function streamChat(
   };
 
   async function sendPreview(): Promise<void> {
-    const end = backlog && cursor === undefined ? new Backlog().start(await agent.chat.preview()) : [];
+    const end = backlog && cursor === undefined ? new Backlog().start((await agent.chat.preview()).map(asLazy)) : [];
     if (end.length === 0) return;
     cursor = PREVIEW_CURSOR;
     writer.emit({ changes: end.map((item) => ({ ...item, cursor: PREVIEW_CURSOR })), current: true });
