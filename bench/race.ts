@@ -4,8 +4,11 @@ import { ClaudeSandbox } from '../test/support/claude.ts';
 import { type Contender, cockpit, tmux, zellij } from './race/contenders.ts';
 import { type Attaching, attachTimes, echoTimes, echoTimesUnderFlood, floods, writeFlood } from './race/events.ts';
 import { cockpitEchoesInFleet, tmuxEchoesInFleet } from './race/fleet.ts';
-import type { Probe } from './race/probe.ts';
+import { Probe } from './race/probe.ts';
 import { type Measurement, median, percentile, ratio } from './report.ts';
+
+/** No client in Node can draw sooner. */
+const BARE_NODE = `process.stdout.write('READY'); process.stdin.resume()`;
 
 /** Cockpit, tmux and zellij, each through its real client on a real PTY. */
 export async function run(): Promise<Measurement[]> {
@@ -53,7 +56,9 @@ export async function run(): Promise<Measurement[]> {
       return us.attach('attach');
     };
     const [cold = Number.NaN] = await attachTimes([[uncached, 'READY']]);
-    const [withChat = Number.NaN, plain = Number.NaN, ...attaches] = await attachTimes([
+    const bareNode = (): Probe => new Probe([process.execPath, '-e', BARE_NODE], box.project, box.env);
+    const [floor = Number.NaN, withChat = Number.NaN, plain = Number.NaN, ...attaches] = await attachTimes([
+      [bareNode, 'READY'],
       [() => us.attach('agent'), 'PONG-1', 2],
       ...all.map((contender): Attaching => [() => contender.attach('attach'), 'READY']),
     ]);
@@ -75,6 +80,7 @@ export async function run(): Promise<Measurement[]> {
         { tmux: 2 },
       ),
       ...rows('Attach, until the screen is drawn', 'ms', [plain, ...attaches], { zellij: 0.7 }),
+      ratio('Attach, until the screen is drawn', 'ms', plain, { name: 'Node printing a word', value: floor }),
       ...rows('The same, with a chat beside it', 'ms', [withChat, ...attaches], { zellij: 1 }),
       ...rows('The same, cold: the first after an install', 'ms', [cold, ...attaches], {}),
     ];

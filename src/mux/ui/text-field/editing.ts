@@ -12,9 +12,8 @@ type Motion = (state: EditState) => number;
 
 /** No grapheme or word that a person steps over is longer. It keeps a step cheap in a very long text. */
 const MAX_STEP = 256;
+/** Patterns with these classes take milliseconds to make, so each is made when it is used. */
 const WORD = String.raw`\p{L}\p{N}\p{M}_`;
-const WORD_AHEAD = new RegExp(`^[^${WORD}]*[${WORD}]*`, 'u');
-const WORD_BEHIND = new RegExp(`[${WORD}]*[^${WORD}]*$`, 'u');
 
 function ahead({ text, cursor }: EditState): string {
   return text.slice(cursor, cursor + MAX_STEP);
@@ -44,8 +43,8 @@ const lineEnd: Motion = ({ text, cursor }) => {
 };
 const left = backward((text) => graphemesOf(text).at(-1));
 const right = forward((text) => graphemesOf(text)[0]);
-const wordLeft = backward((text) => WORD_BEHIND.exec(text)?.[0]);
-const wordRight = forward((text) => WORD_AHEAD.exec(text)?.[0]);
+const wordLeft = backward((text) => new RegExp(`[${WORD}]*[^${WORD}]*$`, 'u').exec(text)?.[0]);
+const wordRight = forward((text) => new RegExp(`^[^${WORD}]*[${WORD}]*`, 'u').exec(text)?.[0]);
 const spacedWordLeft = backward((text) => /\S*\s*$/.exec(text)?.[0]);
 
 export const MOVES = keyTable<Motion>([
