@@ -12,6 +12,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import t from 'tap';
 import { confirm } from '../ssh/people.ts';
+import { linkFrom } from '../ssh/screens.ts';
 import { ClaudeSandbox } from '../support/claude.ts';
 import { network } from '../support/network.ts';
 import { readCard } from '../support/reading.ts';
@@ -120,6 +121,7 @@ t.test('a session moves with its conversation and its work, rewinds there, and m
   await until(() => !existsSync(join(moved.cwd, 'tax.js')) && filesIn(moved.cwd)['cart.js'] === beforeEdit['cart.js']);
   t.same([filesIn(moved.cwd), filesIn(laptop.project)], [without(beforeEdit), files]);
 
+  await desk.reaches('api', 'idle');
   await desk.turn('api', '[echo] on the desk');
   writeFileSync(join(moved.cwd, 'desk.txt'), 'made on the desk');
   await confirm(laptop, 'move', 'api', 'here');
@@ -145,6 +147,12 @@ t.test('a client moves a working agent by keys, and follows it with its draft an
   await client.sees('half a thought');
   await client.until(() => client.shows('Turn 1') || void client.type('\x1b[5~'));
 
+  const shownAtDesk = [];
+  (await linkFrom(desk)).follow(
+    'sessions.watch',
+    () => ({}),
+    (news) => shownAtDesk.push(news),
+  );
   client.command('M');
   await client.sees(/Move api to desk\?[\s\S]*i interrupt it/);
   client.type('i');
@@ -153,6 +161,8 @@ t.test('a client moves a working agent by keys, and follows it with its draft an
   await client.sees(/Turn 1[\s\S]*half a thought/);
   await until(async () => (await desk.said('api')).some((text) => text.includes('Go on where you stopped')));
   t.equal((await desk.said('api')).filter((text) => text === '[echo] queued').length, 1);
+  t.match(JSON.stringify(shownAtDesk), '"name":"api"');
+  t.notMatch(JSON.stringify(shownAtDesk), 'no record', 'while it lands, it is not taken for lost');
 });
 
 t.test(

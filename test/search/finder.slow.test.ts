@@ -106,7 +106,8 @@ t.test(
     await client.sees(/Store prices as integer cents[\s\S]*r resume/);
     client.type('r');
     await client.sees('Message Claude');
-    t.match(await search(laptop, 'cents'), [{ session: /^desk:/ }]);
+    await desk.reaches('cart-total-review', 'idle');
+    t.match(await search(laptop, 'cents'), [{ session: 'desk:cart-total-review' }]);
 
     await desk.ok('server', 'stop');
     const { stdout, stderr } = await until(async () => {

@@ -64,6 +64,8 @@ t.test('a dropped link keeps the chat and the draft, and sends a message once', 
   const client = laptop.open(['attach', 'api', '--chat', '--host', 'desk']);
   await say(client, 'first [echo]');
   await client.sees('You said: first');
+  await desk.reaches('api', 'idle');
+  await client.sees('Message Claude');
 
   desk.wire.down();
   await client.sees('cannot reach desk');

@@ -18,14 +18,16 @@ export interface DescribeInput {
   readonly hostId: string;
   /** Only a session of this host has one. */
   readonly session: Session | undefined;
+  /** It is of this host, and its record has been looked for in vain. */
+  readonly isLost: boolean;
   readonly undelivered: boolean;
   readonly changes: ChangeSummary | undefined;
 }
 
-export function describe({ state, hostId, session, undelivered, changes }: DescribeInput): SessionInfo {
+export function describe({ state, hostId, session, isLost, undelivered, changes }: DescribeInput): SessionInfo {
   const { id, name, desired, creation } = state;
   const local = creation.origin === hostId;
-  const running = session ? runningOf(session) : unknownTo(state, local);
+  const running = session ? runningOf(session) : unknownTo(state, isLost);
   const { cwd: lastCwd, ...facts } = session?.claude?.facts ?? NO_FACTS;
   // Claude Code resolves links, so a folder that it has not left keeps the name that the person gave.
   const cwd = lastCwd && lastCwd !== realPath(creation.cwd) && isFolder(lastCwd) ? lastCwd : creation.cwd;
@@ -84,8 +86,8 @@ function runningOf(session: Session): Running {
   return { ...running, note: session.heldFor ?? missingFolder(state.creation.cwd) ?? note };
 }
 
-function unknownTo({ creation, decisions }: SessionState, local: boolean): Running {
+function unknownTo({ creation, decisions }: SessionState, isLost: boolean): Running {
   const statusSince = Math.max(creation.at, ...decisions.map(({ at }) => at));
-  const status = local ? 'exited' : 'asleep';
-  return { status, statusSince, pid: null, exitCode: null, note: local ? NO_PROGRAM : null, background: 0 };
+  const status = isLost ? 'exited' : 'asleep';
+  return { status, statusSince, pid: null, exitCode: null, note: isLost ? NO_PROGRAM : null, background: 0 };
 }

@@ -35,6 +35,8 @@ export class Registry {
   readonly changes = new Listeners<[SessionInfo]>();
   readonly growth = new Listeners();
   private readonly sessions = new Map<string, Session>();
+  /** Sessions of this host that have no record. One that is still landing is not among them. */
+  private readonly lost = new Set<string>();
   private readonly announced = new Map<string, SessionInfo>();
   private readonly dirty = new Set<string>();
   private readonly context: SessionContext;
@@ -93,19 +95,25 @@ export class Registry {
     const records = await this.records.local.get(ids);
     for (const [index, id] of ids.entries()) {
       const record = records[index] ?? (await this.landed(id));
-      if (!record || this.sessions.has(id)) continue;
+      if (this.sessions.has(id)) continue;
+      if (!record) {
+        this.lost.add(id);
+        this.changed(id);
+        continue;
+      }
       this.add(id, record)
         .adopt()
         .catch((error) => this.services.log(`cannot take over ${id}`, error));
     }
   }
 
-  /** One that cannot land now is tried again when it is next loaded. */
-  private landed(id: string): Promise<LocalRecord | undefined> {
+  /** Another load may have landed it meanwhile. One that cannot land now is tried again when it is next loaded. */
+  private async landed(id: string): Promise<LocalRecord | undefined> {
     const save = (record: LocalRecord): Promise<void> => this.context.save(id, record);
-    return this.land(this.stateOf(id), save).catch(
+    const record = await this.land(this.stateOf(id), save).catch(
       (error) => void this.services.log(`cannot take in ${id}: ${messageOf(error)}`),
     );
+    return record ?? (await this.records.local.get([id]))[0];
   }
 
   /** Brings in those of the ids that are closed sessions. */
@@ -168,6 +176,7 @@ export class Registry {
       state: this.stateOf(id),
       hostId: this.host.id,
       session,
+      isLost: this.lost.has(id),
       undelivered: this.undelivered.has(id),
       changes: this.changeSummaries.get(id),
     });
@@ -206,7 +215,10 @@ export class Registry {
       matches = matchSessions(ref, named);
       if (matches.some((session) => isCalled(session, ref))) break;
     }
-    return this.stateOf(pickSession(ref, matches).id);
+    const state = this.stateOf(pickSession(ref, matches).id);
+    // One that has just moved here is in the log a moment before it has landed.
+    await this.load([state]);
+    return state;
   }
 
   /** Changes within one turn of the event loop are announced once, and only if they show. */
