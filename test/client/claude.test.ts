@@ -21,6 +21,9 @@ t.test('two real Claude Codes in one folder each have their own chat, through /c
   await isReady(client);
   await prompt(client, 'apples [ping]');
   await inBoth(client, 'PONG-1');
+  // A turn that ends out of sight is quoted on the status line.
+  await box.reaches('shop', 'idle');
+  await isReady(client);
 
   client.command('c');
   await client.stopsSeeing('apples');

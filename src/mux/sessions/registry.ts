@@ -92,6 +92,8 @@ export class Registry {
   /** Gives those of this host their local half. */
   async load(states: readonly SessionState[]): Promise<void> {
     const ids = states.filter((state) => this.isLocal(state) && !this.sessions.has(state.id)).map(({ id }) => id);
+    // After a failed write the store cannot be read until there is room, and a name must still resolve.
+    if (ids.length === 0) return;
     const records = await this.records.local.get(ids);
     for (const [index, id] of ids.entries()) {
       const record = records[index] ?? (await this.landed(id));
