@@ -34,6 +34,7 @@ t.test('the plugin works from an awkward folder, and awkward names stay text', N
   const folder = install(box);
   t.match(await box.exec([join(folder, 'cockpit.tmux')], { env: { ...server.env } }), { code: 0, stdout: '' });
   await server.run('set-option', '-g', 'status-right', '#{E:@cockpit-status}');
+  await server.run('set-option', '-g', 'status-right-length', '100');
   await server.run('set-option', '-g', 'status-interval', '1');
   await server.run('set-option', '-g', 'display-time', '0');
   const person = await server.attach();
@@ -49,7 +50,8 @@ t.test('the plugin works from an awkward folder, and awkward names stay text', N
   person.command('A');
   await person.sees(/▌◆ waiting +far:0.0 .*#\(touch pwned\);.*\n.*● working .*busy one/);
   person.type('\r');
-  await person.until(() => /^\[far\].*◆ 1 waiting {2}● 1 working/.test(person.statusLine()));
+  // The request's words come once the server has noticed the pane.
+  await person.until(() => /^\[far\].*◆ 1 waiting(: answer in the terminal)? {2}● 1 working/.test(person.statusLine()));
   t.same(JSON.parse((await box.exec([...COCKPIT, 'tmux', 'status', '--json'], { env: server.env })).stdout), {
     waiting: 1,
     working: 1,
