@@ -51,7 +51,7 @@ t.test('the plugin works from an awkward folder, and awkward names stay text', N
   await person.sees(/▌◆ waiting +far:0.0 .*#\(touch pwned\);.*\n.*● working .*busy one/);
   person.type('\r');
   // The request's words come once the server has noticed the pane.
-  await person.until(() => /^\[far\].*◆ 1 waiting(: answer in the terminal)? {2}● 1 working/.test(person.statusLine()));
+  await person.until(() => /^\[far\].*◆ 1 waiting: answer in the terminal {2}● 1 working/.test(person.statusLine()));
   t.same(JSON.parse((await box.exec([...COCKPIT, 'tmux', 'status', '--json'], { env: server.env })).stdout), {
     waiting: 1,
     working: 1,
